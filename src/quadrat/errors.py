@@ -1,0 +1,32 @@
+"""What Quadrat raises and warns about."""
+
+import warnings
+
+
+class QuadratError(Exception):
+    """Any failure that a user can cause. The message names the cause."""
+
+
+class RuleError(QuadratError):
+    """A rule is misspelt, malformed, missing or beyond what Quadrat runs."""
+
+
+class FormatError(QuadratError):
+    """A pattern can't be read from, or written to, a format."""
+
+
+class LimitError(QuadratError):
+    """The work would pass the memory limit or a stated size limit."""
+
+
+class QuadratWarning(UserWarning):
+    """The work went ahead, but something was assumed or left out."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, QuadratWarning, stacklevel=3)
+
+
+def quoted(text: str, width: int = 60) -> str:
+    """A user's text, shortened and with control characters escaped, to stand in a message."""
+    return repr(text if len(text) <= width else text[:width] + "...")

@@ -1,0 +1,135 @@
+"""Reading text however it was saved, and writing files whole or not at all."""
+
+import codecs
+import os
+import re
+import stat
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from quadrat.counts import format_size
+from quadrat.errors import LimitError, QuadratError
+
+MAX_TEXT_BYTES = 256 << 20
+
+# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_LINE_BREAKS = "\x85\u2028\u2029"
+
+
+def read_limited(stream: IO[bytes]) -> bytes:
+    """All of a stream, which may be endless or a decompression bomb."""
+    chunks, size = [], 0
+    while chunk := stream.read(1 << 22):
+        size += len(chunk)
+        if size > MAX_TEXT_BYTES:
+            raise LimitError(f"holds more than {format_size(MAX_TEXT_BYTES)} of text, which is the limit")
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            return read_limited(stream)
+    except OSError as error:
+        raise QuadratError(f"can't be read: {error.strerror}") from None
+
+
+def is_file(path: Path) -> bool:
+    """Whether something readable as a file is there. Text too long to be a path is just not one."""
+    try:
+        return not stat.S_ISDIR(path.stat().st_mode)
+    except (OSError, ValueError):
+        return False
+
+
+def decode(data: bytes) -> str:
+    """Text with plain line ends and spaces, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
+    if encoding is None and len(data) >= 4 and data[:4].count(0) == 2:
+        encoding = {b"\0\0": "utf-16-le"}.get(data[1:4:2], "utf-16-be")
+    try:
+        text = data.decode(encoding or "utf-8", "replace" if encoding else "strict")
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", "replace")
+    if "\r" in text:
+        text = re.sub(r"\r\r?\n|\r", "\n", text)
+    if not text.isascii():
+        text = re.sub(r"[^\S\x00-\x7f]|[\ufeff\u200b\u2060\xad]", _plain_space, text)
+    # DOS editors close a file with Ctrl-Z.
+    return text.rstrip("\x1a\0")
+
+
+def _plain_space(match: re.Match[str]) -> str:
+    if match[0] in _LINE_BREAKS:
+        return "\n"
+    return " " if unicodedata.category(match[0]) == "Zs" else ""
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put a file's name in front of the errors raised while it is handled."""
+    try:
+        yield
+    except QuadratError as error:
+        raise type(error)(f"{source}: {error}") from None
+
+
+def check_writable(path: Path) -> None:
+    """Fail now, and not after hours of work, if the result would have nowhere to go."""
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
+        raise QuadratError(f"{path}: can't be written: it is a folder")
+    if not _is_device(path):
+        with _reporting(path):
+            temporary = _temporary_beside(path.resolve())
+            temporary.touch()
+            temporary.unlink()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A stream whose contents take the file's place only once they are complete."""
+    with _reporting(path):
+        if _is_device(path):
+            with path.open("wb") as stream:
+                yield stream
+            return
+        target = path.resolve()
+        temporary = _temporary_beside(target)
+        try:
+            with temporary.open("xb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            if target.exists():
+                temporary.chmod(stat.S_IMODE(target.stat().st_mode))
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+def _is_device(path: Path) -> bool:
+    """Pipes and the likes of /dev/null must be written to, not replaced."""
+    return is_file(path) and not path.is_file()
+
+
+def _temporary_beside(path: Path) -> Path:
+    return path.with_name(f".quadrat-{os.urandom(8).hex()}.tmp")
+
+
+@contextmanager
+def _reporting(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = "its folder does not exist" if isinstance(error, FileNotFoundError) else error.strerror
+        raise QuadratError(f"{path}: can't be written: {cause}") from None

@@ -1,0 +1,1 @@
+"""Rules: one module per notation or family, all compiled to one representation."""

@@ -1,0 +1,167 @@
+"""Reduced, ordered decision diagrams: the one form in which every rule's transition is held.
+
+A node reads one cell and has one child for each of its states. With the cells in a fixed order, equal
+nodes shared and nodes that decide nothing left out, each function has exactly one diagram (Bryant,
+"Graph-based algorithms for Boolean function manipulation", 1986). So its digest identifies a behaviour.
+
+A reference below `states` is an outcome; from there on it is a node.
+"""
+
+import struct
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import TypeVar
+
+import xxhash
+
+from quadrat.errors import RuleError
+from quadrat.rules.neighbourhoods import CELLS, Offset
+
+MAX_STATES = 256
+MAX_BRANCHES = 4_000_000
+# Building makes nodes that the finished diagram doesn't keep.
+_MAX_WORKING_BRANCHES = 6 * MAX_BRANCHES
+_BOTTOM = len(CELLS)
+
+Summary = TypeVar("Summary", bound=Hashable)
+
+
+def too_large() -> RuleError:
+    return RuleError(f"the rule is too large: its decision diagram passes the limit of {MAX_BRANCHES:,} branches")
+
+
+@dataclass(frozen=True, eq=False)
+class Diagram:
+    states: int
+    nodes: tuple[tuple[int, tuple[int, ...]], ...]
+    """Each node's index into `order`, and its children. Children come before their parents."""
+    root: int
+    order: tuple[Offset, ...] = CELLS
+
+    @cached_property
+    def digest(self) -> str:
+        digest = xxhash.xxh3_128(struct.pack("<II", self.states, self.root))
+        record = struct.Struct(f"<{self.states + 1}I")
+        for depth, children in self.nodes:
+            digest.update(record.pack(depth, *children))
+        return digest.hexdigest()
+
+    @cached_property
+    def cells_read(self) -> tuple[Offset, ...]:
+        return tuple(self.order[depth] for depth in sorted({depth for depth, _ in self.nodes}))
+
+    def outcome(self, cells: Mapping[Offset, int]) -> int:
+        """The centre's next state. Cells that aren't given are in state 0."""
+        reference = self.root
+        while reference >= self.states:
+            depth, children = self.nodes[reference - self.states]
+            reference = children[cells.get(self.order[depth], 0)]
+        return reference
+
+    def reordered(self, order: tuple[Offset, ...]) -> "Diagram":
+        """The same function, with its cells read in another order."""
+        source, target = Builder(self.states, self.order), Builder(self.states, order)
+        references = list(range(self.states))
+        for depth, children in self.nodes:
+            references.append(source.node(depth, tuple(references[child] for child in children)))
+
+        @cache
+        def rebuild(reference: int, depth: int) -> int:
+            if reference < self.states:
+                return reference
+            cases = source.cases(reference, self.order.index(order[depth]))
+            return target.node(depth, tuple(rebuild(case, depth + 1) for case in cases))
+
+        return target.finish(rebuild(references[self.root], 0))
+
+
+class Builder:
+    """Makes the shared nodes of a diagram. Beside the states there is one more outcome, `undecided`."""
+
+    def __init__(self, states: int, order: tuple[Offset, ...] = CELLS) -> None:
+        self.states = states
+        self.order = order
+        self.undecided = states
+        self._nodes: list[tuple[int, tuple[int, ...]]] = [(_BOTTOM, ())] * (states + 1)
+        self._references: dict[tuple[int, tuple[int, ...]], int] = {}
+        self._merged: dict[tuple[int, int], int] = {}
+        self._cases: dict[tuple[int, int], tuple[int, ...]] = {}
+
+    def node(self, depth: int, children: tuple[int, ...]) -> int:
+        if children.count(children[0]) == self.states:
+            return children[0]
+        key = (depth, children)
+        reference = self._references.setdefault(key, len(self._nodes))
+        if reference == len(self._nodes):
+            self._nodes.append(key)
+            if reference * self.states > _MAX_WORKING_BRANCHES:
+                raise too_large()
+        return reference
+
+    def cases(self, reference: int, depth: int) -> tuple[int, ...]:
+        """What is left of a function for each state of the cell at `depth`."""
+        own_depth, children = self._nodes[reference]
+        if own_depth >= depth:
+            return children if own_depth == depth else (reference,) * self.states
+        if (reference, depth) not in self._cases:
+            columns = zip(*(self.cases(child, depth) for child in children), strict=True)
+            self._cases[reference, depth] = tuple(self.node(own_depth, column) for column in columns)
+        return self._cases[reference, depth]
+
+    def first_match(self, functions: Sequence[int]) -> int:
+        """The outcome of the first function that isn't undecided."""
+        if len(functions) == 1:
+            return functions[0]
+        # Merging by halves keeps most of the work on small diagrams.
+        middle = len(functions) // 2
+        return self._otherwise(self.first_match(functions[:middle]), self.first_match(functions[middle:]))
+
+    def _otherwise(self, first: int, second: int) -> int:
+        if first == self.undecided:
+            return second
+        if first < self.undecided or second in (first, self.undecided):
+            return first
+        if (first, second) not in self._merged:
+            if len(self._merged) * self.states > _MAX_WORKING_BRANCHES:
+                raise too_large()
+            depth = min(self._nodes[first][0], self._nodes[second][0])
+            children = map(self._otherwise, self.cases(first, depth), self.cases(second, depth))
+            self._merged[first, second] = self.node(depth, tuple(children))
+        return self._merged[first, second]
+
+    def finish(self, root: int) -> Diagram:
+        """The diagram under `root`, numbered depth first so that the way it was built leaves no trace."""
+        numbers = {state: state for state in range(self.states)}
+        nodes: list[tuple[int, tuple[int, ...]]] = []
+
+        def number(reference: int) -> int:
+            depth, children = self._nodes[reference]
+            renumbered = tuple([numbers[child] if child in numbers else number(child) for child in children])
+            nodes.append((depth, renumbered))
+            numbers[reference] = self.states + len(nodes) - 1
+            return numbers[reference]
+
+        root = root if root in numbers else number(root)
+        if len(nodes) * self.states > MAX_BRANCHES:
+            raise too_large()
+        return Diagram(self.states, tuple(nodes), root, self.order)
+
+
+def from_summaries(
+    states: int,
+    start: Summary,
+    read: Callable[[Summary, Offset, int], Summary],
+    outcome: Callable[[Summary], int],
+) -> Diagram:
+    """The diagram of a transition that reads the cells in turn and remembers only a summary of them."""
+    builder = Builder(states)
+
+    @cache
+    def build(summary: Summary, depth: int) -> int:
+        if depth == _BOTTOM:
+            return outcome(summary)
+        cell = CELLS[depth]
+        return builder.node(depth, tuple([build(read(summary, cell, s), depth + 1) for s in range(states)]))
+
+    return builder.finish(build(start, 0))

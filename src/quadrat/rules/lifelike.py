@@ -1,0 +1,76 @@
+"""Two-state rules and their Generations extensions, each defined by a 512-case truth table."""
+
+from functools import cached_property
+
+from quadrat.rules import diagram
+from quadrat.rules.circuit import Circuit
+from quadrat.rules.life_circuit import BITS, CASES, EVERY_CASE, next_alive
+from quadrat.rules.neighbourhoods import CENTRE, Neighbourhood, Offset
+from quadrat.rules.rule import BLACK, Automaton, Colour, gradient
+from quadrat.rules.symmetry import Symmetry
+
+
+class TwoState(Automaton):
+    """Bit `case` of `table` says whether the centre lives next, with cases numbered by `BITS`."""
+
+    def __init__(self, table: int, neighbourhood: Neighbourhood, name: str = "", family: str = "") -> None:
+        self.table, self.name, self.family = table, name, family
+
+        def read(case: int, cell: Offset, state: int) -> int:
+            return case | BITS[cell] * state
+
+        super().__init__(diagram.from_summaries(2, 0, read, lambda case: table >> case & 1), neighbourhood)
+
+    @cached_property
+    def phases(self) -> tuple[Automaton, ...]:
+        """With B0, a generation whose background is alive is held complemented, as Golly holds it."""
+        if not self.table & 1:
+            return (self,)
+        from_complement = int(f"{self.table:0{CASES}b}"[::-1], 2)
+        stays_full = self.table >> (CASES - 1)
+        tables = [EVERY_CASE ^ from_complement] if stays_full else [EVERY_CASE ^ self.table, from_complement]
+        return tuple(TwoState(table, self.neighbourhood) for table in tables)
+
+    def circuit(self) -> Circuit:
+        circuit = Circuit(2)
+        return circuit.finish([next_alive(circuit, circuit.planes[0], self.table)])
+
+
+class Generations(Automaton):
+    """A cell that fails to survive in `plain` ages through the further states, which count as dead."""
+
+    family = "Generations"
+
+    def __init__(self, plain: TwoState, states: int, name: str) -> None:
+        self.plain, self.name = plain, name
+
+        # A negative summary is an ageing centre, for which the neighbours don't matter.
+        def read(summary: int, cell: Offset, state: int) -> int:
+            if cell == CENTRE and state > 1:
+                return -state
+            return summary | BITS[cell] if state == 1 and summary >= 0 else summary
+
+        def outcome(summary: int) -> int:
+            if summary < 0:
+                return (1 - summary) % states
+            return 1 if plain.table >> summary & 1 else 2 if summary & BITS[CENTRE] else 0
+
+        super().__init__(diagram.from_summaries(states, 0, read, outcome), plain.neighbourhood)
+
+    def circuit(self) -> Circuit:
+        circuit = Circuit(self.states)
+        planes, states = circuit.planes, range(self.states)
+        alive = circuit.switch(planes, [int(state == 1) for state in states])
+        ageing = circuit.switch(planes, [int(state > 1) for state in states])
+        lives = circuit.gate(lambda a, b: a & ~b, next_alive(circuit, alive, self.plain.table), ageing)
+        lowest, *higher = circuit.translate(planes, [s and (s + 1) % self.states for s in states], len(planes))
+        lowest = circuit.gate(lambda a, b: a | b, lowest, lives)
+        return circuit.finish([lowest, *(circuit.gate(lambda a, b: a & ~b, bit, lives) for bit in higher)])
+
+    @cached_property
+    def symmetries(self) -> tuple[Symmetry, ...]:
+        return self.plain.symmetries
+
+    @property
+    def palette(self) -> tuple[Colour, ...]:
+        return (BLACK, *gradient((255, 240, 120), (70, 60, 170), self.states - 1))

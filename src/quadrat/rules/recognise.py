@@ -1,0 +1,48 @@
+"""Finding the built-in rule, if any, that a table or tree behaves as.
+
+Probing the transition gives the only parameters that each family could have. Digests then decide.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from quadrat.errors import RuleError
+from quadrat.rules import etpca, rulestrings
+from quadrat.rules.coloured import guess_coloured
+from quadrat.rules.life_circuit import BITS, CASES
+from quadrat.rules.lifelike import TwoState
+from quadrat.rules.named import parse_name
+from quadrat.rules.neighbourhoods import CENTRE, MOORE, ONE_DIMENSIONAL
+from quadrat.rules.rule import Automaton
+
+
+def recognise(automaton: Automaton, name: str) -> Automaton:
+    """The built-in automaton with the same behaviour, or else the one given."""
+    for candidates in (_by_name(name), _by_probing(automaton)):
+        with suppress(RuleError):
+            for candidate in candidates:
+                if candidate and candidate.diagram.digest == automaton.diagram.digest:
+                    return candidate
+    return automaton
+
+
+def _by_name(name: str) -> Iterator[Automaton | None]:
+    """Figures given by their edges are too many to guess, but an exported file names its own."""
+    yield parse_name(name)
+
+
+def _by_probing(automaton: Automaton) -> Iterator[Automaton | None]:
+    transition, states = automaton.diagram, automaton.states
+    neighbourhood = MOORE if automaton.neighbourhood == ONE_DIMENSIONAL else automaton.neighbourhood
+    outcomes = [transition.outcome({c: 1 for c, bit in BITS.items() if case & bit}) for case in range(CASES)]
+    if states == 2 or transition.outcome({CENTRE: 2}) == 3 % states:
+        table = sum(1 << case for case, state in enumerate(outcomes) if state == 1)
+        yield rulestrings.named(table, neighbourhood, states)
+    if states == etpca.STATES:
+        yield etpca.guess_etpca(transition)
+    if states in (4, 7):
+        yield parse_name("WireWorld" if states == 4 else "LifeHistory")
+    if states > 2 and max(outcomes) == 1:
+        plain = rulestrings.named(sum(state << case for case, state in enumerate(outcomes)), neighbourhood)
+        if isinstance(plain, TwoState) and plain.family != "MAP":
+            yield from guess_coloured(plain, transition)

@@ -1,0 +1,131 @@
+"""A rule: an automaton, which is its behaviour, with a name, a palette and a grid."""
+
+import colorsys
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from quadrat.rules import circuit, symmetry
+from quadrat.rules.circuit import Circuit
+from quadrat.rules.diagram import Diagram
+from quadrat.rules.grid import Grid
+from quadrat.rules.neighbourhoods import HEXAGONAL, Neighbourhood
+from quadrat.rules.symmetry import Symmetry
+
+Colour = tuple[int, int, int]
+
+# Okabe and Ito's colours, which colour-blind eyes can tell apart, after black and white.
+_DISTINCT: tuple[Colour, ...] = (
+    *((230, 159, 0), (86, 180, 233), (0, 158, 115), (204, 121, 167)),
+    *((240, 228, 66), (0, 114, 178), (213, 94, 0), (255, 255, 255)),
+)
+BLACK, WHITE = (0, 0, 0), (255, 255, 255)
+
+
+class Automaton:
+    """A transition known only by its diagram. Each built-in family is a subclass that knows more."""
+
+    family = "table"
+    name: str | None = None
+    """The built-in name of this behaviour, if it has one."""
+    caveat: str | None = None
+    """What to warn a user of on choosing the rule."""
+
+    def __init__(self, diagram: Diagram, neighbourhood: Neighbourhood) -> None:
+        self.diagram = diagram
+        self.states = diagram.states
+        self.neighbourhood = neighbourhood
+
+    @property
+    def lattice(self) -> str:
+        return "hexagonal" if self.neighbourhood == HEXAGONAL else "square"
+
+    @property
+    def phases(self) -> tuple["Automaton", ...]:
+        """What the engine runs: one automaton, or one for even generations and one for odd."""
+        return (self,)
+
+    def circuit(self) -> Circuit:
+        """Raises CircuitTooLarge where a table is the better kernel."""
+        # A large table's circuit loses to look-ups well before a family's does, having no structure.
+        return circuit.from_diagram(self.diagram, limit=circuit.MAX_GATES // 5)
+
+    @property
+    def motions(self) -> tuple[Symmetry, ...]:
+        """Every rotation and reflection of the lattice, whether or not the transition respects it."""
+        return symmetry.HEXAGONAL if self.lattice == "hexagonal" else symmetry.SQUARE
+
+    @cached_property
+    def symmetries(self) -> tuple[Symmetry, ...]:
+        return symmetry.respected(self.diagram, self.motions)
+
+    @cached_property
+    def recolourings(self) -> tuple[tuple[int, ...], ...]:
+        """Permutations of the states that generate the exchanges of colours which the rule respects."""
+        return ()
+
+    @property
+    def palette(self) -> tuple[Colour, ...]:
+        live = self.states - 1
+        if live <= len(_DISTINCT):
+            return (BLACK, WHITE) if live == 1 else (BLACK, *_DISTINCT[:live])
+        hues = (colorsys.hsv_to_rgb(state / live, 0.7, 1.0 - 0.25 * (state % 2)) for state in range(live))
+        return (BLACK, *((round(255 * r), round(255 * g), round(255 * b)) for r, g, b in hues))
+
+
+def gradient(first: Colour, last: Colour, count: int) -> list[Colour]:
+    steps = max(count - 1, 1)
+    channels = [[a + (b - a) * step // steps for step in range(count)] for a, b in zip(first, last, strict=True)]
+    return list(zip(*channels, strict=True))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rule:
+    """A rule of a cellular automaton. Two are equal when they behave alike on the same grid.
+
+    Get one from `quadrat.load_rule` or `Pattern.rule`.
+    """
+
+    _name: str
+    _automaton: Automaton
+    _colours: dict[int, Colour] = field(default_factory=dict)
+    _grid: Grid | None = None
+    _definition: str | None = None
+    """The text of the rule's file, unless it is built in."""
+
+    @property
+    def name(self) -> str:
+        """Golly's spelling, where it has one, with the bounded grid if there is one."""
+        return f"{self._name}:{self._grid}" if self._grid else self._name
+
+    @property
+    def states(self) -> int:
+        return self._automaton.states
+
+    @property
+    def digest(self) -> str:
+        """32 hexadecimal digits that identify the behaviour, whatever the name, palette or grid."""
+        return self._automaton.diagram.digest
+
+    @property
+    def palette(self) -> tuple[Colour, ...]:
+        """The red, green and blue of each state, from 0 to 255."""
+        return tuple(self._colours.get(state, usual) for state, usual in enumerate(self._automaton.palette))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Rule):
+            return NotImplemented
+        return self.digest == other.digest and self._grid == other._grid
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __repr__(self) -> str:
+        return f"<Rule {self.name}>"
+
+
+def built_in(automaton: Automaton) -> Rule:
+    assert automaton.name is not None
+    return Rule(automaton.name, automaton)

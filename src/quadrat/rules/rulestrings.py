@@ -1,0 +1,111 @@
+"""Rules that are spelt out in full: B3/S23 and its relatives, Generations, MAP and Wolfram numbers."""
+
+import base64
+import re
+from collections.abc import Callable
+
+from quadrat.errors import RuleError
+from quadrat.rules import hensel
+from quadrat.rules.diagram import MAX_STATES
+from quadrat.rules.life_circuit import BITS, CASES
+from quadrat.rules.lifelike import Generations, TwoState
+from quadrat.rules.neighbourhoods import CENTRE, HEXAGONAL, MOORE, NE, NW, VON_NEUMANN, N, Neighbourhood
+
+_NEIGHBOURHOODS = (VON_NEUMANN, HEXAGONAL, MOORE)
+_MAP_LENGTHS = {6: VON_NEUMANN, 22: HEXAGONAL, 86: MOORE}
+_COUNTS = r"(?:[0-9]-?[aceijkmnopqrtwyz]*)*"
+_BIRTH, _SURVIVAL = rf"(?P<birth>{_COUNTS})", rf"(?P<survival>{_COUNTS})"
+_FORMS = [
+    rf"(?:g(?P<prefix>[0-9]+)[/_]?)?{body}(?P<early>[hv]?)(?:[/_][cg]?(?P<states>[0-9]+))?(?P<late>[hv]?)"
+    for body in (
+        rf"b{_BIRTH}(?:(?:[/_]s?|s){_SURVIVAL})?",
+        rf"s{_SURVIVAL}(?:(?:[/_]b?|b){_BIRTH})?",
+        rf"{_SURVIVAL}[/_]b?{_BIRTH}",
+        rf"{_BIRTH}[/_]s{_SURVIVAL}",
+    )
+]
+
+
+def parse_rulestring(text: str) -> TwoState | Generations | None:
+    """The rule that `text` spells; None if it is in none of these notations."""
+    text = "".join(text.split())
+    if match := re.fullmatch(r"[Ww]([0-9]{1,9})", text):
+        return _wolfram(int(match[1]))
+    if text[:3].upper() == "MAP":
+        return _map(text[3:])
+    match = next(filter(None, (re.fullmatch(form, text.lower()) for form in _FORMS)), None)
+    if not match or (match["early"] and match["late"]) or (match["prefix"] and match["states"]):
+        return None
+    suffix = (match["early"] + match["late"]).upper()
+    neighbourhood = next(known for known in _NEIGHBOURHOODS if known.suffix == suffix)
+    birth, survival = (hensel.parse(match[part] or "", neighbourhood) for part in ("birth", "survival"))
+    ring = sum(BITS[cell] for cell in neighbourhood.ring)
+    table = _table(lambda case: case & ring in (survival if case & BITS[CENTRE] else birth))
+    return named(table, neighbourhood, _states(match["prefix"] or match["states"]))
+
+
+def named(table: int, neighbourhood: Neighbourhood, states: int = 2) -> TwoState | Generations:
+    """The rule with this truth table, under its plainest name."""
+    ring = sum(BITS[cell] for cell in neighbourhood.ring)
+    birth, survival = (
+        hensel.spell(frozenset(c for c in range(CASES) if not c & ~ring and table >> (c | centre) & 1), neighbourhood)
+        for centre in (0, BITS[CENTRE])
+    )
+    if birth is None or survival is None:
+        return _as_map(table, neighbourhood, states)
+    family = "Life-like" if re.fullmatch("[0-9]*", birth + survival) else "isotropic"
+    plain = TwoState(table, neighbourhood, f"B{birth}/S{survival}{neighbourhood.suffix}", family)
+    return _ageing(plain, states, f"{survival}/{birth}/{states}{neighbourhood.suffix}")
+
+
+def _table(lives: Callable[[int], bool]) -> int:
+    return sum(1 << case for case in range(CASES) if lives(case))
+
+
+def _states(digits: str | None) -> int:
+    if digits and not (len(digits) < 9 and 2 <= int(digits) <= MAX_STATES):
+        raise RuleError(f"a Generations rule has from 2 to {MAX_STATES} states, not {digits[:20]}")
+    return int(digits or 2)
+
+
+def _ageing(plain: TwoState, states: int, name: str) -> TwoState | Generations:
+    if states == 2:
+        return plain
+    if plain.table & 1:
+        raise RuleError("a Generations rule can't have B0: its empty background would not stay empty")
+    return Generations(plain, states, name)
+
+
+def _wolfram(number: int) -> TwoState:
+    """As in Golly, live cells stay, and each row grows from the one above."""
+    if number > 255:
+        raise RuleError("Wolfram numbers go from 0 to 255")
+    if number % 2:
+        raise RuleError("an odd Wolfram number turns the empty background on; only even ones can be run")
+    above = BITS[NW] | BITS[N] | BITS[NE]
+    table = _table(lambda case: bool(case & BITS[CENTRE] or number >> (case & above) // BITS[NE] & 1))
+    return TwoState(table, MOORE, f"W{number}", "Wolfram")
+
+
+def _map_positions(neighbourhood: Neighbourhood) -> list[int]:
+    """For each of the 512 cases, which bit of a MAP string decides it."""
+    bits = sorted(BITS[cell] for cell in (CENTRE, *neighbourhood.ring))
+    return [sum(1 << i for i, bit in enumerate(bits) if case & bit) for case in range(CASES)]
+
+
+def _map(text: str) -> TwoState | Generations:
+    # A slash is also a base64 digit, so only the length tells where the states begin.
+    for length, neighbourhood in reversed(_MAP_LENGTHS.items()):
+        if match := re.fullmatch(rf"([A-Za-z0-9+/]{{{length}}})(?:==)?(?:/([0-9]+))?", text):
+            bits = "".join(f"{byte:08b}" for byte in base64.b64decode(match[1] + "=="))
+            table = sum(int(bits[at]) << case for case, at in enumerate(_map_positions(neighbourhood)))
+            return _as_map(table, neighbourhood, _states(match[2]))
+    raise RuleError("MAP must be followed by 86 base64 digits (Moore), 22 (hexagonal) or 6 (von Neumann)")
+
+
+def _as_map(table: int, neighbourhood: Neighbourhood, states: int) -> TwoState | Generations:
+    size = 2 << len(neighbourhood.ring)
+    live = {at for case, at in enumerate(_map_positions(neighbourhood)) if table >> case & 1}
+    data = sum(1 << (size - 1 - at) for at in live).to_bytes(size // 8, "big")
+    name = "MAP" + base64.b64encode(data).decode().rstrip("=")
+    return _ageing(TwoState(table, neighbourhood, name, "MAP"), states, f"{name}/{states}")
