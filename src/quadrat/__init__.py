@@ -1,1 +1,39 @@
-"""Quadrat."""
+"""Quadrat: a fast Hashlife engine for multistate cellular automata.
+
+The names in `__all__` are the public API. They are imported on first use, so that commands start quickly.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from quadrat.errors import QuadratError, QuadratWarning
+
+if TYPE_CHECKING:
+    from quadrat.api.loading import load, load_all
+    from quadrat.api.saving import dumps, save
+    from quadrat.hashlife.pattern import Pattern
+    from quadrat.rules.lookup import load_rule
+    from quadrat.rules.rule import Rule
+
+__all__ = ["Pattern", "QuadratError", "QuadratWarning", "Rule", "dumps", "load", "load_all", "load_rule", "save"]
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Pattern": "hashlife.pattern",
+    "Rule": "rules.rule",
+    "dumps": "api.saving",
+    "load": "api.loading",
+    "load_all": "api.loading",
+    "load_rule": "rules.lookup",
+    "save": "api.saving",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'quadrat' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"quadrat.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

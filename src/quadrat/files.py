@@ -25,13 +25,13 @@ _MARKS = (
 _LINE_BREAKS = "\x85\u2028\u2029"
 
 
-def read_limited(stream: IO[bytes]) -> bytes:
+def read_limited(stream: IO[bytes], most: int = MAX_TEXT_BYTES) -> bytes:
     """All of a stream, which may be endless or a decompression bomb."""
     chunks, size = [], 0
     while chunk := stream.read(1 << 22):
         size += len(chunk)
-        if size > MAX_TEXT_BYTES:
-            raise LimitError(f"holds more than {format_size(MAX_TEXT_BYTES)} of text, which is the limit")
+        if size > most:
+            raise LimitError(f"it holds more than {format_size(MAX_TEXT_BYTES)} of text, which is the limit")
         chunks.append(chunk)
     return b"".join(chunks)
 

@@ -22,7 +22,7 @@ def parse_rule_file(text: str, name: str | None = None, default_name: str = "Unn
     kind = next((kind for kind in sections if kind in ("TABLE", "TREE")), None)
     if kind is None and len(sections) > 1:
         raise RuleError("it has no @TABLE or @TREE section")
-    is_tree = kind == "TREE" if kind else re.search(r"^\s*num_states", text, re.MULTILINE)
+    is_tree = kind == "TREE" if kind else _is_bare_tree(text)
     automaton = (parse_tree if is_tree else parse_table)(sections[kind or ""])
     if born := automaton.diagram.outcome({}):
         raise RuleError(f"it turns an empty neighbourhood into state {born}, so no pattern stays finite")
@@ -66,9 +66,9 @@ def _colour(channels: list[int]) -> Colour:
     return red, green, blue
 
 
-def golly_name(rule: Rule) -> str:
-    """The rule's name in the letters, digits, hyphens and underscores that a rule file's name may hold."""
-    return re.sub(r"[^A-Za-z0-9_-]", "_", rule._name)
+def golly_name(name: str) -> str:
+    """A name in the letters, digits, hyphens and underscores that a rule file's name may hold."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 
 def write_rule_file(rule: Rule, name: str) -> str:
@@ -80,3 +80,18 @@ def write_rule_file(rule: Rule, name: str) -> str:
     lines += write_tree(automaton.diagram)
     lines += ["", "@COLORS", "", *(f"{state} {r} {g} {b}" for state, (r, g, b) in enumerate(rule.palette))]
     return "\n".join(lines) + "\n"
+
+
+def definition(rule: Rule) -> str:
+    """The text that a rule was read from, as a `.rule` file under the rule's name."""
+    assert rule._definition is not None
+    sections = _sections(rule._definition)
+    if len(sections) == 1:
+        sections["TREE" if _is_bare_tree(rule._definition) else "TABLE"] = [(0, ""), *sections[""]]
+    bodies = {kind: "\n".join(line for _, line in lines) for kind, lines in sections.items() if kind}
+    description = bodies.pop("RULE", "").partition("\n")[2]
+    return f"@RULE {rule._name}\n{description}\n" + "".join(f"@{kind}{body}\n" for kind, body in bodies.items())
+
+
+def _is_bare_tree(text: str) -> bool:
+    return re.search(r"^\s*num_states", text, re.MULTILINE) is not None

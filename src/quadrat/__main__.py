@@ -1,0 +1,3 @@
+from quadrat.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""What a pattern does: periods and canonical forms."""

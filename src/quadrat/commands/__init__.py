@@ -1,0 +1,1 @@
+"""One module per command group. Each parses, calls the library and presents; the library loads only then."""

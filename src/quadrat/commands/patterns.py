@@ -1,0 +1,65 @@
+"""What the commands that end in a pattern share: writing it, and summing it up."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from quadrat import files
+from quadrat.commands import output
+
+if TYPE_CHECKING:
+    from quadrat.hashlife.pattern import Pattern
+
+STANDARD_OUTPUT = Path("-")
+
+
+def check_destination(path: Path | None, format_name: str | None, as_json: bool) -> None:
+    """Fail before the work, not after it."""
+    from quadrat.api.saving import choose_format
+
+    if path == STANDARD_OUTPUT and as_json:
+        raise typer.BadParameter("standard output can hold the pattern or the JSON, but not both")
+    if path is None and format_name:
+        raise typer.BadParameter("--format needs -o")
+    if path is not None:
+        choose_format(None if path == STANDARD_OUTPUT else path, format_name)
+        if path != STANDARD_OUTPUT:
+            files.check_writable(path)
+
+
+def write(patterns: Sequence["Pattern"], path: Path, format_name: str | None) -> None:
+    from quadrat.api import saving
+
+    if path == STANDARD_OUTPUT:
+        saving.write(patterns, saving.choose_format(None, format_name), sys.stdout.buffer, [])
+        sys.stdout.flush()
+    else:
+        saving.save(patterns, path, format=format_name)
+
+
+def summary(pattern: "Pattern", step_seconds: float = 0.0) -> dict[str, Any]:
+    return {
+        "rule": pattern.rule.name,
+        "generation": pattern.generation,
+        "population": pattern.population,
+        "bbox": pattern.bbox,
+        "step_seconds": round(step_seconds, 6),
+        "name": pattern.name,
+    }
+
+
+def print_summary(pattern: "Pattern", step_seconds: float | None = None) -> None:
+    box = pattern.bbox
+    output.print_fields(
+        {
+            "name": pattern.name,
+            "rule": pattern.rule.name,
+            "generation": f"{pattern.generation:,}",
+            "population": f"{pattern.population:,}",
+            "box": f"{box[2]:,} x {box[3]:,} at ({box[0]:,}, {box[1]:,})" if box else "empty",
+            "time": None if step_seconds is None else f"{step_seconds:.3f} s",
+        }
+    )

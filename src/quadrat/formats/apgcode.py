@@ -1,0 +1,109 @@
+"""Catagolue's apgcodes: a prefix such as xp2, then each bit plane in extended Wechsler format.
+
+A plane is cut into strips five rows high. Each column of a strip is one digit of base 32, with the top cell
+as its lowest bit. `w`, `x` and `y` shorten runs of zeros, and `z` begins the next strip.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quadrat.errors import quoted
+from quadrat.formats.source import Reading, Source, placed, state_too_high
+from quadrat.hashlife.building import Canvas, Integers
+from quadrat.hashlife.leaves import States
+from quadrat.hashlife.pattern import Pattern, make_pattern
+from quadrat.hashlife.quadtree import Quadtree
+from quadrat.hashlife.universe import Universe
+from quadrat.rules.rule import Rule
+
+# Catagolue's addresses put the rule after a slash.
+CODE = re.compile(r"x([spqg])([0-9]{1,18})((?:_[0-9a-z]*+)++)(?:/(\S+))?", re.IGNORECASE)
+OPAQUE = re.compile(r"yl[0-9]+_\w+|ov_[spq][0-9]+|zz_\w+|PATHOLOGICAL|(methuselah|messless|megasized)_\w+")
+
+_DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+_STRIP = 5
+_MOST_LAYERS = 10
+
+
+def read(text: str, source: Source) -> Iterator[Reading]:
+    """One code on each line. What follows it there is its name."""
+    for number, line in enumerate(map(str.strip, text.split("\n"))):
+        if line and not line.startswith("#"):
+            yield partial(_read_one, line, source.after(number))
+
+
+def _read_one(line: str, source: Source) -> Pattern:
+    word, name = [*line.split(None, 1), ""][:2]
+    code = CODE.fullmatch(word)
+    if not code:
+        why = "names a kind of pattern and holds no cells" if OPAQUE.fullmatch(word) else "is not an apgcode"
+        raise source.error(0, f"{quoted(word)} {why}")
+    rule = source.rule(code[4])
+    planes = code[3].lower().split("_")[1:]
+    if len(planes) > _MOST_LAYERS or any(re.sub("y.", "", plane).endswith("y") for plane in planes):
+        raise source.error(0, f"{quoted(word)} is not a whole apgcode")
+    xs, ys, values = _merged([_decode_plane(plane) for plane in planes])
+    states = {value: state for state, value in enumerate(_values(rule))}
+    for value in np.unique(values).tolist():
+        if value not in states:
+            raise source.error(0, state_too_high(value, rule) + "; an apgcode doesn't hold its rule, so give --rule")
+    if code[1].lower() == "s" and int(code[2]) != len(xs):
+        raise source.error(0, f"{quoted(word)} says that it has {code[2]} cells, but it has {len(xs)}")
+
+    def build(universe: Universe) -> Quadtree:
+        canvas = Canvas(universe)
+        table = np.array([states.get(value, 0) for value in range(1 << len(planes))], np.uint8)
+        canvas.paint(xs, ys, 1, table[values])
+        return placed(canvas.finish(), rule)
+
+    return make_pattern(rule, build).described(name=name)
+
+
+def _values(rule: Rule) -> list[int]:
+    """The number whose bits stand for each state. lifelib counts a Generations cell's age downwards."""
+    if rule._automaton.family == "Generations" and rule._definition is None:
+        return [0, 1, *(4 * (rule.states - state) - 2 for state in range(2, rule.states))]
+    return list(range(rule.states))
+
+
+def _decode_plane(text: str) -> tuple[Integers, Integers]:
+    # A run becomes its width in blanks. Splitting on z first would cut the run `yz` in two.
+    text = re.sub("y(.)", lambda run: "0" * (4 + _DIGITS.index(run[1])), text).replace("w", "00").replace("x", "000")
+    characters = np.frombuffer(text.encode(), np.uint8)
+    breaks = characters == ord("z")
+    columns = np.where(breaks, 0, np.where(characters > ord("9"), characters - (ord("a") - 10), characters - ord("0")))
+    places, rows = np.nonzero(np.unpackbits(columns.astype(np.uint8)[:, None], axis=1, bitorder="little"))
+    starts = np.concatenate([[0], np.flatnonzero(breaks) + 1])
+    strips = np.searchsorted(starts, places, side="right") - 1
+    return places - starts[strips], _STRIP * strips + rows
+
+
+def _merged(planes: list[tuple[Integers, Integers]]) -> tuple[Integers, Integers, Integers]:
+    places = np.concatenate([ys << 32 | xs for xs, ys in planes])
+    bits = np.concatenate([np.full(len(xs), 1 << plane) for plane, (xs, _) in enumerate(planes)])
+    places, which = np.unique(places, return_inverse=True)
+    return places & 0xFFFFFFFF, places >> 32, np.bincount(which, bits, len(places)).astype(np.int64)
+
+
+def encode(states: States, rule: Rule) -> str:
+    """The part of a code after its prefix, for one phase in one orientation, cropped to its box."""
+    values = np.array(_values(rule))[states]
+    return "_".join(_encode_plane(values >> plane & 1) for plane in range(int(values.max(initial=1)).bit_length()))
+
+
+def _encode_plane(bits: NDArray[np.int64]) -> str:
+    height, width = bits.shape
+    padded = np.zeros((-(-height // _STRIP) * _STRIP, width), np.int64)
+    padded[:height] = bits
+    columns = (1 << np.arange(_STRIP)) @ padded.reshape(len(padded) // _STRIP, _STRIP, width)
+    digits = np.frombuffer(_DIGITS.encode(), np.uint8)[columns]
+    text = "z".join(strip.tobytes().decode().rstrip("0") for strip in digits).rstrip("z")
+    return re.sub("0{2,39}", _shortened, text) or "0"
+
+
+def _shortened(zeros: re.Match[str]) -> str:
+    return {2: "w", 3: "x"}.get(len(zeros[0])) or "y" + _DIGITS[len(zeros[0]) - 4]

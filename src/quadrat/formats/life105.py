@@ -1,0 +1,78 @@
+"""Life 1.05: pictures in dots and stars, each placed by a `#P x y` line."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from quadrat.errors import quoted
+from quadrat.formats import runs
+from quadrat.formats.life106 import MAX_POSITION, check_position
+from quadrat.formats.native.layout import DIGIT, SKIP
+from quadrat.formats.plaintext import PICTURE, picture_rows
+from quadrat.formats.source import NoteReader, Reading, Source, labelled_lines
+from quadrat.hashlife.building import Canvas
+from quadrat.hashlife.pattern import Pattern, make_pattern
+from quadrat.hashlife.quadtree import Quadtree
+from quadrat.hashlife.universe import Universe
+
+SIGNATURE = re.compile(r"(?im)^[ \t]*#[ \t]*Life[ \t]*1\.05\b")
+
+# David Bell's programs wrote run counts into such pictures.
+_ALPHABET = runs.alphabet({**PICTURE, **dict.fromkeys("0123456789", DIGIT), " ": SKIP, "\t": SKIP})
+_LINE_WIDTH = 80
+
+
+def read(text: str, source: Source) -> Iterator[Reading]:
+    for part, within in source.parts(text, [match.start() for match in SIGNATURE.finditer(text)]):
+        yield partial(_read_one, part, within)
+
+
+def _read_one(text: str, source: Source) -> Pattern:
+    name, name_line, notes = None, 0, NoteReader()
+    blocks: list[tuple[tuple[int, int], int, list[str]]] = []
+    for number, line in enumerate(map(str.strip, text.split("\n"))):
+        tag, value = line[:2].upper(), line[2:].strip()
+        if not line.startswith("#"):
+            if line and not blocks:
+                blocks.append(((0, 0), number, []))
+            if blocks:
+                blocks[-1][2].append(line)
+        elif tag == "#P":
+            corner = re.fullmatch(r"(?:([+-]?[0-9]{1,18})[\s,]+([+-]?[0-9]{1,18}))?", value)
+            if not corner:
+                raise source.error(number, f"expected two integers below {MAX_POSITION:.0e} after #P, not {quoted(value)}")
+            blocks.append(((int(corner[1] or 0), int(corner[2] or 0)), number + 1, []))
+        elif tag == "#R":
+            name, name_line = value, number
+        elif tag in ("#D", "#C"):
+            notes.labelled(line[2:])
+        elif not SIGNATURE.match(line) and line.upper() != "#N":
+            notes.tagged(line)
+    rule = source.rule(name, name_line)
+
+    def build(universe: Universe) -> Quadtree:
+        canvas = Canvas(universe)
+        for corner, first_line, rows in blocks:
+            picture, within = "\n".join(rows), source.after(first_line)
+            if dangling := re.search(r"(?m)[0-9]$", picture):
+                raise within.error(picture.count("\n", 0, dangling.start()), "the row ends inside a run count")
+            runs.paint(canvas, picture, _ALPHABET, rule, within, corner)
+        return canvas.finish()
+
+    return make_pattern(rule, build, notes=notes.notes())
+
+
+def write(pattern: Pattern) -> Iterator[str]:
+    x, y, width, height = check_position(pattern, "Life 1.05")
+    yield "#Life 1.05\n"
+    yield from labelled_lines(pattern._notes, "#D ")
+    plain = re.fullmatch(r"B([0-9]*)/S([0-9]*)", pattern.rule.name)
+    name = f"{plain[2]}/{plain[1]}" if plain else pattern.rule.name
+    yield "#N\n" if name == "23/3" else f"#R {name}\n"
+    rows = "".join(picture_rows(pattern, "Life 1.05", "*")).split()
+    # The format allows 80 characters a line, so a wide pattern is cut into upright strips.
+    for left in range(0, width, _LINE_WIDTH):
+        strip = [row[left : left + _LINE_WIDTH].rstrip(".") for row in rows]
+        if live := [row for row in range(height) if strip[row]]:
+            yield f"#P {x + left} {y + live[0]}\n"
+            yield "".join((row or ".") + "\n" for row in strip[live[0] : live[-1] + 1])

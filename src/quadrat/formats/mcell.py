@@ -1,0 +1,74 @@
+"""Mirek Wojtowicz's MCell files: keyword lines, and run-length cells on the `#L` lines."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from quadrat import files
+from quadrat.errors import RuleError, quoted
+from quadrat.formats import runs
+from quadrat.formats.source import NoteReader, Reading, Source, placed
+from quadrat.hashlife.building import Canvas
+from quadrat.hashlife.pattern import Pattern, make_pattern
+from quadrat.hashlife.quadtree import Quadtree
+from quadrat.hashlife.universe import Universe
+from quadrat.rules.grid import parse_grid
+from quadrat.rules.rule import Rule
+
+SIGNATURE = re.compile(r"(?im)^[ \t]*#MCell\b")
+
+_ALPHABET = runs.alphabet({**runs.COUNTED, **runs.STATE_LETTERS}, "abcdefghij")
+# The games whose #RULE means what it would mean to Golly.
+_GAMES = ("", "life", "generations", "larger than life", "special rules")
+
+_Keywords = dict[str, tuple[str, int]]
+
+
+def read(text: str, source: Source) -> Iterator[Reading]:
+    for part, within in source.parts(text, [match.start() for match in SIGNATURE.finditer(text)]):
+        yield partial(_read_one, part, within)
+
+
+def _read_one(text: str, source: Source) -> Pattern:
+    keywords: _Keywords = {}
+    notes, cells = NoteReader(), []
+    for number, line in enumerate(map(str.strip, text.split("\n"))):
+        keyword = re.match(r"#([A-Za-z]*)", line)
+        if line and not keyword:
+            raise source.error(number, f"expected a line that begins with #, but found {quoted(line)}")
+        tag, value = (keyword[1].upper(), line[keyword.end() :]) if keyword else ("", "")
+        cells.append(value if tag == "L" else "")
+        if tag == "D":
+            notes.labelled(value)
+        elif tag == "DIV" and "act=1" in value.replace(" ", ""):
+            source.warn("its #DIV line, which changes cells as it runs, is left out")
+        elif tag not in ("L", ""):
+            earlier, first = keywords.get(tag, ("", number))
+            keywords[tag] = (earlier * (tag == "RULE") + value.strip(), first)
+    rule = _rule(keywords, source)
+
+    def build(universe: Universe) -> Quadtree:
+        canvas, body = Canvas(universe), "\n".join(cells).rstrip().removesuffix("!")
+        if not runs.paint(canvas, body, _ALPHABET, rule, source):
+            raise source.error(body.count("\n"), "the data ends inside a run count; it is cut short")
+        return placed(canvas.finish(), rule)
+
+    return make_pattern(rule, build, notes=notes.notes())
+
+
+def _rule(keywords: _Keywords, source: Source) -> Rule:
+    game, line = keywords.get("GAME", ("", 0))
+    if not source.override and "GOLLY" not in keywords and game.lower() not in _GAMES:
+        raise RuleError(
+            f"line {source.first_line + line}: MCell's {quoted(game)} family of rules is not supported; "
+            "give an equivalent with --rule"
+        )
+    rule = source.rule(*keywords.get("GOLLY", keywords.get("RULE", ("", 0))))
+    if source.override or rule._grid or "BOARD" not in keywords or "WRAP" not in keywords:
+        return rule
+    (board, line), (wrap, wrap_line) = keywords["BOARD"], keywords["WRAP"]
+    if wrap not in ("0", "1"):
+        raise source.error(wrap_line, f"#WRAP is 0 or 1, not {quoted(wrap)}")
+    with files.naming(f"line {source.first_line + line}"):
+        return replace(rule, _grid=parse_grid("PT"[int(wrap)] + board.lower().replace("x", ",")))

@@ -1,0 +1,90 @@
+"""Pictures in dots and Os or stars, with comments after a `!`: LifeWiki's .cells, and the Life Lexicon's."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from quadrat.counts import abbreviated
+from quadrat.formats import runs
+from quadrat.formats.native.layout import ROW_END, SKIP
+from quadrat.formats.source import NoteReader, Reading, Source, labelled_lines, line_of, placed
+from quadrat.hashlife.building import Canvas
+from quadrat.hashlife.pattern import Pattern, make_pattern
+from quadrat.hashlife.quadtree import Quadtree
+from quadrat.hashlife.universe import Universe
+
+MAX_PICTURE_CELLS = 100_000_000
+PICTURE = {".": 0, **dict.fromkeys("Oo*Xx", 1), "\n": ROW_END}
+
+_DOTTED = runs.alphabet({**PICTURE, " ": SKIP, "\t": SKIP})
+_UNDOTTED = runs.alphabet({**PICTURE, " ": 0})
+_COMMENT = re.compile(r"(?m)^[ \t]*([!#].*)(?:\n|\Z)")
+_ROW = re.compile(r"(?m)^[ \t]*[^\s!#]")
+_RULE = re.compile(r"(?i)[!#]\s*rule\s*[:=]\s*(\S+)\s*")
+# A row may have a space after every cell, or after none.
+_UNEVEN = re.compile(r"(?m)^(?=[^\n]*\S[ \t]+\S)(?=[^\n]*(?:\S\S|\S[ \t]{2,}\S))")
+
+
+def read(text: str, source: Source) -> Iterator[Reading]:
+    """In a collection, each picture but the first begins at its `!Name:`."""
+    starts = [0]
+    for name in re.finditer(r"(?im)^[ \t]*![ \t]*name:", text):
+        if _ROW.search(text, starts[-1], name.start()) and _ROW.search(text, name.end()):
+            starts.append(name.start())
+    for part, within in source.parts(text, starts):
+        yield partial(_read_one, part, within)
+
+
+def _read_one(text: str, source: Source) -> Pattern:
+    name, name_line, notes = None, 0, NoteReader()
+    for comment in _COMMENT.finditer(text):
+        if name is None and (rule_line := _RULE.fullmatch(comment[1])):
+            name, name_line = rule_line[1], line_of(text, comment.start())
+        elif re.fullmatch(r"#[#.]*\.[#.]*\s*", comment[1]):
+            raise source.error(line_of(text, comment.start()), "# begins a comment; draw live cells as O or *")
+        elif comment[1].startswith("#"):
+            notes.tagged(comment[1])
+        else:
+            notes.labelled(comment[1][1:])
+    rule = source.rule(name, name_line)
+    first = _ROW.search(text)
+    start = first.start() if first else len(text)
+    picture, within = _COMMENT.sub("", text[start:]), source.after(line_of(text, start))
+    dotted = "." in picture
+    if not dotted:
+        picture = re.sub(r"(?m)[ \t]+$", "", textwrap.dedent(picture))
+    elif " " in picture and (uneven := _UNEVEN.search(picture)) and not re.search(r"[^\s.Oo*Xx]", picture):
+        raise within.error(line_of(picture, uneven.start()), "a space among dots could be a cell or not; use dots")
+
+    def build(universe: Universe) -> Quadtree:
+        canvas = Canvas(universe)
+        runs.paint(canvas, picture, _DOTTED if dotted else _UNDOTTED, rule, within)
+        return placed(canvas.finish(), rule)
+
+    return make_pattern(rule, build, notes=notes.notes())
+
+
+def write(pattern: Pattern) -> Iterator[str]:
+    rows = picture_rows(pattern, "plaintext", "O")
+    if pattern.rule.name != "B3/S23" or any(_RULE.fullmatch(f"!{comment}") for comment in pattern.comments):
+        yield f"!Rule: {pattern.rule}\n"
+    yield from labelled_lines(pattern._notes, "!")
+    yield from rows
+
+
+def picture_rows(pattern: Pattern, title: str, live: str) -> Iterator[str]:
+    x, y, width, height = runs.listable_box(pattern, title)
+    if (width + 1) * height > MAX_PICTURE_CELLS:
+        size = f"{abbreviated(width)} by {abbreviated(height)}"
+        raise runs.too_large(title, f"is {size}, and the limit is {MAX_PICTURE_CELLS:,} cells")
+    if not pattern:
+        yield ".\n"
+    row = 0
+    for cells in runs.cells_from(pattern, x, y):
+        characters = np.full((int(cells.ys[-1]) + 1 - row, width + 1), ord("."), np.uint8)
+        characters[:, -1], characters[cells.ys - row, cells.xs] = ord("\n"), ord(live)
+        row += len(characters)
+        yield characters.tobytes().decode()

@@ -1,0 +1,241 @@
+"""Run-length encoding, with Golly's extensions for states, position and generation."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from quadrat.counts import from_digits, to_digits
+from quadrat.errors import quoted, warn
+from quadrat.formats import runs
+from quadrat.formats.source import NoteReader, Reading, Source, line_of, placed, tagged_lines
+from quadrat.hashlife import algebra, measuring
+from quadrat.hashlife.building import MAX_RUN, Canvas
+from quadrat.hashlife.measuring import Cells
+from quadrat.hashlife.pattern import Pattern, make_pattern
+from quadrat.hashlife.quadtree import Quadtree
+from quadrat.hashlife.universe import Universe
+from quadrat.rules.rule import Rule
+
+_ALPHABET = runs.alphabet({**runs.COUNTED, **runs.STATE_LETTERS, "b": 0, "o": 1, "z": 1}, "pqrstuvwxy")
+_LINE_WIDTH = 70
+_GOLLY_RANGE = 10**9
+
+# A header may follow a forum's "Code: Select all" on its line, but is never in a comment.
+_HEADER = re.compile(r"(?im)^(?![ \t]*[#!])[^\n=]{0,200}?\b(x[ \t]*=[ \t]*-?[0-9]+[ \t,;]*y[ \t]*=)")
+_KEY = re.compile(r"(?:^|[,;\s]|(?<=[0-9])(?=[yYrR]))([A-Za-z]+)\s*=(?!=)")
+# With no header to announce them, cells must look unlike prose: no spaces, and a count or a row's end.
+_BARE = re.compile(r"(?m)^[ \t]*(?=[^\n]*[0-9$]|[bo]+!)((?:[0-9bo$.A-Xp-y]++[ \t]*+\n?[ \t]*+)++)!")
+_CELL_LINE = re.compile(r"(?m)^[ \t]*[0-9bo$.A-Xp-y]")
+_COMMENT = re.compile(r"(?m)^[ \t]*(#.*)")
+
+
+def headers(text: str) -> Iterator[re.Match[str]]:
+    """Going from one equals sign to the next skips a large body far faster than the expression would."""
+    position = 0
+    while (sign := text.find("=", position)) >= 0:
+        if match := _HEADER.match(text, text.rfind("\n", 0, sign) + 1):
+            yield match
+        position = text.find("\n", sign) + 1 or len(text)
+
+
+def read(text: str, source: Source) -> Iterator[Reading]:
+    starts = [with_its_comments(text, match.start()) for match in headers(text)]
+    for part, within in source.parts(text, starts or _bare_starts(text)):
+        yield partial(_read_one, part, within)
+
+
+def _bare_starts(text: str) -> Iterator[int]:
+    """Where each pattern begins in a list that has no headers."""
+    position = 0
+    while (end := _closing_mark(text, position)) < len(text):
+        first = _CELL_LINE.search(text, position, end)
+        if first and (position == 0 or _BARE.match(text, first.start())):
+            yield with_its_comments(text, first.start())
+        position = text.find("\n", end) + 1 or len(text)
+
+
+def with_its_comments(text: str, start: int) -> int:
+    """Back from a pattern's first line over the comments above it.
+
+    Comments that touch the previous pattern, and not this one, are the previous pattern's.
+    """
+    settled = start
+    gap = False
+    while start:
+        previous = text.rfind("\n", 0, start - 1) + 1
+        line = text[previous:start].strip()
+        if line and not line.startswith("#"):
+            return settled if gap else start
+        if not line:
+            settled, gap = start, True
+        start = previous
+    return 0
+
+
+def _closing_mark(text: str, start: int) -> int:
+    """The position of the first ! that isn't in a comment, or the end of the text."""
+    while (mark := text.find("!", start)) >= 0:
+        if not _COMMENT.match(text, text.rfind("\n", 0, mark) + 1):
+            return mark
+        start = text.find("\n", mark) + 1 or len(text)
+    return len(text)
+
+
+@dataclass
+class _Heading:
+    rule: str | None = None
+    rule_line: int = 0
+    size: tuple[int, int] = (0, 0)
+    position: tuple[int, int] | None = None
+    generation: int = 0
+    notes: NoteReader = field(default_factory=NoteReader)
+
+    def read_comment(self, line: str, number: int, source: Source) -> None:
+        if line[:6].upper() == "#CXRLE":
+            self._read_extension(line[6:], number, source)
+        elif offset := re.fullmatch(r"#[PR]\s+([+-]?[0-9]+)[\s,]+([+-]?[0-9]+)", line):
+            self.position = self.position or (from_digits(offset[1]), from_digits(offset[2]))
+        elif rule := re.fullmatch(r"#r\s+(.+)|#R\s+(\S*/\S*)", line):
+            self.rule, self.rule_line = rule[1] or rule[2], number
+        else:
+            self.notes.tagged(line)
+
+    def _read_extension(self, text: str, number: int, source: Source) -> None:
+        for key, value in _fields(text):
+            position = re.fullmatch(r"([+-]?[0-9]+)\s*,\s*([+-]?[0-9]+)", value)
+            if key == "pos" and position:
+                self.position = from_digits(position[1]), from_digits(position[2])
+            elif key == "gen" and re.fullmatch(r"[+-]?[0-9]+(,[0-9]{3})*", value):
+                self.generation = from_digits(value.replace(",", ""))
+            elif key in ("pos", "gen", ""):
+                raise source.error(number, f"expected Pos=X,Y or Gen=N after #CXRLE, but found {quoted(value)}")
+
+    def read_header(self, line: str, number: int, source: Source) -> None:
+        sizes = {}
+        for key, value in _fields(line):
+            if key in ("x", "y"):
+                if not re.fullmatch("-?[0-9]+", value):
+                    raise source.error(number, f"expected a number after {key} =, but found {quoted(value)}")
+                sizes[key] = from_digits(value)
+            elif key in ("rule", "rules"):
+                self.rule, self.rule_line = value.strip("\"'") or self.rule, number
+            else:
+                source.warn(f"the header's {key} = {quoted(value)} is not understood, and was left out")
+        self.size = sizes.get("x", 0), sizes.get("y", 0)
+
+
+def _fields(text: str) -> Iterator[tuple[str, str]]:
+    """Each key and its value. Text before the first key comes under the key ""."""
+    before, *rest = _KEY.split(text)
+    if before.strip():
+        yield "", before.strip()
+    for key, value in zip(rest[::2], rest[1::2], strict=True):
+        yield key.lower(), value.strip(" \t,;")
+
+
+def _read_one(text: str, source: Source) -> Pattern:
+    header = next(headers(text), None)
+    header_text, start = _header_line(text, header.start(1)) if header else ("", 0)
+    end = _closing_mark(text, start)
+    heading, body = _Heading(), text[start:end]
+    for number, line in enumerate(text[: header.start()].split("\n") if header else ()):
+        if line.lstrip().startswith("#"):
+            heading.read_comment(line.strip(), number, source)
+        elif line.strip():
+            heading.notes.comment(line.strip())
+    within = source.after(line_of(text, start))
+    if "#" in body:
+        for number, line in enumerate(body.split("\n")):
+            if line.lstrip().startswith("#"):
+                heading.read_comment(line.strip(), number, within)
+        body = _COMMENT.sub("", body)
+    if header:
+        heading.read_header(header_text, line_of(text, header.start()), source)
+    for line in filter(None, map(str.strip, text[end + 1 :].split("\n"))):
+        (heading.notes.tagged if line.startswith("#") else heading.notes.comment)(line)
+    rule = source.rule(heading.rule, heading.rule_line)
+    if rule.states == 2 and "O" in body and body.isupper() and not re.search(r"[A.]", body):
+        body = body.lower()
+
+    def build(universe: Universe) -> Quadtree:
+        canvas = Canvas(universe)
+        if not runs.paint(canvas, body, _ALPHABET, rule, within) and end == len(text):
+            raise source.error(line_of(text, len(text.rstrip())), "the data ends inside a run count; it is cut short")
+        if end == len(text):
+            source.warn("there is no closing !, so the file may be cut short")
+        return _positioned(canvas.finish(), heading, rule)
+
+    return make_pattern(rule, build, heading.generation, heading.notes.notes())
+
+
+def _header_line(text: str, start: int) -> tuple[str, int]:
+    """A header, and where the cells begin. They are on the same line if a paste lost its line breaks."""
+    end = text.find("\n", start)
+    end = len(text) if end < 0 else end
+    line = text[start:end]
+    if mark := re.search(r"[$!]", line):
+        last_value = re.compile(r"=+\s*\S+").match(line, line.rfind("=", 0, mark.start()))
+        end = start + last_value.end() if last_value else end
+    return text[start:end], end
+
+
+def _positioned(tree: Quadtree, heading: _Heading, rule: Rule) -> Quadtree:
+    if heading.position:
+        return algebra.shifted(tree, *heading.position)
+    grid, box = rule._grid, measuring.bounding_box(tree) if rule._grid else None
+    if grid is None or box is None:
+        return tree
+    # Golly centres the header's box, or if that is no use, starts at the grid's corner.
+    sides = (grid.width, grid.height)
+    usable = all(0 < size <= (side or size) for size, side in zip(heading.size, sides, strict=True))
+    corner = [-(size // 2) for size in (heading.size if usable else sides)]
+    fits = all(not sides[i] or corner[i] + box[i] + box[2 + i] <= (sides[i] + 1) // 2 for i in (0, 1))
+    return algebra.shifted(tree, *corner) if fits else placed(tree, rule)
+
+
+def write(pattern: Pattern) -> Iterator[str]:
+    x, y, width, height = runs.listable_box(pattern, "RLE")
+    if max(abs(x), abs(y), abs(x + width), abs(y + height)) > _GOLLY_RANGE:
+        warn("Golly misplaces RLE cells that are more than 10^9 from the origin; macrocell has no such limit")
+    if x or y or pattern.generation or pattern.rule._grid:
+        generation = f" Gen={to_digits(pattern.generation)}" if pattern.generation else ""
+        yield f"#CXRLE Pos={to_digits(x)},{to_digits(y)}{generation}\n"
+    yield from tagged_lines(pattern._notes)
+    yield f"x = {width}, y = {height}, rule = {pattern.rule}\n"
+    # A line ends after a whole run, never inside its count or between a prefix and its letter.
+    wrap, rest = re.compile(rf".{{0,{_LINE_WIDTH - 1}}}[^0-9p-y]"), ""
+    for text in encode(pattern, x, y):
+        *lines, rest = wrap.findall(rest + text)
+        yield "".join(line + "\n" for line in lines)
+    yield rest + "\n"
+
+
+def encode(pattern: Pattern, x: int, y: int) -> Iterator[str]:
+    """The cells as runs from the corner (x, y), in pieces, with the closing mark."""
+    symbols = ["b", "o"] if pattern.rule.states == 2 else [_symbol(state) for state in range(pattern.rule.states)]
+    row = 0
+    for cells in runs.cells_from(pattern, x, y):
+        yield _encode_rows(cells, row, [*symbols, "$"])
+        row = int(cells.ys[-1])
+    yield "!"
+
+
+def _symbol(state: int) -> str:
+    prefix, letter = divmod(state - 1, 24)
+    return "." if state == 0 else " pqrstuvwxy"[prefix].strip() + chr(ord("A") + letter)
+
+
+def _encode_rows(cells: Cells, previous_row: int, symbols: list[str]) -> str:
+    xs, ys, states = cells
+    breaks = (np.diff(xs) != 1) | (np.diff(ys) != 0) | (np.diff(states) != 0) | (xs[1:] % MAX_RUN == 0)
+    starts = np.flatnonzero(np.concatenate([[True], breaks]))
+    xs, ys, states, lengths = xs[starts], ys[starts], states[starts], np.diff(starts, append=len(xs))
+    downs = np.diff(ys, prepend=previous_row)
+    gaps = xs - np.where(downs, 0, np.concatenate([[0], (xs + lengths)[:-1]]))
+    counts = np.stack([downs, gaps, lengths], axis=1).ravel()
+    kinds = np.stack([np.full_like(xs, len(symbols) - 1), np.zeros_like(xs), states], axis=1).ravel()
+    tokens = zip(counts[counts > 0].tolist(), kinds[counts > 0].tolist(), strict=True)
+    return "".join([symbols[kind] if count == 1 else f"{count}{symbols[kind]}" for count, kind in tokens])

@@ -1,0 +1,1 @@
+"""The engine: patterns, the node table, the steppers and the kernel compiler."""

@@ -1,0 +1,183 @@
+"""Moving, turning, cutting and combining quadtrees, at a cost that goes with their distinct nodes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from quadrat.counts import abbreviated
+from quadrat.errors import LimitError
+from quadrat.hashlife import leaves, measuring
+from quadrat.hashlife.building import MAX_COORDINATE, Canvas
+from quadrat.hashlife.measuring import Box
+from quadrat.hashlife.pool import References
+from quadrat.hashlife.quadtree import Quadtree, empty, layers_of, plant, rebuild
+from quadrat.hashlife.universe import Rows
+from quadrat.rules.symmetry import Symmetry
+
+Combiner = Callable[[Rows, Rows], Rows]
+
+MAX_SHEARED_CELLS = 50_000_000
+
+
+def overlay(below: Rows, above: Rows) -> Rows:
+    return below & ~leaves.alive(above) | above
+
+
+def inside(rows: Rows, mask: Rows) -> Rows:
+    return rows & leaves.alive(mask)
+
+
+def outside(rows: Rows, mask: Rows) -> Rows:
+    return rows & ~leaves.alive(mask)
+
+
+def either(a: Rows, b: Rows) -> Rows:
+    return outside(a, b) | outside(b, a)
+
+
+def shifted(tree: Quadtree, dx: int, dy: int) -> Quadtree:
+    return replace(tree, x=tree.x + dx, y=tree.y + dy)
+
+
+def window(tree: Quadtree, x: int, y: int, level: int) -> Quadtree:
+    """The cells in the square of side 2^level whose top-left cell is (x, y)."""
+    universe = tree.universe
+    if (x, y, level) == (tree.x, tree.y, tree.level) or not tree.root:
+        return plant(universe, tree.root, level, x, y)
+    while tree.level < level or not all(0 <= gap < 1 << tree.level for gap in (x - tree.x, y - tree.y)):
+        tree = tree.padded()
+    dx, dy = x - tree.x, y - tree.y
+
+    # A square is described by the node of twice its side that it lies in, at (dx, dy) modulo its own side.
+    def split(blocks: References, level: int) -> References:
+        grid = universe.quarters(universe.quarters(blocks[:, 0])).reshape(-1, 2, 2, 2, 2).swapaxes(2, 3)
+        column, row = dx >> (level - 1) & 1, dy >> (level - 1) & 1
+        nine = grid.reshape(-1, 4, 4)[:, row : row + 3, column : column + 3]
+        return universe.join(np.stack([nine[:, i : i + 2, j : j + 2] for i in (0, 1) for j in (0, 1)], axis=1))
+
+    def make_leaves(blocks: References) -> Rows:
+        column, row = dx % universe.side, dy % universe.side
+        rows = leaves.joined(universe.rows(universe.quarters(blocks[:, 0])))
+        return (rows[:, :, row : row + universe.side] >> column).astype(universe.row_type)
+
+    block = universe.join([(tree.root, 0, 0, 0)])
+    for above in range(tree.level, level, -1):
+        block = split(block[:1, None], above)
+    return plant(universe, rebuild(universe, level, (block[0],), split, make_leaves), level, x, y)
+
+
+def covering(tree: Quadtree, box: Box) -> Quadtree:
+    """The tree, padded until it covers a box."""
+    x, y, width, height = box
+    while min(x - tree.x, y - tree.y) < 0 or max(x + width - tree.x, y + height - tree.y) > 1 << tree.level:
+        tree = tree.padded()
+    return tree
+
+
+def combined(a: Quadtree, b: Quadtree, combiner: Combiner) -> Quadtree:
+    universe = a.universe
+    if not a.root:
+        a = window(a, b.x, b.y, b.level)
+    elif box := measuring.bounding_box(b):
+        a = covering(a, box)
+    b = window(b, a.x, a.y, a.level)
+    root = rebuild(
+        universe,
+        a.level,
+        (a.root, b.root),
+        lambda pairs, _: universe.quarters(pairs).swapaxes(1, 2),
+        lambda pairs: combiner(universe.rows(pairs[:, 0]), universe.rows(pairs[:, 1])),
+    )
+    return plant(universe, root, a.level, a.x, a.y).trimmed()
+
+
+def cropped(tree: Quadtree, box: Box) -> Quadtree:
+    universe, size = tree.universe, 1 << tree.level
+    x, y, width, height = box
+    left, top = max(x - tree.x, 0), max(y - tree.y, 0)
+    right, bottom = min(x + width - tree.x, size) - 1, min(y + height - tree.y, size) - 1
+    if left > right or top > bottom:
+        return empty(universe)
+    # For each edge of the box: its outermost line, the axis that it cuts, and the half on its outer side.
+    edges = ((left, 0, 0), (right, 0, 1), (top, 1, 0), (bottom, 1, 1))
+
+    # A square is described by its node, and a bit for each edge of the box that passes through it.
+    def split(items: References, level: int) -> References:
+        nodes, crossed = universe.quarters(items[:, 0]), np.repeat(items[:, 1:], 4, axis=1)
+        for bit, (line, axis, outer) in enumerate(edges):
+            half = np.arange(4) >> axis & 1
+            missed = half != line >> (level - 1) & 1
+            nodes = np.where(missed & (half == outer) & (crossed >> bit & 1 == 1), 0, nodes)
+            crossed = crossed & ~(missed << bit)
+        return np.stack([nodes, np.where(nodes, crossed, 0)], axis=2)
+
+    def make_leaves(items: References) -> Rows:
+        states = leaves.unpack(universe.rows(items[:, 0]))
+        for bit, (line, axis, outer) in enumerate(edges):
+            beyond = slice(line % universe.side + 1, None) if outer else slice(line % universe.side)
+            (states if axis else states.swapaxes(1, 2))[items[:, 1] >> bit & 1 == 1, beyond] = 0
+        return leaves.pack(states, universe.planes)
+
+    root = rebuild(universe, tree.level, (tree.root, 0b1111), split, make_leaves)
+    return plant(universe, root, tree.level, tree.x, tree.y).trimmed()
+
+
+def transformed(tree: Quadtree, symmetry: Symmetry) -> Quadtree:
+    """The image under a rotation or reflection about cell (0, 0)."""
+    move = _sheared if all(symmetry.matrix[:2]) or all(symmetry.matrix[2:]) else _turned
+    image = move(tree, symmetry)
+    if not symmetry.pieces:
+        return image
+    total = empty(tree.universe)
+    for piece in symmetry.pieces:
+        total = combined(total, shifted(recoloured(image, piece.states), *piece.offset), np.bitwise_or)
+    return total
+
+
+def recoloured(tree: Quadtree, states: Sequence[int]) -> Quadtree:
+    """Each cell in state s put into `states[s]`. State 0 must stay."""
+    table = np.array(states, np.uint8)
+    return plant(tree.universe, _mapped(tree, [0, 1, 2, 3], lambda cells: table[cells]), tree.level, tree.x, tree.y)
+
+
+def _mapped(tree: Quadtree, order: Sequence[int], change: Callable[[leaves.States], leaves.States]) -> int:
+    universe = tree.universe
+    return rebuild(
+        universe,
+        tree.level,
+        (tree.root,),
+        lambda nodes, _: universe.quarters(nodes[:, 0])[:, order],
+        lambda items: leaves.pack(change(leaves.unpack(universe.rows(items[:, 0]))), universe.planes),
+    )
+
+
+def _turned(tree: Quadtree, symmetry: Symmetry) -> Quadtree:
+    """A map that takes squares to squares treats the quarters of a node as it treats the cells of a leaf."""
+    a, b, c, d = symmetry.matrix
+
+    def turn(squares: leaves.States) -> leaves.States:
+        return (squares.swapaxes(1, 2) if b else squares)[:, :: c + d, :: a + b]
+
+    order = turn(np.arange(4, dtype=np.uint8).reshape(1, 2, 2)).ravel().tolist()
+    last = (1 << tree.level) - 1
+    x, y = map(min, symmetry(tree.x, tree.y), symmetry(tree.x + last, tree.y + last))
+    return plant(tree.universe, _mapped(tree, order, turn), tree.level, x, y)
+
+
+def _sheared(tree: Quadtree, symmetry: Symmetry) -> Quadtree:
+    """Turning a skewed lattice doesn't take squares to squares, so it goes cell by cell."""
+    layers, box = layers_of(tree), measuring.bounding_box(tree)
+    if box is None:
+        return tree
+    if measuring.population(layers) > MAX_SHEARED_CELLS or 2 * max(box[2:]) > MAX_COORDINATE:
+        raise LimitError(
+            f"this turn goes cell by cell, and is limited to {MAX_SHEARED_CELLS:,} cells "
+            f"in a box {abbreviated(MAX_COORDINATE // 2)} across"
+        )
+    a, b, c, d = symmetry.matrix
+    canvas = Canvas(tree.universe)
+    for cells in measuring.live_cells(layers, *box[:2]):
+        xs, ys = cells.xs.astype(np.int64), cells.ys.astype(np.int64)
+        canvas.paint(a * xs + b * ys, c * xs + d * ys, 1, cells.states)
+    return canvas.finish(*symmetry(*box[:2]))

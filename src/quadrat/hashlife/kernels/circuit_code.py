@@ -1,0 +1,137 @@
+"""Vector code for a circuit. Each row of the block is one lane, so east and west are shifts of bits.
+
+Rows are dealt to the vectors like cards: with n vectors, row y is lane y // n of vector y % n. Then the row
+above is the same lane of the previous vector, and only one vector in n needs its lanes moved.
+
+What lies beyond the block's edge is unknown, and the error moves in by a cell each generation. It never
+reaches the central leaf.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+from llvmlite import ir
+
+from quadrat.hashlife.kernels.frame import LONG, WORD, KernelFrame, Value, splat
+from quadrat.rules.circuit import INPUT_TABLES, Circuit, Gate, Plane, Shift
+
+
+def emit(phases: Sequence[Circuit], side: int, vector_bits: int) -> ir.Module:
+    """A kernel that runs one circuit, or two that take turns."""
+    return _Emitter(side, vector_bits).kernel(phases)
+
+
+class _Emitter(KernelFrame):
+    def __init__(self, side: int, vector_bits: int) -> None:
+        super().__init__(side)
+        self.rows = 2 * side
+        self.lanes = min(self.rows, vector_bits // self.rows)
+        self.vectors = self.rows // self.lanes
+        self.vector = ir.VectorType(ir.IntType(self.rows), self.lanes)
+        self.has_ternary_logic = vector_bits == 512
+
+    def kernel(self, phases: Sequence[Circuit]) -> ir.Module:
+        builder = self.builder
+        state = [[builder.alloca(self.vector) for _ in range(self.vectors)] for _ in phases[0].planes]
+        for plane, variables in enumerate(state):
+            for value, variable in zip(self._read_block(plane), variables, strict=True):
+                builder.store(value, variable)
+        with self.loop(self.parity, builder.add(self.parity, self.generations)) as generation:
+            if len(phases) == 1:
+                self._generation(phases[0], state)
+            else:
+                with builder.if_else(builder.trunc(generation, ir.IntType(1))) as (odd, even):
+                    with odd:
+                        self._generation(phases[1], state)
+                    with even:
+                        self._generation(phases[0], state)
+        for plane, variables in enumerate(state):
+            self._write_centre(plane, [builder.load(variable) for variable in variables])
+        return self.finish()
+
+    def _read_block(self, plane: int) -> list[Value]:
+        side = self.side
+        nw, ne, sw, se = (self.load_plane(leaf, plane, ir.VectorType(ir.IntType(side), side)) for leaf in self.leaves)
+        side_by_side = [lane for y in range(side) for lane in (y, side + y)]
+        top, bottom = (
+            self.builder.bitcast(self.shuffle(west, east, side_by_side), ir.VectorType(self.vector.element, side))
+            for west, east in ((nw, ne), (sw, se))
+        )
+        return [self.shuffle(top, bottom, range(first, self.rows, self.vectors)) for first in range(self.vectors)]
+
+    def _write_centre(self, plane: int, vectors: list[Value]) -> None:
+        margin, block = self.side // 2, self.concatenate(vectors)
+        central = (y % self.vectors * self.lanes + y // self.vectors for y in range(margin, margin + self.side))
+        rows = self.shuffle(block, block, central)
+        rows = self.builder.lshr(rows, splat(rows.type, margin))
+        self.store_plane(plane, self.builder.trunc(rows, ir.VectorType(ir.IntType(self.side), self.side)))
+
+    def _generation(self, circuit: Circuit, state: list[list[Value]]) -> None:
+        planes = [[self.builder.load(variable) for variable in variables] for variables in state]
+        values: dict[tuple[int, int], Value] = {}
+        # One vector at a time and on demand, so that few values are alive at once.
+        for vector in range(self.vectors):
+            for output, variables in zip(circuit.outputs, state, strict=True):
+                wanted = [(output, vector)]
+                while wanted:
+                    signal, index = wanted[-1]
+                    part = circuit.parts[signal]
+                    sources = self._sources(part, index)
+                    if missing := [source for source in sources if source not in values]:
+                        wanted += missing
+                    elif wanted.pop() not in values:
+                        operands = [values[source] for source in sources]
+                        is_plane = isinstance(part, Plane)
+                        values[signal, index] = (
+                            planes[part[0]][index] if is_plane else self._part(part, index, operands)
+                        )
+                self.builder.store(values[output, vector], variables[vector])
+
+    def _sources(self, part: Plane | Shift | Gate, vector: int) -> list[tuple[int, int]]:
+        if isinstance(part, Shift):
+            return [(part.source, (vector + part.dy) % self.vectors)]
+        return [(source, vector) for source in part.inputs] if isinstance(part, Gate) else []
+
+    def _part(self, part: Plane | Shift | Gate, vector: int, operands: list[Value]) -> Value:
+        if not isinstance(part, Shift):
+            return self._gate(part[0], operands)
+        (source,) = operands
+        if part.dx:
+            return (self.builder.lshr if part.dx > 0 else self.builder.shl)(source, splat(self.vector, 1))
+        if 0 <= vector + part.dy < self.vectors:
+            return source
+        return self.shuffle(source, source, ((lane + part.dy) % self.lanes for lane in range(self.lanes)))
+
+    def _gate(self, table: int, operands: list[Value]) -> Value:
+        builder = self.builder
+        if self.has_ternary_logic and len(operands) == 3:
+            bits = self.lanes * self.rows
+            words = ir.VectorType(WORD if self.rows < 64 else LONG, bits // max(self.rows, 32))
+            name = f"llvm.x86.avx512.pternlog.{'d' if self.rows < 64 else 'q'}.{bits}"
+            inputs = [builder.bitcast(operand, words) for operand in operands]
+            return builder.bitcast(self.intrinsic(name, words, *inputs, WORD(table)), self.vector)
+        if table in (0, 0xFF):
+            return splat(self.vector, -(table & 1))
+        if table in INPUT_TABLES:
+            index = INPUT_TABLES.index(table)
+            return operands[index] if index < len(operands) else splat(self.vector, 0)
+        operation, left, right = _shortest_formulas()[table]
+        a, b = self._gate(left, operands), self._gate(right, operands)
+        return builder.and_(a, builder.not_(b)) if operation == "and_not" else getattr(builder, operation)(a, b)
+
+
+@cache
+def _shortest_formulas() -> dict[int, tuple[str, int, int]]:
+    """For each function of three inputs, the last step of a shortest formula: an operation on two others."""
+    formulas: dict[int, tuple[str, int, int]] = {}
+    by_cost = [[*INPUT_TABLES, 0, 0xFF]]
+    while sum(map(len, by_cost)) < 256:
+        found = []
+        for lefts, rights in zip(by_cost, reversed(by_cost), strict=True):
+            for a, b in ((a, b) for a in lefts for b in rights):
+                for operation, table in (("and_", a & b), ("or_", a | b), ("xor", a ^ b), ("and_not", a & ~b)):
+                    if table not in formulas and table not in by_cost[0]:
+                        formulas[table] = (operation, a, b)
+                        found.append(table)
+        by_cost.append(found)
+    return formulas

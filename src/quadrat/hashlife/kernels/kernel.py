@@ -1,0 +1,60 @@
+"""Choosing, compiling and caching a rule's kernel.
+
+A kernel reads four leaves, advances them by up to half a leaf's side, and writes the central leaf. Whatever
+the kernel, a leaf is one bit plane after another, each a row of bits for every y, with x = 0 as the lowest.
+"""
+
+import os
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import llvmlite.binding as llvm
+
+from quadrat.hashlife import machine_code
+from quadrat.hashlife.kernels.stages import Stages
+from quadrat.rules.circuit import CircuitTooLarge
+from quadrat.rules.rule import Automaton
+
+TABLE_SIDE = 8
+
+
+@dataclass(frozen=True)
+class Kernel:
+    side: int
+    library: machine_code.Library
+    stages: Stages | None
+
+    @property
+    def code(self) -> int:
+        return self.library.address("step")
+
+    @property
+    def data(self) -> int:
+        return self.stages.data.ctypes.data if self.stages else 0
+
+
+def leaf_side(gates: int) -> int:
+    """Larger leaves trade look-ups for gates, which pays while the circuit is small."""
+    if "SIDE" in os.environ:
+        return int(os.environ["SIDE"])
+    return 32 if gates <= 40 else 16 if gates <= 400 else 8
+
+
+@lru_cache(maxsize=64)
+def kernel_for(automaton: Automaton) -> Kernel:
+    def build() -> tuple[llvm.ModuleRef, dict[str, Any]]:
+        from quadrat.hashlife.kernels import circuit_code, table_code
+
+        try:
+            circuits = [phase.circuit() for phase in automaton.phases]
+        except CircuitTooLarge:
+            module = table_code.emit(Stages(automaton.diagram), TABLE_SIDE)
+            return llvm.parse_assembly(str(module)), {"side": TABLE_SIDE, "table": True}
+        side = leaf_side(max(circuit.size for circuit in circuits))
+        module = circuit_code.emit(circuits, side, machine_code.vector_bits())
+        return llvm.parse_assembly(str(module)), {"side": side, "table": False}
+
+    key = (automaton.diagram.digest, automaton.family, machine_code.source_digest("hashlife/kernels", "rules"), os.environ.get("SIDE",""))
+    library = machine_code.load("kernel", key, build)
+    return Kernel(library.notes["side"], library, Stages(automaton.diagram) if library.notes["table"] else None)

@@ -1,0 +1,17 @@
+"""What the compiled engine offers to Python."""
+
+from ctypes import c_int64
+
+from quadrat.hashlife.native import collecting, interning, jumping, tiling
+from quadrat.hashlife.native.compiler import Exports
+from quadrat.hashlife.native.layout import Field, Longs, Pool, Table, Words
+
+EXPORTS: Exports = {
+    interning.intern: (Pool, Words, c_int64, Words),
+    interning.index_records: (Pool,),
+    jumping.jump: (Table, c_int64),
+    collecting.mark: (Table, Words, c_int64, c_int64, Words),
+    collecting.slide: (Table, Words, c_int64),
+    tiling.place_tiles: (Field, Longs, Longs, c_int64),
+    tiling.step_tiles: (Field, c_int64),
+}

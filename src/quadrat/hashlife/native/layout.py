@@ -1,0 +1,153 @@
+"""The structures that Python and the compiled code share.
+
+A reference is an int32. Nodes are positive and leaves negative, so the two never collide, and 0 is the
+empty square of any size. Values from FIRST_CODE up are not references.
+"""
+
+from ctypes import POINTER, Structure, c_int32, c_int64
+
+# A node is five words: its quarters and its result.
+NW, NE, SW, SE, RESULT = range(5)
+NODE_WIDTH, NODE_STRIDE = 4, 5
+
+FIRST_CODE = 0x7FF00000
+UNKNOWN = FIRST_CODE
+PENDING = FIRST_CODE + 1
+# A node's own result is its longest jump. A shorter one is the result of a task: the pseudo-node
+# (node, STEP + 2 * exponent + parity, 0, 0). So no result is ever outdated by a change of step size.
+STEP = FIRST_CODE + 2
+
+BUCKET = 16
+"""Slots in a cache line."""
+BATCH = 64
+"""Nodes of one level that are advanced together."""
+QUEUE = 9 * BATCH
+"""The most jobs that a batch can hand down, and the most records interned at once."""
+NODE_RESERVE, LEAF_RESERVE = 17 * BATCH, 9 * BATCH
+"""The most that one stage of a batch can add."""
+
+# A frame's next stage.
+START, MIDDLE, FINISH = range(3)
+# Why a stepper returned.
+DONE, PAUSED, FULL = range(3)
+
+Words = POINTER(c_int32)
+Longs = POINTER(c_int64)
+
+
+class Pool(Structure):
+    """Records of `stride` words, each unique in its first `width`. Record 0 is all zeros and has no slot.
+
+    A slot holds a record's index under `index_mask`, and spare bits of its hash above, which saves
+    fetching records that can't match.
+    """
+
+    _fields_ = (
+        ("records", Words),
+        ("slots", Words),
+        ("width", c_int64),
+        ("stride", c_int64),
+        ("count", c_int64),
+        ("capacity", c_int64),
+        ("buckets", c_int64),
+        ("index_mask", c_int64),
+        ("hashes", Longs),
+        # Only while collecting: a bit for each record, and the number of set bits before each 64.
+        ("marks", Longs),
+        ("ranks", Words),
+    )
+
+
+class Frame(Structure):
+    """The work in hand at one level: `queued` jobs, of which `batch` are being advanced after `done`."""
+
+    _fields_ = (
+        ("queued", c_int64),
+        ("done", c_int64),
+        ("batch", c_int64),
+        ("stage", c_int64),
+        ("waiting", c_int64),  # the number of parts whose results the next stage reads
+    )
+
+
+class Kernel(Structure):
+    """Code for step(nw, ne, sw, se, out, generations, parity, data), and its data."""
+
+    _fields_ = (("code", c_int64), ("data", c_int64))
+
+
+class Table(Structure):
+    _fields_ = (
+        ("nodes", Pool),
+        ("leaves", Pool),
+        ("kernel", Kernel),
+        ("bottom", c_int64),  # the level of a node whose quarters are leaves
+        # The jump in progress: 2 ** exponent generations, from a generation of this parity.
+        ("exponent", c_int64),
+        ("parity", c_int64),
+        ("top", c_int64),
+        ("level", c_int64),
+        ("frames", POINTER(Frame)),
+        ("lists", Words),  # for each level, QUEUE jobs and then QUEUE parts
+        # Scratch space.
+        ("keys", Words),
+        ("references", Words),
+        ("new_leaves", Words),
+    )
+
+
+class Tile(Structure):
+    _fields_ = (
+        ("column", c_int64),
+        ("row", c_int64),
+        ("slot", c_int64),
+        ("live", c_int64),  # 0 promises that its cells are empty
+    )
+
+
+class Sheet(Structure):
+    """One generation as leaves on a grid, found by place through `slots`. Tile 0 is empty and nowhere."""
+
+    _fields_ = (
+        ("tiles", POINTER(Tile)),
+        ("cells", Words),
+        ("sources", Words),  # for each tile, the four of the sheet before that it is made from
+        ("slots", Words),
+        ("slot_mask", c_int64),
+        ("count", c_int64),
+        ("capacity", c_int64),
+        # The top-left cell of the tile in column 0 and row 0.
+        ("x", c_int64),
+        ("y", c_int64),
+    )
+
+
+class Seam(Structure):
+    """As `rules.grid.Seam`."""
+
+    _fields_ = tuple(
+        (name, c_int64) for name in ("left", "top", "right", "bottom", "xx", "xy", "x_offset", "yx", "yy", "y_offset")
+    )
+
+
+class Field(Structure):
+    """The tile stepper's state: two sheets that take turns to be the present one."""
+
+    _fields_ = (
+        ("sheets", POINTER(Sheet)),
+        ("present", c_int64),
+        ("kernel", Kernel),
+        ("leaf_level", c_int64),
+        ("planes", c_int64),
+        ("width", c_int64),  # words in a leaf
+        ("parity", c_int64),
+        ("remaining", c_int64),  # generations still to run
+        ("reach", c_int64),  # generations in one step
+        # Cells outside these inclusive bounds are cleared after each step.
+        ("left", c_int64),
+        ("top", c_int64),
+        ("right", c_int64),
+        ("bottom", c_int64),
+        ("seams", POINTER(Seam)),
+        ("seam_count", c_int64),
+    )

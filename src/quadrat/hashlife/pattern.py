@@ -1,0 +1,331 @@
+"""Patterns: immutable values made of a rule, cells at a place, and a generation."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from quadrat.counts import MAX_DIGITS, abbreviated, parse_count, parse_size, whole
+from quadrat.errors import LimitError, QuadratError, quoted
+from quadrat.hashlife import algebra, building, leaves, measuring, stepping, tiles
+from quadrat.hashlife.measuring import Box
+from quadrat.hashlife.notes import Notes
+from quadrat.hashlife.quadtree import Layers, Quadtree, empty, layers_of
+from quadrat.hashlife.universe import Universe, universe_for
+from quadrat.rules.grid import KINDS
+from quadrat.rules.lookup import RuleSpec, given_rule
+from quadrat.rules.rule import Rule
+from quadrat.rules.symmetry import Symmetry
+
+MAX_ARRAY_CELLS = 1 << 31
+_MAX_GENERATION = 10**MAX_DIGITS
+# Each mirror, by where it takes a step to the east.
+_MIRRORS = {"left-right": (-1, 0), "top-bottom": (1, 0), "diagonal": (0, 1)}
+_NO_NOTES = Notes()
+
+
+class Pattern:
+    """Cells in a rule. Get one from `quadrat.load`, `Pattern.from_cells` or `Pattern.from_numpy`.
+
+    x runs right and y down. Two patterns are equal when their rules, cells and positions are.
+    """
+
+    _rule: Rule
+    _tree: Quadtree
+    _generation: int
+    _notes: Notes
+
+    def __init__(self) -> None:
+        raise QuadratError("make a pattern with quadrat.load, Pattern.from_cells or Pattern.from_numpy")
+
+    @staticmethod
+    def from_cells(cells: Iterable[tuple[int, ...]], rule: RuleSpec = "Life", *, generation: int = 0) -> "Pattern":
+        """From (x, y) or (x, y, state) tuples. Where a cell is given twice, the last counts."""
+        found, states = given_rule(rule), {}
+        for cell in cells:
+            if not hasattr(cell, "__len__") or len(cell) not in (2, 3):
+                raise QuadratError(f"a cell is (x, y) or (x, y, state), not {quoted(str(cell))}")
+            x, y, state = (whole(value, "a coordinate or state") for value in (*cell, 1)[:3])
+            _check_state(state, found)
+            states[x, y] = state
+        live = [(x, y, state) for (x, y), state in states.items() if state]
+        return make_pattern(found, lambda universe: _from_cells(universe, live), generation)
+
+    @staticmethod
+    def from_numpy(
+        array: ArrayLike, rule: RuleSpec = "Life", *, x: int = 0, y: int = 0, generation: int = 0
+    ) -> "Pattern":
+        """From an array of states indexed [y, x], with its top-left cell placed at (x, y)."""
+        found, corner = given_rule(rule), (whole(x, "x"), whole(y, "y"))
+        try:
+            states = np.asarray(array)
+        except ValueError:
+            raise QuadratError("the array's rows must all have the same length") from None
+        if states.ndim != 2:
+            raise QuadratError(f"the array must have 2 dimensions, not {states.ndim}")
+        if states.dtype.kind not in "biu" and not (states.dtype.kind == "f" and (states == states.round()).all()):
+            raise QuadratError("the array must hold whole numbers")
+        for extreme in (states.min(), states.max()) if states.size else ():
+            _check_state(extreme.item(), found)
+        return make_pattern(found, lambda universe: building.from_array(universe, states, *corner), generation)
+
+    @property
+    def rule(self) -> Rule:
+        return self._rule
+
+    @property
+    def generation(self) -> int:
+        return self._generation
+
+    @cached_property
+    def population(self) -> int:
+        """The number of cells that are not in state 0."""
+        return measuring.population(self._layers())
+
+    @cached_property
+    def bbox(self) -> Box | None:
+        """(x, y, width, height) of the live cells; None if there are none."""
+        with self._tree.universe.working():
+            return measuring.bounding_box(self._tree)
+
+    @property
+    def name(self) -> str | None:
+        return self._notes.name
+
+    @property
+    def author(self) -> str | None:
+        return self._notes.author
+
+    @property
+    def year(self) -> int | None:
+        return self._notes.year
+
+    @property
+    def comments(self) -> tuple[str, ...]:
+        return self._notes.comments
+
+    def cells(self) -> Iterator[tuple[int, int, int]]:
+        """(x, y, state) of each live cell, row by row. They are worked out as they are asked for."""
+        for cells in measuring.live_cells(self._layers(), 0, 0):
+            yield from zip(cells.xs.tolist(), cells.ys.tolist(), cells.states.tolist(), strict=True)
+
+    def to_numpy(self) -> NDArray[np.uint8]:
+        """The states in the bounding box, indexed [y, x]."""
+        x, y, width, height = self.bbox or (0, 0, 0, 0)
+        if width * height > MAX_ARRAY_CELLS:
+            raise LimitError(
+                f"the pattern is {abbreviated(width)} by {abbreviated(height)}, and an array is limited to "
+                f"{MAX_ARRAY_CELLS:,} cells; crop it first"
+            )
+        array = np.zeros((height, width), np.uint8)
+        for cells in measuring.live_cells(self._layers(), x, y):
+            array[cells.ys.astype(np.intp), cells.xs.astype(np.intp)] = cells.states
+        return array
+
+    def advanced(
+        self,
+        generations: int | str,
+        *,
+        memory: int | str | None = None,
+        progress: Callable[[float], None] | None = None,
+    ) -> "Pattern":
+        """The pattern so many generations later.
+
+        `memory` limits the engine's tables, in bytes or as text like "4G". `progress` is called several
+        times a second with roughly the share that is done, and may raise to stop the run.
+        """
+        count = parse_count(generations) if isinstance(generations, str) else whole(generations, "generations")
+        if count < 0:
+            raise QuadratError("running backwards isn't supported")
+        generation, grid = _checked_generation(self._generation + count), self._rule._grid
+        with self._tree.universe.working(None if memory is None else parse_size(memory)):
+            if grid and count:
+                tree = tiles.advance(self._tree, grid, count, self._parity, progress)
+            else:
+                tree = stepping.advance(self._tree, count, self._parity, progress)
+        return _pattern(self._rule, tree, generation, self._notes)
+
+    def shifted(self, dx: int, dy: int) -> "Pattern":
+        return self._derived(lambda: algebra.shifted(self._tree, whole(dx, "dx"), whole(dy, "dy")))
+
+    def rotated(self, degrees: int = 90) -> "Pattern":
+        """Turned clockwise about cell (0, 0): by quarter turns, or by sixths on hexagons and triangles."""
+        automaton = self._rule._automaton
+        turns = {motion.degrees: motion for motion in automaton.motions if not motion.mirrored}
+        if whole(degrees, "degrees") % 360 not in turns:
+            raise QuadratError(f"a {automaton.lattice} lattice turns by multiples of {360 // len(turns)} degrees")
+        return self._transformed(turns[degrees % 360])
+
+    def flipped(self, direction: str = "left-right") -> "Pattern":
+        """Mirrored about cell (0, 0): "left-right", "top-bottom", or "diagonal", which exchanges x and y."""
+        if direction not in _MIRRORS:
+            raise QuadratError(f"a flip is {', '.join(_MIRRORS)}; not {quoted(str(direction))}")
+        motions = self._rule._automaton.motions
+        return self._transformed(next(m for m in motions if m.mirrored and m(1, 0) == _MIRRORS[direction]))
+
+    def cropped(self, x: int, y: int, width: int, height: int) -> "Pattern":
+        """Only the cells in a box."""
+        box = whole(x, "x"), whole(y, "y"), whole(width, "width"), whole(height, "height")
+        if min(box[2:]) < 0:
+            raise QuadratError("a box's width and height can't be negative")
+        return self._derived(lambda: algebra.cropped(self._tree, box))
+
+    def with_rule(self, rule: RuleSpec) -> "Pattern":
+        """The same cells in another rule, which must have all their states."""
+        found, layers = given_rule(rule), self._layers()
+        if found.states < self._rule.states:
+            _check_state(leaves.highest_state(layers.leaves), found)
+        return _restored(found, layers, self._generation, self._notes)
+
+    def described(
+        self,
+        *,
+        name: str | None = None,
+        author: str | None = None,
+        year: int | None = None,
+        comments: Iterable[str] | str | None = None,
+    ) -> "Pattern":
+        """With the notes that are given in place of its own."""
+        changes: dict[str, Any] = {key: str(text) for key, text in (("name", name), ("author", author)) if text is not None}
+        if year is not None:
+            changes["year"] = whole(year, "a year")
+        if comments is not None:
+            changes["comments"] = (comments,) if isinstance(comments, str) else tuple(map(str, comments))
+        return _pattern(self._rule, self._tree, self._generation, replace(self._notes, **changes).tidied())
+
+    def __or__(self, other: "Pattern") -> "Pattern":
+        """The cells of both. Where both are alive, the state is the right one's."""
+        return self._combined(other, algebra.overlay)
+
+    def __and__(self, other: "Pattern") -> "Pattern":
+        """The left one's cells where the right one is alive."""
+        return self._combined(other, algebra.inside)
+
+    def __sub__(self, other: "Pattern") -> "Pattern":
+        """The left one's cells where the right one is not alive."""
+        return self._combined(other, algebra.outside)
+
+    def __xor__(self, other: "Pattern") -> "Pattern":
+        """The cells that are alive in just one."""
+        return self._combined(other, algebra.either)
+
+    def __getitem__(self, cell: tuple[int, int]) -> int:
+        """`pattern[x, y]` is that cell's state."""
+        if not isinstance(cell, tuple) or len(cell) != 2:
+            raise QuadratError("index a pattern as pattern[x, y], and list its cells with cells()")
+        return next((state for _, _, state in self.cropped(*cell, 1, 1).cells()), 0)
+
+    def __bool__(self) -> bool:
+        return self._tree.root != 0
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        if self._key != other._key:
+            return False
+        mine = self._tree
+        with mine.universe.working():
+            return algebra.window(other._tree, mine.x, mine.y, mine.level).root == mine.root
+
+    def __hash__(self) -> int:
+        return hash((*self._key, self.population))
+
+    def __repr__(self) -> str:
+        population, generation = abbreviated(self.population), abbreviated(self._generation)
+        return f"<Pattern in {self._rule}: population {population}, generation {generation}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (self._rule, self._layers(), self._generation, self._notes)
+
+    @property
+    def _parity(self) -> int:
+        return self._generation % self._tree.universe.period
+
+    @property
+    def _key(self) -> tuple[Rule, int, Box | None]:
+        return self._rule, self._parity, self.bbox
+
+    def _layers(self) -> Layers:
+        with self._tree.universe.working():
+            return layers_of(self._tree)
+
+    def _derived(self, make: Callable[[], Quadtree]) -> "Pattern":
+        with self._tree.universe.working():
+            return _on_its_grid(_pattern(self._rule, make(), self._generation, self._notes))
+
+    def _transformed(self, symmetry: Symmetry) -> "Pattern":
+        return self._derived(lambda: algebra.transformed(self._tree, symmetry))
+
+    def _combined(self, other: "Pattern", combiner: algebra.Combiner) -> "Pattern":
+        if not isinstance(other, Pattern):
+            return NotImplemented
+        if self._rule != other._rule:
+            raise QuadratError(f"can't combine patterns in {self._rule} and {other._rule}; use with_rule first")
+        if self._parity != other._parity:
+            raise QuadratError("in a B0 rule, can't combine an odd generation with an even one")
+        return self._derived(lambda: algebra.combined(self._tree, other._tree, combiner))
+
+
+def make_pattern(
+    rule: Rule, build: Callable[[Universe], Quadtree], generation: int = 0, notes: Notes = _NO_NOTES
+) -> Pattern:
+    """The pattern whose cells `build` makes, in the rule's universe."""
+    generation = _checked_generation(whole(generation, "a generation"))
+    universe = universe_for(rule._automaton)
+    with universe.working():
+        return _on_its_grid(_pattern(rule, build(universe), generation, notes.tidied()))
+
+
+def _pattern(rule: Rule, tree: Quadtree, generation: int, notes: Notes) -> Pattern:
+    pattern = object.__new__(Pattern)
+    pattern._rule, pattern._tree, pattern._generation, pattern._notes = rule, tree, generation, notes
+    return pattern
+
+
+def _restored(rule: Rule, layers: Layers, generation: int, notes: Notes) -> Pattern:
+    return make_pattern(rule, lambda universe: building.from_layers(universe, layers), generation, notes)
+
+
+def _from_cells(universe: Universe, cells: list[tuple[int, int, int]]) -> Quadtree:
+    """Cells too far apart for 64 bits are built a neighbourhood at a time."""
+    groups: dict[tuple[int, int], list[tuple[int, int, int]]] = {}
+    size, tree = building.MAX_COORDINATE, empty(universe)
+    left, top = (min((cell[axis] for cell in cells), default=0) for axis in (0, 1))
+    for x, y, state in cells:
+        (column, dx), (row, dy) = divmod(x - left, size), divmod(y - top, size)
+        groups.setdefault((left + column * size, top + row * size), []).append((dx, dy, state))
+    for corner, group in groups.items():
+        canvas, (xs, ys, states) = building.Canvas(universe), np.array(group, np.int64).T
+        canvas.paint(xs, ys, 1, states.astype(np.uint8))
+        tree = algebra.combined(tree, canvas.finish(*corner), algebra.overlay)
+    return tree
+
+
+def _check_state(state: int, rule: Rule) -> None:
+    if not 0 <= state < rule.states:
+        raise QuadratError(f"there is a cell in state {state}, but {rule} has states 0..{rule.states - 1}")
+
+
+def _checked_generation(generation: int) -> int:
+    if abs(generation) >= _MAX_GENERATION:
+        raise LimitError(f"a generation may have at most {MAX_DIGITS:,} digits")
+    return generation
+
+
+def _on_its_grid(pattern: Pattern) -> Pattern:
+    grid = pattern._rule._grid
+    if grid is None or pattern.bbox is None:
+        return pattern
+    x, y, width, height = pattern.bbox
+    for axis, start, size, side, way in (("x", x, width, grid.width, "wide"), ("y", y, height, grid.height, "high")):
+        if size > side > 0:
+            raise QuadratError(f"the pattern is {abbreviated(size)} {way}, but the {KINDS[grid.kind]} is {side} {way}")
+        if side and not 0 <= start + side // 2 <= side - size:
+            raise QuadratError(
+                f"the pattern's {axis} runs from {abbreviated(start)} to {abbreviated(start + size - 1)}, "
+                f"outside the {KINDS[grid.kind]}'s {-(side // 2)} to {(side - 1) // 2}"
+            )
+    return pattern

@@ -1,0 +1,69 @@
+"""The memory behind one interning table: of nodes, or of leaves."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quadrat.hashlife.machine_code import engine
+from quadrat.hashlife.memory import Block
+from quadrat.hashlife.native import layout
+from quadrat.hashlife.native.layout import BUCKET, FIRST_CODE, QUEUE, Longs, Words
+
+References = NDArray[np.int32]
+
+MAX_CAPACITY = FIRST_CODE - 1
+# Records to a bucket when the pool is full. Beyond this, buckets overflow often.
+_LOAD = 12
+
+
+class Pool:
+    def __init__(self, fields: layout.Pool, width: int, stride: int, reserve: int) -> None:
+        self.fields = fields
+        self.reserve = reserve
+        self.record_bytes = 4 * stride + 4 * BUCKET / _LOAD + 0.25
+        """With its share of the slots, and of the collector's marks."""
+        self._hashes = np.empty(QUEUE, np.int64)
+        self._records, self._slots = Block(0), Block(0)
+        fields.width, fields.stride, fields.count = width, stride, 1
+        fields.hashes = self._hashes.ctypes.data_as(Longs)
+        self.resize(2 * reserve)
+
+    @property
+    def count(self) -> int:
+        return int(self.fields.count)
+
+    @property
+    def capacity(self) -> int:
+        return int(self.fields.capacity)
+
+    def resize(self, capacity: int) -> None:
+        """Set the capacity, and index the records afresh."""
+        fields = self.fields
+        buckets = capacity // _LOAD + 1
+        # The old slots stay until the new ones are sure, but those take no room before they are filled.
+        slots = Block(4 * BUCKET * buckets)
+        self._records.resize(4 * fields.stride * capacity)
+        self._slots = slots
+        fields.records, fields.slots = self._records.pointer(Words), slots.pointer(Words)
+        fields.capacity, fields.buckets, fields.index_mask = capacity, buckets, (1 << capacity.bit_length()) - 1
+        self.records: References = self._records.array(np.int32)[: capacity * fields.stride].reshape(capacity, -1)
+        """A view that must not be kept: it dangles once the pool is resized."""
+        engine().call("index_records", fields)
+
+    def intern(self, keys: References) -> References:
+        """References to the records with these keys. There must be room for them all."""
+        assert keys.shape[1:] == (self.fields.width,) and self.count + len(keys) <= self.capacity
+        references = np.empty(len(keys), np.int32)
+        engine().call("intern", self.fields, np.ascontiguousarray(keys, np.int32), len(keys), references)
+        return references
+
+    def clear_marks(self) -> None:
+        self._marks = np.zeros(self.count // 64 + 1, np.uint64)
+        self._marks[0] = 1
+        self.fields.marks = self._marks.ctypes.data_as(Longs)
+
+    def rank_marks(self) -> int:
+        """Count the marks before each 64 records, and return how many there are in all."""
+        counts = np.bitwise_count(self._marks)
+        self._ranks = np.cumsum(counts, dtype=np.int32) - counts
+        self.fields.ranks = self._ranks.ctypes.data_as(Words)
+        return int(counts.sum())

@@ -1,0 +1,231 @@
+"""A universe: the nodes, leaves and remembered results of one rule, within a budget of memory."""
+
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quadrat.counts import format_size
+from quadrat.errors import LimitError
+from quadrat.hashlife.kernels.kernel import kernel_for
+from quadrat.hashlife.machine_code import engine
+from quadrat.hashlife.memory import default_limit
+from quadrat.hashlife.native import layout
+from quadrat.hashlife.native.layout import NODE_STRIDE, NODE_WIDTH, QUEUE, RESULT, Words
+from quadrat.hashlife.pool import MAX_CAPACITY, Pool, References
+from quadrat.rules.circuit import plane_count
+from quadrat.rules.rule import Automaton
+
+Rows = NDArray[np.unsignedinteger[Any]]
+"""Leaves as rows of bits, indexed by leaf, plane and y."""
+
+MAX_LEVEL = 70_000
+
+# Shares of the memory limit.
+_CROWDED = 0.85  # fuller than this, growing gains too little to be worth indexing everything again
+_KEEP_RESULTS = 0.5  # a collection that would keep more than this forgets results too
+_HOPELESS = 0.9  # with more than this in use after a collection, nearly all the time would go on collecting
+
+
+class Root:
+    """A reference held from outside. Collections keep what it reaches, and correct it."""
+
+    __slots__ = ("__weakref__", "reference")
+
+    def __init__(self, reference: int) -> None:
+        self.reference = reference
+
+
+class Universe:
+    """References are good only inside `working`, and only until the next collection. Roots last."""
+
+    def __init__(self, automaton: Automaton) -> None:
+        self.kernel = kernel_for(automaton)
+        self.side = self.kernel.side
+        self.leaf_level = self.side.bit_length() - 1
+        self.planes = plane_count(automaton.states)
+        self.row_type = np.dtype(f"<u{self.side // 8}")
+        self.period = len(automaton.phases)
+        self.limit = default_limit()
+        self.collections = 0
+
+        self._leaf_words = self.planes * self.side**2 // 32
+        leaf_width = -(-self._leaf_words // 4) * 4  # keys are hashed four words at a time
+        self.table = table = layout.Table(bottom=self.leaf_level + 1)
+        table.kernel.code, table.kernel.data = self.kernel.code, self.kernel.data
+        self._scratch = [np.zeros(QUEUE * width, np.int32) for width in (NODE_WIDTH, 1, leaf_width)]
+        table.keys, table.references, table.new_leaves = (array.ctypes.data_as(Words) for array in self._scratch)
+        self.nodes = Pool(table.nodes, NODE_WIDTH, NODE_STRIDE, layout.NODE_RESERVE)
+        self.leaves = Pool(table.leaves, leaf_width, leaf_width, layout.LEAF_RESERVE)
+        self._pools = (self.nodes, self.leaves)
+
+        self._roots: set[weakref.ref[Root]] = set()
+        self._lock = threading.RLock()
+        self._depth = 0
+        self._chore: object = None
+        self._doing_chore = threading.Lock()
+        self.unfinished: Callable[[], None] | None = None
+        """What an operation that was cut short left to be tidied up."""
+
+    @contextmanager
+    def working(self, limit: int | None = None) -> Iterator[None]:
+        """Hold the universe for one operation, which may contain others."""
+        with self._lock:
+            self._depth += 1
+            try:
+                if self._depth == 1:
+                    self._begin(default_limit() if limit is None else limit)
+                yield
+            finally:
+                self._depth -= 1
+
+    def _begin(self, limit: int) -> None:
+        with self._doing_chore:
+            self._chore = None
+        if self.unfinished:
+            self.unfinished()
+            self.unfinished = None
+        self.limit = limit
+        # Only a step can collect as it goes. Everything else must find room at its start.
+        if self.used > _CROWDED * limit or self._size([pool.capacity for pool in self._pools]) > limit:
+            self.make_room()
+
+    def root(self, reference: int) -> Root:
+        root = Root(reference)
+        self._roots.add(weakref.ref(root, self._roots.discard))
+        return root
+
+    def quarters(self, nodes: References | int) -> References:
+        """Each node's nw, ne, sw and se, along a new last axis."""
+        return np.take(self.nodes.records, nodes, axis=0)[..., :NODE_WIDTH]
+
+    def rows(self, leaves: References) -> Rows:
+        words = np.ascontiguousarray(self.leaves.records[-leaves, : self._leaf_words])
+        return words.view(self.row_type).reshape(*leaves.shape, self.planes, self.side)
+
+    def join(self, quarters: References | Sequence[Sequence[int]]) -> References:
+        """The node with each row of quarters."""
+        return self._intern(self.nodes, np.asarray(quarters, np.int32).reshape(-1, NODE_WIDTH))
+
+    def add_leaves(self, rows: Rows) -> References:
+        keys = np.zeros((len(rows), self.leaves.fields.width), np.int32)
+        words = np.ascontiguousarray(rows, self.row_type).reshape(len(rows), self.planes * self.side).view(np.int32)
+        keys[:, : self._leaf_words] = words
+        return self._intern(self.leaves, keys)
+
+    def _intern(self, pool: Pool, keys: References) -> References:
+        references, start = np.empty(len(keys), np.int32), 0
+        while start < len(keys):
+            if pool.count + pool.reserve > pool.capacity:
+                self._uninterrupted(lambda: self._grow() or self._share_out())
+            stop = start + min(pool.capacity - pool.count, 1 << 22)
+            references[start:stop] = pool.intern(keys[start:stop])
+            start = stop
+        return references
+
+    @property
+    def used(self) -> int:
+        """Bytes taken by the records that exist."""
+        return self._size([pool.count for pool in self._pools])
+
+    def _size(self, counts: Sequence[int]) -> int:
+        return int(sum(count * pool.record_bytes for count, pool in zip(counts, self._pools, strict=True)))
+
+    def make_room(self, held: Sequence[References] = ()) -> None:
+        """Grow, or failing that collect. The references in `held` are kept with their results, and corrected."""
+
+        def chore() -> None:
+            if not self._grow():
+                crowded = self.used > _CROWDED * self.limit or MAX_CAPACITY in (p.capacity for p in self._pools)
+                self._share_out(lambda: self._collect(held) if crowded else None)
+
+        self._uninterrupted(chore)
+
+    def _uninterrupted(self, chore: Callable[[], object]) -> None:
+        """Ctrl-C must get through at once, but must not leave the tables half rebuilt.
+
+        It only ever reaches the main thread, so another does the work, and the next operation waits for it.
+        """
+        failures: list[Exception] = []
+        finished = threading.Event()
+
+        def run() -> None:
+            try:
+                with self._doing_chore:
+                    if self._chore is chore:
+                        chore()
+            except Exception as failure:
+                failures.append(failure)
+            finally:
+                finished.set()
+
+        self._chore = chore
+        threading.Thread(target=run, daemon=True).start()
+        while not finished.wait(0.1):
+            pass
+        self._chore = None
+        if failures:
+            raise failures[0]
+
+    def _grow(self) -> bool:
+        """Enlarge the pools that are full, if the limit allows it with the others as they are."""
+        full = [pool.count + pool.reserve > pool.capacity for pool in self._pools]
+        wanted = [pool.capacity * (2 if is_full else 1) for pool, is_full in zip(self._pools, full, strict=True)]
+        if not any(full) or self._size(wanted) > self.limit or max(wanted) > MAX_CAPACITY:
+            return False
+        for pool, capacity in zip(self._pools, wanted, strict=True):
+            if capacity != pool.capacity:
+                pool.resize(capacity)
+        return True
+
+    def _share_out(self, collect: Callable[[], None] = lambda: None) -> None:
+        """Divide all the memory between the pools, in proportion to how they have been filling."""
+        before = [pool.count for pool in self._pools]
+        collect()
+        needs = [pool.count + 2 * pool.reserve for pool in self._pools]
+        fits = self._size(needs) <= _HOPELESS * self.limit and max(needs) <= _HOPELESS * MAX_CAPACITY
+        share = (self.limit - self._size(needs)) / self._size(before) if fits else 0
+        for pool, need, count in zip(self._pools, needs, before, strict=True):
+            pool.resize(min(need + int(share * count), MAX_CAPACITY))
+        if not fits:
+            raise LimitError(
+                f"the memory limit of {format_size(self.limit)} is too small: the pattern and the work in hand "
+                f"take {format_size(self._size(needs))}, and running needs room beyond that"
+            )
+
+    def _collect(self, held: Sequence[References]) -> None:
+        roots = [root for weak in self._roots.copy() if (root := weak())]
+        references = np.concatenate([*held, np.array([root.reference for root in roots], np.int32)])
+        in_hand = references[: len(references) - len(roots)]
+        references = np.concatenate([references, self.nodes.records[in_hand, RESULT]])
+        stack = np.empty(10 * MAX_LEVEL, np.int32)
+        for with_results in (True, False):
+            for pool in self._pools:
+                pool.clear_marks()
+            engine().call("mark", self.table, references, len(references), with_results, stack)
+            if self._size([pool.rank_marks() for pool in self._pools]) <= _KEEP_RESULTS * self.limit:
+                break
+        engine().call("slide", self.table, references, len(references))
+        start = 0
+        for array in held:
+            array[:], start = references[start : start + len(array)], start + len(array)
+        for root, reference in zip(roots, references[start:].tolist(), strict=False):
+            root.reference = reference
+        self.collections += 1
+
+
+_universes: weakref.WeakValueDictionary[str, Universe] = weakref.WeakValueDictionary()
+_creating = threading.Lock()
+
+
+def universe_for(automaton: Automaton) -> Universe:
+    """The universe that all patterns of this behaviour share. It goes when the last of them does."""
+    with _creating:
+        universe = _universes.get(automaton.diagram.digest)
+        if universe is None:
+            universe = _universes[automaton.diagram.digest] = Universe(automaton)
+        return universe
