@@ -15,7 +15,17 @@ if TYPE_CHECKING:
     from quadrat.rules.lookup import load_rule
     from quadrat.rules.rule import Rule
 
-__all__ = ["Pattern", "QuadratError", "QuadratWarning", "Rule", "dumps", "load", "load_all", "load_rule", "save"]
+__all__ = [
+    "Pattern",
+    "QuadratError",
+    "QuadratWarning",
+    "Rule",
+    "dumps",
+    "load",
+    "load_all",
+    "load_rule",
+    "save",
+]
 __version__ = "0.1.0"
 
 _HOMES = {

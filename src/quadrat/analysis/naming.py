@@ -12,7 +12,9 @@ def canonical_apgcode(pattern: Pattern) -> str:
     phases, moves = _phases(pattern)
     symmetries = pattern.rule._automaton.symmetries
     codes = (apgcode.encode(p._transformed(s).to_numpy(), pattern.rule) for p in phases for s in symmetries)
-    prefix = f"xq{len(phases)}" if moves else f"xp{len(phases)}" if len(phases) > 1 else f"xs{pattern.population}"
+    prefix = (
+        f"xq{len(phases)}" if moves else f"xp{len(phases)}" if len(phases) > 1 else f"xs{pattern.population}"
+    )
     return f"{prefix}_{min(codes, key=lambda code: (len(code), code))}"
 
 

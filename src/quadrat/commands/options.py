@@ -34,7 +34,8 @@ RuleOverride = Annotated[
     str | None, typer.Option("--rule", metavar="RULE", help="Use this rule in place of the pattern's own.")
 ]
 RuleFolders = Annotated[
-    list[Path] | None, typer.Option("--rules", metavar="DIR", help="Look for rule files here too. May be repeated.")
+    list[Path] | None,
+    typer.Option("--rules", metavar="DIR", help="Look for rule files here too. May be repeated."),
 ]
 FormatName = Annotated[
     str | None,

@@ -65,7 +65,9 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None] | None]:
 
             columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn()
             title = progress.TextColumn("{task.description}", markup=False)
-            bar = progress.Progress(title, *columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
+            bar = progress.Progress(
+                title, *columns, console=Console(stderr=True), transient=True, refresh_per_second=4
+            )
             bars.append((stack.enter_context(bar), bar.add_task(printable(label), total=1)))
         for bar, task in bars:
             bar.update(task, completed=share)

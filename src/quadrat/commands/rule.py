@@ -12,7 +12,10 @@ from quadrat.commands import options, output
 app = typer.Typer(help="Show, list and export rules.", no_args_is_help=True)
 
 RuleArgument = Annotated[
-    str, typer.Argument(metavar="RULE", help="A spelling such as B36/S23, a name, or a rule file.", show_default=False)
+    str,
+    typer.Argument(
+        metavar="RULE", help="A spelling such as B36/S23, a name, or a rule file.", show_default=False
+    ),
 ]
 
 
@@ -52,7 +55,10 @@ def list_rules(rules: options.RuleFolders = None, as_json: options.AsJson = Fals
     if as_json:
         output.print_json(listing)
         return
-    rows = [(entry["name"], entry["rule"] if entry["rule"] != entry["name"] else "", entry["source"]) for entry in listing]
+    rows = [
+        (entry["name"], entry["rule"] if entry["rule"] != entry["name"] else "", entry["source"])
+        for entry in listing
+    ]
     output.print_table([("name", "rule", "source"), *rows])
     print("\nThese are spelt out:")
     output.print_table([(f"  {family}", examples) for family, examples in FAMILIES.items()])

@@ -21,7 +21,20 @@ from quadrat.rules.lookup import SUFFIXES
 MAX_NESTING = 4
 _GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
 # What comes with patterns in Golly's archives. Scripts and pages often quote RLE.
-_COMPANIONS = (*SUFFIXES, ".colors", ".icons", ".lua", ".py", ".pl", ".htm", ".html", ".png", ".gif", ".jpg", ".pdf")
+_COMPANIONS = (
+    *SUFFIXES,
+    ".colors",
+    ".icons",
+    ".lua",
+    ".py",
+    ".pl",
+    ".htm",
+    ".html",
+    ".png",
+    ".gif",
+    ".jpg",
+    ".pdf",
+)
 
 
 @dataclass
@@ -62,7 +75,11 @@ class _Archive:
     def shelves(self, entry: str) -> tuple["_Shelf", ...]:
         """The rule files in a member's own folder, then all the others."""
         own = self._rule_folders.get(_path(entry).parent)
-        return (_Shelf(self, own), self._all_rules) if own and len(self._rule_folders) > 1 else (self._all_rules,)
+        return (
+            (_Shelf(self, own), self._all_rules)
+            if own and len(self._rule_folders) > 1
+            else (self._all_rules,)
+        )
 
 
 @dataclass(frozen=True)
@@ -101,7 +118,9 @@ def read_data(data: bytes, source: Source, member: str | None = None) -> list[Re
     return _read(data, source, member, _Allowance(), 0)
 
 
-def _read(data: bytes, source: Source, member: str | None, allowance: _Allowance, depth: int) -> list[Reading]:
+def _read(
+    data: bytes, source: Source, member: str | None, allowance: _Allowance, depth: int
+) -> list[Reading]:
     if not data.startswith((_GZIP, *_ZIP)):
         if member is not None:
             raise FormatError(f"{source.name}: it is not a zip, so it has no member {quoted(member)}")
@@ -118,7 +137,9 @@ def _read(data: bytes, source: Source, member: str | None, allowance: _Allowance
         return _read(data, source, member, allowance, depth + 1)
 
     def read_member(entry: str, inner: str | None = None) -> list[Reading]:
-        within = replace(source, name=f"{source.name}!{entry}", shelves=(*archive.shelves(entry), *source.shelves))
+        within = replace(
+            source, name=f"{source.name}!{entry}", shelves=(*archive.shelves(entry), *source.shelves)
+        )
         with files.naming(within.name):
             content = archive.member(entry)
         return _read(content, within, inner, allowance, depth + 1)

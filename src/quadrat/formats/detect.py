@@ -94,7 +94,11 @@ def _reader(text: str, source: Source) -> Reader:
     if text.lstrip().startswith("<") and re.search("(?i)<CellArray|<!ENTITY", text):
         return cellarray.read
     header = next(rle.headers(text), None)
-    if header and not cellarray.SIGNATURE.search(text, 0, header.end()) and not header[0].lstrip().startswith("//"):
+    if (
+        header
+        and not cellarray.SIGNATURE.search(text, 0, header.end())
+        and not header[0].lstrip().startswith("//")
+    ):
         return rle.read
     for module in (life106, life105, mcell, cellarray):
         if module.SIGNATURE.search(text):

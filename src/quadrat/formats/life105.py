@@ -40,7 +40,9 @@ def _read_one(text: str, source: Source) -> Pattern:
         elif tag == "#P":
             corner = re.fullmatch(r"(?:([+-]?[0-9]{1,18})[\s,]+([+-]?[0-9]{1,18}))?", value)
             if not corner:
-                raise source.error(number, f"expected two integers below {MAX_POSITION:.0e} after #P, not {quoted(value)}")
+                raise source.error(
+                    number, f"expected two integers below {MAX_POSITION:.0e} after #P, not {quoted(value)}"
+                )
             blocks.append(((int(corner[1] or 0), int(corner[2] or 0)), number + 1, []))
         elif tag == "#R":
             name, name_line = value, number
@@ -55,7 +57,9 @@ def _read_one(text: str, source: Source) -> Pattern:
         for corner, first_line, rows in blocks:
             picture, within = "\n".join(rows), source.after(first_line)
             if dangling := re.search(r"(?m)[0-9]$", picture):
-                raise within.error(picture.count("\n", 0, dangling.start()), "the row ends inside a run count")
+                raise within.error(
+                    picture.count("\n", 0, dangling.start()), "the row ends inside a run count"
+                )
             runs.paint(canvas, picture, _ALPHABET, rule, within, corner)
         return canvas.finish()
 

@@ -31,7 +31,12 @@ def alphabet(meanings: Mapping[str, int], prefixes: str = "") -> Integers:
 
 
 def paint(
-    canvas: Canvas, text: str, meanings: Integers, rule: Rule, source: Source, corner: tuple[int, int] = (0, 0)
+    canvas: Canvas,
+    text: str,
+    meanings: Integers,
+    rule: Rule,
+    source: Source,
+    corner: tuple[int, int] = (0, 0),
 ) -> bool:
     """Paint the cells that `text` lists. False if it ends in a count with nothing to count."""
     # One byte for each character keeps positions the same in both.
@@ -58,7 +63,9 @@ def listable_box(pattern: Pattern, title: str, most_cells: int = MAX_LISTED_CELL
     """The pattern's box, if a format that lists its cells one by one can hold it."""
     box = pattern.bbox or (0, 0, 0, 0)
     if pattern.population > most_cells:
-        raise too_large(title, f"has {abbreviated(pattern.population)} cells, and the limit is {most_cells:,}")
+        raise too_large(
+            title, f"has {abbreviated(pattern.population)} cells, and the limit is {most_cells:,}"
+        )
     if max(box[2:]) >= MAX_COORDINATE:
         size, most = abbreviated(max(box[2:])), abbreviated(MAX_COORDINATE)
         raise too_large(title, f"is {size} across, and the limit is {most}")
@@ -66,7 +73,9 @@ def listable_box(pattern: Pattern, title: str, most_cells: int = MAX_LISTED_CELL
 
 
 def too_large(title: str, reason: str) -> LimitError:
-    return LimitError(f"the pattern is too large for {title}: it {reason}; save it as macrocell (.mc or .mc.gz)")
+    return LimitError(
+        f"the pattern is too large for {title}: it {reason}; save it as macrocell (.mc or .mc.gz)"
+    )
 
 
 def cells_from(pattern: Pattern, x: int, y: int) -> Iterator[Cells]:

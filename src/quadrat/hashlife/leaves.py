@@ -15,7 +15,9 @@ def row_type(side: int) -> np.dtype[np.unsignedinteger]:
 def unpack(rows: Rows) -> States:
     """States indexed by leaf, y and x."""
     count, planes, side = rows.shape
-    bits = np.unpackbits(np.ascontiguousarray(rows).view(np.uint8), bitorder="little").reshape(count, planes, side, side)
+    bits = np.unpackbits(np.ascontiguousarray(rows).view(np.uint8), bitorder="little").reshape(
+        count, planes, side, side
+    )
     states = bits[:, 0].copy()
     for plane in range(1, planes):
         states |= bits[:, plane] << plane

@@ -5,10 +5,10 @@ callee in another file. So Numba only produces IR here, and a warm start needs l
 """
 
 import ctypes
-import importlib
 import json
 import logging
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -55,21 +55,37 @@ class Program:
     def __init__(self, module: str, folder: str, description: str) -> None:
         def build() -> tuple[llvm.ModuleRef, Notes]:
             _log.warning("Compiling %s for this CPU. This takes a few seconds, once.", description)
-            from quadrat.hashlife.native.compiler import link
-
-            return link(importlib.import_module(module).EXPORTS)
+            return _through_numba(module)
 
         self._library = load(module.rpartition(".")[2], [source_digest("hashlife/native", folder)], build)
         self._functions = {
-            name: ctypes.CFUNCTYPE(ctypes.c_int64, *(ctypes.c_void_p if p else ctypes.c_int64 for p in pointers))(
-                self._library.address(name)
-            )
+            name: ctypes.CFUNCTYPE(
+                ctypes.c_int64, *(ctypes.c_void_p if p else ctypes.c_int64 for p in pointers)
+            )(self._library.address(name))
             for name, pointers in self._library.notes.items()
         }
 
     def call(self, name: str, *arguments: Any) -> int:
         """Arrays and structures are passed by address."""
         return int(self._functions[name](*map(_argument, arguments)))
+
+
+def _through_numba(module: str) -> tuple[llvm.ModuleRef, Notes]:
+    """Numba runs in another process, so its memory is given back and the user's settings for it don't apply."""
+    import subprocess
+
+    environment = {key: value for key, value in os.environ.items() if not key.startswith("NUMBA_")}
+    # The whole program is optimised afterwards, so optimising each function as well would be wasted.
+    environment |= {
+        "NUMBA_OPT": "0",
+        "PYTHONPATH": os.pathsep.join([str(_PACKAGE.parent), *filter(None, sys.path)]),
+    }
+    command = [sys.executable, "-P", "-m", "quadrat.hashlife.native", module]
+    done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if done.returncode:
+        raise QuadratError(f"Numba could not compile {module}: {done.stderr[-1500:]}")
+    notes, _, code = done.stdout.partition("\n")
+    return llvm.parse_assembly(code), json.loads(notes)
 
 
 def _argument(value: Any) -> Any:
@@ -106,7 +122,9 @@ def cache_folder() -> Path:
 @cache
 def source_digest(*folders: str) -> str:
     """Changes whenever the source in these folders of the package does."""
-    paths = sorted({Path(__file__), *(path for folder in folders for path in (_PACKAGE / folder).glob("*.py"))})
+    paths = sorted(
+        {Path(__file__), *(path for folder in folders for path in (_PACKAGE / folder).glob("*.py"))}
+    )
     return xxhash.xxh3_128_hexdigest(b"".join(path.read_bytes() for path in paths))
 
 
@@ -132,7 +150,9 @@ def _target_machine() -> llvm.TargetMachine:
     llvm.initialize_native_asmprinter()
     name, features = cpu()
     target = llvm.Target.from_triple(llvm.get_process_triple())
-    relocation = "static" if target.name.startswith("x86") else "pic" if target.name.startswith("ppc") else "default"
+    relocation = (
+        "static" if target.name.startswith("x86") else "pic" if target.name.startswith("ppc") else "default"
+    )
     return target.create_target_machine(name, features, opt=3, reloc=relocation, jit=True)
 
 

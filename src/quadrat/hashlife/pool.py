@@ -44,8 +44,14 @@ class Pool:
         self._records.resize(4 * fields.stride * capacity)
         self._slots = slots
         fields.records, fields.slots = self._records.pointer(Words), slots.pointer(Words)
-        fields.capacity, fields.buckets, fields.index_mask = capacity, buckets, (1 << capacity.bit_length()) - 1
-        self.records: References = self._records.array(np.int32)[: capacity * fields.stride].reshape(capacity, -1)
+        fields.capacity, fields.buckets, fields.index_mask = (
+            capacity,
+            buckets,
+            (1 << capacity.bit_length()) - 1,
+        )
+        self.records: References = self._records.array(np.int32)[: capacity * fields.stride].reshape(
+            capacity, -1
+        )
         """A view that must not be kept: it dangles once the pool is resized."""
         engine().call("index_records", fields)
 

@@ -35,7 +35,9 @@ class Quadtree:
         nw, ne, sw, se = self.universe.quarters(self.root).tolist()
         quarters = self.universe.join([(0, 0, 0, nw), (0, 0, ne, 0), (0, sw, 0, 0), (se, 0, 0, 0)])
         margin = 1 << (self.level - 1)
-        return plant(self.universe, self.universe.join(quarters)[0], self.level + 1, self.x - margin, self.y - margin)
+        return plant(
+            self.universe, self.universe.join(quarters)[0], self.level + 1, self.x - margin, self.y - margin
+        )
 
     def trimmed(self) -> "Quadtree":
         """The same cells in the smallest square about the same centre."""

@@ -1,7 +1,6 @@
 """Advancing a quadtree by any number of generations, as a jump for each binary digit of the number."""
 
 import ctypes
-import os
 from collections.abc import Callable
 
 import numpy as np
@@ -31,7 +30,6 @@ def advance(tree: Quadtree, generations: int, parity: int, progress: Progress | 
     while done < generations and tree.root:
         # Longest first keeps every jump starting at a multiple of its length, where results recur most.
         exponent = 0 if parity else (generations - done).bit_length() - 1
-        if os.environ.get("ASC"): exponent = ((generations - done) & -(generations - done)).bit_length() - 1
         tree = _Jump(tree, exponent, parity).run(report)
         done, parity = done + (1 << exponent), 0
     return tree
@@ -46,13 +44,18 @@ class _Jump:
         while tree.level < exponent + 3:
             tree = tree.padded()
         self.tree, self.universe = tree, tree.universe
-        self.task = self.universe.root(int(self.universe.join([(tree.root, STEP + 2 * exponent + parity, 0, 0)])[0]))
+        self.task = self.universe.root(
+            int(self.universe.join([(tree.root, STEP + 2 * exponent + parity, 0, 0)])[0])
+        )
         self.frames = (layout.Frame * (tree.level + 1))()
         self._block = Block(2 * QUEUE * 4 * len(self.frames))
         self.lists = self._block.array(np.int32)[: 2 * QUEUE * len(self.frames)].reshape(-1, 2, QUEUE)
         table = self.universe.table
         table.exponent, table.parity, table.top, table.level = exponent, parity, tree.level, tree.level
-        table.frames, table.lists = ctypes.cast(self.frames, ctypes.POINTER(layout.Frame)), self._block.pointer(Words)
+        table.frames, table.lists = (
+            ctypes.cast(self.frames, ctypes.POINTER(layout.Frame)),
+            self._block.pointer(Words),
+        )
 
     def run(self, report: Progress) -> Quadtree:
         universe = self.universe

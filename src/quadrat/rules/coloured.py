@@ -24,7 +24,11 @@ from quadrat.rules.rule import Automaton
 from quadrat.rules.rulestrings import parse_rulestring
 from quadrat.rules.symmetry import Symmetry
 
-_FAMOUS = {"Immigration": "Colour_B3S23_Line", "QuadLife": "Colour_B3S23_Tetrahedron", "OctLife": "Colour_B3S23_Cube"}
+_FAMOUS = {
+    "Immigration": "Colour_B3S23_Line",
+    "QuadLife": "Colour_B3S23_Tetrahedron",
+    "OctLife": "Colour_B3S23_Cube",
+}
 
 Parents = tuple[int, ...]
 
@@ -92,7 +96,10 @@ class Coloured(Automaton):
 
         def read(summary: Summary, cell: Offset, state: int) -> Summary:
             reference, known = summary
-            if reference >= plain.states and CELLS[(node := plain.nodes[reference - plain.states])[0]] == cell:
+            if (
+                reference >= plain.states
+                and CELLS[(node := plain.nodes[reference - plain.states])[0]] == cell
+            ):
                 reference = node[1][state > 0]
             if reference == 0:
                 return 0, 0
@@ -158,7 +165,11 @@ class Coloured(Automaton):
         figures, places = self.figures[::-1], self._places[::-1]
         for colours in itertools.product(*(range(1 << plane_count(figure.colours)) for figure in figures)):
             exists = all(colour < figure.colours for colour, figure in zip(colours, figures, strict=True))
-            yield 1 + sum(colour * place for colour, place in zip(colours, places, strict=True)) if exists else None
+            yield (
+                1 + sum(colour * place for colour, place in zip(colours, places, strict=True))
+                if exists
+                else None
+            )
 
     @cached_property
     def symmetries(self) -> tuple[Symmetry, ...]:
@@ -191,7 +202,9 @@ def parse_coloured(text: str) -> Coloured | None:
     if not isinstance(plain, TwoState) or not parts:
         raise RuleError("write a colour variant as Colour_RULE_FIGURE, like Colour_B34S34_Polygon5")
     if len(parts) >= MAX_COLOURS.bit_length():
-        raise RuleError(f"{len(parts)} colourings make more than {MAX_COLOURS} live states, which is the limit")
+        raise RuleError(
+            f"{len(parts)} colourings make more than {MAX_COLOURS} live states, which is the limit"
+        )
     return Coloured(plain, [parse_figure(part) for part in parts])
 
 

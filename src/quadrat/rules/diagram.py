@@ -28,7 +28,9 @@ Summary = TypeVar("Summary", bound=Hashable)
 
 
 def too_large() -> RuleError:
-    return RuleError(f"the rule is too large: its decision diagram passes the limit of {MAX_BRANCHES:,} branches")
+    return RuleError(
+        f"the rule is too large: its decision diagram passes the limit of {MAX_BRANCHES:,} branches"
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -135,9 +135,16 @@ def parse_grid(text: str) -> Grid | None:
     """Read what follows the colon. A grid that is infinite both ways is no grid."""
     match = re.fullmatch(rf"([PTKCS]){_SIDE}(?:,{_SIDE})?", text.replace(" ", "").upper())
     if not match:
-        raise RuleError(f"{quoted(text)} is not a bounded grid; write it like T30,20, P30,0, K30*,20, C30,20 or S30")
+        raise RuleError(
+            f"{quoted(text)} is not a bounded grid; write it like T30,20, P30,0, K30*,20, C30,20 or S30"
+        )
     kind, width, height = match[1], int(match[2]), int(match[5] or match[2])
-    x_twist, y_twist, x_shift, y_shift = bool(match[3]), bool(match[6]), int(match[4] or 0), int(match[7] or 0)
+    x_twist, y_twist, x_shift, y_shift = (
+        bool(match[3]),
+        bool(match[6]),
+        int(match[4] or 0),
+        int(match[7] or 0),
+    )
     if kind == "K" and not x_twist:
         y_twist = True
     faults = {
@@ -148,7 +155,8 @@ def parse_grid(text: str) -> Grid | None:
         "only a torus or a Klein bottle can have a shift": kind in "PCS" and (x_shift or y_shift),
         "only one pair of edges can have a shift": x_shift and y_shift,
         "a shift needs both sides finite": (x_shift or y_shift) and not (width and height),
-        "a Klein bottle's shift must be on its twisted edges": kind == "K" and (y_shift if x_twist else x_shift),
+        "a Klein bottle's shift must be on its twisted edges": kind == "K"
+        and (y_shift if x_twist else x_shift),
     }
     for fault, found in faults.items():
         if found:

@@ -55,7 +55,9 @@ Folders = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
 
 
 def user_folders(folders: Folders) -> list[Shelf]:
-    paths = [Path(folders)] if isinstance(folders, str | os.PathLike) else [Path(folder) for folder in folders]
+    paths = (
+        [Path(folders)] if isinstance(folders, str | os.PathLike) else [Path(folder) for folder in folders]
+    )
     for path in paths:
         if not path.is_dir():
             raise RuleError(f"{path}: there is no such folder of rules")

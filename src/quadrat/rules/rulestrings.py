@@ -48,7 +48,9 @@ def named(table: int, neighbourhood: Neighbourhood, states: int = 2) -> TwoState
     """The rule with this truth table, under its plainest name."""
     ring = sum(BITS[cell] for cell in neighbourhood.ring)
     birth, survival = (
-        hensel.spell(frozenset(c for c in range(CASES) if not c & ~ring and table >> (c | centre) & 1), neighbourhood)
+        hensel.spell(
+            frozenset(c for c in range(CASES) if not c & ~ring and table >> (c | centre) & 1), neighbourhood
+        )
         for centre in (0, BITS[CENTRE])
     )
     if birth is None or survival is None:

@@ -24,7 +24,12 @@ _SYMMETRIES = {
         **{"rotate4": (2, False), "rotate4reflect": (2, True), **_SQUARE},
         **{"rotate8": (1, False), "rotate8reflect": (1, True)},
     },
-    HEXAGONAL: {"rotate2": (3, False), "rotate3": (2, False), "rotate6": (1, False), "rotate6reflect": (1, True)},
+    HEXAGONAL: {
+        "rotate2": (3, False),
+        "rotate3": (2, False),
+        "rotate6": (1, False),
+        "rotate6reflect": (1, True),
+    },
     ONE_DIMENSIONAL: {"reflect": (1, False)},
 }
 _SETTING = re.compile(r"(n_states|neighbou?rhood|symmetries)\s*:\s*(\S+)\s*", re.IGNORECASE)
@@ -100,7 +105,11 @@ class _Table:
             raise RuleError("a set of states needs a name: write var a={1,2} on a line above")
         width = len(self.neighbourhood.ring) + 2
         groups = [_entries(group) for group in re.sub(r"\s*,\s*", ",", text).split()]
-        if "," not in text and self.states <= 10 and all(len(g[0]) == width and g[0].isdigit() for g in groups):
+        if (
+            "," not in text
+            and self.states <= 10
+            and all(len(g[0]) == width and g[0].isdigit() for g in groups)
+        ):
             groups = [list(group[0]) for group in groups]
         entries = [entry for group in groups for entry in group]
         # Several rows may share a line only where no comma joins one to the next.
@@ -150,7 +159,9 @@ def _entries(text: str) -> list[str]:
 
 
 def _bound(row: _Row) -> list[str]:
-    return sorted(name for name, uses in Counter(row.entries).items() if uses > 1 and len(row.values[name]) > 1)
+    return sorted(
+        name for name, uses in Counter(row.entries).items() if uses > 1 and len(row.values[name]) > 1
+    )
 
 
 def _bindings(row: _Row) -> Iterator[tuple[list[States], int]]:
@@ -185,7 +196,9 @@ class _Matcher:
     def matching(self, cells: list[States], outcome: int) -> int:
         centre, *ring = cells
         numbers = [self._number(states) for states in ring]
-        images = [sorted(numbers)] if self._permute else [[numbers[i] for i in image] for image in self._images]
+        images = (
+            [sorted(numbers)] if self._permute else [[numbers[i] for i in image] for image in self._images]
+        )
         matched = self._neighbours(frozenset(map(tuple, images)), outcome)
         undecided = self.builder.undecided
         return self.builder.node(0, tuple([matched if s in centre else undecided for s in range(undecided)]))

@@ -23,11 +23,13 @@ from quadrat.hashlife.building import MAX_COORDINATE, MAX_RUN
 from quadrat.hashlife.native.compiler import Exports, Pointer
 from quadrat.hashlife.native.layout import Longs
 
-_ZERO, _NINE, _A, _X, _SPACE, _TAB, _NEWLINE, _HASH, _DOT, _STAR, _DOLLAR = b"09AX \t\n#.*$"
+_ZERO, _NINE, _A, _X, _SPACE, _NEWLINE, _HASH, _DOT, _STAR, _DOLLAR = b"09AX \n#.*$"
 _NO_COUNT = -1
 
 
-def scan_runs(scan: Scan, text: Pointer, size: int, meanings: Pointer, states: int, out: Pointer, room: int) -> int:
+def scan_runs(
+    scan: Scan, text: Pointer, size: int, meanings: Pointer, states: int, out: Pointer, room: int
+) -> int:
     """Write the runs of live cells to four rows of `room`: x, y, length and state."""
     position, x, y, written, count, status = scan.position, scan.x, scan.y, 0, _NO_COUNT, FINISHED
     while position < size and status == FINISHED:
@@ -86,11 +88,11 @@ def scan_nodes(scan: Scan, text: Pointer, size: int, out: Pointer) -> int:
                     return BAD_COUNT
                 out[node + fields] = (10 * out[node + fields] if digits else 0) + (character & 15)
                 digits += 1
-            elif character in (_SPACE, _TAB):
+            elif character <= _SPACE:
                 digits = 0
             elif character == _DOLLAR and not fields:
                 x, y, picture = 0, y + 1, True
-            elif character in (_DOT, _STAR) and not fields:
+            elif (character == _DOT) | (character == _STAR) and not fields:
                 if x > 7 or y > 7:
                     return TOO_FAR
                 out[node + 2] |= (character == _STAR) << (8 * y + x)

@@ -4,7 +4,6 @@ A kernel reads four leaves, advances them by up to half a leaf's side, and write
 the kernel, a leaf is one bit plane after another, each a row of bits for every y, with x = 0 as the lowest.
 """
 
-import os
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -36,8 +35,6 @@ class Kernel:
 
 def leaf_side(gates: int) -> int:
     """Larger leaves trade look-ups for gates, which pays while the circuit is small."""
-    if "SIDE" in os.environ:
-        return int(os.environ["SIDE"])
     return 32 if gates <= 40 else 16 if gates <= 400 else 8
 
 
@@ -55,6 +52,12 @@ def kernel_for(automaton: Automaton) -> Kernel:
         module = circuit_code.emit(circuits, side, machine_code.vector_bits())
         return llvm.parse_assembly(str(module)), {"side": side, "table": False}
 
-    key = (automaton.diagram.digest, automaton.family, machine_code.source_digest("hashlife/kernels", "rules"), os.environ.get("SIDE",""))
+    key = (
+        automaton.diagram.digest,
+        automaton.family,
+        machine_code.source_digest("hashlife/kernels", "rules"),
+    )
     library = machine_code.load("kernel", key, build)
-    return Kernel(library.notes["side"], library, Stages(automaton.diagram) if library.notes["table"] else None)
+    return Kernel(
+        library.notes["side"], library, Stages(automaton.diagram) if library.notes["table"] else None
+    )

@@ -26,7 +26,9 @@ class Stages:
     def __init__(self, diagram: Diagram) -> None:
         self.states = states = diagram.states
         depths = np.array([len(CELLS)] * states + [depth for depth, _ in diagram.nodes])
-        children = np.array([(state,) * states for state in range(states)] + [row for _, row in diagram.nodes])
+        children = np.array(
+            [(state,) * states for state in range(states)] + [row for _, row in diagram.nodes]
+        )
         self.stages: list[Stage] = []
         tables: list[bytes] = []
         unread = list(diagram.cells_read or [CENTRE])

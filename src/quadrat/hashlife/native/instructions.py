@@ -120,6 +120,14 @@ def bit_count(bits: int) -> Any:
 
 @_instruction(_emit_call_kernel, returns=types.void)
 def call_kernel(
-    code: int, nw: Pointer, ne: Pointer, sw: Pointer, se: Pointer, out: Pointer, steps: int, parity: int, data: int
+    code: int,
+    nw: Pointer,
+    ne: Pointer,
+    sw: Pointer,
+    se: Pointer,
+    out: Pointer,
+    steps: int,
+    parity: int,
+    data: int,
 ) -> None:
     """Call the kernel at an address."""

@@ -63,7 +63,13 @@ def _find_or_add(pool: Pool, key: Pointer, hashed: int, width: int, stride: int)
 
 @inlined
 def _intern(pool: Pool, keys: Pointer, count: int, indices: Pointer, width: int, stride: int) -> None:
-    records, slots, hashes, buckets, mask = pool.records, pool.slots, pool.hashes, pool.buckets, pool.index_mask
+    records, slots, hashes, buckets, mask = (
+        pool.records,
+        pool.slots,
+        pool.hashes,
+        pool.buckets,
+        pool.index_mask,
+    )
     for i in range(count):
         hashes[i] = hash_of(at(keys, i * width), width)
         prefetch(at(slots, _home(hashes[i], buckets) * BUCKET))

@@ -65,7 +65,11 @@ def get_cell(field: Field, x: int, y: int) -> int:
     sheet, level = item(field.sheets, field.present), field.leaf_level
     x, y, last = x - sheet.x, y - sheet.y, (1 << level) - 1
     index = sheet.slots[_slot(sheet, x >> level, y >> level)]
-    return _state(field, at(sheet.cells, index * field.width), x & last, y & last) if item(sheet.tiles, index).live else 0
+    return (
+        _state(field, at(sheet.cells, index * field.width), x & last, y & last)
+        if item(sheet.tiles, index).live
+        else 0
+    )
 
 
 @native
@@ -115,7 +119,10 @@ def _copy_seams(field: Field, sheet: Sheet) -> bool:
                 while alive:
                     column = trailing_zeros(alive)
                     x, y = left + column, top + row
-                    x, y = seam.xx * x + seam.xy * y + seam.x_offset, seam.yx * x + seam.yy * y + seam.y_offset
+                    x, y = (
+                        seam.xx * x + seam.xy * y + seam.x_offset,
+                        seam.yx * x + seam.yy * y + seam.y_offset,
+                    )
                     if not set_cell(field, x, y, _state(field, cells, column, row)):
                         return False
                     alive &= alive - 1
@@ -153,7 +160,11 @@ def step(field: Field, generations: int) -> bool:
                 return False
             new.sources[4 * made + quarter] = index
     for index in range(1, new.count):
-        tile, sources, cells = item(new.tiles, index), at(new.sources, 4 * index), at(new.cells, index * width)
+        tile, sources, cells = (
+            item(new.tiles, index),
+            at(new.sources, 4 * index),
+            at(new.cells, index * width),
+        )
         nw, ne = at(old.cells, sources[NW] * width), at(old.cells, sources[NE] * width)
         sw, se = at(old.cells, sources[SW] * width), at(old.cells, sources[SE] * width)
         call_kernel(field.kernel.code, nw, ne, sw, se, cells, generations, field.parity, field.kernel.data)
