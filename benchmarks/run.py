@@ -35,15 +35,9 @@ def commands(
     workload: dict[str, str], soups: Path, generations: str, threads: int | None
 ) -> dict[str, Sequence[object]]:
     """A peer that is left out of a workload is at least five times slower there than the other."""
-    path = (
-        soups / Path(workload["file"]).name
-        if workload["file"].startswith("soups")
-        else GOLLY / workload["file"]
-    )
+    path = soups / Path(workload["file"]).name if workload["file"].startswith("soups") else GOLLY / workload["file"]
     limit = ("--threads", threads) if threads else ()
-    found: dict[str, Sequence[object]] = {
-        "Quadrat": (*QUADRAT, "run", path, "-g", generations, "--json", *limit)
-    }
+    found: dict[str, Sequence[object]] = {"Quadrat": (*QUADRAT, "run", path, "-g", generations, "--json", *limit)}
     rule = workload["lifelib_rule"]
     if algorithm := workload["bgolly_algorithm"]:
         rules = HERE / "rules" if rule.startswith("rules/") else GOLLY / "Rules"
@@ -66,9 +60,7 @@ def main() -> None:
     with (HERE / "workloads.csv").open() as listing:
         workloads = {row["name"]: row for row in csv.DictReader(listing)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "names", nargs="*", metavar="WORKLOAD", help=f"of {', '.join(workloads)}; by default all"
-    )
+    parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=f"of {', '.join(workloads)}; by default all")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each program; the median counts")
     parser.add_argument("--threads", type=int, help="passed to Quadrat")
     arguments = parser.parse_args()

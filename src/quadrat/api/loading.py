@@ -28,9 +28,7 @@ def load(pattern: PatternSpec, *, rule: RuleSpec | None = None, rules: Folders =
     """
     first, *others = readings(pattern, rule, rules)
     if others:
-        warn(
-            f"{_title(pattern)} holds {len(others) + 1} patterns, and this is the first; add #2 for the second"
-        )
+        warn(f"{_title(pattern)} holds {len(others) + 1} patterns, and this is the first; add #2 for the second")
     return first()
 
 
@@ -43,17 +41,13 @@ def readings(pattern: PatternSpec, rule: RuleSpec | None = None, rules: Folders 
     if not isinstance(pattern, str | os.PathLike):
         raise QuadratError(f"a pattern is given as a path or as text, not as {type(pattern).__name__}")
     text = os.fspath(pattern)
-    source = Source(
-        _title(pattern), tuple(user_folders(rules)), None if rule is None else partial(given_rule, rule)
-    )
+    source = Source(_title(pattern), tuple(user_folders(rules)), None if rule is None else partial(given_rule, rule))
     if (found := _from_file(text, source)) is not None:
         return found
     name, _, number = text.rpartition("#")
     if re.fullmatch("[0-9]{1,9}", number) and (found := _from_file(name, source)) is not None:
         if not 1 <= int(number) <= len(found):
-            raise QuadratError(
-                f"{name}: there is no pattern {number}; it holds {len(found)}, numbered from 1"
-            )
+            raise QuadratError(f"{name}: there is no pattern {number}; it holds {len(found)}, numbered from 1")
         return [found[int(number) - 1]]
     if isinstance(pattern, str):
         # Text has no folder of its own, so the current one stands in.
@@ -71,11 +65,11 @@ def readings(pattern: PatternSpec, rule: RuleSpec | None = None, rules: Folders 
 
 def _is_literal(text: str) -> bool:
     """Whether text is itself a pattern, and not the name of a missing file."""
+    if "\n" in text:
+        return True
     text = text.strip()
     is_code = apgcode.CODE.fullmatch(text) or apgcode.OPAQUE.fullmatch(text)
-    return bool(
-        is_code or re.search(r"\n|!$|^x\s*=|^CellArray.*\(|^<|^[0-9bo.A-Xp-y]*\$[0-9bo$.A-Xp-y]*$", text)
-    )
+    return bool(is_code or re.search(r"!$|^x\s*=|^CellArray.*\(|^<|^[0-9bo.A-Xp-y]*\$[0-9bo$.A-Xp-y]*$", text))
 
 
 def _title(pattern: PatternSpec) -> str:
@@ -105,6 +99,4 @@ def _not_found(text: str) -> QuadratError:
         return QuadratError(f"{text}: this is a folder, not a pattern")
     close = difflib.get_close_matches(text.lower()[:100], known.PATTERNS, n=1, cutoff=0.75)
     hint = f"; did you mean {close[0]}?" if close else ""
-    return QuadratError(
-        f"{quoted(text, 300)}: there is no such file, and it is not a known name, apgcode or RLE{hint}"
-    )
+    return QuadratError(f"{quoted(text, 300)}: there is no such file, and it is not a known name, apgcode or RLE{hint}")

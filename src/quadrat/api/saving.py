@@ -41,21 +41,13 @@ FORMATS = {
     "plaintext": _format("plaintext", ".cells .txt", plaintext.write, "noted rule"),
     "life105": _format("Life 1.05", ".lif .life .lif105", life105.write, "rule", "position"),
     "life106": _format("Life 1.06", ".lif106 .life106", life106.write, "position"),
-    "apgcode": _format(
-        "an apgcode", ".apgcode .apg", lambda pattern: [canonical_apgcode(pattern) + "\n"], "states"
-    ),
-    "cellarray": _format(
-        "CellArray", ".cellarray .ca", cellarray.write, "noted rule", "generation", "position"
-    ),
-    "cellarray-xml": _format(
-        "CellArray", ".xml", cellarray.write_xml, "noted rule", "generation", "position"
-    ),
+    "apgcode": _format("an apgcode", ".apgcode .apg", lambda pattern: [canonical_apgcode(pattern) + "\n"], "states"),
+    "cellarray": _format("CellArray", ".cellarray .ca", cellarray.write, "noted rule", "generation", "position"),
+    "cellarray-xml": _format("CellArray", ".xml", cellarray.write_xml, "noted rule", "generation", "position"),
 }
 
 
-def save(
-    pattern: Pattern | Iterable[Pattern], path: str | os.PathLike[str], *, format: str | None = None
-) -> None:
+def save(pattern: Pattern | Iterable[Pattern], path: str | os.PathLike[str], *, format: str | None = None) -> None:
     """Write a pattern, or several as a collection. The file is replaced whole or not at all.
 
     The format is `format`, or else the one that the path's suffix stands for. A further `.gz` compresses it.
@@ -66,7 +58,7 @@ def save(
     chosen = choose_format(path, format)
     with files.replacing(path) as stream, files.naming(path), ExitStack() as stack:
         if path.suffix.lower() == ".gz":
-            stream = stack.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0))  # type: ignore[assignment]
+            stream = stack.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0))  # type: ignore[arg-type]
         write(patterns, chosen, stream, [Folder(path.parent)])
 
 
@@ -95,9 +87,7 @@ def choose_format(path: Path | None, name: str | None) -> Format:
         if suffix in known.suffixes:
             return known
     suffixes = ", ".join(known.suffixes[0] for known in FORMATS.values())
-    raise FormatError(
-        f"{path}: its suffix names no format that can be written; use one of {suffixes}, or --format"
-    )
+    raise FormatError(f"{path}: its suffix names no format that can be written; use one of {suffixes}, or --format")
 
 
 def write(patterns: Sequence[Pattern], chosen: Format, stream: IO[bytes], shelves: Sequence[Shelf]) -> None:
@@ -106,13 +96,9 @@ def write(patterns: Sequence[Pattern], chosen: Format, stream: IO[bytes], shelve
         size += stream.write(text.encode())
         # Macrocell is the last resort of a long run, so it is written even if it can't be read back.
         if size > files.MAX_TEXT_BYTES and chosen.write is not macrocell.write:
-            raise LimitError(
-                f"it would pass the limit of {format_size(files.MAX_TEXT_BYTES)}; save it as macrocell"
-            )
+            raise LimitError(f"it would pass the limit of {format_size(files.MAX_TEXT_BYTES)}; save it as macrocell")
     if size > files.MAX_TEXT_BYTES:
-        warn(
-            f"the file holds more than the {format_size(files.MAX_TEXT_BYTES)} that Quadrat reads; Golly can open it"
-        )
+        warn(f"the file holds more than the {format_size(files.MAX_TEXT_BYTES)} that Quadrat reads; Golly can open it")
 
 
 def _texts(patterns: Sequence[Pattern], chosen: Format, shelves: Sequence[Shelf]) -> Iterator[str]:
@@ -122,9 +108,7 @@ def _texts(patterns: Sequence[Pattern], chosen: Format, shelves: Sequence[Shelf]
         raise FormatError("two of the patterns have different rules of the same name")
     travelling = [rule for rule in rules.values() if not _is_found(rule, shelves)]
     texts = _one_after_another(patterns, chosen)
-    yield from (
-        cellarray.xml_collection(texts) if chosen.write is cellarray.write_xml and patterns[1:] else texts
-    )
+    yield from (cellarray.xml_collection(texts) if chosen.write is cellarray.write_xml and patterns[1:] else texts)
     for rule in travelling:
         if chosen.write is rle.write:
             yield "\n" + definition(rule)
@@ -146,14 +130,8 @@ def _one_after_another(patterns: Sequence[Pattern], chosen: Format) -> Iterator[
 
 def _losses(pattern: Pattern, chosen: Format) -> Iterator[str]:
     rule, title = pattern.rule, chosen.title
-    if (
-        "states" not in chosen.holds
-        and rule.states > 2
-        and (state := highest_state(pattern._layers().leaves)) > 1
-    ):
-        raise FormatError(
-            f"{title} has only two states, so it would lose state {state}; save as RLE or macrocell"
-        )
+    if "states" not in chosen.holds and rule.states > 2 and (state := highest_state(pattern._layers().leaves)) > 1:
+        raise FormatError(f"{title} has only two states, so it would lose state {state}; save as RLE or macrocell")
     if rule.name != "B3/S23" and "noted rule" in chosen.holds:
         yield f"{title} has no place for the rule {rule}: it is noted for Quadrat, but other programs will lose it"
     elif rule.name != "B3/S23" and "rule" not in chosen.holds:

@@ -13,14 +13,10 @@ def convert(
     pattern: options.PatternArgument,
     out: Annotated[
         Path,
-        typer.Argument(
-            metavar="OUT", help="The file to write, or - for standard output.", show_default=False
-        ),
+        typer.Argument(metavar="OUT", help="The file to write, or - for standard output.", show_default=False),
     ],
     format_name: options.FormatName = None,
-    every: Annotated[
-        bool, typer.Option("--all", help="Convert every pattern of a collection or zip.")
-    ] = False,
+    every: Annotated[bool, typer.Option("--all", help="Convert every pattern of a collection or zip.")] = False,
     rule: options.RuleOverride = None,
     rules: options.RuleFolders = None,
     as_json: options.AsJson = False,

@@ -56,7 +56,8 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None] | None]:
     if not sys.stderr.isatty():
         yield None
         return
-    start, bars = time.monotonic(), []
+    start = time.monotonic()
+    bars: list[tuple[Any, Any]] = []
 
     def show(share: float) -> None:
         if not bars and time.monotonic() - start > _QUIET_SECONDS:
@@ -65,9 +66,7 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None] | None]:
 
             columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn()
             title = progress.TextColumn("{task.description}", markup=False)
-            bar = progress.Progress(
-                title, *columns, console=Console(stderr=True), transient=True, refresh_per_second=4
-            )
+            bar = progress.Progress(title, *columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
             bars.append((stack.enter_context(bar), bar.add_task(printable(label), total=1)))
         for bar, task in bars:
             bar.update(task, completed=share)

@@ -13,9 +13,7 @@ app = typer.Typer(help="Show, list and export rules.", no_args_is_help=True)
 
 RuleArgument = Annotated[
     str,
-    typer.Argument(
-        metavar="RULE", help="A spelling such as B36/S23, a name, or a rule file.", show_default=False
-    ),
+    typer.Argument(metavar="RULE", help="A spelling such as B36/S23, a name, or a rule file.", show_default=False),
 ]
 
 
@@ -56,8 +54,7 @@ def list_rules(rules: options.RuleFolders = None, as_json: options.AsJson = Fals
         output.print_json(listing)
         return
     rows = [
-        (entry["name"], entry["rule"] if entry["rule"] != entry["name"] else "", entry["source"])
-        for entry in listing
+        (entry["name"], entry["rule"] if entry["rule"] != entry["name"] else "", entry["source"]) for entry in listing
     ]
     output.print_table([("name", "rule", "source"), *rows])
     print("\nThese are spelt out:")

@@ -32,18 +32,14 @@ def run(
     ],
     out: Annotated[
         Path | None,
-        typer.Option(
-            "-o", "--output", metavar="FILE", help="Write the result here, or with - to standard output."
-        ),
+        typer.Option("-o", "--output", metavar="FILE", help="Write the result here, or with - to standard output."),
     ] = None,
     format_name: options.FormatName = None,
     rule: options.RuleOverride = None,
     rules: options.RuleFolders = None,
     memory: Annotated[
         int | None,
-        typer.Option(
-            parser=options.size, metavar="SIZE", help="Stay within this, like 4G. By default, half the RAM."
-        ),
+        typer.Option(parser=options.size, metavar="SIZE", help="Stay within this, like 4G. By default, half the RAM."),
     ] = None,
     threads: Annotated[
         int | None,

@@ -50,9 +50,7 @@ def _read_one(line: str, source: Source) -> Pattern:
     states = {value: state for state, value in enumerate(_values(rule))}
     for value in np.unique(values).tolist():
         if value not in states:
-            raise source.error(
-                0, state_too_high(value, rule) + "; an apgcode doesn't hold its rule, so give --rule"
-            )
+            raise source.error(0, state_too_high(value, rule) + "; an apgcode doesn't hold its rule, so give --rule")
     if code[1].lower() == "s" and int(code[2]) != len(xs):
         raise source.error(0, f"{quoted(word)} says that it has {code[2]} cells, but it has {len(xs)}")
 
@@ -74,16 +72,10 @@ def _values(rule: Rule) -> list[int]:
 
 def _decode_plane(text: str) -> tuple[Integers, Integers]:
     # A run becomes its width in blanks. Splitting on z first would cut the run `yz` in two.
-    text = (
-        re.sub("y(.)", lambda run: "0" * (4 + _DIGITS.index(run[1])), text)
-        .replace("w", "00")
-        .replace("x", "000")
-    )
+    text = re.sub("y(.)", lambda run: "0" * (4 + _DIGITS.index(run[1])), text).replace("w", "00").replace("x", "000")
     characters = np.frombuffer(text.encode(), np.uint8)
     breaks = characters == ord("z")
-    columns = np.where(
-        breaks, 0, np.where(characters > ord("9"), characters - (ord("a") - 10), characters - ord("0"))
-    )
+    columns = np.where(breaks, 0, np.where(characters > ord("9"), characters - (ord("a") - 10), characters - ord("0")))
     places, rows = np.nonzero(np.unpackbits(columns.astype(np.uint8)[:, None], axis=1, bitorder="little"))
     starts = np.concatenate([[0], np.flatnonzero(breaks) + 1])
     strips = np.searchsorted(starts, places, side="right") - 1
@@ -100,9 +92,7 @@ def _merged(planes: list[tuple[Integers, Integers]]) -> tuple[Integers, Integers
 def encode(states: States, rule: Rule) -> str:
     """The part of a code after its prefix, for one phase in one orientation, cropped to its box."""
     values = np.array(_values(rule))[states]
-    return "_".join(
-        _encode_plane(values >> plane & 1) for plane in range(int(values.max(initial=1)).bit_length())
-    )
+    return "_".join(_encode_plane(values >> plane & 1) for plane in range(int(values.max(initial=1)).bit_length()))
 
 
 def _encode_plane(bits: NDArray[np.int64]) -> str:

@@ -101,13 +101,9 @@ def _read_xml(text: str, source: Source) -> Iterator[Reading]:
     try:
         root = ElementTree.fromstring(text.lstrip() if "<!DOCTYPE" in text else f"<all>{text}</all>")
     except DefusedXmlException:
-        raise FormatError(
-            "this is XML that declares entities, not a pattern; they are never expanded"
-        ) from None
+        raise FormatError("this is XML that declares entities, not a pattern; they are never expanded") from None
     except ElementTree.ParseError as error:
-        raise source.error(
-            error.position[0] - 1, f"the XML is malformed: {str(error).partition(':')[0]}"
-        ) from None
+        raise source.error(error.position[0] - 1, f"the XML is malformed: {str(error).partition(':')[0]}") from None
     elements = [element for element in root.iter() if _tag(element) == "cellarray"]
     # A collection may itself be called CellArray.
     elements = [element for element in elements if not any(_tag(child) == "cellarray" for child in element)]
@@ -130,9 +126,7 @@ def _read_element(element: Any, source: Source) -> Pattern:
         elif _tag(child) in ("truecells", "falsecells") and set(attributes) <= {"locations"}:
             _add_list(entry, _tag(child), attributes.get("locations", child.text or ""))
         else:
-            raise source.error(
-                0, f"expected truecells or falsecells with locations, but found {quoted(child.tag)}"
-            )
+            raise source.error(0, f"expected truecells or falsecells with locations, but found {quoted(child.tag)}")
     return _pattern(entry, source)
 
 
@@ -140,9 +134,7 @@ def _cells(entry: _Entry, name: str, source: Source) -> tuple[Integers, Integers
     text = entry.lists.get(name, "")
     good = _CELLS.match(text)
     if good and good.end() < len(text):
-        raise source.error(
-            0, f"{name} are written like X1Y1, from 1 up; found {quoted(text[good.end() :], 20)}"
-        )
+        raise source.error(0, f"{name} are written like X1Y1, from 1 up; found {quoted(text[good.end() :], 20)}")
     return pairs(text.translate(str.maketrans("XYxy,", "     ")))
 
 
@@ -229,8 +221,7 @@ def write(pattern: Pattern) -> Iterator[str]:
     version, attributes = _attributes(pattern)
     yield from (f"// {comment}".rstrip() + "\n" for comment in pattern.comments)
     values = (
-        v if re.fullmatch(r"[\w*,./:+-]*[\w*]", v) else json.dumps(v, ensure_ascii=False)
-        for v in attributes.values()
+        v if re.fullmatch(r"[\w*,./:+-]*[\w*]", v) else json.dumps(v, ensure_ascii=False) for v in attributes.values()
     )
     yield f"CellArray{version}({' '.join(map('{}={}'.format, attributes, values))})\n{{\ntruecells=("
     yield from _locations(pattern, ",")

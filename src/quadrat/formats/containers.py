@@ -75,11 +75,7 @@ class _Archive:
     def shelves(self, entry: str) -> tuple["_Shelf", ...]:
         """The rule files in a member's own folder, then all the others."""
         own = self._rule_folders.get(_path(entry).parent)
-        return (
-            (_Shelf(self, own), self._all_rules)
-            if own and len(self._rule_folders) > 1
-            else (self._all_rules,)
-        )
+        return (_Shelf(self, own), self._all_rules) if own and len(self._rule_folders) > 1 else (self._all_rules,)
 
 
 @dataclass(frozen=True)
@@ -118,9 +114,7 @@ def read_data(data: bytes, source: Source, member: str | None = None) -> list[Re
     return _read(data, source, member, _Allowance(), 0)
 
 
-def _read(
-    data: bytes, source: Source, member: str | None, allowance: _Allowance, depth: int
-) -> list[Reading]:
+def _read(data: bytes, source: Source, member: str | None, allowance: _Allowance, depth: int) -> list[Reading]:
     if not data.startswith((_GZIP, *_ZIP)):
         if member is not None:
             raise FormatError(f"{source.name}: it is not a zip, so it has no member {quoted(member)}")
@@ -137,9 +131,7 @@ def _read(
         return _read(data, source, member, allowance, depth + 1)
 
     def read_member(entry: str, inner: str | None = None) -> list[Reading]:
-        within = replace(
-            source, name=f"{source.name}!{entry}", shelves=(*archive.shelves(entry), *source.shelves)
-        )
+        within = replace(source, name=f"{source.name}!{entry}", shelves=(*archive.shelves(entry), *source.shelves))
         with files.naming(within.name):
             content = archive.member(entry)
         return _read(content, within, inner, allowance, depth + 1)

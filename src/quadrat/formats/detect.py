@@ -13,7 +13,9 @@ from quadrat.hashlife.pattern import Pattern
 
 Reader = Callable[[str, Source], Iterator[Reading]]
 
-_WRAPPING = re.compile(r"(?im)^([ \t]*[#!].*)|^[ \t]*```\w*[ \t]*$|(\[/?(?:code|quote)(?:=[^\]\n]*)?\])")
+_WRAPPING = re.compile(
+    r"(?im)^([ \t]*(?:[#!<]|//|CellArray).*)|^[ \t]*```\w*[ \t]*$|(\[/?(?:code|quote)(?:=[^\]\n]*)?\])"
+)
 _CONTENT = re.compile(r"(?m)^[ \t]*([^\s#!].*)")
 _RULE_START = re.compile(r"(?m)^[ \t]*@RULE[ \t]+(\S+)")
 _RULE_BODY = re.compile(r"(?m)^[ \t]*@(?:TABLE|TREE)\b")
@@ -63,7 +65,7 @@ def _unwrapped(text: str) -> str:
     """Without a forum's tags, Markdown's fences or e-mail's quoting. Lines keep their numbers."""
     if ">" in text and not re.search(r"(?m)^[ \t]*[^\s>]", text):
         text = re.sub(r"(?m)^[ \t]*(?:> ?)+", "", text)
-    if ("[" in text or "`" in text) and not cellarray.SIGNATURE.match(text.lstrip()):
+    if "[" in text or "`" in text:
         text = _WRAPPING.sub(lambda match: match[1] or "", text)
     return text
 
@@ -94,11 +96,7 @@ def _reader(text: str, source: Source) -> Reader:
     if text.lstrip().startswith("<") and re.search("(?i)<CellArray|<!ENTITY", text):
         return cellarray.read
     header = next(rle.headers(text), None)
-    if (
-        header
-        and not cellarray.SIGNATURE.search(text, 0, header.end())
-        and not header[0].lstrip().startswith("//")
-    ):
+    if header and not cellarray.SIGNATURE.search(text, 0, header.end()) and not header[0].lstrip().startswith("//"):
         return rle.read
     for module in (life106, life105, mcell, cellarray):
         if module.SIGNATURE.search(text):
@@ -106,6 +104,8 @@ def _reader(text: str, source: Source) -> Reader:
     if text.lstrip().startswith("<"):
         raise NotAPattern("this is XML or HTML, not a pattern")
     content = _CONTENT.search(text)
+    if text.strip() == "!":
+        return rle.read
     if content is None:
         raise NotAPattern("there are only comments, and no cells")
     line = content[1].rstrip()

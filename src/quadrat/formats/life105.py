@@ -57,9 +57,7 @@ def _read_one(text: str, source: Source) -> Pattern:
         for corner, first_line, rows in blocks:
             picture, within = "\n".join(rows), source.after(first_line)
             if dangling := re.search(r"(?m)[0-9]$", picture):
-                raise within.error(
-                    picture.count("\n", 0, dangling.start()), "the row ends inside a run count"
-                )
+                raise within.error(picture.count("\n", 0, dangling.start()), "the row ends inside a run count")
             runs.paint(canvas, picture, _ALPHABET, rule, within, corner)
         return canvas.finish()
 

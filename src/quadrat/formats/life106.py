@@ -31,9 +31,7 @@ def read(text: str, source: Source) -> Iterator[Reading]:
 def _read_one(text: str, source: Source) -> Pattern:
     if fault := _FAULT.search(text):
         found = quoted(fault[0].strip())
-        raise source.error(
-            line_of(text, fault.start()), f"expected two integers of up to 18 digits, but found {found}"
-        )
+        raise source.error(line_of(text, fault.start()), f"expected two integers of up to 18 digits, but found {found}")
     name, name_line, notes = None, 0, NoteReader()
     for comment in re.finditer(r"#.*", text):
         if name is None and re.match(r"#[Rr]\s", comment[0]):

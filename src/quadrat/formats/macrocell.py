@@ -30,18 +30,14 @@ from quadrat.rules.rule import Rule
 
 SIGNATURE = re.compile(r"\[M2\].*", re.IGNORECASE)
 _PICTURE_LEVEL, _PICTURE_SIDE = 3, 8
-_PICTURE_ROWS = [
-    f"{bits:08b}"[::-1].rstrip("0").replace("0", ".").replace("1", "*") + "$" for bits in range(256)
-]
+_PICTURE_ROWS = [f"{bits:08b}"[::-1].rstrip("0").replace("0", ".").replace("1", "*") + "$" for bits in range(256)]
 _CHUNK = 1 << 14
 
 
 def signatures(text: str) -> list[re.Match[str]]:
     """Those that begin a line."""
     found = SIGNATURE.finditer(text) if "[" in text else ()
-    return [
-        match for match in found if not text[text.rfind("\n", 0, match.start()) + 1 : match.start()].strip()
-    ]
+    return [match for match in found if not text[text.rfind("\n", 0, match.start()) + 1 : match.start()].strip()]
 
 
 def read(text: str, source: Source) -> Iterator[Reading]:
@@ -74,9 +70,7 @@ def _read_one(text: str, source: Source) -> Pattern:
     elif not 0 <= first_frame[0] <= nodes.last:
         raise source.error(first_frame[1], f"the frame is node {first_frame[0]}, which is not defined")
     layers = nodes.layers(first_frame[0] if first_frame else nodes.last)
-    return make_pattern(
-        rule, lambda universe: building.from_layers(universe, layers), generation, notes.notes()
-    )
+    return make_pattern(rule, lambda universe: building.from_layers(universe, layers), generation, notes.notes())
 
 
 def _number(text: str, line: int, source: Source) -> int:
@@ -119,9 +113,7 @@ class _Nodes:
             raise self._error(found[0], f"refers to node {children[found]} before it is defined")
         below = self._levels[np.where(branches, children, 0)]
         if found := _first(branches & (below != levels - 1)):
-            raise self._error(
-                found[0], f"a node of level {levels[found[0], 0]} has a child of level {below[found]}"
-            )
+            raise self._error(found[0], f"a node of level {levels[found[0], 0]} has a child of level {below[found]}")
 
     def check_whole(self) -> None:
         """There is no end marker, so a file that is cut between lines shows only in nodes that nothing uses."""
@@ -129,9 +121,7 @@ class _Nodes:
         used[[0, self.last]] = used[self._children[self._has_children]] = True
         if not used.all():
             unused = f"node {used.argmin()} is unreachable from it"
-            raise self._error(
-                self.last, f"the last node is not a root: {unused}; the file is probably cut short"
-            )
+            raise self._error(self.last, f"the last node is not a root: {unused}; the file is probably cut short")
 
     def _error(self, node: int, message: str) -> Exception:
         return self._source.error(line_of(self._text, int(self._positions[node])), message)
@@ -146,9 +136,7 @@ class _Nodes:
         nodes: list[References] = []
         for level, members in enumerate(np.split(order[: cuts[-1]], cuts[1:-1]), 1):
             children = np.where(self._is_picture[members, None], 0, self._children[members])
-            quarters = np.concatenate(
-                [np.zeros((1, 4), np.int32), children if level == 1 else place[children]]
-            )
+            quarters = np.concatenate([np.zeros((1, 4), np.int32), children if level == 1 else place[children]])
             if top < level:
                 quarters = np.array([(0, 0, 0, 0), (place[root], 0, 0, 0)])
                 place[root] = 1
@@ -159,16 +147,11 @@ class _Nodes:
             else:
                 side = 1 << level
                 squares = (
-                    squares[quarters]
-                    .reshape(-1, 2, 2, side // 2, side // 2)
-                    .swapaxes(2, 3)
-                    .reshape(-1, side, side)
+                    squares[quarters].reshape(-1, 2, 2, side // 2, side // 2).swapaxes(2, 3).reshape(-1, side, side)
                 )
         rows = leaves.pack(squares, plane_count(self._rule.states))
         pictures = np.flatnonzero(self._is_picture & (place > 0))
-        rows[place[pictures], 0] = (
-            self._children[pictures, 0].astype("<i8").view(np.uint8).reshape(-1, _PICTURE_SIDE)
-        )
+        rows[place[pictures], 0] = self._children[pictures, 0].astype("<i8").view(np.uint8).reshape(-1, _PICTURE_SIDE)
         half = 1 << (top - 1)
         return Layers(rows, nodes, int(place[root]), -half, 1 - half)
 
@@ -197,18 +180,14 @@ def write(pattern: Pattern) -> Iterator[str]:
         written = len(layers.leaves) - 1
         for start in range(1, len(layers.leaves), _CHUNK):
             pictures = layers.leaves[start : start + _CHUNK, 0].tolist()
-            yield "".join(
-                "".join([_PICTURE_ROWS[row] for row in rows]).rstrip("$") + "$\n" for rows in pictures
-            )
+            yield "".join("".join([_PICTURE_ROWS[row] for row in rows]).rstrip("$") + "$\n" for rows in pictures)
     else:
         nodes, first_level = [*_small_nodes(leaves.unpack(layers.leaves)), *nodes], 1
     before = 0
     for level, quarters in enumerate(nodes, first_level):
         numbers: Integers = np.where(quarters[1:] > 0, quarters[1:].astype(np.int64) + before, 0)
         for start in range(0, len(numbers), _CHUNK):
-            yield "".join(
-                f"{level} {a} {b} {c} {d}\n" for a, b, c, d in numbers[start : start + _CHUNK].tolist()
-            )
+            yield "".join(f"{level} {a} {b} {c} {d}\n" for a, b, c, d in numbers[start : start + _CHUNK].tolist())
         before, written = written, written + len(numbers)
 
 
@@ -216,8 +195,6 @@ def _small_nodes(squares: States) -> list[References]:
     """Levels 1 to 3. The entries of level 1 are states."""
     nodes = []
     while (half := squares.shape[-1] // 2) > 1:
-        squares, quarters = distinct(
-            squares.reshape(-1, 2, half, 2, half).swapaxes(2, 3).reshape(-1, half, half)
-        )
+        squares, quarters = distinct(squares.reshape(-1, 2, half, 2, half).swapaxes(2, 3).reshape(-1, half, half))
         nodes.append(quarters.reshape(-1, 4))
     return [squares.reshape(-1, 4).astype(np.int32), *reversed(nodes)]

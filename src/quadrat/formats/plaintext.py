@@ -44,9 +44,7 @@ def _read_one(text: str, source: Source) -> Pattern:
         if name is None and (rule_line := _RULE.fullmatch(comment[1])):
             name, name_line = rule_line[1], line_of(text, comment.start())
         elif re.fullmatch(r"#[#.]*\.[#.]*\s*", comment[1]):
-            raise source.error(
-                line_of(text, comment.start()), "# begins a comment; draw live cells as O or *"
-            )
+            raise source.error(line_of(text, comment.start()), "# begins a comment; draw live cells as O or *")
         elif comment[1].startswith("#"):
             notes.tagged(comment[1])
         else:
@@ -59,9 +57,7 @@ def _read_one(text: str, source: Source) -> Pattern:
     if not dotted:
         picture = re.sub(r"(?m)[ \t]+$", "", textwrap.dedent(picture))
     elif " " in picture and (uneven := _UNEVEN.search(picture)) and not re.search(r"[^\s.Oo*Xx]", picture):
-        raise within.error(
-            line_of(picture, uneven.start()), "a space among dots could be a cell or not; use dots"
-        )
+        raise within.error(line_of(picture, uneven.start()), "a space among dots could be a cell or not; use dots")
 
     def build(universe: Universe) -> Quadtree:
         canvas = Canvas(universe)

@@ -111,9 +111,7 @@ class _Heading:
             elif key == "gen" and re.fullmatch(r"[+-]?[0-9]+(,[0-9]{3})*", value):
                 self.generation = from_digits(value.replace(",", ""))
             elif key in ("pos", "gen", ""):
-                raise source.error(
-                    number, f"expected Pos=X,Y or Gen=N after #CXRLE, but found {quoted(value)}"
-                )
+                raise source.error(number, f"expected Pos=X,Y or Gen=N after #CXRLE, but found {quoted(value)}")
 
     def read_header(self, line: str, number: int, source: Source) -> None:
         sizes = {}
@@ -165,12 +163,11 @@ def _read_one(text: str, source: Source) -> Pattern:
     def build(universe: Universe) -> Quadtree:
         canvas = Canvas(universe)
         if not runs.paint(canvas, body, _ALPHABET, rule, within) and end == len(text):
-            raise source.error(
-                line_of(text, len(text.rstrip())), "the data ends inside a run count; it is cut short"
-            )
+            raise source.error(line_of(text, len(text.rstrip())), "the data ends inside a run count; it is cut short")
         if end == len(text):
             source.warn("there is no closing !, so the file may be cut short")
-        return _positioned(canvas.finish(), heading, rule)
+        tree = canvas.finish()
+        return _positioned(tree, heading, rule) if header or heading.position else placed(tree, rule)
 
     return make_pattern(rule, build, heading.generation, heading.notes.notes())
 
@@ -219,9 +216,7 @@ def write(pattern: Pattern) -> Iterator[str]:
 
 def encode(pattern: Pattern, x: int, y: int) -> Iterator[str]:
     """The cells as runs from the corner (x, y), in pieces, with the closing mark."""
-    symbols = (
-        ["b", "o"] if pattern.rule.states == 2 else [_symbol(state) for state in range(pattern.rule.states)]
-    )
+    symbols = ["b", "o"] if pattern.rule.states == 2 else [_symbol(state) for state in range(pattern.rule.states)]
     row = 0
     for cells in runs.cells_from(pattern, x, y):
         yield _encode_rows(cells, row, [*symbols, "$"])

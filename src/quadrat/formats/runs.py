@@ -63,9 +63,7 @@ def listable_box(pattern: Pattern, title: str, most_cells: int = MAX_LISTED_CELL
     """The pattern's box, if a format that lists its cells one by one can hold it."""
     box = pattern.bbox or (0, 0, 0, 0)
     if pattern.population > most_cells:
-        raise too_large(
-            title, f"has {abbreviated(pattern.population)} cells, and the limit is {most_cells:,}"
-        )
+        raise too_large(title, f"has {abbreviated(pattern.population)} cells, and the limit is {most_cells:,}")
     if max(box[2:]) >= MAX_COORDINATE:
         size, most = abbreviated(max(box[2:])), abbreviated(MAX_COORDINATE)
         raise too_large(title, f"is {size} across, and the limit is {most}")
@@ -73,9 +71,7 @@ def listable_box(pattern: Pattern, title: str, most_cells: int = MAX_LISTED_CELL
 
 
 def too_large(title: str, reason: str) -> LimitError:
-    return LimitError(
-        f"the pattern is too large for {title}: it {reason}; save it as macrocell (.mc or .mc.gz)"
-    )
+    return LimitError(f"the pattern is too large for {title}: it {reason}; save it as macrocell (.mc or .mc.gz)")
 
 
 def cells_from(pattern: Pattern, x: int, y: int) -> Iterator[Cells]:

@@ -54,9 +54,7 @@ def window(tree: Quadtree, x: int, y: int, level: int) -> Quadtree:
         grid = universe.quarters(universe.quarters(blocks[:, 0])).reshape(-1, 2, 2, 2, 2).swapaxes(2, 3)
         column, row = dx >> (level - 1) & 1, dy >> (level - 1) & 1
         nine = grid.reshape(-1, 4, 4)[:, row : row + 3, column : column + 3]
-        return universe.join(
-            np.stack([nine[:, i : i + 2, j : j + 2] for i in (0, 1) for j in (0, 1)], axis=1)
-        )
+        return universe.join(np.stack([nine[:, i : i + 2, j : j + 2] for i in (0, 1) for j in (0, 1)], axis=1))
 
     def make_leaves(blocks: References) -> Rows:
         column, row = dx % universe.side, dy % universe.side
@@ -140,9 +138,7 @@ def transformed(tree: Quadtree, symmetry: Symmetry) -> Quadtree:
 def recoloured(tree: Quadtree, states: Sequence[int]) -> Quadtree:
     """Each cell in state s put into `states[s]`. State 0 must stay."""
     table = np.array(states, np.uint8)
-    return plant(
-        tree.universe, _mapped(tree, [0, 1, 2, 3], lambda cells: table[cells]), tree.level, tree.x, tree.y
-    )
+    return plant(tree.universe, _mapped(tree, [0, 1, 2, 3], lambda cells: table[cells]), tree.level, tree.x, tree.y)
 
 
 def _mapped(tree: Quadtree, order: Sequence[int], change: Callable[[leaves.States], leaves.States]) -> int:

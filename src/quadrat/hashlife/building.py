@@ -53,18 +53,14 @@ class Canvas:
         for chunk in map(slice, cuts, cuts[1:]):
             self._paint_pieces(xs[chunk], ends[chunk], ys[chunk], states[chunk], spans[chunk])
 
-    def _paint_pieces(
-        self, xs: Integers, ends: Integers, ys: Integers, states: States, spans: Integers
-    ) -> None:
+    def _paint_pieces(self, xs: Integers, ends: Integers, ys: Integers, states: States, spans: Integers) -> None:
         universe = self._universe
         run = np.repeat(np.arange(len(xs)), spans)
         columns = ((xs >> universe.leaf_level) - (np.cumsum(spans) - spans))[run] + np.arange(len(run))
         left, ys, states = columns << universe.leaf_level, ys[run], states[run]
         bits = (1 << np.minimum(ends[run] - left, universe.side)) - (1 << np.maximum(xs[run] - left, 0))
         starts = _changes(columns, ys)
-        planes = [
-            np.bitwise_or.reduceat(bits * (states >> plane & 1), starts) for plane in range(universe.planes)
-        ]
+        planes = [np.bitwise_or.reduceat(bits * (states >> plane & 1), starts) for plane in range(universe.planes)]
         self._columns.append(columns[starts])
         self._ys.append(ys[starts])
         self._bits.append(np.stack(planes, axis=1).astype(universe.row_type))
@@ -74,13 +70,11 @@ class Canvas:
         universe = self._universe
         if not self._ys:
             return empty(universe)
-        columns, ys, bits = (np.concatenate(parts) for parts in (self._columns, self._ys, self._bits))
+        columns, ys, bits = np.concatenate(self._columns), np.concatenate(self._ys), np.concatenate(self._bits)
         columns, rows, leaf = _distinct_places(columns, ys >> universe.leaf_level)
         size = len(columns) * universe.leaves.record_bytes
         if 3 * size > universe.limit:
-            raise LimitError(
-                f"its scattered cells need {format_size(int(3 * size))}, which is over the memory limit"
-            )
+            raise LimitError(f"its scattered cells need {format_size(int(3 * size))}, which is over the memory limit")
         painted = np.zeros((len(columns), universe.planes, universe.side), universe.row_type)
         first_plane = leaf * universe.planes * universe.side + ys % universe.side
         for plane in range(universe.planes):
@@ -102,9 +96,7 @@ def _distinct_places(columns: Integers, rows: Integers) -> tuple[Integers, Integ
     return columns[order[starts]], rows[order[starts]], which
 
 
-def from_leaves(
-    universe: Universe, columns: Integers, rows: Integers, bits: Rows, x: int, y: int
-) -> Quadtree:
+def from_leaves(universe: Universe, columns: Integers, rows: Integers, bits: Rows, x: int, y: int) -> Quadtree:
     """A tree of leaves at different places on a grid of leaves whose origin is the cell (x, y)."""
     if not len(columns):
         return empty(universe)
@@ -117,9 +109,7 @@ def from_leaves(
         quarters = np.zeros((len(columns), 4), np.int32)
         quarters[parent, quarter] = references
         references, level = universe.join(quarters), level + 1
-    return plant(
-        universe, references[0], level, x + first_column * universe.side, y + first_row * universe.side
-    )
+    return plant(universe, references[0], level, x + first_column * universe.side, y + first_row * universe.side)
 
 
 def from_array(universe: Universe, states: NDArray[Any], x: int, y: int) -> Quadtree:

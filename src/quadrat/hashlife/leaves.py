@@ -32,7 +32,7 @@ def pack(states: States, planes: int) -> Rows:
 
 def alive(rows: Rows) -> Rows:
     """One plane that is set where any is."""
-    return np.bitwise_or.reduce(rows, axis=-2, keepdims=True)  # type: ignore[no-any-return]
+    return np.bitwise_or.reduce(rows, axis=-2, keepdims=True)
 
 
 def quartered(rows: Rows) -> Rows:

@@ -59,9 +59,9 @@ class Program:
 
         self._library = load(module.rpartition(".")[2], [source_digest("hashlife/native", folder)], build)
         self._functions = {
-            name: ctypes.CFUNCTYPE(
-                ctypes.c_int64, *(ctypes.c_void_p if p else ctypes.c_int64 for p in pointers)
-            )(self._library.address(name))
+            name: ctypes.CFUNCTYPE(ctypes.c_int64, *(ctypes.c_void_p if p else ctypes.c_int64 for p in pointers))(
+                self._library.address(name)
+            )
             for name, pointers in self._library.notes.items()
         }
 
@@ -122,9 +122,7 @@ def cache_folder() -> Path:
 @cache
 def source_digest(*folders: str) -> str:
     """Changes whenever the source in these folders of the package does."""
-    paths = sorted(
-        {Path(__file__), *(path for folder in folders for path in (_PACKAGE / folder).glob("*.py"))}
-    )
+    paths = sorted({Path(__file__), *(path for folder in folders for path in (_PACKAGE / folder).glob("*.py"))})
     return xxhash.xxh3_128_hexdigest(b"".join(path.read_bytes() for path in paths))
 
 
@@ -150,9 +148,7 @@ def _target_machine() -> llvm.TargetMachine:
     llvm.initialize_native_asmprinter()
     name, features = cpu()
     target = llvm.Target.from_triple(llvm.get_process_triple())
-    relocation = (
-        "static" if target.name.startswith("x86") else "pic" if target.name.startswith("ppc") else "default"
-    )
+    relocation = "static" if target.name.startswith("x86") else "pic" if target.name.startswith("ppc") else "default"
     return target.create_target_machine(name, features, opt=3, reloc=relocation, jit=True)
 
 

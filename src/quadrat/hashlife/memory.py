@@ -33,7 +33,7 @@ class Block:
 
     def array(self, dtype: DTypeLike) -> NDArray[Any]:
         """A view that is good only while the block lives and keeps its size."""
-        return np.frombuffer((ctypes.c_char * len(self._map)).from_address(self.address), dtype)
+        return np.frombuffer(memoryview((ctypes.c_char * len(self._map)).from_address(self.address)), dtype)
 
     def resize(self, size: int) -> None:
         size = _rounded(size)

@@ -42,9 +42,7 @@ class Pattern:
         raise QuadratError("make a pattern with quadrat.load, Pattern.from_cells or Pattern.from_numpy")
 
     @staticmethod
-    def from_cells(
-        cells: Iterable[tuple[int, ...]], rule: RuleSpec = "Life", *, generation: int = 0
-    ) -> "Pattern":
+    def from_cells(cells: Iterable[tuple[int, ...]], rule: RuleSpec = "Life", *, generation: int = 0) -> "Pattern":
         """From (x, y) or (x, y, state) tuples. Where a cell is given twice, the last counts."""
         found, states = given_rule(rule), {}
         for cell in cells:
@@ -68,15 +66,11 @@ class Pattern:
             raise QuadratError("the array's rows must all have the same length") from None
         if states.ndim != 2:
             raise QuadratError(f"the array must have 2 dimensions, not {states.ndim}")
-        if states.dtype.kind not in "biu" and not (
-            states.dtype.kind == "f" and (states == states.round()).all()
-        ):
+        if states.dtype.kind not in "biu" and not (states.dtype.kind == "f" and (states == states.round()).all()):
             raise QuadratError("the array must hold whole numbers")
         for extreme in (states.min(), states.max()) if states.size else ():
             _check_state(extreme.item(), found)
-        return make_pattern(
-            found, lambda universe: building.from_array(universe, states, *corner), generation
-        )
+        return make_pattern(found, lambda universe: building.from_array(universe, states, *corner), generation)
 
     @property
     def rule(self) -> Rule:
@@ -143,9 +137,7 @@ class Pattern:
         `memory` limits the engine's tables, in bytes or as text like "4G". `progress` is called several
         times a second with roughly the share that is done, and may raise to stop the run.
         """
-        count = (
-            parse_count(generations) if isinstance(generations, str) else whole(generations, "generations")
-        )
+        count = parse_count(generations) if isinstance(generations, str) else whole(generations, "generations")
         if count < 0:
             raise QuadratError("running backwards isn't supported")
         generation, grid = _checked_generation(self._generation + count), self._rule._grid
@@ -164,9 +156,7 @@ class Pattern:
         automaton = self._rule._automaton
         turns = {motion.degrees: motion for motion in automaton.motions if not motion.mirrored}
         if whole(degrees, "degrees") % 360 not in turns:
-            raise QuadratError(
-                f"a {automaton.lattice} lattice turns by multiples of {360 // len(turns)} degrees"
-            )
+            raise QuadratError(f"a {automaton.lattice} lattice turns by multiples of {360 // len(turns)} degrees")
         return self._transformed(turns[degrees % 360])
 
     def flipped(self, direction: str = "left-right") -> "Pattern":
@@ -275,9 +265,7 @@ class Pattern:
         if not isinstance(other, Pattern):
             return NotImplemented
         if self._rule != other._rule:
-            raise QuadratError(
-                f"can't combine patterns in {self._rule} and {other._rule}; use with_rule first"
-            )
+            raise QuadratError(f"can't combine patterns in {self._rule} and {other._rule}; use with_rule first")
         if self._parity != other._parity:
             raise QuadratError("in a B0 rule, can't combine an odd generation with an even one")
         return self._derived(lambda: algebra.combined(self._tree, other._tree, combiner))
@@ -339,9 +327,7 @@ def _on_its_grid(pattern: Pattern) -> Pattern:
         ("y", y, height, grid.height, "high"),
     ):
         if size > side > 0:
-            raise QuadratError(
-                f"the pattern is {abbreviated(size)} {way}, but the {KINDS[grid.kind]} is {side} {way}"
-            )
+            raise QuadratError(f"the pattern is {abbreviated(size)} {way}, but the {KINDS[grid.kind]} is {side} {way}")
         if side and not 0 <= start + side // 2 <= side - size:
             raise QuadratError(
                 f"the pattern's {axis} runs from {abbreviated(start)} to {abbreviated(start + size - 1)}, "

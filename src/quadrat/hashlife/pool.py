@@ -49,9 +49,7 @@ class Pool:
             buckets,
             (1 << capacity.bit_length()) - 1,
         )
-        self.records: References = self._records.array(np.int32)[: capacity * fields.stride].reshape(
-            capacity, -1
-        )
+        self.records: References = self._records.array(np.int32)[: capacity * fields.stride].reshape(capacity, -1)
         """A view that must not be kept: it dangles once the pool is resized."""
         engine().call("index_records", fields)
 

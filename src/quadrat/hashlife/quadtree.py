@@ -35,14 +35,12 @@ class Quadtree:
         nw, ne, sw, se = self.universe.quarters(self.root).tolist()
         quarters = self.universe.join([(0, 0, 0, nw), (0, 0, ne, 0), (0, sw, 0, 0), (se, 0, 0, 0)])
         margin = 1 << (self.level - 1)
-        return plant(
-            self.universe, self.universe.join(quarters)[0], self.level + 1, self.x - margin, self.y - margin
-        )
+        return plant(self.universe, self.universe.join(quarters)[0], self.level + 1, self.x - margin, self.y - margin)
 
-    def trimmed(self) -> "Quadtree":
+    def trimmed(self, least_level: int = 0) -> "Quadtree":
         """The same cells in the smallest square about the same centre."""
         tree, universe = self, self.universe
-        while tree.level > universe.leaf_level + 1:
+        while tree.level > max(universe.leaf_level + 1, least_level):
             sixteenths = universe.quarters(universe.quarters(tree.root))
             centre = sixteenths[range(4), range(3, -1, -1)]
             if np.count_nonzero(sixteenths) > np.count_nonzero(centre):
@@ -68,7 +66,7 @@ def empty(universe: Universe) -> Quadtree:
 
 def distinct(items: NDArray[Any]) -> tuple[NDArray[Any], References]:
     """The different items along the first axis, with all zeros first, and each item's place among them."""
-    items = np.concatenate([np.zeros((1, *items.shape[1:]), items.dtype), items])
+    items = np.ascontiguousarray(np.concatenate([np.zeros((1, *items.shape[1:]), items.dtype), items]))
     size = items[0].nbytes
     keys = items.reshape(len(items), -1).view(f"u{size}" if size in (1, 2, 4, 8) else f"V{size}").ravel()
     different, places = np.unique(keys, return_inverse=True)

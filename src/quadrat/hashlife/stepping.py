@@ -21,18 +21,31 @@ _EFFORT = 20_000
 
 def advance(tree: Quadtree, generations: int, parity: int, progress: Progress | None = None) -> Quadtree:
     """`parity` is that of the present generation, in a rule that alternates, and otherwise 0."""
-    done = 0
+    done, shown = 0, 0.0
 
     def report(share: float) -> None:
+        nonlocal shown
+        shown = max(shown, done / generations + share * ((1 << exponent) / generations))
         if progress:
-            progress(done / generations + share * ((1 << exponent) / generations))
+            progress(shown)
 
-    while done < generations and tree.root:
-        # Longest first keeps every jump starting at a multiple of its length, where results recur most.
-        exponent = 0 if parity else (generations - done).bit_length() - 1
-        tree = _Jump(tree, exponent, parity).run(report)
+    for exponent in _schedule(generations, parity):
+        if tree.root:
+            tree = _Jump(tree, exponent, parity).run(report)
         done, parity = done + (1 << exponent), 0
-    return tree
+    return tree.trimmed()
+
+
+def _schedule(generations: int, parity: int) -> list[int]:
+    """The jumps' exponents. In a rule that alternates, only a single step may start from an odd generation.
+
+    Longest first starts each jump at a multiple of its length, where results recur most. But a short jump
+    after a vast one passes through every level between them, so the digits go in groups, lowest group first.
+    """
+    first = [0] if parity and generations else []
+    rest = generations - len(first)
+    exponents = [exponent for exponent, digit in enumerate(f"{rest:b}"[::-1]) if digit == "1" and exponent]
+    return [*first, *sorted(exponents, key=lambda exponent: (exponent // 64, -exponent)), *[0] * (rest & 1)]
 
 
 class _Jump:
@@ -40,13 +53,11 @@ class _Jump:
 
     def __init__(self, tree: Quadtree, exponent: int, parity: int) -> None:
         # Cells spread by at most one a generation, and the result is only the central half.
-        tree = tree.padded().padded()
+        tree = tree.trimmed(exponent + 1).padded().padded()
         while tree.level < exponent + 3:
             tree = tree.padded()
         self.tree, self.universe = tree, tree.universe
-        self.task = self.universe.root(
-            int(self.universe.join([(tree.root, STEP + 2 * exponent + parity, 0, 0)])[0])
-        )
+        self.task = self.universe.root(int(self.universe.join([(tree.root, STEP + 2 * exponent + parity, 0, 0)])[0]))
         self.frames = (layout.Frame * (tree.level + 1))()
         self._block = Block(2 * QUEUE * 4 * len(self.frames))
         self.lists = self._block.array(np.int32)[: 2 * QUEUE * len(self.frames)].reshape(-1, 2, QUEUE)
@@ -67,7 +78,7 @@ class _Jump:
                     universe.make_room(self._held())
                 report(self._share_done())
             universe.unfinished = None
-        return self.tree.centred(self._result()).trimmed()
+        return self.tree.centred(self._result())
 
     def _result(self) -> int:
         return int(self.universe.nodes.records[self.task.reference, RESULT])

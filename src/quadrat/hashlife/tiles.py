@@ -30,14 +30,12 @@ class Tiles:
     def __init__(self, universe: Universe, grid: Grid | None = None, capacity: int = 64) -> None:
         self.universe = universe
         self._sheets = (layout.Sheet * 2)()
-        self.field = field = layout.Field(
-            self._sheets, kernel=universe.table.kernel, leaf_level=universe.leaf_level
-        )
+        self.field = field = layout.Field(self._sheets, kernel=universe.table.kernel, leaf_level=universe.leaf_level)
         field.planes, field.width = universe.planes, universe.leaves.fields.width
         field.reach = grid.reach(universe.side // 2) if grid else universe.side // 2
         field.left, field.top, field.right, field.bottom = grid.bounds if grid else (-FAR, -FAR, FAR, FAR)
         seams = grid.seams(field.reach) if grid else []
-        field.seams, field.seam_count = (layout.Seam * len(seams))(*map(tuple, seams)), len(seams)
+        field.seams, field.seam_count = (layout.Seam * len(seams))(*(layout.Seam(*seam) for seam in seams)), len(seams)
         self._allocate(capacity)
 
     def _allocate(self, capacity: int) -> None:
@@ -59,7 +57,7 @@ class Tiles:
         """A view of the present sheet's tiles, from 1 on."""
         universe, width = self.universe, self.field.width
         words = self._blocks[self.field.present][1].array(np.int32)[width : (count + 1) * width]
-        rows = words.view(universe.row_type).reshape(count, width * 32 // universe.side)
+        rows: Rows = words.view(universe.row_type).reshape(count, width * 32 // universe.side)
         return rows[:, : universe.planes * universe.side]
 
     def _place(self, columns: Integers, rows: Integers, cells: Rows, capacity: int) -> None:
@@ -88,13 +86,9 @@ class Tiles:
             bands.append(band)
             count += len(band.xs)
             if count * universe.leaves.record_bytes > universe.limit:
-                raise LimitError(
-                    f"the pattern's tiles don't fit in the memory limit of {format_size(universe.limit)}"
-                )
+                raise LimitError(f"the pattern's tiles don't fit in the memory limit of {format_size(universe.limit)}")
         columns = np.concatenate([band.xs for band in bands]) >> universe.leaf_level
-        rows = np.concatenate(
-            [np.full(len(band.xs), band.y >> universe.leaf_level, np.int64) for band in bands]
-        )
+        rows = np.concatenate([np.full(len(band.xs), band.y >> universe.leaf_level, np.int64) for band in bands])
         cells = layers.leaves[np.concatenate([band.leaves for band in bands])]
         self.field.present, self.field.parity = 0, parity
         self._sheets[0].x, self._sheets[0].y = x, y
@@ -115,9 +109,7 @@ class Tiles:
         return b"".join(array.tobytes() for array in self._live())
 
 
-def advance(
-    tree: Quadtree, grid: Grid, generations: int, parity: int, progress: Progress | None = None
-) -> Quadtree:
+def advance(tree: Quadtree, grid: Grid, generations: int, parity: int, progress: Progress | None = None) -> Quadtree:
     """A finite grid must come to repeat itself. Brent's method notices, and whole cycles are then skipped."""
     tiles = Tiles(tree.universe, grid)
     tiles.load(tree, parity)

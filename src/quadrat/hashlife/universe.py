@@ -58,9 +58,7 @@ class Universe:
         self.table = table = layout.Table(bottom=self.leaf_level + 1)
         table.kernel.code, table.kernel.data = self.kernel.code, self.kernel.data
         self._scratch = [np.zeros(QUEUE * width, np.int32) for width in (NODE_WIDTH, 1, leaf_width)]
-        table.keys, table.references, table.new_leaves = (
-            array.ctypes.data_as(Words) for array in self._scratch
-        )
+        table.keys, table.references, table.new_leaves = (array.ctypes.data_as(Words) for array in self._scratch)
         self.nodes = Pool(table.nodes, NODE_WIDTH, NODE_STRIDE, layout.NODE_RESERVE)
         self.leaves = Pool(table.leaves, leaf_width, leaf_width, layout.LEAF_RESERVE)
         self._pools = (self.nodes, self.leaves)
@@ -115,11 +113,7 @@ class Universe:
 
     def add_leaves(self, rows: Rows) -> References:
         keys = np.zeros((len(rows), self.leaves.fields.width), np.int32)
-        words = (
-            np.ascontiguousarray(rows, self.row_type)
-            .reshape(len(rows), self.planes * self.side)
-            .view(np.int32)
-        )
+        words = np.ascontiguousarray(rows, self.row_type).reshape(len(rows), self.planes * self.side).view(np.int32)
         keys[:, : self._leaf_words] = words
         return self._intern(self.leaves, keys)
 
@@ -127,7 +121,7 @@ class Universe:
         references, start = np.empty(len(keys), np.int32), 0
         while start < len(keys):
             if pool.count + pool.reserve > pool.capacity:
-                self._uninterrupted(lambda: self._grow() or self._share_out())
+                self._uninterrupted(lambda: None if self._grow() else self._share_out())
             stop = start + min(pool.capacity - pool.count, 1 << 22)
             references[start:stop] = pool.intern(keys[start:stop])
             start = stop
@@ -146,9 +140,7 @@ class Universe:
 
         def chore() -> None:
             if not self._grow():
-                crowded = self.used > _CROWDED * self.limit or MAX_CAPACITY in (
-                    p.capacity for p in self._pools
-                )
+                crowded = self.used > _CROWDED * self.limit or MAX_CAPACITY in (p.capacity for p in self._pools)
                 self._share_out(lambda: self._collect(held) if crowded else None)
 
         self._uninterrupted(chore)
@@ -182,9 +174,7 @@ class Universe:
     def _grow(self) -> bool:
         """Enlarge the pools that are full, if the limit allows it with the others as they are."""
         full = [pool.count + pool.reserve > pool.capacity for pool in self._pools]
-        wanted = [
-            pool.capacity * (2 if is_full else 1) for pool, is_full in zip(self._pools, full, strict=True)
-        ]
+        wanted = [pool.capacity * (2 if is_full else 1) for pool, is_full in zip(self._pools, full, strict=True)]
         if not any(full) or self._size(wanted) > self.limit or max(wanted) > MAX_CAPACITY:
             return False
         for pool, capacity in zip(self._pools, wanted, strict=True):

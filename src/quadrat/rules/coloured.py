@@ -30,6 +30,9 @@ _FAMOUS = {
     "OctLife": "Colour_B3S23_Cube",
 }
 
+# Lower than a table's limit, because each branch here costs more to work out.
+_MAX_BRANCHES = 4_000_000
+
 Parents = tuple[int, ...]
 
 
@@ -57,8 +60,8 @@ class Coloured(Automaton):
             raise RuleError(f"it has {self._colours:,} live states, and the limit is {MAX_COLOURS}")
         # The diagram must tell apart every set of parents that still lacks one.
         unfinished = math.comb(self._colours + self._most - 1, self._colours) if self._most else 0
-        if unfinished * (self._colours + 1) * (len(CELLS) - self._most) > diagram.MAX_BRANCHES:
-            raise diagram.too_large()
+        if unfinished * (self._colours + 1) * (len(CELLS) - self._most) > _MAX_BRANCHES:
+            raise diagram.too_large(_MAX_BRANCHES)
 
     def _children_on(self, figure: Figure) -> dict[Parents, int]:
         children: dict[Parents, int] = {}
@@ -96,10 +99,7 @@ class Coloured(Automaton):
 
         def read(summary: Summary, cell: Offset, state: int) -> Summary:
             reference, known = summary
-            if (
-                reference >= plain.states
-                and CELLS[(node := plain.nodes[reference - plain.states])[0]] == cell
-            ):
+            if reference >= plain.states and CELLS[(node := plain.nodes[reference - plain.states])[0]] == cell:
                 reference = node[1][state > 0]
             if reference == 0:
                 return 0, 0
@@ -165,11 +165,7 @@ class Coloured(Automaton):
         figures, places = self.figures[::-1], self._places[::-1]
         for colours in itertools.product(*(range(1 << plane_count(figure.colours)) for figure in figures)):
             exists = all(colour < figure.colours for colour, figure in zip(colours, figures, strict=True))
-            yield (
-                1 + sum(colour * place for colour, place in zip(colours, places, strict=True))
-                if exists
-                else None
-            )
+            yield (1 + sum(colour * place for colour, place in zip(colours, places, strict=True)) if exists else None)
 
     @cached_property
     def symmetries(self) -> tuple[Symmetry, ...]:
@@ -202,9 +198,7 @@ def parse_coloured(text: str) -> Coloured | None:
     if not isinstance(plain, TwoState) or not parts:
         raise RuleError("write a colour variant as Colour_RULE_FIGURE, like Colour_B34S34_Polygon5")
     if len(parts) >= MAX_COLOURS.bit_length():
-        raise RuleError(
-            f"{len(parts)} colourings make more than {MAX_COLOURS} live states, which is the limit"
-        )
+        raise RuleError(f"{len(parts)} colourings make more than {MAX_COLOURS} live states, which is the limit")
     return Coloured(plain, [parse_figure(part) for part in parts])
 
 

@@ -33,9 +33,7 @@ def describe(rule: Rule) -> dict[str, Any]:
         "family": automaton.family,
         "neighbourhood": automaton.neighbourhood.name,
         "lattice": automaton.lattice,
-        "grid": f"{KINDS[grid.kind]}, {grid.width or 'infinite'} by {grid.height or 'infinite'}"
-        if grid
-        else None,
+        "grid": f"{KINDS[grid.kind]}, {grid.width or 'infinite'} by {grid.height or 'infinite'}" if grid else None,
         "symmetries": [symmetry.name for symmetry in automaton.symmetries],
         "interchangeable_states": _orbits(rule.states, automaton.recolourings),
         "kernel": "table" if gates is None else "circuit",

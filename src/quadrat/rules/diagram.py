@@ -8,9 +8,11 @@ A reference below `states` is an outcome; from there on it is a node.
 """
 
 import struct
+from array import array
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from operator import itemgetter
 from typing import TypeVar
 
 import xxhash
@@ -19,24 +21,22 @@ from quadrat.errors import RuleError
 from quadrat.rules.neighbourhoods import CELLS, Offset
 
 MAX_STATES = 256
-MAX_BRANCHES = 4_000_000
-# Building makes nodes that the finished diagram doesn't keep.
-_MAX_WORKING_BRANCHES = 6 * MAX_BRANCHES
+MAX_BRANCHES = 50_000_000
+# Building makes nodes that the finished diagram doesn't keep, but with alike states sharing a branch.
+_MAX_WORKING_BRANCHES = 24_000_000
 _BOTTOM = len(CELLS)
 
 Summary = TypeVar("Summary", bound=Hashable)
 
 
-def too_large() -> RuleError:
-    return RuleError(
-        f"the rule is too large: its decision diagram passes the limit of {MAX_BRANCHES:,} branches"
-    )
+def too_large(limit: int) -> RuleError:
+    return RuleError(f"the rule is too large: its decision diagram passes the limit of {limit:,} branches")
 
 
 @dataclass(frozen=True, eq=False)
 class Diagram:
     states: int
-    nodes: tuple[tuple[int, tuple[int, ...]], ...]
+    nodes: tuple[tuple[int, "array[int]"], ...]
     """Each node's index into `order`, and its children. Children come before their parents."""
     root: int
     order: tuple[Offset, ...] = CELLS
@@ -44,9 +44,8 @@ class Diagram:
     @cached_property
     def digest(self) -> str:
         digest = xxhash.xxh3_128(struct.pack("<II", self.states, self.root))
-        record = struct.Struct(f"<{self.states + 1}I")
         for depth, children in self.nodes:
-            digest.update(record.pack(depth, *children))
+            digest.update(struct.pack("<I", depth) + children.tobytes())
         return digest.hexdigest()
 
     @cached_property
@@ -79,9 +78,16 @@ class Diagram:
 
 
 class Builder:
-    """Makes the shared nodes of a diagram. Beside the states there is one more outcome, `undecided`."""
+    """Makes the shared nodes of a diagram. Beside the states there is one more outcome, `undecided`.
 
-    def __init__(self, states: int, order: tuple[Offset, ...] = CELLS) -> None:
+    Where many states are treated alike, `kinds[depth][state]` can number their kinds, in order of first
+    appearance. Nodes then have a child for each kind, until `finish`.
+    """
+
+    def __init__(self, states: int, order: tuple[Offset, ...] = CELLS, kinds: Sequence[Sequence[int]] = ()) -> None:
+        self._kinds = kinds or [range(states)] * _BOTTOM
+        self._widths = [max(numbers) + 1 for numbers in self._kinds]
+        self._branches = 0
         self.states = states
         self.order = order
         self.undecided = states
@@ -91,21 +97,22 @@ class Builder:
         self._cases: dict[tuple[int, int], tuple[int, ...]] = {}
 
     def node(self, depth: int, children: tuple[int, ...]) -> int:
-        if children.count(children[0]) == self.states:
+        if children.count(children[0]) == len(children):
             return children[0]
         key = (depth, children)
         reference = self._references.setdefault(key, len(self._nodes))
         if reference == len(self._nodes):
             self._nodes.append(key)
-            if reference * self.states > _MAX_WORKING_BRANCHES:
-                raise too_large()
+        self._branches += len(children)
+        if self._branches > _MAX_WORKING_BRANCHES:
+            raise too_large(_MAX_WORKING_BRANCHES)
         return reference
 
     def cases(self, reference: int, depth: int) -> tuple[int, ...]:
         """What is left of a function for each state of the cell at `depth`."""
         own_depth, children = self._nodes[reference]
         if own_depth >= depth:
-            return children if own_depth == depth else (reference,) * self.states
+            return children if own_depth == depth else (reference,) * self._widths[depth]
         if (reference, depth) not in self._cases:
             columns = zip(*(self.cases(child, depth) for child in children), strict=True)
             self._cases[reference, depth] = tuple(self.node(own_depth, column) for column in columns)
@@ -125,8 +132,6 @@ class Builder:
         if first < self.undecided or second in (first, self.undecided):
             return first
         if (first, second) not in self._merged:
-            if len(self._merged) * self.states > _MAX_WORKING_BRANCHES:
-                raise too_large()
             depth = min(self._nodes[first][0], self._nodes[second][0])
             children = map(self._otherwise, self.cases(first, depth), self.cases(second, depth))
             self._merged[first, second] = self.node(depth, tuple(children))
@@ -135,18 +140,19 @@ class Builder:
     def finish(self, root: int) -> Diagram:
         """The diagram under `root`, numbered depth first so that the way it was built leaves no trace."""
         numbers = {state: state for state in range(self.states)}
-        nodes: list[tuple[int, tuple[int, ...]]] = []
+        nodes: list[tuple[int, array[int]]] = []
+        by_state = [itemgetter(*kinds) for kinds in self._kinds]
 
         def number(reference: int) -> int:
             depth, children = self._nodes[reference]
-            renumbered = tuple([numbers[child] if child in numbers else number(child) for child in children])
-            nodes.append((depth, renumbered))
+            renumbered = [numbers[child] if child in numbers else number(child) for child in children]
+            nodes.append((depth, array("i", by_state[depth](renumbered))))
+            if len(nodes) * self.states > MAX_BRANCHES:
+                raise too_large(MAX_BRANCHES)
             numbers[reference] = self.states + len(nodes) - 1
             return numbers[reference]
 
         root = root if root in numbers else number(root)
-        if len(nodes) * self.states > MAX_BRANCHES:
-            raise too_large()
         return Diagram(self.states, tuple(nodes), root, self.order)
 
 

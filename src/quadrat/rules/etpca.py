@@ -86,9 +86,7 @@ class Etpca(Automaton):
     def palette(self) -> tuple[Colour, ...]:
         """Orange for the particles of the upward triangle, blue for the downward one."""
         shades = (0, 150, 205, 255)
-        counts = [
-            (shades[(state >> 3).bit_count()], shades[(state & 7).bit_count()]) for state in range(STATES)
-        ]
+        counts = [(shades[(state >> 3).bit_count()], shades[(state & 7).bit_count()]) for state in range(STATES)]
         return tuple((up, (up + down) // 2, down) for up, down in counts)
 
 
@@ -124,18 +122,12 @@ def parse_etpca(text: str) -> Etpca | None:
     if not re.fullmatch("[0-7]{4}", identifier):
         raise RuleError("an ETPCA's id is four octal digits, as in ETPCA-0347")
     if identifier[0] not in "07" or identifier[3] not in "07":
-        raise RuleError(
-            "an ETPCA treats all directions alike, so the first and last digits of its id are 0 or 7"
-        )
+        raise RuleError("an ETPCA treats all directions alike, so the first and last digits of its id are 0 or 7")
     if identifier[0] == "7":
-        fate = (
-            "fills with particles and stays full" if identifier[3] == "7" else "blinks between empty and full"
-        )
+        fate = "fills with particles and stays full" if identifier[3] == "7" else "blinks between empty and full"
         complement = "".join(str(7 - int(digit)) for digit in reversed(identifier))
         hint = f"; ETPCA-{complement} is the same rule with particles and holes exchanged"
-        raise RuleError(
-            f"its empty background {fate}, so no pattern stays finite{hint * (identifier[3] == '7')}"
-        )
+        raise RuleError(f"its empty background {fate}, so no pattern stays finite{hint * (identifier[3] == '7')}")
     return Etpca(identifier)
 
 

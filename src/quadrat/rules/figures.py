@@ -97,9 +97,7 @@ def regular_figures(colours: int) -> list[str]:
     names += [f"Hypercube{colours.bit_length() - 1}"] if colours.bit_count() == 1 else []
     names += [f"Orthoplex{colours // 2}"] if colours % 2 == 0 and colours > 2 else []
     names += {12: ["Icosahedron"], 20: ["Dodecahedron"]}.get(colours, [])
-    return list(
-        dict.fromkeys(parse_figure(name + metric).name for metric in ("", "-straight") for name in names)
-    )
+    return list(dict.fromkeys(parse_figure(name + metric).name for metric in ("", "-straight") for name in names))
 
 
 def _vertices(name: str) -> NDArray[np.float64] | None:

@@ -47,8 +47,7 @@ class Grid:
             return f"S{self.width}"
         sides = ((self.width, self.x_twist, self.x_shift), (self.height, self.y_twist, self.y_shift))
         return self.kind + ",".join(
-            f"{size}{'*' * (twist and self.kind == 'K')}{f'{shift:+}' if shift else ''}"
-            for size, twist, shift in sides
+            f"{size}{'*' * (twist and self.kind == 'K')}{f'{shift:+}' if shift else ''}" for size, twist, shift in sides
         )
 
     @property
@@ -135,9 +134,7 @@ def parse_grid(text: str) -> Grid | None:
     """Read what follows the colon. A grid that is infinite both ways is no grid."""
     match = re.fullmatch(rf"([PTKCS]){_SIDE}(?:,{_SIDE})?", text.replace(" ", "").upper())
     if not match:
-        raise RuleError(
-            f"{quoted(text)} is not a bounded grid; write it like T30,20, P30,0, K30*,20, C30,20 or S30"
-        )
+        raise RuleError(f"{quoted(text)} is not a bounded grid; write it like T30,20, P30,0, K30*,20, C30,20 or S30")
     kind, width, height = match[1], int(match[2]), int(match[5] or match[2])
     x_twist, y_twist, x_shift, y_shift = (
         bool(match[3]),
@@ -155,8 +152,7 @@ def parse_grid(text: str) -> Grid | None:
         "only a torus or a Klein bottle can have a shift": kind in "PCS" and (x_shift or y_shift),
         "only one pair of edges can have a shift": x_shift and y_shift,
         "a shift needs both sides finite": (x_shift or y_shift) and not (width and height),
-        "a Klein bottle's shift must be on its twisted edges": kind == "K"
-        and (y_shift if x_twist else x_shift),
+        "a Klein bottle's shift must be on its twisted edges": kind == "K" and (y_shift if x_twist else x_shift),
     }
     for fault, found in faults.items():
         if found:

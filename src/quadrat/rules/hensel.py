@@ -27,7 +27,7 @@ def _arrangements(neighbourhood: Neighbourhood) -> list[dict[str, frozenset[int]
     size, full = len(bits), sum(bits)
     turns = range(0, size, 2 if neighbourhood == MOORE else 1)
     by_count: list[dict[str, frozenset[int]]] = [{} for _ in range(size + 1)]
-    for letter, *places in _EXAMPLES.get(neighbourhood, "").split():
+    for letter, *places in map(list, _EXAMPLES.get(neighbourhood, "").split()):
         cases = {sum(bits[(way * int(p) + turn) % size] for p in places) for turn in turns for way in (1, -1)}
         by_count[size - len(places)][letter] = frozenset(full - case for case in cases)
         by_count[len(places)][letter] = frozenset(cases)

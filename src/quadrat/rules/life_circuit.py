@@ -49,8 +49,7 @@ def _counts(circuit: Circuit, alive: int, ring: Sequence[Offset]) -> list[int]:
         above, below = (tuple(circuit.at(bit, side) for bit in row) for side in (N, S))
     elif len(ring) == len(HEXAGONAL.ring):
         above, below = (
-            circuit.add(circuit.at(alive, edge), circuit.at(alive, corner))
-            for edge, corner in ((N, NW), (S, SE))
+            circuit.add(circuit.at(alive, edge), circuit.at(alive, corner)) for edge, corner in ((N, NW), (S, SE))
         )
     else:
         above, below = ((circuit.at(alive, side), ZERO) for side in (N, S))

@@ -63,9 +63,7 @@ class Generations(Automaton):
         alive = circuit.switch(planes, [int(state == 1) for state in states])
         ageing = circuit.switch(planes, [int(state > 1) for state in states])
         lives = circuit.gate(lambda a, b: a & ~b, next_alive(circuit, alive, self.plain.table), ageing)
-        lowest, *higher = circuit.translate(
-            planes, [s and (s + 1) % self.states for s in states], len(planes)
-        )
+        lowest, *higher = circuit.translate(planes, [s and (s + 1) % self.states for s in states], len(planes))
         lowest = circuit.gate(lambda a, b: a | b, lowest, lives)
         return circuit.finish([lowest, *(circuit.gate(lambda a, b: a & ~b, bit, lives) for bit in higher)])
 

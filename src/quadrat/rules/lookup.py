@@ -55,9 +55,7 @@ Folders = Iterable[str | os.PathLike[str]] | str | os.PathLike[str]
 
 
 def user_folders(folders: Folders) -> list[Shelf]:
-    paths = (
-        [Path(folders)] if isinstance(folders, str | os.PathLike) else [Path(folder) for folder in folders]
-    )
+    paths = [Path(folders)] if isinstance(folders, str | os.PathLike) else [Path(folder) for folder in folders]
     for path in paths:
         if not path.is_dir():
             raise RuleError(f"{path}: there is no such folder of rules")
@@ -117,14 +115,14 @@ def _ready(rule: Rule, grid: str) -> Rule:
 
 def _unbounded(name: str, shelves: Sequence[Shelf]) -> Rule:
     fault = None
-    for parse, more in ((parse_rulestring, lambda: shelves), (parse_name, standing_folders)):
+    for parse in (parse_rulestring, parse_name):
         try:
             if automaton := parse(name):
                 return built_in(automaton)
         except RuleError as error:
             # A file may have a name that looks like a misspelt rule, such as B3Spin or Mapper.
             fault = error
-        if rule := _from_shelves(name, more()):
+        if rule := _from_shelves(name, shelves if parse is parse_rulestring else standing_folders()):
             return rule
     raise RuleError(f"rule {name}: {fault}") if fault else _not_found(name, [*shelves, *standing_folders()])
 

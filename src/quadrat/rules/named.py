@@ -1,6 +1,6 @@
 """Rules that are known by a name."""
 
-from functools import cache
+from functools import lru_cache
 
 from quadrat.rules import diagram
 from quadrat.rules.coloured import parse_coloured
@@ -85,7 +85,7 @@ class LifeHistory(Automaton):
         return BLACK, (0, 200, 130), (0, 50, 110), WHITE, (213, 94, 0), (240, 228, 66), (110, 110, 110)
 
 
-@cache
+@lru_cache(maxsize=256)
 def parse_name(text: str) -> Automaton | None:
     """The built-in rule of this name, in any letter case; None if there is none."""
     key = "".join(character for character in text.lower().replace("&", "and") if character not in " '-_")

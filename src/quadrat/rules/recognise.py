@@ -12,7 +12,7 @@ from quadrat.rules.coloured import guess_coloured
 from quadrat.rules.life_circuit import BITS, CASES
 from quadrat.rules.lifelike import TwoState
 from quadrat.rules.named import parse_name
-from quadrat.rules.neighbourhoods import CENTRE, MOORE, ONE_DIMENSIONAL
+from quadrat.rules.neighbourhoods import CENTRE, HEXAGONAL, MOORE, ONE_DIMENSIONAL, VON_NEUMANN
 from quadrat.rules.rule import Automaton
 
 
@@ -33,16 +33,22 @@ def _by_name(name: str) -> Iterator[Automaton | None]:
 
 def _by_probing(automaton: Automaton) -> Iterator[Automaton | None]:
     transition, states = automaton.diagram, automaton.states
-    neighbourhood = MOORE if automaton.neighbourhood == ONE_DIMENSIONAL else automaton.neighbourhood
     outcomes = [transition.outcome({c: 1 for c, bit in BITS.items() if case & bit}) for case in range(CASES)]
+    plain = _plainest(sum(1 << case for case, state in enumerate(outcomes) if state == 1), automaton)
     if states == 2 or transition.outcome({CENTRE: 2}) == 3 % states:
-        table = sum(1 << case for case, state in enumerate(outcomes) if state == 1)
-        yield rulestrings.named(table, neighbourhood, states)
+        yield rulestrings.with_states(plain, states)
     if states == etpca.STATES:
         yield etpca.guess_etpca(transition)
     if states in (4, 7):
         yield parse_name("WireWorld" if states == 4 else "LifeHistory")
-    if states > 2 and max(outcomes) == 1:
-        plain = rulestrings.named(sum(state << case for case, state in enumerate(outcomes)), neighbourhood)
-        if isinstance(plain, TwoState) and plain.family != "MAP":
-            yield from guess_coloured(plain, transition)
+    if states > 2 and max(outcomes) == 1 and plain.family != "MAP":
+        yield from guess_coloured(plain, transition)
+
+
+def _plainest(table: int, automaton: Automaton) -> TwoState:
+    """A tree can't say that it is hexagonal, so each neighbourhood that holds the cells it reads is tried."""
+    read = set(automaton.diagram.cells_read) - {CENTRE}
+    declared = MOORE if automaton.neighbourhood == ONE_DIMENSIONAL else automaton.neighbourhood
+    fitting = [known for known in dict.fromkeys((declared, VON_NEUMANN, HEXAGONAL)) if read <= set(known.ring)]
+    spellings = [rulestrings.two_state(table, neighbourhood) for neighbourhood in fitting]
+    return min(spellings, key=lambda plain: ("Life-like", "isotropic", "MAP").index(plain.family))

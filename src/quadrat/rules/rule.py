@@ -74,9 +74,7 @@ class Automaton:
 
 def gradient(first: Colour, last: Colour, count: int) -> list[Colour]:
     steps = max(count - 1, 1)
-    channels = [
-        [a + (b - a) * step // steps for step in range(count)] for a, b in zip(first, last, strict=True)
-    ]
+    channels = [[a + (b - a) * step // steps for step in range(count)] for a, b in zip(first, last, strict=True)]
     return list(zip(*channels, strict=True))
 
 

@@ -90,9 +90,7 @@ def definition(rule: Rule) -> str:
         sections["TREE" if _is_bare_tree(rule._definition) else "TABLE"] = [(0, ""), *sections[""]]
     bodies = {kind: "\n".join(line for _, line in lines) for kind, lines in sections.items() if kind}
     description = bodies.pop("RULE", "").partition("\n")[2]
-    return f"@RULE {rule._name}\n{description}\n" + "".join(
-        f"@{kind}{body}\n" for kind, body in bodies.items()
-    )
+    return f"@RULE {rule._name}\n{description}\n" + "".join(f"@{kind}{body}\n" for kind, body in bodies.items())
 
 
 def _is_bare_tree(text: str) -> bool:

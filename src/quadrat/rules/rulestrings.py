@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from quadrat.errors import RuleError
 from quadrat.rules import hensel
@@ -26,6 +27,7 @@ _FORMS = [
 ]
 
 
+@lru_cache(maxsize=256)
 def parse_rulestring(text: str) -> TwoState | Generations | None:
     """The rule that `text` spells; None if it is in none of these notations."""
     text = "".join(text.split())
@@ -41,23 +43,20 @@ def parse_rulestring(text: str) -> TwoState | Generations | None:
     birth, survival = (hensel.parse(match[part] or "", neighbourhood) for part in ("birth", "survival"))
     ring = sum(BITS[cell] for cell in neighbourhood.ring)
     table = _table(lambda case: case & ring in (survival if case & BITS[CENTRE] else birth))
-    return named(table, neighbourhood, _states(match["prefix"] or match["states"]))
+    return with_states(two_state(table, neighbourhood), _states(match["prefix"] or match["states"]))
 
 
-def named(table: int, neighbourhood: Neighbourhood, states: int = 2) -> TwoState | Generations:
+def two_state(table: int, neighbourhood: Neighbourhood) -> TwoState:
     """The rule with this truth table, under its plainest name."""
     ring = sum(BITS[cell] for cell in neighbourhood.ring)
     birth, survival = (
-        hensel.spell(
-            frozenset(c for c in range(CASES) if not c & ~ring and table >> (c | centre) & 1), neighbourhood
-        )
+        hensel.spell(frozenset(c for c in range(CASES) if not c & ~ring and table >> (c | centre) & 1), neighbourhood)
         for centre in (0, BITS[CENTRE])
     )
     if birth is None or survival is None:
-        return _as_map(table, neighbourhood, states)
+        return _as_map(table, neighbourhood)
     family = "Life-like" if re.fullmatch("[0-9]*", birth + survival) else "isotropic"
-    plain = TwoState(table, neighbourhood, f"B{birth}/S{survival}{neighbourhood.suffix}", family)
-    return _ageing(plain, states, f"{survival}/{birth}/{states}{neighbourhood.suffix}")
+    return TwoState(table, neighbourhood, f"B{birth}/S{survival}{neighbourhood.suffix}", family)
 
 
 def _table(lives: Callable[[int], bool]) -> int:
@@ -70,11 +69,13 @@ def _states(digits: str | None) -> int:
     return int(digits or 2)
 
 
-def _ageing(plain: TwoState, states: int, name: str) -> TwoState | Generations:
+def with_states(plain: TwoState, states: int) -> TwoState | Generations:
     if states == 2:
         return plain
     if plain.table & 1:
         raise RuleError("a Generations rule can't have B0: its empty background would not stay empty")
+    parts = re.fullmatch(r"B(.*)/S(.*?)([HV]?)", str(plain.name))
+    name = f"{parts[2]}/{parts[1]}/{states}{parts[3]}" if parts else f"{plain.name}/{states}"
     return Generations(plain, states, name)
 
 
@@ -101,13 +102,13 @@ def _map(text: str) -> TwoState | Generations:
         if match := re.fullmatch(rf"([A-Za-z0-9+/]{{{length}}})(?:==)?(?:/([0-9]+))?", text):
             bits = "".join(f"{byte:08b}" for byte in base64.b64decode(match[1] + "=="))
             table = sum(int(bits[at]) << case for case, at in enumerate(_map_positions(neighbourhood)))
-            return _as_map(table, neighbourhood, _states(match[2]))
+            return with_states(_as_map(table, neighbourhood), _states(match[2]))
     raise RuleError("MAP must be followed by 86 base64 digits (Moore), 22 (hexagonal) or 6 (von Neumann)")
 
 
-def _as_map(table: int, neighbourhood: Neighbourhood, states: int) -> TwoState | Generations:
+def _as_map(table: int, neighbourhood: Neighbourhood) -> TwoState:
     size = 2 << len(neighbourhood.ring)
     live = {at for case, at in enumerate(_map_positions(neighbourhood)) if table >> case & 1}
     data = sum(1 << (size - 1 - at) for at in live).to_bytes(size // 8, "big")
     name = "MAP" + base64.b64encode(data).decode().rstrip("=")
-    return _ageing(TwoState(table, neighbourhood, name, "MAP"), states, f"{name}/{states}")
+    return TwoState(table, neighbourhood, name, "MAP")

@@ -105,11 +105,7 @@ class _Table:
             raise RuleError("a set of states needs a name: write var a={1,2} on a line above")
         width = len(self.neighbourhood.ring) + 2
         groups = [_entries(group) for group in re.sub(r"\s*,\s*", ",", text).split()]
-        if (
-            "," not in text
-            and self.states <= 10
-            and all(len(g[0]) == width and g[0].isdigit() for g in groups)
-        ):
+        if "," not in text and self.states <= 10 and all(len(g[0]) == width and g[0].isdigit() for g in groups):
             groups = [list(group[0]) for group in groups]
         entries = [entry for group in groups for entry in group]
         # Several rows may share a line only where no comma joins one to the next.
@@ -147,9 +143,10 @@ def parse_table(lines: Iterable[tuple[int, str]]) -> Automaton:
             f"line {table.symmetry_line}: symmetry {quoted(table.symmetry)} does not exist for "
             f"{table.neighbourhood.name}; there are {', '.join(known)} and permute"
         )
-    matcher = _Matcher(table.states, table.neighbourhood, known.get(symmetry))
+    rows = [binding for row in table.rows for binding in _bindings(row)]
+    matcher = _Matcher(table.states, table.neighbourhood, known.get(symmetry), [cells[1:] for cells, _ in rows])
     builder = matcher.builder
-    functions = [matcher.matching(cells, outcome) for row in table.rows for cells, outcome in _bindings(row)]
+    functions = [matcher.matching(cells, outcome) for cells, outcome in rows]
     unchanged = builder.node(0, tuple(range(table.states)))
     return Automaton(builder.finish(builder.first_match([*functions, unchanged])), table.neighbourhood)
 
@@ -159,9 +156,7 @@ def _entries(text: str) -> list[str]:
 
 
 def _bound(row: _Row) -> list[str]:
-    return sorted(
-        name for name, uses in Counter(row.entries).items() if uses > 1 and len(row.values[name]) > 1
-    )
+    return sorted(name for name, uses in Counter(row.entries).items() if uses > 1 and len(row.values[name]) > 1)
 
 
 def _bindings(row: _Row) -> Iterator[tuple[list[States], int]]:
@@ -177,8 +172,13 @@ def _bindings(row: _Row) -> Iterator[tuple[list[States], int]]:
 class _Matcher:
     """Makes the diagram that gives a row's outcome where it matches, in any image under the symmetry."""
 
-    def __init__(self, states: int, neighbourhood: Neighbourhood, symmetry: tuple[int, bool] | None) -> None:
-        self.builder = Builder(states)
+    def __init__(
+        self,
+        states: int,
+        neighbourhood: Neighbourhood,
+        symmetry: tuple[int, bool] | None,
+        rings: list[list[States]],
+    ) -> None:
         self._depths = [depth for depth, cell in enumerate(CELLS) if cell in neighbourhood.ring]
         places = [neighbourhood.ring.index(CELLS[depth]) for depth in self._depths]
         size = len(places)
@@ -189,25 +189,23 @@ class _Matcher:
             for turn in range(0, size, step)
             for way in ((1, -1) if reflected else (1,))
         ]
-        self._sets: dict[States, int] = {}
-        self._members: list[States] = []
+        self._numbers = {members: i for i, members in enumerate({members for ring in rings for members in ring})}
+        # States that are in the same sets are of one kind. Rules with hundreds of states have few kinds.
+        signatures: dict[tuple[bool, ...], int] = {}
+        memberships = (tuple([state in members for members in self._numbers]) for state in range(states))
+        kinds = [signatures.setdefault(membership, len(signatures)) for membership in memberships]
+        self._kinds = [{kinds[state] for state in members} for members in self._numbers]
+        self._width = len(signatures)
+        self.builder = Builder(states, kinds=[range(states), *[kinds] * (len(CELLS) - 1)])
         self._neighbours = cache(self._match_neighbours)
 
     def matching(self, cells: list[States], outcome: int) -> int:
         centre, *ring = cells
-        numbers = [self._number(states) for states in ring]
-        images = (
-            [sorted(numbers)] if self._permute else [[numbers[i] for i in image] for image in self._images]
-        )
+        numbers = [self._numbers[states] for states in ring]
+        images = [sorted(numbers)] if self._permute else [[numbers[i] for i in image] for image in self._images]
         matched = self._neighbours(frozenset(map(tuple, images)), outcome)
         undecided = self.builder.undecided
         return self.builder.node(0, tuple([matched if s in centre else undecided for s in range(undecided)]))
-
-    def _number(self, states: States) -> int:
-        if states not in self._sets:
-            self._sets[states] = len(self._members)
-            self._members.append(states)
-        return self._sets[states]
 
     def _match_neighbours(self, ways: frozenset[tuple[int, ...]], outcome: int) -> int:
         """Each way lists the sets that the remaining neighbours must be in.
@@ -222,9 +220,9 @@ class _Matcher:
             for i in range(left if self._permute else 1):
                 if i == 0 or way[i] != way[i - 1]:
                     rest = way[:i] + way[i + 1 :]
-                    for state in self._members[way[i]]:
-                        after.setdefault(state, set()).add(rest)
-        children = [self.builder.undecided] * self.builder.states
-        for state, rests in after.items():
-            children[state] = self._neighbours(frozenset(rests), outcome)
+                    for kind in self._kinds[way[i]]:
+                        after.setdefault(kind, set()).add(rest)
+        children = [self.builder.undecided] * self._width
+        for kind, rests in after.items():
+            children[kind] = self._neighbours(frozenset(rests), outcome)
         return self.builder.node(self._depths[-left], tuple(children))

@@ -27,9 +27,7 @@ _ZERO, _NINE, _A, _X, _SPACE, _NEWLINE, _HASH, _DOT, _STAR, _DOLLAR = b"09AX \n#
 _NO_COUNT = -1
 
 
-def scan_runs(
-    scan: Scan, text: Pointer, size: int, meanings: Pointer, states: int, out: Pointer, room: int
-) -> int:
+def scan_runs(scan: Scan, text: Pointer, size: int, meanings: Pointer, states: int, out: Pointer, room: int) -> int:
     """Write the runs of live cells to four rows of `room`: x, y, length and state."""
     position, x, y, written, count, status = scan.position, scan.x, scan.y, 0, _NO_COUNT, FINISHED
     while position < size and status == FINISHED:

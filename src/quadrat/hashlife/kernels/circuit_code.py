@@ -51,25 +51,17 @@ class _Emitter(KernelFrame):
 
     def _read_block(self, plane: int) -> list[Value]:
         side = self.side
-        nw, ne, sw, se = (
-            self.load_plane(leaf, plane, ir.VectorType(ir.IntType(side), side)) for leaf in self.leaves
-        )
+        nw, ne, sw, se = (self.load_plane(leaf, plane, ir.VectorType(ir.IntType(side), side)) for leaf in self.leaves)
         side_by_side = [lane for y in range(side) for lane in (y, side + y)]
         top, bottom = (
-            self.builder.bitcast(
-                self.shuffle(west, east, side_by_side), ir.VectorType(self.vector.element, side)
-            )
+            self.builder.bitcast(self.shuffle(west, east, side_by_side), ir.VectorType(self.vector.element, side))
             for west, east in ((nw, ne), (sw, se))
         )
-        return [
-            self.shuffle(top, bottom, range(first, self.rows, self.vectors)) for first in range(self.vectors)
-        ]
+        return [self.shuffle(top, bottom, range(first, self.rows, self.vectors)) for first in range(self.vectors)]
 
     def _write_centre(self, plane: int, vectors: list[Value]) -> None:
         margin, block = self.side // 2, self.concatenate(vectors)
-        central = (
-            y % self.vectors * self.lanes + y // self.vectors for y in range(margin, margin + self.side)
-        )
+        central = (y % self.vectors * self.lanes + y // self.vectors for y in range(margin, margin + self.side))
         rows = self.shuffle(block, block, central)
         rows = self.builder.lshr(rows, splat(rows.type, margin))
         self.store_plane(plane, self.builder.trunc(rows, ir.VectorType(ir.IntType(self.side), self.side)))
@@ -125,9 +117,7 @@ class _Emitter(KernelFrame):
             return operands[index] if index < len(operands) else splat(self.vector, 0)
         operation, left, right = _shortest_formulas()[table]
         a, b = self._gate(left, operands), self._gate(right, operands)
-        return (
-            builder.and_(a, builder.not_(b)) if operation == "and_not" else getattr(builder, operation)(a, b)
-        )
+        return builder.and_(a, builder.not_(b)) if operation == "and_not" else getattr(builder, operation)(a, b)
 
 
 @cache

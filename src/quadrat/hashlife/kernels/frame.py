@@ -40,9 +40,7 @@ class KernelFrame:
         self.builder.store(value, self._plane(self.out, plane, value.type), align=8)
 
     def _plane(self, leaf: Value, plane: int, kind: Value) -> Value:
-        return self.builder.bitcast(
-            self.builder.gep(leaf, [LONG(plane * self.side**2 // 8)]), kind.as_pointer()
-        )
+        return self.builder.bitcast(self.builder.gep(leaf, [LONG(plane * self.side**2 // 8)]), kind.as_pointer())
 
     def shuffle(self, first: Value, second: Value, lanes: Iterable[int]) -> Value:
         """The chosen lanes of two vectors laid end to end."""

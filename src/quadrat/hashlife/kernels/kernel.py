@@ -35,7 +35,7 @@ class Kernel:
 
 def leaf_side(gates: int) -> int:
     """Larger leaves trade look-ups for gates, which pays while the circuit is small."""
-    return 32 if gates <= 40 else 16 if gates <= 400 else 8
+    return 32 if gates <= 25 else 16 if gates <= 400 else 8
 
 
 @lru_cache(maxsize=64)
@@ -58,6 +58,4 @@ def kernel_for(automaton: Automaton) -> Kernel:
         machine_code.source_digest("hashlife/kernels", "rules"),
     )
     library = machine_code.load("kernel", key, build)
-    return Kernel(
-        library.notes["side"], library, Stages(automaton.diagram) if library.notes["table"] else None
-    )
+    return Kernel(library.notes["side"], library, Stages(automaton.diagram) if library.notes["table"] else None)

@@ -26,22 +26,28 @@ class Stages:
     def __init__(self, diagram: Diagram) -> None:
         self.states = states = diagram.states
         depths = np.array([len(CELLS)] * states + [depth for depth, _ in diagram.nodes])
-        children = np.array(
-            [(state,) * states for state in range(states)] + [row for _, row in diagram.nodes]
+        outcomes = np.arange(states, dtype=np.int32).repeat(states)
+        children = np.frombuffer(b"".join([outcomes.data, *(row for _, row in diagram.nodes)]), np.int32).reshape(
+            -1, states
         )
         self.stages: list[Stage] = []
         tables: list[bytes] = []
         unread = list(diagram.cells_read or [CENTRE])
-        rows = np.array([diagram.root])
+        rows = np.array([diagram.root], np.int32)
         while unread:
-            entries, cells = rows, []
+            entries, cells = rows, list[Offset]()
             while unread and (not cells or len(entries) * states <= _MAX_ENTRIES):
                 cells.append(unread.pop(0))
                 reads_it = depths[entries] == CELLS.index(cells[-1])
                 entries = np.where(reads_it[:, None], children[entries], entries[:, None]).ravel()
             self.stages.append(Stage(tuple(cells), sum(map(len, tables))))
             if unread:
-                rows, entries = np.unique(entries, return_inverse=True)
+                reached = np.zeros(len(children), bool)
+                reached[entries] = True
+                rows, entries = (
+                    np.flatnonzero(reached).astype(np.int32),
+                    (reached.cumsum(dtype=np.int32) - 1)[entries],
+                )
             tables.append(entries.astype(np.int32 if unread else np.uint8).tobytes())
         # A gather reads whole words, even at the last byte.
         self.data = np.frombuffer(b"".join([*tables, bytes(3)]), np.uint8)

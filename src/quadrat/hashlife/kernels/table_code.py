@@ -31,9 +31,7 @@ class _Emitter(KernelFrame):
         with self.loop(LONG(0), self.generations) as done:
             # Only the rows that can still reach the central leaf are worked out.
             margin = builder.sub(builder.sub(self.generations, done), LONG(1))
-            with self.loop(
-                builder.sub(LONG(side // 2), margin), builder.add(LONG(3 * side // 2), margin)
-            ) as y:
+            with self.loop(builder.sub(LONG(side // 2), margin), builder.add(LONG(3 * side // 2), margin)) as y:
                 rows = {dy: builder.load(self._row(done, builder.add(y, LONG(dy)))) for dy in (-1, 0, 1)}
                 builder.store(self._next_row(rows), self._row(builder.add(done, LONG(1)), y))
         self._write_centre()
@@ -81,9 +79,7 @@ class _Emitter(KernelFrame):
     def _write_centre(self) -> None:
         builder, centre = self.builder, range(self.side // 2, 3 * self.side // 2)
         rows = [builder.load(self._row(self.generations, LONG(y))) for y in centre]
-        states = builder.trunc(
-            self.concatenate([self.shuffle(row, row, centre) for row in rows]), self.leaf_bytes
-        )
+        states = builder.trunc(self.concatenate([self.shuffle(row, row, centre) for row in rows]), self.leaf_bytes)
         for plane in range(self.planes):
             bits = builder.and_(states, splat(self.leaf_bytes, 1 << plane))
             bits = builder.icmp_unsigned("!=", bits, splat(self.leaf_bytes, 0))

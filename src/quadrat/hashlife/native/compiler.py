@@ -49,10 +49,7 @@ register_model(_Struct)(models.RecordModel)
 def numba_type(ctype: Any) -> Any:
     if issubclass(ctype, ctypes.Structure):
         members: Any = ctype._fields_
-        fields = [
-            (name, {"type": numba_type(kind), "offset": getattr(ctype, name).offset})
-            for name, kind in members
-        ]
+        fields = [(name, {"type": numba_type(kind), "offset": getattr(ctype, name).offset}) for name, kind in members]
         return _Struct(fields, ctypes.sizeof(ctype), aligned=True)
     if issubclass(ctype, ctypes._Pointer):
         return types.CPointer(numba_type(ctype._type_))

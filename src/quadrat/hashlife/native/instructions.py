@@ -6,7 +6,7 @@ signed, because Numba turns a mix of signed and unsigned 64-bit integers into so
 
 import inspect
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -36,7 +36,7 @@ def _instruction(emit: Callable[..., Any], returns: Any = types.int64) -> Callab
         typer.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
         type_callable(function)(lambda context: typer)
         lower_builtin(function, types.VarArg(types.Any))(lower)
-        return cast(Function, function)
+        return function
 
     return register
 

@@ -49,7 +49,7 @@ def _find_or_add(pool: Pool, key: Pointer, hashed: int, width: int, stride: int)
                 return index
             candidates &= candidates - 1
         if free:
-            index = pool.count
+            index = int(pool.count)
             pool.count = index + 1
             bucket[trailing_zeros(free)] = tag | index
             record = at(pool.records, index * stride)

@@ -126,8 +126,7 @@ class Seam(Structure):
     """As `rules.grid.Seam`."""
 
     _fields_ = tuple(
-        (name, c_int64)
-        for name in ("left", "top", "right", "bottom", "xx", "xy", "x_offset", "yx", "yy", "y_offset")
+        (name, c_int64) for name in ("left", "top", "right", "bottom", "xx", "xy", "x_offset", "yx", "yy", "y_offset")
     )
 
 

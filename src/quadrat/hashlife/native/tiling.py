@@ -66,9 +66,7 @@ def get_cell(field: Field, x: int, y: int) -> int:
     x, y, last = x - sheet.x, y - sheet.y, (1 << level) - 1
     index = sheet.slots[_slot(sheet, x >> level, y >> level)]
     return (
-        _state(field, at(sheet.cells, index * field.width), x & last, y & last)
-        if item(sheet.tiles, index).live
-        else 0
+        _state(field, at(sheet.cells, index * field.width), x & last, y & last) if item(sheet.tiles, index).live else 0
     )
 
 

@@ -1,0 +1,39 @@
+import os
+import shutil
+
+import oracles
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quadrat",
+    derandomize=True,
+    deadline=None,
+    max_examples=25,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quadrat")
+
+
+def pytest_configure(config):
+    os.environ.setdefault("QUADRAT_CACHE", str(config.rootpath / ".pytest_cache" / "compiled"))
+    os.environ.pop("QUADRAT_RULES", None)
+
+
+def _need(present, reason):
+    if not present:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def golly():
+    """Golly's folder."""
+    _need(shutil.which("bgolly") and oracles.GOLLY.is_dir(), "Golly is not installed (apt-get install golly)")
+    return oracles.GOLLY
+
+
+@pytest.fixture(scope="session")
+def shared():
+    _need(oracles.SHARED.is_dir(), "other people's files are not in ../shared")
+    return oracles.SHARED

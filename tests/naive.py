@@ -1,0 +1,198 @@
+"""The slow, obvious simulator that the engine answers to. It shares no code with Quadrat.
+
+Cells are a dict from (x, y) to state. A transition takes a function from an offset to that cell's state.
+"""
+
+import itertools
+import math
+import random
+
+RINGS = {
+    "Moore": [(0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1)],
+    "hexagonal": [(0, -1), (1, 0), (1, 1), (0, 1), (-1, 0), (-1, -1)],
+    "vonNeumann": [(0, -1), (1, 0), (0, 1), (-1, 0)],
+    "oneDimensional": [(-1, 0), (1, 0)],
+}
+MOORE = RINGS["Moore"]
+BLOCK = [(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)]
+
+
+def soup(seed, states=2, width=12, height=12, left=-5, top=-7):
+    draw = random.Random(seed)
+    places = [(left + x, top + y) for x in range(width) for y in range(height)]
+    return {place: draw.randrange(1, states) for place in places if draw.random() < 0.5}
+
+
+def run(transition, cells, generations):
+    for _ in range(generations):
+        near = {(x + dx, y + dy) for x, y in cells for dx, dy in BLOCK}
+        cells = _step(transition, near, cells.get)
+    return cells
+
+
+def _step(transition, places, state_at):
+    states = {(x, y): transition(lambda dx, dy, x=x, y=y: state_at((x + dx, y + dy)) or 0) for x, y in places}
+    return {place: state for place, state in states.items() if state}
+
+
+def run_bounded(transition, cells, generations, width, height, join):
+    """`join` takes a column and row, from 0 and up to one outside the grid, to the cell that is there."""
+    left, top = -(width // 2), -(height // 2)
+    places = [(left + x, top + y) for x in range(width) for y in range(height)]
+    for _ in range(generations):
+
+        def state_at(place, cells=cells):
+            x, y = join(place[0] - left, place[1] - top)
+            return cells.get((left + x, top + y))
+
+        cells = _step(transition, places, state_at)
+    return cells
+
+
+def run_b0(transition, cells, start, generations):
+    """The true history of a B0 rule. Cells are those that differ from the background, as Golly shows them."""
+    flashes = not transition(lambda dx, dy: 1)
+    for generation in range(start, start + generations):
+        before, after = (generation % 2, 1 - generation % 2) if flashes else (1, 1)
+        cells = run(lambda at, b=before, a=after: transition(lambda dx, dy: at(dx, dy) ^ b) ^ a, cells, 1)
+    return cells
+
+
+def generations_rule(birth, survival, states=2, ring=MOORE):
+    def transition(at):
+        count = sum(at(*offset) == 1 for offset in ring)
+        if at(0, 0) == 0:
+            return int(count in birth)
+        return 1 if at(0, 0) == 1 and count in survival else (at(0, 0) + 1) % states
+
+    return transition
+
+
+LIFE = generations_rule({3}, {2, 3})
+
+
+def tlife(at):
+    live = {offset for offset in MOORE if at(*offset)}
+    opposite_edges = live in ({(0, 1), (0, -1)}, {(1, 0), (-1, 0)})
+    q = any(live == {(x, 0), (x, y), (0, y), (-x, -y)} for x in (1, -1) for y in (1, -1))
+    return int(len(live) == 3 or (at(0, 0) and ((len(live) == 2 and not opposite_edges) or q)))
+
+
+def map_rule(bits, ring=MOORE):
+    order = [offset for offset in BLOCK if offset in ring or offset == (0, 0)]
+    return lambda at: bits[int("".join(str(at(*offset)) for offset in order), 2)]
+
+
+def wolfram(number):
+    return lambda at: at(0, 0) or number >> (4 * at(-1, -1) + 2 * at(0, -1) + at(1, -1)) & 1
+
+
+def wireworld(at):
+    heads = sum(at(*offset) == 1 for offset in MOORE)
+    return {0: 0, 1: 2, 2: 3, 3: 1 if heads in (1, 2) else 3}[at(0, 0)]
+
+
+def etpca(identifier):
+    local = {}
+    for inputs, digit in zip(("000", "010", "101", "111"), identifier, strict=True):
+        outputs = f"{int(digit):03b}"
+        for turn in range(3):
+            local[inputs[turn:] + inputs[:turn]] = outputs[turn:] + outputs[:turn]
+
+    def transition(at):
+        def particle(offset, letter):
+            return f"{at(*offset):06b}"["abcdef".index(letter)]
+
+        abc = local[particle((-1, 0), "f") + particle((0, 1), "e") + particle((0, 0), "d")]
+        fed = local[particle((1, 0), "a") + particle((0, -1), "b") + particle((0, 0), "c")]
+        return int(abc + fed[::-1], 2)
+
+    return transition
+
+
+def coloured(child, birth=(3,), survival=(2, 3), ring=MOORE):
+    def transition(at):
+        parents = [at(*offset) for offset in ring if at(*offset)]
+        if at(0, 0):
+            return at(0, 0) if len(parents) in survival else 0
+        return child(parents) if len(parents) in birth else 0
+
+    return transition
+
+
+def quadlife_child(parents):
+    repeated = [colour for colour in parents if parents.count(colour) > 1]
+    return repeated[0] if repeated else 10 - sum(parents)
+
+
+def octlife_child(parents):
+    """Niemiec's four verbal rules. Colours s and 9 - s are opposite."""
+    even = {1, 4, 6, 7}
+    for a, b, _ in itertools.permutations(parents):
+        if a == b:
+            return a
+    for a, b, c in itertools.permutations(parents):
+        if a + b == 9:
+            return c
+    for a, b, c in itertools.permutations(parents):
+        if (a in even) == (b in even) != (c in even):
+            return c
+    own_type = even if parents[0] in even else set(range(1, 9)) - even
+    return 9 - (own_type - set(parents)).pop()
+
+
+def geometric_child(colours, distance):
+    def child(parents):
+        sums = [round(sum(distance(vertex, parent - 1) for parent in parents), 9) for vertex in range(colours)]
+        alone = [total for total in sums if sums.count(total) == 1]
+        return sums.index(min(alone)) + 1 if alone else 1
+
+    return child
+
+
+def polygon_child(sides, straight=False):
+    def distance(a, b):
+        steps = min((a - b) % sides, (b - a) % sides)
+        return math.sin(math.pi * steps / sides) if straight else steps
+
+    return geometric_child(sides, distance)
+
+
+def paired_child(first, colours, second):
+    def child(parents):
+        low = first([(parent - 1) % colours + 1 for parent in parents])
+        return low + colours * (second([(parent - 1) // colours + 1 for parent in parents]) - 1)
+
+    return child
+
+
+def table_rule(neighbourhood, symmetry, variables, rows):
+    """Golly's reading of a table: by row, then by binding, then by image, the first match wins."""
+    ring = RINGS[neighbourhood]
+    size = len(ring)
+    turns = int("".join(filter(str.isdigit, symmetry)) or (2 if symmetry == "reflect" else 1))
+    images = [[(i + turn * size // turns) % size for i in range(size)] for turn in range(turns)]
+    if "reflect" in symmetry:
+        images += [[image[-i] for i in range(size)] for image in images]
+
+    def matches(sets, states):
+        if symmetry != "permute":
+            return any(all(states[image[i]] in sets[i] for i in range(size)) for image in images)
+        return not sets or any(
+            matches(sets[1:], states[:i] + states[i + 1 :])
+            for i, state in enumerate(states)
+            if state in sets[0] and state not in states[:i]
+        )
+
+    def transition(at):
+        states = [at(*offset) for offset in ring]
+        for row in rows:
+            bound = sorted({entry for entry in row if entry in variables and row.count(entry) > 1}, reverse=True)
+            for values in itertools.product(*(variables[name] for name in bound)):
+                chosen = variables | {name: [value] for name, value in zip(bound, values, strict=True)}
+                centre, *sets, outcome = (chosen.get(entry, [entry]) for entry in row)
+                if at(0, 0) in centre and matches(sets, states):
+                    return outcome[0]
+        return at(0, 0)
+
+    return transition

@@ -1,0 +1,64 @@
+"""Expected values from outside the engine: data files, and bgolly."""
+
+import csv
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = ROOT / "tests" / "data"
+SHARED = ROOT.parent / "shared"
+GOLLY = Path(os.environ.get("GOLLY_HOME", "/usr/share/golly"))
+
+
+def rows(name):
+    with (DATA / name).open() as file:
+        return list(csv.DictReader(file))
+
+
+def cells_of(pattern):
+    return {(x, y): state for x, y, state in pattern.cells()}
+
+
+def triples(cells):
+    return [(x, y, state) for (x, y), state in cells.items()]
+
+
+def normalised(cells):
+    left, top = min((x for x, _ in cells), default=0), min((y for _, y in cells), default=0)
+    return {(x - left, y - top): state for (x, y), state in cells.items()}
+
+
+def decode_rle(text):
+    body = "".join(line for line in text.splitlines() if not line.startswith(("#", "x ="))).partition("!")[0]
+    cells, x, y = {}, 0, 0
+    for count, symbol in re.findall(r"(\d*)([p-y]?[A-X]|[bo.$])", body):
+        count = int(count or 1)
+        if symbol == "$":
+            x, y = 0, y + count
+            continue
+        if symbol not in "b.":
+            state = 1 if symbol == "o" else ord(symbol[-1]) - 64 + 24 * (len(symbol) - 1) * (ord(symbol[0]) - 111)
+            cells.update({(x + i, y): state for i in range(count)})
+        x += count
+    return cells
+
+
+def bgolly(path, generations, algorithm="QuickLife", rules=None):
+    """The cells that bgolly reaches, moved to the origin, and its spelling of the rule."""
+    out = path.with_name("bgolly-result.rle")
+    out.unlink(missing_ok=True)
+    folder = f"{rules or GOLLY / 'Rules'}/"
+    command = ["bgolly", "-q", "-q", "-a", algorithm, "-s", folder, "-m", str(generations), "-o", out, path]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert out.exists(), done.stdout + done.stderr
+    text = out.read_text()
+    return normalised(decode_rle(text)), re.search(r"rule = (\S+)", text)[1]
+
+
+def command(*arguments, **options):
+    """Run `quadrat` as a user does."""
+    words = [sys.executable, "-m", "quadrat", *map(str, arguments)]
+    return subprocess.run(words, capture_output=True, text=True, timeout=120, **options)
