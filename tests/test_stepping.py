@@ -166,14 +166,14 @@ def test_a_step_that_is_cut_short_leaves_the_universe_sound(golly, tmp_path, mon
     monkeypatch.setattr("quadrat.hashlife.stepping._EFFORT", 50)
     start, draw = pattern("B36/S23", naive.soup(5, 2, 200, 200)), random.Random(0)
     for _ in range(10):
-        calls = itertools.count(-draw.randrange(1, 40))
+        calls = itertools.count(-draw.randrange(1, 20))
 
         def interrupt(share, calls=calls):
             if next(calls) == 0:
                 raise KeyboardInterrupt
 
         with pytest.raises(KeyboardInterrupt):
-            start.advanced(3001, progress=interrupt, memory="1M")
+            start.advanced(10**6 + 3001, progress=interrupt, memory="1M")
     quadrat.save(start, tmp_path / "soup.rle")
     assert normalised(cells_of(start.advanced(3001))) == bgolly(tmp_path / "soup.rle", 3001)[0]
 

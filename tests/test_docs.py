@@ -1,0 +1,35 @@
+import re
+import shlex
+
+import pytest
+from typer.main import get_command
+
+import quadrat
+from oracles import ROOT, command
+from quadrat.cli import app
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text())
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for line in "".join(blocks(page, "sh")).splitlines():
+        if line.startswith("quadrat "):
+            done = command(*shlex.split(line, comments=True)[1:])
+            assert done.returncode == 0, f"{line}\n{done.stderr}"
+    for block in blocks(page, "python"):
+        exec(block, {})
+    for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text()):
+        assert (page.parent / link).exists(), link
+
+
+def test_the_manual_covers_every_command_and_public_name():
+    manual = "".join(page.read_text() for page in PAGES)
+    assert [name for name in get_command(app).commands if f"## {name}\n" not in manual] == []
+    members = [name for kind in (quadrat.Pattern, quadrat.Rule) for name in vars(kind) if not name.startswith("_")]
+    assert [name for name in (*quadrat.__all__, *members) if not re.search(rf"[`.]{name}[`(]", manual)] == []
