@@ -5,6 +5,8 @@ import oracles
 import pytest
 from hypothesis import HealthCheck, settings
 
+import quadrat
+
 settings.register_profile(
     "quadrat",
     derandomize=True,
@@ -19,6 +21,17 @@ settings.load_profile("quadrat")
 def pytest_configure(config):
     os.environ.setdefault("QUADRAT_CACHE", str(config.rootpath / ".pytest_cache" / "compiled"))
     os.environ.pop("QUADRAT_RULES", None)
+
+
+@pytest.fixture(autouse=True)
+def _own_catalog(tmp_path, monkeypatch):
+    monkeypatch.setenv("QUADRAT_CATALOG", str(tmp_path / "default.db"))
+
+
+@pytest.fixture
+def catalog(tmp_path):
+    with quadrat.open_catalog(tmp_path / "test.db") as opened:
+        yield opened
 
 
 def _need(present, reason):

@@ -1,6 +1,7 @@
 """Expected values from outside the engine: data files, and bgolly."""
 
 import csv
+import json
 import os
 import re
 import subprocess
@@ -29,6 +30,12 @@ def triples(cells):
 def normalised(cells):
     left, top = min((x for x, _ in cells), default=0), min((y for _, y in cells), default=0)
     return {(x - left, y - top): state for (x, y), state in cells.items()}
+
+
+def picture(rows):
+    """Cells from rows joined by slashes, where O is state 1 and A, B, C... count from 1."""
+    symbols = ((x, y, symbol) for y, row in enumerate(rows.split("/")) for x, symbol in enumerate(row))
+    return {(x, y): 1 if symbol == "O" else ord(symbol) - 64 for x, y, symbol in symbols if symbol != "."}
 
 
 def decode_rle(text):
@@ -62,3 +69,17 @@ def command(*arguments, **options):
     """Run `quadrat` as a user does."""
     words = [sys.executable, "-m", "quadrat", *map(str, arguments)]
     return subprocess.run(words, capture_output=True, text=True, timeout=120, **options)
+
+
+def answer(*arguments):
+    """The JSON of a command that must succeed."""
+    done = command(*arguments, "--json")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def refusal(*arguments, **options):
+    """The one line of a command that must fail."""
+    done = command(*arguments, **options)
+    assert done.returncode == 1 and re.fullmatch("error: .*\n", done.stderr), done.stderr
+    return done.stderr

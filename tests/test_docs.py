@@ -2,10 +2,10 @@ import re
 import shlex
 
 import pytest
+from oracles import ROOT, command
 from typer.main import get_command
 
 import quadrat
-from oracles import ROOT, command
 from quadrat.cli import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

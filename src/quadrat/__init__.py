@@ -9,32 +9,45 @@ from typing import TYPE_CHECKING, Any
 from quadrat.errors import QuadratError, QuadratWarning
 
 if TYPE_CHECKING:
+    from quadrat.api.catalog import Catalog, open_catalog
+    from quadrat.api.identifying import identify
     from quadrat.api.loading import load, load_all
     from quadrat.api.saving import dumps, save
     from quadrat.hashlife.pattern import Pattern
+    from quadrat.properties import Entry, Identity
     from quadrat.rules.lookup import load_rule
     from quadrat.rules.rule import Rule
 
 __all__ = [
+    "Catalog",
+    "Entry",
+    "Identity",
     "Pattern",
     "QuadratError",
     "QuadratWarning",
     "Rule",
     "dumps",
+    "identify",
     "load",
     "load_all",
     "load_rule",
+    "open_catalog",
     "save",
 ]
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Catalog": "api.catalog",
+    "Entry": "properties",
+    "Identity": "properties",
     "Pattern": "hashlife.pattern",
     "Rule": "rules.rule",
     "dumps": "api.saving",
+    "identify": "api.identifying",
     "load": "api.loading",
     "load_all": "api.loading",
     "load_rule": "rules.lookup",
+    "open_catalog": "api.catalog",
     "save": "api.saving",
 }
 

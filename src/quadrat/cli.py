@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import quadrat
-from quadrat.commands import convert, output, rule, run
+from quadrat.commands import catalog, convert, identify, options, output, rule, run
 from quadrat.errors import QuadratError, QuadratWarning
 
 app = typer.Typer(
@@ -21,6 +21,8 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(convert.convert)
+app.command()(identify.identify)
+app.add_typer(catalog.app, name="catalog")
 app.add_typer(rule.app, name="rule")
 
 
@@ -32,11 +34,13 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _options(
+    path: options.CatalogFile = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    pass
+    if path:
+        os.environ["QUADRAT_CATALOG"] = str(path)
 
 
 def main() -> None:

@@ -19,6 +19,10 @@ class LimitError(QuadratError):
     """The work would pass the memory limit or a stated size limit."""
 
 
+class CatalogError(QuadratError):
+    """The database can't be opened, read or written."""
+
+
 class QuadratWarning(UserWarning):
     """The work went ahead, but something was assumed or left out."""
 

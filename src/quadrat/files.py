@@ -69,6 +69,11 @@ def decode(data: bytes) -> str:
     return text.rstrip("\x1a\0")
 
 
+def plain_text(text: str) -> str:
+    """Fit to be stored: a name from the file system or the command line may hold bytes that are no characters."""
+    return re.sub("[\0\ud800-\udfff]", "\ufffd", str(text))
+
+
 def _plain_space(match: re.Match[str]) -> str:
     if match[0] in _LINE_BREAKS:
         return "\n"

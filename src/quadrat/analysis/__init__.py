@@ -1,1 +1,1 @@
-"""What a pattern does: periods and canonical forms."""
+"""What a pattern does: its period, its parts, its fate and its canonical form."""

@@ -20,6 +20,10 @@ from quadrat.rules.lookup import Folder, Folders, RuleSpec, given_rule, user_fol
 PatternSpec = str | os.PathLike[str]
 
 
+class NotFound(QuadratError):
+    """The text is no file, and no pattern."""
+
+
 def load(pattern: PatternSpec, *, rule: RuleSpec | None = None, rules: Folders = ()) -> Pattern:
     """The pattern in a file or a text, or with a well-known name. A file of that name wins.
 
@@ -99,4 +103,4 @@ def _not_found(text: str) -> QuadratError:
         return QuadratError(f"{text}: this is a folder, not a pattern")
     close = difflib.get_close_matches(text.lower()[:100], known.PATTERNS, n=1, cutoff=0.75)
     hint = f"; did you mean {close[0]}?" if close else ""
-    return QuadratError(f"{quoted(text, 300)}: there is no such file, and it is not a known name, apgcode or RLE{hint}")
+    return NotFound(f"{quoted(text, 300)}: there is no such file, and it is not a known name, apgcode or RLE{hint}")

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import IO
 
 from quadrat import files
-from quadrat.analysis.naming import canonical_apgcode
 from quadrat.counts import format_size
 from quadrat.errors import FormatError, LimitError, QuadratError, quoted, warn
 from quadrat.formats import cellarray, life105, life106, macrocell, plaintext, rle
@@ -34,6 +33,16 @@ def _format(title: str, suffixes: str, write: Callable[[Pattern], Iterable[str]]
     return Format(title, tuple(suffixes.split()), write, frozenset(holds))
 
 
+def _write_apgcode(pattern: Pattern) -> Iterator[str]:
+    from quadrat.analysis.identifying import analyse
+
+    found = analyse(pattern).identity
+    if found.apgcode is None:
+        why = found.limit or f"only a still life, oscillator or spaceship has one, and its kind is {found.kind}"
+        raise FormatError(f"the pattern has no apgcode: {why}")
+    yield found.apgcode + "\n"
+
+
 _ALL = ("states", "rule", "generation", "position")
 FORMATS = {
     "rle": _format("RLE", ".rle", rle.write, *_ALL),
@@ -41,7 +50,7 @@ FORMATS = {
     "plaintext": _format("plaintext", ".cells .txt", plaintext.write, "noted rule"),
     "life105": _format("Life 1.05", ".lif .life .lif105", life105.write, "rule", "position"),
     "life106": _format("Life 1.06", ".lif106 .life106", life106.write, "position"),
-    "apgcode": _format("an apgcode", ".apgcode .apg", lambda pattern: [canonical_apgcode(pattern) + "\n"], "states"),
+    "apgcode": _format("an apgcode", ".apgcode .apg", _write_apgcode, "states"),
     "cellarray": _format("CellArray", ".cellarray .ca", cellarray.write, "noted rule", "generation", "position"),
     "cellarray-xml": _format("CellArray", ".xml", cellarray.write_xml, "noted rule", "generation", "position"),
 }

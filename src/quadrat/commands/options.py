@@ -46,4 +46,11 @@ FormatName = Annotated[
         "By default the file's suffix decides.",
     ),
 ]
+CatalogFile = Annotated[
+    Path | None,
+    typer.Option("--catalog", metavar="FILE", help="The database. By default QUADRAT_CATALOG, or else your own."),
+]
+MaxGeneration = Annotated[
+    int, typer.Option(parser=count, metavar="N", help="Give up on a pattern whose fate isn't certain by then.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

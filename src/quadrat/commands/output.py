@@ -4,7 +4,7 @@ import io
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -37,6 +37,41 @@ def warning(message: str) -> None:
 
 def print_json(value: Any) -> None:
     print(json.dumps(value))
+
+
+def print_json_list(items: Iterable[Any]) -> int:
+    """Without holding them all. Gives their number."""
+    count = 0
+    for count, item in enumerate(items, 1):
+        sys.stdout.write((", " if count > 1 else "[") + json.dumps(item))
+    print("]" if count else "[]")
+    return count
+
+
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    import textwrap
+
+    return textwrap.wrap(text, width)
+
+
+def cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{round(value, 3):,}".removesuffix(".0")
+    return "" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def print_columns(headings: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Numbers line up on the right."""
+    columns = []
+    for heading, *values in zip(headings, *rows, strict=True):
+        texts = [heading.replace("_", " "), *map(str if heading == "id" else cell, values)]
+        width = max(map(len, texts)) if any(isinstance(value, int | float) for value in values) else 0
+        columns.append([text.rjust(width) for text in texts])
+    print_table(list(zip(*columns, strict=True)))
 
 
 def print_fields(fields: Mapping[str, str | None]) -> None:

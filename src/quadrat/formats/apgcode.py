@@ -5,13 +5,13 @@ as its lowest bit. `w`, `x` and `y` shorten runs of zeros, and `z` begins the ne
 """
 
 import re
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from quadrat.errors import quoted
+from quadrat import files
+from quadrat.errors import FormatError, quoted
 from quadrat.formats.source import Reading, Source, placed, state_too_high
 from quadrat.hashlife.building import Canvas, Integers
 from quadrat.hashlife.leaves import States
@@ -25,6 +25,8 @@ CODE = re.compile(r"x([spqg])([0-9]{1,18})((?:_[0-9a-z]*+)++)(?:/(\S+))?", re.IG
 OPAQUE = re.compile(r"yl[0-9]+_\w+|ov_[spq][0-9]+|zz_\w+|PATHOLOGICAL|(methuselah|messless|megasized)_\w+")
 
 _DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+_TO_DIGITS = _DIGITS.encode().ljust(256)
+_ZEROS = re.compile("0{2,39}")
 _STRIP = 5
 _MOST_LAYERS = 10
 
@@ -43,24 +45,31 @@ def _read_one(line: str, source: Source) -> Pattern:
         why = "names a kind of pattern and holds no cells" if OPAQUE.fullmatch(word) else "is not an apgcode"
         raise source.error(0, f"{quoted(word)} {why}")
     rule = source.rule(code[4])
-    planes = code[3].lower().split("_")[1:]
-    if len(planes) > _MOST_LAYERS or any(re.sub("y.", "", plane).endswith("y") for plane in planes):
-        raise source.error(0, f"{quoted(word)} is not a whole apgcode")
+    with files.naming(f"line {source.first_line}"):
+        xs, ys, states = decode(word, rule)
+
+    def build(universe: Universe) -> Quadtree:
+        canvas = Canvas(universe)
+        canvas.paint(xs, ys, 1, states)
+        return placed(canvas.finish(), rule)
+
+    return make_pattern(rule, build).described(name=name)
+
+
+def decode(word: str, rule: Rule) -> tuple[Integers, Integers, States]:
+    """The x, y and state of each live cell, in reading order."""
+    code = CODE.fullmatch(word)
+    planes = code[3].lower().split("_")[1:] if code else []
+    if not code or len(planes) > _MOST_LAYERS or any(re.sub("y.", "", plane).endswith("y") for plane in planes):
+        raise FormatError(f"{quoted(word)} is not a whole apgcode")
     xs, ys, values = _merged([_decode_plane(plane) for plane in planes])
     states = {value: state for state, value in enumerate(_values(rule))}
     for value in np.unique(values).tolist():
         if value not in states:
-            raise source.error(0, state_too_high(value, rule) + "; an apgcode doesn't hold its rule, so give --rule")
+            raise FormatError(state_too_high(value, rule) + "; an apgcode doesn't hold its rule, so give --rule")
     if code[1].lower() == "s" and int(code[2]) != len(xs):
-        raise source.error(0, f"{quoted(word)} says that it has {code[2]} cells, but it has {len(xs)}")
-
-    def build(universe: Universe) -> Quadtree:
-        canvas = Canvas(universe)
-        table = np.array([states.get(value, 0) for value in range(1 << len(planes))], np.uint8)
-        canvas.paint(xs, ys, 1, table[values])
-        return placed(canvas.finish(), rule)
-
-    return make_pattern(rule, build).described(name=name)
+        raise FormatError(f"{quoted(word)} says that it has {code[2]} cells, but it has {len(xs)}")
+    return xs, ys, np.array([states.get(value, 0) for value in range(1 << len(planes))], np.uint8)[values]
 
 
 def _values(rule: Rule) -> list[int]:
@@ -89,20 +98,27 @@ def _merged(planes: list[tuple[Integers, Integers]]) -> tuple[Integers, Integers
     return places & 0xFFFFFFFF, places >> 32, np.bincount(which, bits, len(places)).astype(np.int64)
 
 
-def encode(states: States, rule: Rule) -> str:
-    """The part of a code after its prefix, for one phase in one orientation, cropped to its box."""
-    values = np.array(_values(rule))[states]
-    return "_".join(_encode_plane(values >> plane & 1) for plane in range(int(values.max(initial=1)).bit_length()))
+def encoder(xs: Integers, ys: Integers, which: Integers, rule: Rule) -> Callable[[Sequence[int]], str]:
+    """Writes the part of a code after its prefix, for cells in one phase and orientation with their box at the origin.
 
+    It is given some states, of which cell i has number `which[i]`. Recolourings share most of their planes.
+    """
+    width, numbers = int(xs.max()) + 1, _values(rule)
+    columns, bits = ys // _STRIP * width + xs, 1 << ys % _STRIP
 
-def _encode_plane(bits: NDArray[np.int64]) -> str:
-    height, width = bits.shape
-    padded = np.zeros((-(-height // _STRIP) * _STRIP, width), np.int64)
-    padded[:height] = bits
-    columns = (1 << np.arange(_STRIP)) @ padded.reshape(len(padded) // _STRIP, _STRIP, width)
-    digits = np.frombuffer(_DIGITS.encode(), np.uint8)[columns]
-    text = "z".join(strip.tobytes().decode().rstrip("0") for strip in digits).rstrip("z")
-    return re.sub("0{2,39}", _shortened, text) or "0"
+    @cache
+    def plane(present: tuple[int, ...]) -> str:
+        digits = np.bincount(columns, bits * np.take(present, which)).astype(np.uint8).tobytes().translate(_TO_DIGITS)
+        strips = (digits[start : start + width].rstrip(b"0") for start in range(0, len(digits), width))
+        return _ZEROS.sub(_shortened, b"z".join(strips).rstrip(b"z").decode()) or "0"
+
+    def encode(states: Sequence[int]) -> str:
+        values = [numbers[state] for state in states]
+        return "_".join(
+            [plane(tuple([value >> bit & 1 for value in values])) for bit in range(max(values).bit_length())]
+        )
+
+    return encode
 
 
 def _shortened(zeros: re.Match[str]) -> str:

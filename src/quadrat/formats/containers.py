@@ -6,20 +6,22 @@ import lzma
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import IO
 
 from quadrat import files
 from quadrat.errors import FormatError, LimitError, quoted
 from quadrat.formats.detect import NotAPattern, read_text
 from quadrat.formats.source import Reading, Source
-from quadrat.rules.lookup import SUFFIXES
+from quadrat.rules.lookup import SUFFIXES, Folder
+
+Skip = Callable[[str, str], None]
 
 MAX_NESTING = 4
-_GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
+GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
 # What comes with patterns in Golly's archives. Scripts and pages often quote RLE.
 _COMPANIONS = (
     *SUFFIXES,
@@ -111,43 +113,61 @@ def _damage(kind: str) -> Iterator[None]:
 
 def read_data(data: bytes, source: Source, member: str | None = None) -> list[Reading]:
     """The patterns in a file's bytes, or in one member if it is a zip."""
-    return _read(data, source, member, _Allowance(), 0)
+    readings = []
+    for text, within, optional in _texts(data, source, member, _Allowance(), 0, None):
+        try:
+            readings += read_text(text, within)
+        except NotAPattern:
+            if not optional:
+                raise
+    if not readings:
+        raise NotAPattern(f"{source.name}: the zip holds no pattern")
+    return readings
 
 
-def _read(data: bytes, source: Source, member: str | None, allowance: _Allowance, depth: int) -> list[Reading]:
-    if not data.startswith((_GZIP, *_ZIP)):
+def read_each(path: Path, source: Source, skip: Skip) -> Iterator[tuple[str, Source]]:
+    """Each text in a file, whatever it holds. Members that can't be unpacked go to `skip`, with the reason."""
+    source = replace(source, shelves=(Folder(path.parent), *source.shelves))
+    return (found[:2] for found in _texts(files.read_bytes(path), source, None, _Allowance(), 0, skip))
+
+
+def _texts(
+    data: bytes, source: Source, member: str | None, allowance: _Allowance, depth: int, skip: Skip | None
+) -> Iterator[tuple[str, Source, bool]]:
+    """With whether the text is just one of an archive's members, and so need not be a pattern."""
+    if not data.startswith((GZIP, *_ZIP)):
         if member is not None:
             raise FormatError(f"{source.name}: it is not a zip, so it has no member {quoted(member)}")
-        return read_text(files.decode(data), source)
+        yield files.decode(data), source, False
+        return
     with files.naming(source.name):
         if depth == MAX_NESTING:
             raise LimitError(f"archives are nested more than {MAX_NESTING} deep, which is the limit")
-        if data.startswith(_GZIP):
+        if data.startswith(GZIP):
             with _damage("gzip"), gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
                 archive, data = None, allowance.read(stream)  # type: ignore[arg-type]
         else:
             archive = _Archive(data, source.name, allowance)
     if archive is None:
-        return _read(data, source, member, allowance, depth + 1)
+        yield from _texts(data, source, member, allowance, depth + 1, skip)
+        return
 
-    def read_member(entry: str, inner: str | None = None) -> list[Reading]:
+    def in_member(entry: str, inner: str | None = None) -> Iterator[tuple[str, Source, bool]]:
         within = replace(source, name=f"{source.name}!{entry}", shelves=(*archive.shelves(entry), *source.shelves))
         with files.naming(within.name):
             content = archive.member(entry)
-        return _read(content, within, inner, allowance, depth + 1)
+        return _texts(content, within, inner, allowance, depth + 1, skip)
 
     if member is not None:
-        return read_member(*_chosen(archive, member, source))
-    readings = []
-    for entry in archive.members:
-        if not entry.lower().endswith(_COMPANIONS):
-            try:
-                readings += read_member(entry)
-            except NotAPattern:
-                continue
-    if not readings:
-        raise NotAPattern(f"{source.name}: the zip holds no pattern")
-    return readings
+        yield from in_member(*_chosen(archive, member, source))
+        return
+    for entry in (entry for entry in archive.members if not entry.lower().endswith(_COMPANIONS)):
+        try:
+            yield from ((text, within, True) for text, within, _ in in_member(entry))
+        except (FormatError, LimitError) as error:
+            if skip is None:
+                raise
+            skip(place := f"{source.name}!{entry}", str(error).removeprefix(f"{place}: "))
 
 
 def _chosen(archive: _Archive, member: str, source: Source) -> tuple[str, str | None]:

@@ -216,15 +216,26 @@ def write(pattern: Pattern) -> Iterator[str]:
 
 def encode(pattern: Pattern, x: int, y: int) -> Iterator[str]:
     """The cells as runs from the corner (x, y), in pieces, with the closing mark."""
-    symbols = ["b", "o"] if pattern.rule.states == 2 else [_symbol(state) for state in range(pattern.rule.states)]
-    row = 0
+    symbols, row = _symbols(pattern.rule), 0
     for cells in runs.cells_from(pattern, x, y):
-        yield _encode_rows(cells, row, [*symbols, "$"])
+        yield _encode_rows(cells, row, symbols)
         row = int(cells.ys[-1])
     yield "!"
 
 
-def _symbol(state: int) -> str:
+def of_cells(cells: Cells, rule: Rule, generation: int = 0) -> str:
+    """A whole file, with the runs on one line, for cells whose box is at the origin."""
+    width, height = (int(values.max(initial=-1)) + 1 for values in cells[:2])
+    runs = _encode_rows(cells, 0, _symbols(rule)) if width else ""
+    return f"#CXRLE Gen={generation}\n" * bool(generation) + f"x = {width}, y = {height}, rule = {rule}\n{runs}!"
+
+
+def _symbols(rule: Rule) -> list[str]:
+    """For each state, and then for the end of a row."""
+    return [*("bo" if rule.states == 2 else map(symbol, range(rule.states))), "$"]
+
+
+def symbol(state: int) -> str:
     prefix, letter = divmod(state - 1, 24)
     return "." if state == 0 else " pqrstuvwxy"[prefix].strip() + chr(ord("A") + letter)
 

@@ -36,6 +36,7 @@ class Tiles:
         field.left, field.top, field.right, field.bottom = grid.bounds if grid else (-FAR, -FAR, FAR, FAR)
         seams = grid.seams(field.reach) if grid else []
         field.seams, field.seam_count = (layout.Seam * len(seams))(*(layout.Seam(*seam) for seam in seams)), len(seams)
+        self._list: Integers = np.empty((64, 3), np.int64)
         self._allocate(capacity)
 
     def _allocate(self, capacity: int) -> None:
@@ -93,6 +94,21 @@ class Tiles:
         self.field.present, self.field.parity = 0, parity
         self._sheets[0].x, self._sheets[0].y = x, y
         self._place(columns, rows, cells, 2 * count + 1)
+
+    def put(self, cells: Integers, parity: int = 0) -> None:
+        """Start from rows of x, y and state."""
+        self.field.parity = parity
+        while engine().call("put_cells", self.field, np.ascontiguousarray(cells), len(cells)) == FULL:
+            self._allocate(2 * self._sheets[0].capacity)
+
+    def take(self) -> Integers:
+        """Rows of x, y and state, in no order."""
+        while (count := engine().call("take_cells", self.field, self._list, len(self._list))) > len(self._list):
+            self._list = np.empty((2 * count, 3), np.int64)
+        return self._list[:count].copy()
+
+    def population(self) -> int:
+        return engine().call("take_cells", self.field, self._list, 0)
 
     def run(self, generations: int) -> None:
         self.field.remaining = generations

@@ -38,6 +38,14 @@ def _arrangements(neighbourhood: Neighbourhood) -> list[dict[str, frozenset[int]
     ]
 
 
+@cache
+def groups(neighbourhood: Neighbourhood, family: str) -> list[frozenset[int]]:
+    """The sets of cases that every Life-like, or else every isotropic, rule treats alike."""
+    if family == "Life-like":
+        return [frozenset[int]().union(*letters.values()) for letters in _arrangements(neighbourhood)]
+    return [cases for letters in _arrangements(neighbourhood) for cases in letters.values()]
+
+
 def parse(text: str, neighbourhood: Neighbourhood) -> frozenset[int]:
     """The cases that a lower-case list of counts and letters names."""
     arrangements = _arrangements(neighbourhood)

@@ -62,16 +62,21 @@ def user_folders(folders: Folders) -> list[Shelf]:
     return [Folder(path) for path in paths]
 
 
-def standing_folders() -> list[Shelf]:
-    """QUADRAT_RULES, then an installed Golly's own and its user's."""
-    paths = [Path(path) for path in os.environ.get("QUADRAT_RULES", "").split(os.pathsep) if path]
+def golly_folders() -> list[Path]:
+    """Where an installed Golly and its user may keep things."""
     home = Path(os.path.expanduser("~"))  # noqa: PTH111 (Path.home raises where there is no home)
     gollies = [home / ".golly", home / "Library/Application Support/Golly", home / "AppData/Roaming/Golly"]
     gollies += [Path("/usr/local/share/golly"), Path("/usr/share/golly")]
     if program := shutil.which("golly") or shutil.which("bgolly"):
         beside = Path(program).resolve().parent
         gollies += [beside, beside.parent / "share/golly"]
-    paths += [golly / "Rules" for golly in gollies if os.path.isdir(golly / "Rules")]  # noqa: PTH112
+    return [golly for golly in gollies if os.path.isdir(golly)]  # noqa: PTH112
+
+
+def standing_folders() -> list[Shelf]:
+    """QUADRAT_RULES, then Golly's."""
+    paths = [Path(path) for path in os.environ.get("QUADRAT_RULES", "").split(os.pathsep) if path]
+    paths += [golly / "Rules" for golly in golly_folders() if os.path.isdir(golly / "Rules")]  # noqa: PTH112
     return [Folder(path) for path in dict.fromkeys(paths)]
 
 

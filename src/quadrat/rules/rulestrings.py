@@ -48,15 +48,21 @@ def parse_rulestring(text: str) -> TwoState | Generations | None:
 
 def two_state(table: int, neighbourhood: Neighbourhood) -> TwoState:
     """The rule with this truth table, under its plainest name."""
+    name = spelling(table, neighbourhood)
+    family = "MAP" if name.startswith("MAP") else "isotropic" if re.search("[a-z]", name) else "Life-like"
+    return TwoState(table, neighbourhood, name, family)
+
+
+@lru_cache(maxsize=1024)
+def spelling(table: int, neighbourhood: Neighbourhood) -> str:
     ring = sum(BITS[cell] for cell in neighbourhood.ring)
     birth, survival = (
         hensel.spell(frozenset(c for c in range(CASES) if not c & ~ring and table >> (c | centre) & 1), neighbourhood)
         for centre in (0, BITS[CENTRE])
     )
     if birth is None or survival is None:
-        return _as_map(table, neighbourhood)
-    family = "Life-like" if re.fullmatch("[0-9]*", birth + survival) else "isotropic"
-    return TwoState(table, neighbourhood, f"B{birth}/S{survival}{neighbourhood.suffix}", family)
+        return _map_spelling(table, neighbourhood)
+    return f"B{birth}/S{survival}{neighbourhood.suffix}"
 
 
 def _table(lives: Callable[[int], bool]) -> int:
@@ -102,13 +108,14 @@ def _map(text: str) -> TwoState | Generations:
         if match := re.fullmatch(rf"([A-Za-z0-9+/]{{{length}}})(?:==)?(?:/([0-9]+))?", text):
             bits = "".join(f"{byte:08b}" for byte in base64.b64decode(match[1] + "=="))
             table = sum(int(bits[at]) << case for case, at in enumerate(_map_positions(neighbourhood)))
-            return with_states(_as_map(table, neighbourhood), _states(match[2]))
+            return with_states(
+                TwoState(table, neighbourhood, _map_spelling(table, neighbourhood), "MAP"), _states(match[2])
+            )
     raise RuleError("MAP must be followed by 86 base64 digits (Moore), 22 (hexagonal) or 6 (von Neumann)")
 
 
-def _as_map(table: int, neighbourhood: Neighbourhood) -> TwoState:
+def _map_spelling(table: int, neighbourhood: Neighbourhood) -> str:
     size = 2 << len(neighbourhood.ring)
     live = {at for case, at in enumerate(_map_positions(neighbourhood)) if table >> case & 1}
     data = sum(1 << (size - 1 - at) for at in live).to_bytes(size // 8, "big")
-    name = "MAP" + base64.b64encode(data).decode().rstrip("=")
-    return TwoState(table, neighbourhood, name, "MAP")
+    return "MAP" + base64.b64encode(data).decode().rstrip("=")

@@ -13,5 +13,7 @@ EXPORTS: Exports = {
     collecting.mark: (Table, Words, c_int64, c_int64, Words),
     collecting.slide: (Table, Words, c_int64),
     tiling.place_tiles: (Field, Longs, Longs, c_int64),
+    tiling.put_cells: (Field, Longs, c_int64),
+    tiling.take_cells: (Field, Longs, c_int64),
     tiling.step_tiles: (Field, c_int64),
 }

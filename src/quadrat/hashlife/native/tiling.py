@@ -7,7 +7,7 @@ Other compiled code may call `clear`, `set_cell`, `get_cell` and `step` on a Fie
 """
 
 from quadrat.hashlife.native.compiler import Pointer, inlined, native
-from quadrat.hashlife.native.instructions import at, call_kernel, item, mix, trailing_zeros
+from quadrat.hashlife.native.instructions import at, bit_count, call_kernel, item, mix, trailing_zeros
 from quadrat.hashlife.native.layout import DONE, FULL, NE, NW, PAUSED, SE, SW, Field, Sheet
 
 _COLUMN_SALT, _ROW_SALT = 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3
@@ -182,6 +182,39 @@ def place_tiles(field: Field, columns: Pointer, rows: Pointer, count: int) -> in
     for i in range(count):
         item(sheet.tiles, _tile_at(sheet, columns[i], rows[i])).live = 1
     return 0
+
+
+def put_cells(field: Field, cells: Pointer, count: int) -> int:
+    """Replace the present sheet by cells listed as x, y and state."""
+    clear(item(field.sheets, field.present))
+    for i in range(count):
+        if not set_cell(field, cells[3 * i], cells[3 * i + 1], cells[3 * i + 2]):
+            return FULL
+    return DONE
+
+
+def take_cells(field: Field, out: Pointer, room: int) -> int:
+    """The population. If there is room for all the live cells, they are listed as x, y and state."""
+    sheet, level, count = item(field.sheets, field.present), field.leaf_level, 0
+    words = 1 << (2 * level - 5)
+    for index in range(1, sheet.count):
+        tile, cells = item(sheet.tiles, index), at(sheet.cells, index * field.width)
+        for word in range(words if tile.live else 0):
+            alive = 0
+            for plane in range(field.planes):
+                alive |= cells[plane * words + word] & 0xFFFFFFFF
+            if count >= room:
+                count += bit_count(alive)
+                continue
+            while alive:
+                bit = 32 * word + trailing_zeros(alive)
+                x, y = bit & ((1 << level) - 1), bit >> level
+                if count < room:
+                    out[3 * count] = sheet.x + (tile.column << level) + x
+                    out[3 * count + 1] = sheet.y + (tile.row << level) + y
+                    out[3 * count + 2] = _state(field, cells, x, y)
+                count, alive = count + 1, alive & (alive - 1)
+    return count
 
 
 def step_tiles(field: Field, effort: int) -> int:

@@ -1,0 +1,1 @@
+"""The migrations, which alone change the schema."""

@@ -1,0 +1,101 @@
+"""Proving that a pattern has settled, and finding exactly when it did.
+
+It has settled if it falls into clusters that are each periodic alone and will never again come within reach of
+one another. Its lifespan is the first generation from which those, run backwards freely, match its history.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from quadrat.analysis import cells as arrays
+from quadrat.analysis.cells import NOTHING, REACH, Cells
+from quadrat.analysis.cycles import Cycle, Watcher
+from quadrat.analysis.periods import first_generation
+from quadrat.hashlife.building import Integers
+from quadrat.hashlife.pattern import Pattern
+
+
+@dataclass(frozen=True)
+class Ash:
+    generation: int
+    clusters: list[Cycle]
+
+    def at(self, generation: int) -> Cells:
+        phases = [cluster.at(generation - self.generation) for cluster in self.clusters]
+        return arrays.ordered(np.concatenate([NOTHING, *phases]))
+
+    @property
+    def velocities(self) -> set[tuple[Fraction, Fraction]]:
+        return set(map(_velocity, self.clusters))
+
+
+def _velocity(cycle: Cycle) -> tuple[Fraction, Fraction]:
+    return Fraction(cycle.dx, cycle.period), Fraction(cycle.dy, cycle.period)
+
+
+def apart(cells: Cells, watcher: Watcher, window: int, reach: int = REACH) -> list[Cells]:
+    """The cells in groups whose traces stay out of each other's reach for `window` generations."""
+    traces, fresh = [cells[:, :2]], 0
+    for frame in watcher.frames(cells, window):
+        traces.append(frame[:, :2])
+        if (fresh := fresh + len(frame)) > 1 << 20:
+            traces, fresh = [_different(np.concatenate(traces))], 0
+    return arrays.grouped(cells, arrays.cluster_labels(np.concatenate([cells[:, :2], *traces]), reach)[: len(cells)])
+
+
+def _different(places: Integers) -> Integers:
+    return places[np.unique(arrays.place_keys(places[:, 0], places[:, 1], 0)[0], return_index=True)[1]]
+
+
+def settled(cells: Cells, generation: int, watcher: Watcher, window: int) -> Ash | None:
+    """The ash, if `window` generations of watching prove that there is nothing else."""
+    clusters = []
+    for group in sorted(apart(cells, watcher, window), key=len, reverse=True):
+        if (cycle := watcher.cycle(group, window)) is None:
+            return None
+        clusters.append(cycle)
+    ash = Ash(generation, clusters)
+    # Ships of one velocity keep their distance, but only a common period shows all the ways that they meet.
+    for velocity in ash.velocities - {(0, 0)}:
+        if math.lcm(*(cluster.period for cluster in clusters if _velocity(cluster) == velocity)) > window:
+            return None
+    return None if any(last >= window for _, last in _encounters(clusters)) else ash
+
+
+def _encounters(clusters: list[Cycle]) -> Iterator[tuple[int, int]]:
+    """The first and last generation, from now, in which two clusters of different velocities might be in reach."""
+    if not any(cluster.moves for cluster in clusters):
+        return
+    velocities = np.array([(cluster.dx / cluster.period, cluster.dy / cluster.period) for cluster in clusters])
+    lows, highs = np.empty_like(velocities), np.empty_like(velocities)
+    for index, cluster in enumerate(clusters):
+        steady = np.concatenate([phase[:, :2] - t * velocities[index] for t, phase in enumerate(cluster.phases)])
+        lows[index], highs[index] = steady.min(axis=0), steady.max(axis=0)
+    for index in np.flatnonzero(velocities.any(axis=1)).tolist():
+        # Their boxes are in reach while closing speed times time is between these. The half covers rounding.
+        closing = velocities[index] - velocities
+        near, far = lows - highs[index] - REACH - 0.5, highs - lows[index] + REACH + 0.5
+        with np.errstate(divide="ignore", invalid="ignore"):
+            times = np.sort([near / closing, far / closing], axis=0)
+        first, last = times[0].max(axis=1), times[1].min(axis=1)
+        for other in np.flatnonzero(closing.any(axis=1) & (first <= last) & np.isfinite(first)):
+            yield math.floor(first[other]), math.ceil(last[other])
+
+
+def lifespan(start: Pattern, ash: Ash) -> int:
+    def matches(generation: int) -> bool:
+        return bool(np.array_equal(arrays.of_pattern(start.advanced(generation)), ash.at(generation)))
+
+    found = first_generation(matches, 0, ash.generation)
+    # Once it matches it goes on matching, unless a passing ship makes a spark that leaves no trace.
+    passing = {
+        generation
+        for first, last in _encounters(ash.clusters)
+        for generation in range(max(ash.generation + first, found), min(ash.generation + last + 2, ash.generation))
+    }
+    last_spark = next((generation for generation in sorted(passing, reverse=True) if not matches(generation)), None)
+    return found if last_spark is None else first_generation(matches, last_spark, ash.generation)

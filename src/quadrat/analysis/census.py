@@ -1,0 +1,38 @@
+"""Counting the strict objects in periodic clusters."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from quadrat.analysis import canonical
+from quadrat.analysis import cells as arrays
+from quadrat.analysis.cells import Cells
+from quadrat.analysis.cycles import Cycle, Watcher
+from quadrat.analysis.separation import separate
+from quadrat.properties import Census
+
+
+def census(cycles: Iterable[Cycle], watcher: Watcher) -> Census:
+    counts: Counter[str] = Counter()
+    known: dict[bytes, list[str]] = {}
+    for cycle in cycles:
+        if (form := arrays.form(cycle.phases[0])) not in known:
+            known[form] = codes(separate(cycle, watcher)[1], cycle.period, watcher)
+        counts.update(known[form])
+    return ranked(counts)
+
+
+def codes(parts: Iterable[Cells], period: int, watcher: Watcher) -> list[str]:
+    """The apgcode of each part of something with this period."""
+    found: dict[bytes, str] = {}
+    listed = []
+    for part in parts:
+        if (form := arrays.form(part)) not in found:
+            cycle = watcher.cycle(part, period)
+            assert cycle is not None
+            found[form] = canonical.of_cycle(cycle, watcher).code
+        listed.append(found[form])
+    return listed
+
+
+def ranked(counts: Counter[str]) -> Census:
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], len(item[0]), item[0])))

@@ -1,0 +1,120 @@
+"""Running a pattern, for twice as long each time, until its fate is certain or a limit is reached."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from quadrat.analysis import ash, growth, periods
+from quadrat.analysis import cells as arrays
+from quadrat.analysis.ash import Ash
+from quadrat.analysis.cells import Cells
+from quadrat.analysis.cycles import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD, Cycle, Watcher
+from quadrat.analysis.growth import Engine
+from quadrat.hashlife.pattern import Pattern
+
+MAX_POPULATION = 200_000
+"""Of a pattern that is watched cell by cell, or that has grown."""
+MAX_PERIODIC_POPULATION = 5_000_000
+MAX_SIZE = 1 << 48
+_FIRST_LOOK = 64
+_MAX_WATCHED_CELLS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Periodic:
+    period: int
+    displacement: tuple[int, int]
+    cycle: Cycle | None
+    """None if its phases are too many to hold."""
+    clusters: list[Cycle] | None = None
+
+
+@dataclass(frozen=True)
+class Settling:
+    lifespan: int
+    clusters: list[Cycle] | None
+    """None if its ash has too many phases to hold, or is on a bounded grid."""
+
+
+@dataclass(frozen=True)
+class Growing:
+    engine: Engine | None
+
+
+@dataclass(frozen=True)
+class Unknown:
+    limit: str
+
+
+Fate = Periodic | Settling | Growing | Unknown
+
+
+def quick_fate(cells: Cells, watcher: Watcher, max_generation: int) -> Periodic | None:
+    """Most of what is identified has a short period, and needs no quadtree."""
+    cycle = watcher.cycle(cells, min(_FIRST_LOOK, max_generation))
+    return Periodic(cycle.period, (cycle.dx, cycle.dy), cycle) if cycle else None
+
+
+def fate_of(start: Pattern, watcher: Watcher, max_generation: int, progress: Callable[[float], None] | None) -> Fate:
+    """`start` must be near the origin."""
+    if start.population > MAX_PERIODIC_POPULATION or _span(start) > MAX_SIZE:
+        return Unknown(f"it has over {MAX_PERIODIC_POPULATION:,} cells, or is over 2^48 across")
+    before = start
+    for generation in _looks(max_generation, watcher.stride):
+        now = start.advanced(generation)
+        if progress:
+            progress(math.log1p(generation) / math.log1p(max_generation))
+        if now.population > max(MAX_POPULATION, 2 * start.population):
+            return Unknown(f"its population passed the limit of {MAX_POPULATION:,} by generation {generation:,}")
+        if not now:
+            return Settling(periods.first_generation(lambda g: not start.advanced(g), 0, generation), [])
+        if now.population <= MAX_POPULATION and not start.rule._grid:
+            window = min(max(4 * math.isqrt(generation), 32), _MAX_WATCHED_CELLS // now.population)
+            # Proof is dear in a large pattern. If one that has just grown has settled, the next look will show it.
+            spreading = generation < max_generation and now.population > max(2000, before.population * 4 // 3)
+            if not spreading and (found := ash.settled(arrays.of_pattern(now), generation, watcher, window)):
+                return _from_ash(start, found, watcher)
+            if now.population > before.population and (law := growth.regular_growth(now, watcher, 6 * window)):
+                return Growing(growth.find_engine(now, watcher, law[1]) if law[0] == 1 else None)
+        # What keeps on spreading has no period, and looking for one in it is dear.
+        if 3 * _span(now) < 4 * _span(before) and (period := periods.time_until(now, now, generation)):
+            return _from_period(start, generation, period, watcher)
+        before = now
+    return Unknown(f"it had not settled or repeated by generation {max_generation:,}")
+
+
+def _span(pattern: Pattern) -> int:
+    return max((pattern.bbox or (0, 0, 0, 0))[2:])
+
+
+def _looks(max_generation: int, stride: int) -> Iterator[int]:
+    generation = _FIRST_LOOK
+    while generation < max_generation:
+        yield generation
+        generation *= 2
+    yield max_generation + max_generation % stride
+
+
+def _cycle(pattern: Pattern, period: int, watcher: Watcher) -> Cycle | None:
+    fits = period <= MAX_CYCLE_PERIOD and period * pattern.population <= 2 * MAX_CYCLE_CELLS
+    return watcher.cycle(arrays.of_pattern(pattern), period) if fits else None
+
+
+def _from_ash(start: Pattern, found: Ash, watcher: Watcher) -> Fate:
+    lifespan = ash.lifespan(start, found)
+    if lifespan or len(found.velocities) > 1:
+        return Settling(lifespan, found.clusters)
+    period, first = math.lcm(*(cluster.period for cluster in found.clusters)), found.clusters[0]
+    laps = period // first.period
+    return Periodic(period, (laps * first.dx, laps * first.dy), _cycle(start, period, watcher), found.clusters)
+
+
+def _from_period(start: Pattern, generation: int, period: int, watcher: Watcher) -> Fate:
+    def shift(generation: int) -> tuple[int, int] | None:
+        return periods.displacement(start.advanced(generation), start.advanced(generation + period))
+
+    if displacement := shift(0):
+        return Periodic(period, displacement, _cycle(start, period, watcher))
+    cycle = None if start.rule._grid else _cycle(start.advanced(generation), period, watcher)
+    lifespan = periods.first_generation(lambda g: shift(g) is not None, 0, generation)
+    return Settling(lifespan, [cycle] if cycle else None)

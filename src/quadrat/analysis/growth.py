@@ -1,0 +1,165 @@
+"""Guns, puffers and other patterns that grow regularly.
+
+The population must follow one polynomial at every q-th generation, while it is watched and then at leaps of up
+to a million times q. The engine is whatever isn't periodic by itself, and must return as it was.
+"""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from quadrat.analysis import cells as arrays
+from quadrat.analysis.cells import NOTHING, Cells
+from quadrat.analysis.census import census, ranked
+from quadrat.analysis.cycles import Cycle, Watcher
+from quadrat.hashlife.building import Integers
+from quadrat.hashlife.pattern import Pattern
+from quadrat.properties import Census
+
+# Catalog keys of guns and puffers depend on the first two.
+_LONGEST_OUTPUT_PERIOD = 32
+_SURROUNDINGS = 6
+_LEAPS = [8**power for power in range(1, 8)]
+# The population may repeat sooner than the engine does, as when the engine turns or its colours cycle.
+_TURNS = 12
+_PHASES_TRIED = 16
+
+
+@dataclass(frozen=True)
+class Streams:
+    """Ships that follow one another too closely to be told apart as clusters, known by the first of each stream."""
+
+    heads: tuple[Cycle, ...] = ()
+    period: int = 0
+    displacement: tuple[int, int] = (0, 0)
+
+    def removed(self, cells: Cells, generation: int) -> Cells:
+        """The cells without the streams. The heads are as they are at generation `period`."""
+        if not self.heads:
+            return cells
+        left, (dx, dy) = _as_set(cells), self.displacement
+        for head in self.heads:
+            for count in itertools.count():
+                ship = _as_set(arrays.shifted(head.at(generation - (count + 1) * self.period), count * dx, count * dy))
+                if not ship <= left:
+                    break
+                left -= ship
+        return _as_cells(left)
+
+
+@dataclass(frozen=True)
+class Engine:
+    """A gun or puffer in its steady state."""
+
+    pattern: Pattern
+    period: int
+    displacement: tuple[int, int]
+    output: Census
+    streams: Streams
+
+
+def _as_set(cells: Cells) -> set[tuple[int, ...]]:
+    return set(map(tuple, cells.tolist()))
+
+
+def _as_cells(cells: set[tuple[int, ...]]) -> Cells:
+    return arrays.ordered(np.array(list(cells), np.int64).reshape(-1, 3))
+
+
+def regular_growth(pattern: Pattern, watcher: Watcher, watched: int) -> tuple[int, int] | None:
+    """The degree of the polynomial, 1 or 2, and q."""
+    counts = watcher.populations(arrays.of_pattern(pattern), watched)
+    for degree in (1, 2):
+        for lag in range(watcher.stride, watched // (degree + 2), watcher.stride):
+            differences = [int(np.diff(counts[::lag][: order + 1], order)[0]) for order in range(degree + 2)]
+            if differences[-1] == 0 and differences[-2] > 0 and not _differenced(counts, lag, degree + 1).any():
+                predicted = (sum(d * math.comb(laps, i) for i, d in enumerate(differences)) for laps in _LEAPS)
+                reached = (pattern.advanced(laps * lag).population for laps in _LEAPS)
+                return (degree, lag) if all(a == b for a, b in zip(predicted, reached, strict=True)) else None
+    return None
+
+
+def _differenced(counts: Integers, lag: int, times: int) -> Integers:
+    for _ in range(times):
+        counts = counts[lag:] - counts[:-lag]
+    return counts
+
+
+def _working_part(cells: Cells, watcher: Watcher) -> tuple[Cells, list[Cycle]]:
+    """The clusters that aren't periodic alone, with those close around them; and all that are periodic."""
+    clusters = arrays.clusters(cells)
+    cycles = [watcher.cycle(cluster, _LONGEST_OUTPUT_PERIOD) for cluster in clusters]
+    active = np.concatenate([NOTHING, *(cells for cells, cycle in zip(clusters, cycles, strict=True) if not cycle)])
+    near: list[Cells] = []
+    if len(active):
+        low, high = active[:, :2].min(axis=0) - _SURROUNDINGS, active[:, :2].max(axis=0) + _SURROUNDINGS
+        near = [cells for cells in clusters if ((cells[:, :2] >= low) & (cells[:, :2] <= high)).all(axis=1).any()]
+    return arrays.ordered(np.concatenate([NOTHING, *near])), [cycle for cycle in cycles if cycle]
+
+
+def _dense_streams(now: Cells, later: Cells, period: int, watcher: Watcher) -> Streams | None:
+    """After a period each ship of a stream has taken the place of the one before, so only its head is new."""
+    ends = [{0, *(int(end(later[:, axis]) - end(now[:, axis])) for end in (np.min, np.max))} for axis in (0, 1)]
+    grown = _as_set(later)
+    for dx, dy in sorted(itertools.product(*ends), key=lambda shift: (abs(shift[0]) + abs(shift[1]), shift)):
+        if (kept := _as_set(arrays.shifted(now, dx, dy))) < grown:
+            cycles = [watcher.cycle(head, _LONGEST_OUTPUT_PERIOD) for head in arrays.clusters(_as_cells(grown - kept))]
+            if len(heads := tuple(cycle for cycle in cycles if cycle and cycle.moves)) == len(cycles):
+                return Streams(heads, period, (dx, dy))
+    return None
+
+
+def find_engine(pattern: Pattern, watcher: Watcher, lag: int) -> Engine | None:
+    """None where growth is linear but no one engine makes separate objects, as when a wick is stretched."""
+    span, stride = _TURNS * lag, watcher.stride
+    periods = [period for period in range(stride, span + 1, stride) if span % period == 0]
+
+    @cache
+    def cells(generation: int) -> Cells:
+        return arrays.of_pattern(pattern.advanced(generation))
+
+    @cache
+    def working(generation: int) -> tuple[Cells, list[Cycle]]:
+        return _working_part(cells(generation), watcher)
+
+    def attempt(start: int, period: int, streams: Streams) -> Engine | None:
+        def after(time: int) -> tuple[Cells, list[Cycle]]:
+            if not streams.heads:
+                return working(start + time)
+            return _working_part(streams.removed(cells(start + time), time), watcher)
+
+        (first, made), (later, made_later) = after(0), after(period)
+        if not len(first) or arrays.form(later) != arrays.form(first):
+            return None
+        (dx, dy), laps = (later[0, :2] - first[0, :2]).tolist(), span // period
+        output = Counter(census([*made_later, *streams.heads], watcher))
+        output.subtract(census(made, watcher))
+        steady = np.array_equal(after(span)[0], arrays.shifted(first, laps * dx, laps * dy))
+        if steady and +output and not -output:
+            return Engine(pattern.advanced(start), period, (dx, dy), ranked(+output), streams)
+        return None
+
+    # In some phases the engine is all gliders and still lifes, or an object that it made is in pieces.
+    tries = list(itertools.product(range(0, lag, max(lag // _PHASES_TRIED // stride, 1) * stride), periods))
+    for start, period in tries:
+        if engine := attempt(start, period, Streams()):
+            return engine
+    for start, period in tries:
+        now, later = working(start)[0], working(start + period)[0]
+        streams = _dense_streams(now, later, period, watcher) if 0 < len(now) < len(later) else None
+        if streams and (engine := attempt(start, period, streams)):
+            return engine
+    return None
+
+
+def working_parts(engine: Engine, watcher: Watcher) -> Iterator[Cells]:
+    """The engine in each phase. Unlike the whole pattern, it doesn't depend on how long it has run."""
+    cells = arrays.of_pattern(engine.pattern)
+    for generation in range(0, engine.period, watcher.stride):
+        yield _working_part(engine.streams.removed(cells, generation), watcher)[0]
+        cells = arrays.ordered(list(watcher.frames(cells, watcher.stride))[-1])

@@ -1,0 +1,128 @@
+"""What is known about an object, as `identify` finds it and the catalog keeps it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import xxhash
+
+PERIODIC = ("still-life", "oscillator", "spaceship")
+KINDS = (*PERIODIC, "methuselah", "gun", "puffer", "growing", "settles", "dies", "unknown")
+
+DEFAULT_MAX_GENERATION = 1_000_000
+IMPORT_MAX_GENERATION = 100_000
+
+Census = dict[str, int]
+"""How many there are of each apgcode, commonest first."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Properties:
+    """None is what doesn't apply, or was beyond a limit. docs/identify.md defines each."""
+
+    rule: str
+    kind: str
+    name: str | None = None
+    apgcode: str | None = None
+    period: int | None = None
+    mod: int | None = None
+    displacement: tuple[int, int] | None = None
+    speed: str | None = None
+    population: int | None = None
+    particles: int | None = None
+    width: int | None = None
+    height: int | None = None
+    symmetry: str | None = None
+    heat: float | None = None
+    volatility: float | None = None
+    strict_volatility: float | None = None
+    rotor: int | None = None
+    stator: int | None = None
+    min_rule: str | None = None
+    max_rule: str | None = None
+    structure: str | None = None
+    parts: Census | None = None
+    lifespan: int | None = None
+    final_population: int | None = None
+    census: Census | None = None
+    escaping: Census | None = None
+    output: Census | None = None
+    colours: int | None = None
+    colouring: str | None = None
+    colour_period: int | None = None
+    shape: str | None = None
+    shape_period: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Identity(Properties):
+    """What `identify` found out about a pattern."""
+
+    bbox: tuple[int, int, int, int] | None = None
+    limit: str | None = None
+    """The limit that was reached, where the kind is unknown or properties are left out."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """Where a catalog entry came from, and what was said of it there."""
+
+    source: str
+    note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Occurrence:
+    """How often an object came out of one source's soups of one symmetry."""
+
+    source: str
+    symmetry: str
+    count: int
+    soup: str = ""
+    """How the soups were made, where Quadrat made them."""
+    seed: str = ""
+    soups: int | None = None
+    """They are the seed's soups from 0 to one less than this."""
+    samples: tuple[int, ...] = ()
+    """The first few of them that hold the object."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry(Properties):
+    """An object in a catalog, in its canonical phase, orientation and colours."""
+
+    id: int = 0
+    rle: str | None = None
+    names: tuple[str, ...] = ()
+    discoverer: str | None = None
+    year: int | None = None
+    origins: tuple[Origin, ...] = ()
+    occurrences: tuple[Occurrence, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Skipped:
+    place: str
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportReport:
+    """How many objects were new, how many were there already, and what was left out."""
+
+    added: int
+    known: int
+    skipped: tuple[Skipped, ...] = ()
+
+
+def frequency(occurrences: Iterable[Occurrence]) -> int | None:
+    """The greatest count in any one source. Counts from different sources are never added."""
+    totals: Counter[str] = Counter()
+    for occurrence in occurrences:
+        totals[occurrence.source] += occurrence.count
+    return max(totals.values(), default=None)
+
+
+def key_of(text: str) -> str:
+    """What a catalog knows an object by, from its least apgcode or what stands in for that."""
+    return xxhash.xxh3_128_hexdigest(text.encode())

@@ -1,0 +1,1 @@
+"""The starter catalog, the list that it is made from, and the command that makes it."""

@@ -1,0 +1,1 @@
+"""The SQLite file: its schema, and what is written to it and read from it. Nothing here simulates."""

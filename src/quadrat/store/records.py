@@ -1,0 +1,109 @@
+"""An entry with what makes it portable between catalogs, and its form as lines of JSON."""
+
+import json
+import math
+import re
+import types
+import typing
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, fields, is_dataclass
+from functools import cache
+from typing import Any
+
+from quadrat.errors import FormatError, quoted
+from quadrat.properties import KINDS, Entry
+
+VERSION = 1
+SIGNATURE = '{"format": "quadrat-catalog"'
+
+
+@dataclass(frozen=True)
+class StoredRule:
+    digest: str
+    name: str
+    definition: str | None
+    """Its `.rule` file, unless it is built in."""
+    symmetries: str
+    canonical_version: int
+
+
+@dataclass(frozen=True)
+class Record:
+    rule: StoredRule
+    key: str
+    entry: Entry
+
+
+def to_lines(records: Iterable[Record]) -> Iterator[str]:
+    """A header, and then each rule before the run of objects that are in it."""
+    yield f'{SIGNATURE}, "version": {VERSION}}}\n'
+    rule = None
+    for record in records:
+        if record.rule != rule:
+            rule = record.rule
+            yield json.dumps({"rule": asdict(rule)}) + "\n"
+        facts = {name: value for name, value in asdict(record.entry).items() if value not in (None, ())}
+        del facts["id"], facts["rule"]
+        yield json.dumps({"key": record.key, **facts}, separators=(",", ":")) + "\n"
+
+
+class LineReader:
+    """Reads what `to_lines` wrote, a line at a time, and trusts none of it to be of the right type."""
+
+    def __init__(self, header: str) -> None:
+        if (version := _parsed(header).get("version")) != VERSION:
+            raise FormatError(
+                f"it was exported by a newer Quadrat (version {quoted(str(version))}); upgrade to read it"
+            )
+        self._rule: StoredRule | None = None
+
+    def read(self, line: str) -> Record | None:
+        facts = _parsed(line)
+        if isinstance(facts.get("rule"), dict):
+            self._rule = None
+            self._rule = _typed(facts["rule"], StoredRule, "rule")
+            return None
+        key = facts.pop("key", None)
+        if self._rule is None or not isinstance(key, str) or not re.fullmatch("[0-9a-f]{32}", key):
+            raise FormatError("an object needs a key, and a rule on a line before it")
+        entry = _typed({**facts, "rule": self._rule.name}, Entry, "object")
+        if entry.kind not in KINDS:
+            raise FormatError(f"there is no kind {quoted(entry.kind)}")
+        return Record(self._rule, key, entry)
+
+
+def _parsed(line: str) -> dict[str, Any]:
+    try:
+        facts = json.loads(line)
+    except (ValueError, RecursionError):
+        facts = None
+    if not isinstance(facts, dict):
+        raise FormatError("it is not a JSON object, and may be cut short")
+    return facts
+
+
+@cache
+def _members(kind: Any) -> dict[str, Any]:
+    return {field.name: field.type for field in fields(kind)} if is_dataclass(kind) else {}
+
+
+def _typed(value: Any, kind: Any, name: str) -> Any:
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin is types.UnionType:
+        return None if value is None else _typed(value, arguments[0], name)
+    if origin is tuple and isinstance(value, list) and (arguments[1] is ... or len(value) == len(arguments)):
+        return tuple(_typed(item, arguments[0], name) for item in value)
+    if origin is dict and isinstance(value, dict):
+        return {_typed(code, str, name): _typed(count, int, name) for code, count in value.items()}
+    if isinstance(value, dict) and (members := _members(kind)) and value.keys() <= members.keys():
+        try:
+            return kind(**{key: _typed(item, members[key], key) for key, item in value.items()})
+        except TypeError:
+            raise FormatError(f"its {name} is incomplete") from None
+    if kind is float and type(value) in (int, float) and abs(value) < 1e300 and math.isfinite(value):
+        return float(value)
+    if type(value) is kind is int and (value >= 0 or name == "displacement"):
+        return value
+    if type(value) is kind is str and not re.search("[\0\ud800-\udfff]", value):
+        return value
+    raise FormatError(f"its {name} can't be {quoted(json.dumps(value))}")

@@ -1,0 +1,137 @@
+"""The tables. A change here needs a migration in `quadrat.alembic`, and a new REVISION."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    Column,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+
+REVISION = "0001"
+
+# A batch migration loses constraints that have no name.
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+class Count(TypeDecorator[int]):
+    """A count of any size. One beyond 64 bits is a blob led by its length, which SQLite sorts after integers."""
+
+    impl = Integer
+    cache_ok = True
+
+    def process_bind_param(self, value: int | None, dialect: Any) -> Any:
+        if value is None or value < 1 << 63:
+            return value
+        length = -(-value.bit_length() // 8)
+        return length.to_bytes(4) + value.to_bytes(length)
+
+    def process_result_value(self, value: Any, dialect: Any) -> int | None:
+        return int.from_bytes(value[4:]) if isinstance(value, bytes) else value
+
+
+def _owner(name: str, table: str) -> Column[int]:
+    return Column(name, Integer, ForeignKey(f"{table}.id", ondelete="CASCADE"), nullable=False)
+
+
+def _required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+starters = Table("starters", metadata, Column("digest", Text, primary_key=True))
+
+rules = Table(
+    "rules",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("digest", Text, nullable=False, unique=True),
+    _required("name", Text),
+    Column("definition", Text),
+    _required("symmetries", Text),
+    _required("canonical_version", Integer),
+)
+
+objects = Table(
+    "objects",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("rule_id", "rules"),
+    _required("key", LargeBinary),
+    _required("kind", Text),
+    *(Column(name, Text) for name in ("name", "apgcode", "speed", "symmetry", "structure", "shape", "discoverer")),
+    *(Column(name, Count) for name in ("period", "mod", "population", "particles", "width", "height")),
+    *(Column(name, Count) for name in ("rotor", "stator", "lifespan", "final_population")),
+    *(Column(name, Count) for name in ("colours", "colour_period", "shape_period", "year")),
+    *(Column(name, Float) for name in ("heat", "volatility", "strict_volatility")),
+    *(Column(name, Text) for name in ("min_rule", "max_rule", "colouring")),
+    *(Column(name, JSON(none_as_null=True)) for name in ("displacement", "parts", "census", "escaping", "output")),
+    # Derived, for sorting: cells a generation, and the greatest count in any one source.
+    Column("velocity", Float),
+    Column("frequency", Count),
+    # Last, so that SQLite need not read past a long one to reach the others.
+    Column("rle", Text),
+    UniqueConstraint("rule_id", "key"),
+    *(Index(None, *columns, "population") for columns in ((), ("kind",), ("period",), ("kind", "period"), ("speed",))),
+    *(Index(None, "rule_id", *columns, "population") for columns in ((), ("kind",))),
+    *(Index(None, *columns, "frequency") for columns in ((), ("kind",), ("rule_id",))),
+    *(Index(None, column) for column in ("period", "lifespan", "velocity", "name", "apgcode", "shape")),
+)
+
+names = Table(
+    "names",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("object_id", "objects"),
+    _required("name", Text),
+    _required("folded", Text),
+    UniqueConstraint("object_id", "name"),
+    Index(None, "folded"),
+)
+
+origins = Table(
+    "origins",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("object_id", "objects"),
+    _required("source", Text),
+    _required("note", Text),
+    Index(None, "object_id"),
+)
+
+# A haul is always a seed's first so many soups. So of two accounts of one, the greater includes the other.
+hauls = Table(
+    "hauls",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("rule_id", "rules"),
+    *(_required(name, Text) for name in ("source", "soup", "symmetry", "seed")),
+    Column("soups", Count),
+    UniqueConstraint("rule_id", "source", "soup", "symmetry", "seed"),
+)
+
+occurrences = Table(
+    "occurrences",
+    metadata,
+    Column("object_id", Integer, ForeignKey("objects.id", ondelete="CASCADE"), primary_key=True),
+    Column("haul_id", Integer, ForeignKey("hauls.id", ondelete="CASCADE"), primary_key=True),
+    _required("count", Count),
+    _required("samples", JSON),
+    Index(None, "haul_id"),
+    sqlite_with_rowid=False,
+)
