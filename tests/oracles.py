@@ -1,9 +1,11 @@
 """Expected values from outside the engine: data files, and bgolly."""
 
+import contextlib
 import csv
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -69,6 +71,16 @@ def command(*arguments, **options):
     """Run `quadrat` as a user does."""
     words = [sys.executable, "-m", "quadrat", *map(str, arguments)]
     return subprocess.run(words, capture_output=True, text=True, timeout=120, **options)
+
+
+def started(*arguments):
+    words = [sys.executable, "-m", "quadrat", *map(str, arguments)]
+    return subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def sql(path, *statements):
+    with contextlib.closing(sqlite3.connect(path)) as connection, connection:
+        return [connection.execute(statement).fetchall() for statement in statements][-1]
 
 
 def answer(*arguments):

@@ -73,7 +73,8 @@ def test_a_later_starter_catalog_adds_to_what_users_have_and_overwrites_nothing(
         assert mine.find(load("xs10_1784ko")).name == "New"
 
 
-def test_filters_and_orders_agree_with_python(stocked):
+def test_filters_and_orders_agree_with_python(stocked, monkeypatch):
+    monkeypatch.setattr("quadrat.store.queries._WIDE", 3)
     catalog, _ = stocked
     everything = catalog.query(sort="id")
     cases = [
@@ -94,7 +95,9 @@ def test_filters_and_orders_agree_with_python(stocked):
         ({"structure": "pseudo"}, lambda e: e.structure == "pseudo"),
     ]
     for filters, passes in cases:
-        assert [] != catalog.query(sort="id", **filters) == [entry for entry in everything if passes(entry)], filters
+        assert (
+            [] != catalog.query(sort="id", limit=10**6, **filters) == [entry for entry in everything if passes(entry)]
+        ), filters
     assert catalog.query(name="%") == catalog.query(name="' OR 1 --") == catalog.query(rule="B1/S") == []
     lifespans = [entry.lifespan for entry in catalog.query(sort="lifespan")]
     known = sorted(filter(None, lifespans))

@@ -1,34 +1,20 @@
 """The file itself: its schema, its formats, and what must not harm it."""
 
-import contextlib
 import gzip
 import random
 import resource
 import shutil
-import sqlite3
-import subprocess
-import sys
 import time
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from oracles import DATA, answer, command, refusal
+from oracles import DATA, answer, command, refusal, sql, started
 
 import quadrat
 from quadrat.store import schema
 from quadrat.store.database import alembic_config
-
-
-def sql(path, *statements):
-    with contextlib.closing(sqlite3.connect(path)) as connection, connection:
-        return [connection.execute(statement).fetchall() for statement in statements][-1]
-
-
-def started(*arguments):
-    words = [sys.executable, "-m", "quadrat", *map(str, arguments)]
-    return subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
 def block_pairs(path, gaps):

@@ -63,7 +63,10 @@ def test_round_trips(format, names, places, keeps_generation, data, seed, width,
 def test_apgcodes_round_trip(name, seed, width, height, density):
     draw = np.random.default_rng(seed)
     array = draw.integers(1, rule(name).states, (height, width)) * (draw.random((height, width)) < density)
-    code = f"xp2_{apgcode.encode(array.astype(np.uint8), rule(name))}"
+    array[0, 0] = 1
+    ys, xs = np.nonzero(array)
+    states, which = np.unique(array[ys, xs], return_inverse=True)
+    code = f"xp2_{apgcode.encoder(xs, ys, which, rule(name))(states.tolist())}"
     assert cells_of(quadrat.load(code, rule=rule(name))) == {(x, y): s for (y, x), s in np.ndenumerate(array) if s}
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 import warnings
 from typing import Annotated
@@ -9,7 +10,7 @@ from typing import Annotated
 import typer
 
 import quadrat
-from quadrat.commands import catalog, convert, identify, options, output, rule, run
+from quadrat.commands import catalog, convert, identify, options, output, rule, run, runs
 from quadrat.errors import QuadratError, QuadratWarning
 
 app = typer.Typer(
@@ -20,6 +21,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(run.run)
+app.command()(run.resume)
+app.add_typer(runs.app, name="runs")
 app.command()(convert.convert)
 app.command()(identify.identify)
 app.add_typer(catalog.app, name="catalog")
@@ -39,8 +42,7 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    if path:
-        os.environ["QUADRAT_CATALOG"] = str(path)
+    pass
 
 
 def main() -> None:
@@ -48,6 +50,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.set_int_max_str_digits(0)
     output.prepare_streams()
+    # Being told to stop is an interruption like any other, so what is in hand gets saved.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     logging.basicConfig(format="%(message)s")
     warnings.simplefilter("always", QuadratWarning)
     warnings.showwarning = lambda message, *_, **__: output.warning(str(message))

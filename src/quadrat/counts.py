@@ -70,6 +70,18 @@ def parse_size(size: int | str) -> int:
     return int(float(match[1]) * 1024 ** (_SIZE_UNITS.index(match[2]) + 1 if match[2] else 0))
 
 
+def parse_duration(duration: float | str) -> float:
+    """Seconds, from a number of them or from text such as 90s, 10m or 1.5h."""
+    match = re.fullmatch(r"([0-9]{0,12}\.?[0-9]+(?:e-[0-9]+)?) *(ms|s|sec|m|min|h|d)?", str(duration).strip().lower())
+    if not match or not float(match[1]):
+        raise QuadratError(f"{quoted(str(duration))} is not a length of time; write it like 90s, 10m or 1h")
+    return float(match[1]) * {"ms": 0.001, "m": 60, "min": 60, "h": 3600, "d": 86400}.get(match[2], 1)
+
+
+def as_count(count: int | str, what: str) -> int:
+    return parse_count(count) if isinstance(count, str) else whole(count, what)
+
+
 def format_size(size: int) -> str:
     power = min(max(size.bit_length() - 1, 0) // 10, len(_SIZE_UNITS))
     return f"{round(size / 1024**power, 1):g}{_SIZE_UNITS[power - 1]}" if power else f"{size} bytes"

@@ -1,4 +1,4 @@
-"""What is known about an object, as `identify` finds it and the catalog keeps it."""
+"""What is known about objects and runs, as `identify` finds it and the catalog keeps it."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -113,6 +113,30 @@ class ImportReport:
     added: int
     known: int
     skipped: tuple[Skipped, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checkpoint:
+    """A moment of a saved run. Unless it is `kept`, its cells have been thinned out and only these figures remain."""
+
+    generation: int
+    population: int
+    bbox: tuple[int, int, int, int] | None
+    saved: float
+    """In seconds since 1970."""
+    kept: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """A saved run. Its `generation` is the furthest reached, and it has no `target` while it waits to settle."""
+
+    name: str
+    rule: str
+    generation: int
+    target: int | None
+    population: int
+    checkpoints: tuple[Checkpoint, ...]
 
 
 def frequency(occurrences: Iterable[Occurrence]) -> int | None:

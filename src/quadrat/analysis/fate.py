@@ -55,13 +55,19 @@ def quick_fate(cells: Cells, watcher: Watcher, max_generation: int) -> Periodic 
     return Periodic(cycle.period, (cycle.dx, cycle.dy), cycle) if cycle else None
 
 
-def fate_of(start: Pattern, watcher: Watcher, max_generation: int, progress: Callable[[float], None] | None) -> Fate:
-    """`start` must be near the origin."""
+def fate_of(
+    start: Pattern,
+    watcher: Watcher,
+    max_generation: int,
+    progress: Callable[[float], None] | None,
+    advanced: Callable[[int], Pattern] | None = None,
+) -> Fate:
+    """`start` must be near the origin. `advanced` stands in for its own method in the long strides."""
     if start.population > MAX_PERIODIC_POPULATION or _span(start) > MAX_SIZE:
         return Unknown(f"it has over {MAX_PERIODIC_POPULATION:,} cells, or is over 2^48 across")
     before = start
     for generation in _looks(max_generation, watcher.stride):
-        now = start.advanced(generation)
+        now = (advanced or start.advanced)(generation)
         if progress:
             progress(math.log1p(generation) / math.log1p(max_generation))
         if now.population > max(MAX_POPULATION, 2 * start.population):

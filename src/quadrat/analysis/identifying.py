@@ -23,7 +23,7 @@ from quadrat.analysis.fate import (
     quick_fate,
 )
 from quadrat.analysis.separation import separate, sites_of
-from quadrat.counts import parse_count, whole
+from quadrat.counts import as_count
 from quadrat.errors import LimitError, QuadratError
 from quadrat.formats import rle
 from quadrat.hashlife.pattern import Pattern
@@ -44,7 +44,7 @@ _TOO_LONG = (
 
 
 def checked_limit(max_generation: int | str) -> int:
-    limit = parse_count(max_generation) if isinstance(max_generation, str) else whole(max_generation, "max_generation")
+    limit = as_count(max_generation, "max_generation")
     if not 1 <= limit <= MOST_GENERATIONS:
         raise QuadratError(f"the maximum generation must be from 1 to {MOST_GENERATIONS:,}")
     return limit

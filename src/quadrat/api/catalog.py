@@ -20,6 +20,7 @@ from quadrat.store.records import Record, to_lines
 
 if TYPE_CHECKING:
     from quadrat.analysis.identifying import Analysis
+    from quadrat.api.runs import Runs
     from quadrat.hashlife.pattern import Pattern
     from quadrat.rules.lookup import Folders, RuleSpec
 
@@ -65,6 +66,13 @@ class Catalog:
     @property
     def path(self) -> Path:
         return self._database.path
+
+    @property
+    def runs(self) -> "Runs":
+        """The saved runs."""
+        from quadrat.api.runs import Runs
+
+        return Runs(self._database)
 
     def close(self) -> None:
         if self._open_database:
@@ -151,7 +159,7 @@ class Catalog:
         return ImportReport(added=added, known=known)
 
     def check(self, *, progress: Progress | None = None) -> list[str]:
-        """Check the file, and work out every entry again from its cells. Gives a line for each fault."""
+        """Check the file, every entry against its cells, and every checkpoint. Gives a line for each fault."""
         from quadrat.api.checking import faults_of
 
         faults, total = self._database.faults(), self.count()
@@ -159,7 +167,7 @@ class Catalog:
             faults += found
             if progress:
                 progress(done / total)
-        return faults
+        return faults + self.runs._faults()
 
     def stats(self) -> dict[str, Any]:
         """The numbers of `objects` and of those `named`, then by kind in `rules`, and by origin in `sources`."""
@@ -178,9 +186,9 @@ class Catalog:
     def _records(
         self, filters: dict[str, Any], sort: str | Iterable[str], limit: int, offset: int = 0
     ) -> Iterator[Record]:
-        chosen = queries.page(self._resolved(filters), sort, limit, offset)
+        filters = self._resolved(filters)
         with self._database.reading() as connection:
-            yield from objects.read(connection, chosen)
+            yield from objects.read(connection, queries.page(connection, filters, sort, limit, offset))
 
     def _everything(self) -> Iterator[Record]:
         with self._database.reading() as connection:

@@ -60,11 +60,22 @@ def readings(pattern: PatternSpec, rule: RuleSpec | None = None, rules: Folders 
             with files.naming(source.name):
                 data = files.read_limited(sys.stdin.buffer)
             return read_data(data, source)
+        if text.startswith("run:"):
+            return [partial(_from_run, text, source)]
         if rle := known.known_rle(text):
             return read_text(rle, source)
         if _is_literal(text):
             return read_text(files.decode(text.encode(errors="replace")), source)
     raise _not_found(text)
+
+
+def _from_run(text: str, source: Source) -> Pattern:
+    from quadrat.api.catalog import open_catalog
+
+    name, at, generation = text.removeprefix("run:").partition("@")
+    with open_catalog() as catalog:
+        pattern = catalog.runs.load(name, generation if at else None)
+    return pattern.with_rule(source.override(source.shelves)) if source.override else pattern
 
 
 def _is_literal(text: str) -> bool:

@@ -19,6 +19,7 @@ def convert(
     every: Annotated[bool, typer.Option("--all", help="Convert every pattern of a collection or zip.")] = False,
     rule: options.RuleOverride = None,
     rules: options.RuleFolders = None,
+    path: options.CatalogFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Write a pattern in another format."""

@@ -1,5 +1,6 @@
 """The arguments and options that several commands share."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -10,8 +11,8 @@ from quadrat import counts
 from quadrat.errors import QuadratError
 
 
-def _parser(parse: Callable[[str], int]) -> Callable[[str | int], int]:
-    def parser(text: str | int) -> int:
+def _parser(parse: Callable[[str], float]) -> Callable[[str | int], float]:
+    def parser(text: str | int) -> float:
         try:
             return parse(str(text))
         except QuadratError as error:
@@ -20,13 +21,21 @@ def _parser(parse: Callable[[str], int]) -> Callable[[str | int], int]:
     return parser
 
 
-count, size = _parser(counts.parse_count), _parser(counts.parse_size)
+count, size, duration = map(_parser, (counts.parse_count, counts.parse_size, counts.parse_duration))
+
+
+def _use_catalog(path: Path | None) -> Path | None:
+    """A pattern given as run:NAME is looked for there too."""
+    if path:
+        os.environ["QUADRAT_CATALOG"] = str(path)
+    return path
+
 
 PatternArgument = Annotated[
     str,
     typer.Argument(
         metavar="PATTERN",
-        help="A file, ARCHIVE.zip!MEMBER, - for standard input, a name such as gosper-gun, an apgcode, or RLE.",
+        help="A file, ARCHIVE.zip!MEMBER, - for standard input, run:NAME, a name like gosper-gun, an apgcode, or RLE.",
         show_default=False,
     ),
 ]
@@ -48,9 +57,28 @@ FormatName = Annotated[
 ]
 CatalogFile = Annotated[
     Path | None,
-    typer.Option("--catalog", metavar="FILE", help="The database. By default QUADRAT_CATALOG, or else your own."),
+    typer.Option(
+        "--catalog",
+        metavar="FILE",
+        callback=_use_catalog,
+        help="The database. By default QUADRAT_CATALOG, or your own.",
+    ),
 ]
 MaxGeneration = Annotated[
     int, typer.Option(parser=count, metavar="N", help="Give up on a pattern whose fate isn't certain by then.")
+]
+OutputFile = Annotated[
+    Path | None,
+    typer.Option("-o", "--output", metavar="FILE", help="Write the result here, or with - to standard output."),
+]
+Memory = Annotated[
+    int | None, typer.Option(parser=size, metavar="SIZE", help="Stay within this, like 4G. By default, half the RAM.")
+]
+Threads = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Use at most this many threads. The engine uses one.")
+]
+Every = Annotated[
+    float | None,
+    typer.Option(parser=duration, metavar="TIME", help="Checkpoint this often, like 90s or 10m. By default 60s."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

@@ -4,7 +4,9 @@ import ctypes
 import mmap
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -73,6 +75,24 @@ def _ask_for_huge_pages(block: mmap.mmap) -> None:
 
 def _refused(size: int) -> LimitError:
     return LimitError(f"the system refused {format_size(size)} of memory; try a lower memory limit")
+
+
+_limit: ContextVar[int | None] = ContextVar("limit", default=None)
+
+
+@contextmanager
+def limited(limit: int | None) -> Iterator[None]:
+    """The limit for whatever is run inside without one of its own."""
+    token = _limit.set(limit)
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
+def current_limit() -> int:
+    limit = _limit.get()
+    return default_limit() if limit is None else limit
 
 
 @cache

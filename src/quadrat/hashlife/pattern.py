@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from quadrat.counts import MAX_DIGITS, abbreviated, parse_count, parse_size, whole
+from quadrat.counts import MAX_DIGITS, abbreviated, as_count, parse_size, whole
 from quadrat.errors import LimitError, QuadratError, quoted
 from quadrat.hashlife import algebra, building, leaves, measuring, stepping, tiles
 from quadrat.hashlife.measuring import Box
@@ -132,15 +132,15 @@ class Pattern:
         memory: int | str | None = None,
         progress: Callable[[float], None] | None = None,
     ) -> "Pattern":
-        """The pattern so many generations later.
+        """The pattern so many generations later, or in a reversible ETPCA earlier.
 
         `memory` limits the engine's tables, in bytes or as text like "4G". `progress` is called several
         times a second with roughly the share that is done, and may raise to stop the run.
         """
-        count = parse_count(generations) if isinstance(generations, str) else whole(generations, "generations")
+        count = as_count(generations, "generations")
         if count < 0:
-            raise QuadratError("running backwards isn't supported")
-        generation, grid = _checked_generation(self._generation + count), self._rule._grid
+            return self._reversed().advanced(-count, memory=memory, progress=progress)._reversed()
+        generation, grid = checked_generation(self._generation + count), self._rule._grid
         with self._tree.universe.working(None if memory is None else parse_size(memory)):
             if grid and count:
                 tree = tiles.advance(self._tree, grid, count, self._parity, progress)
@@ -250,6 +250,17 @@ class Pattern:
     def _key(self) -> tuple[Rule, int, Box | None]:
         return self._rule, self._parity, self.bbox
 
+    def _reversed(self) -> "Pattern":
+        """The same cells in a rule whose time runs the other way, at minus the generation."""
+        rule = self._rule
+        if not rule._reversible or rule._automaton.inverse is None:
+            raise QuadratError(
+                f"running backwards isn't supported in {rule}; it is in the reversible ETPCAs, on the plane or a torus"
+            )
+        return _restored(
+            replace(rule, _automaton=rule._automaton.inverse), self._layers(), -self._generation, self._notes
+        )
+
     def _layers(self) -> Layers:
         with self._tree.universe.working():
             return layers_of(self._tree)
@@ -275,7 +286,7 @@ def make_pattern(
     rule: Rule, build: Callable[[Universe], Quadtree], generation: int = 0, notes: Notes = _NO_NOTES
 ) -> Pattern:
     """The pattern whose cells `build` makes, in the rule's universe."""
-    generation = _checked_generation(whole(generation, "a generation"))
+    generation = checked_generation(whole(generation, "a generation"))
     universe = universe_for(rule._automaton)
     with universe.working():
         return _on_its_grid(_pattern(rule, build(universe), generation, notes.tidied()))
@@ -311,7 +322,7 @@ def _check_state(state: int, rule: Rule) -> None:
         raise QuadratError(f"there is a cell in state {state}, but {rule} has states 0..{rule.states - 1}")
 
 
-def _checked_generation(generation: int) -> int:
+def checked_generation(generation: int) -> int:
     if abs(generation) >= _MAX_GENERATION:
         raise LimitError(f"a generation may have at most {MAX_DIGITS:,} digits")
     return generation

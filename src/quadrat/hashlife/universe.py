@@ -13,7 +13,7 @@ from quadrat.counts import format_size
 from quadrat.errors import LimitError
 from quadrat.hashlife.kernels.kernel import kernel_for
 from quadrat.hashlife.machine_code import engine
-from quadrat.hashlife.memory import default_limit
+from quadrat.hashlife.memory import current_limit, default_limit
 from quadrat.hashlife.native import layout
 from quadrat.hashlife.native.layout import NODE_STRIDE, NODE_WIDTH, QUEUE, RESULT, Words
 from quadrat.hashlife.pool import MAX_CAPACITY, Pool, References
@@ -78,7 +78,7 @@ class Universe:
             self._depth += 1
             try:
                 if self._depth == 1:
-                    self._begin(default_limit() if limit is None else limit)
+                    self._begin(current_limit() if limit is None else limit)
                 yield
             finally:
                 self._depth -= 1

@@ -12,7 +12,7 @@ K. Morita, "An 8-state simple reversible triangular cellular automaton that exhi
 
 import re
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from quadrat.errors import RuleError
 from quadrat.rules import diagram, symmetry
@@ -69,6 +69,10 @@ class Etpca(Automaton):
                 planes[_PLANES[particle]] = circuit.lookup(table, arrived)
         return circuit.finish([planes[plane] for plane in sorted(planes)])
 
+    @cached_property
+    def inverse(self) -> Automaton | None:
+        return _Backwards(self) if len(set(self.local)) == len(self.local) else None
+
     @property
     def lattice(self) -> str:
         return "triangular"
@@ -88,6 +92,43 @@ class Etpca(Automaton):
         shades = (0, 150, 205, 255)
         counts = [(shades[(state >> 3).bit_count()], shades[(state & 7).bit_count()]) for state in range(STATES)]
         return tuple((up, (up + down) // 2, down) for up, down in counts)
+
+
+class _Backwards(Automaton):
+    """Undo L in each triangle, then send each particle back across the edge that it came over."""
+
+    family = "ETPCA backwards"
+
+    def __init__(self, forwards: Etpca) -> None:
+        self.forwards = forwards
+        undone = [forwards.local.index(case) for case in range(8)]
+        # For each plane: the cell that its particle went to, the planes that it became, and its table from those.
+        self._sources = {
+            _PLANES[particle]: ((-dx, -dy), [_PLANES[p] for p in outputs], [case >> (2 - i) & 1 for case in undone])
+            for inputs, outputs in _TRIANGLES
+            for i, ((dx, dy), particle) in enumerate(inputs)
+        }
+
+        @cache
+        def returning(cell: Offset, state: int) -> int:
+            return sum(
+                table[sum((state >> became & 1) << (2 - i) for i, became in enumerate(planes))] << plane
+                for plane, (source, planes, table) in self._sources.items()
+                if source == cell
+            )
+
+        super().__init__(diagram.from_summaries(STATES, 0, lambda seen, c, s: seen | returning(c, s), int), VON_NEUMANN)
+
+    @cached_property
+    def inverse(self) -> Automaton:
+        return self.forwards
+
+    def circuit(self) -> Circuit:
+        circuit, outputs = Circuit(STATES), []
+        for _, (cell, planes, table) in sorted(self._sources.items()):
+            bits = sum(bit << case for case, bit in enumerate(table))
+            outputs.append(circuit.at(circuit.lookup(bits, [circuit.planes[plane] for plane in planes]), cell))
+        return circuit.finish(outputs)
 
 
 def _local_function(identifier: str) -> list[int]:

@@ -44,6 +44,11 @@ class Automaton:
         """What the engine runs: one automaton, or one for even generations and one for odd."""
         return (self,)
 
+    @cached_property
+    def inverse(self) -> "Automaton | None":
+        """What undoes a generation, where that is known."""
+        return None
+
     def circuit(self) -> Circuit:
         """Raises CircuitTooLarge where a table is the better kernel."""
         # A large table's circuit loses to look-ups well before a family's does, having no structure.
@@ -110,6 +115,11 @@ class Rule:
     def palette(self) -> tuple[Colour, ...]:
         """The red, green and blue of each state, from 0 to 255."""
         return tuple(self._colours.get(state, usual) for state, usual in enumerate(self._automaton.palette))
+
+    @property
+    def _reversible(self) -> bool:
+        """Other grids lose or mirror what crosses their edges."""
+        return self._automaton.inverse is not None and (self._grid is None or self._grid.kind == "T")
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Rule):

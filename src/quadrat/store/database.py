@@ -7,16 +7,17 @@ timeout, so whatever writes takes the lock first, with BEGIN IMMEDIATE.
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import xxhash
 from sqlalchemy import Connection, QueuePool, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from quadrat.errors import CatalogError
+from quadrat.errors import CatalogError, QuadratError
 from quadrat.store import schema
 
 APPLICATION_ID = int.from_bytes(b"Qdrt")
@@ -158,6 +159,50 @@ class Database:
             _patiently(connection, "BEGIN IMMEDIATE")
             yield connection
             connection.commit()
+
+    @contextmanager
+    def reading_then_writing(self) -> Iterator[tuple[Connection, Callable[[], None]]]:
+        """For long preparation in temporary tables. The function ends the reading, and takes the lock."""
+
+        def start_writing() -> None:
+            connection.commit()
+            _patiently(connection, "BEGIN IMMEDIATE")
+
+        with self._connection() as connection:
+            self._check_once(connection)
+            connection.exec_driver_sql("BEGIN")
+            yield connection, start_writing
+            connection.commit()
+
+    def shrink(self) -> None:
+        """Give free pages back to the file system, a stretch at a time so that other writers get their turn."""
+        with self._connection() as connection:
+            driver: Any = connection.connection.driver_connection
+            # It is only tidying, so it gives way to another writer or a full disk.
+            with suppress(sqlite3.OperationalError):
+                for _ in range(_value(connection, "PRAGMA freelist_count") // 10_000 + 1):
+                    driver.executescript("PRAGMA incremental_vacuum(10000)")
+                driver.executescript("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @contextmanager
+    def claim(self, name: str, refusal: str) -> Iterator[None]:
+        """Hold a name against other processes and threads. The system lets go of it if this one dies.
+
+        An empty SQLite file gives such a lock on every platform.
+        """
+        folder = Path(f"{os.path.realpath(self.path)}-locks")
+        try:
+            folder.mkdir(exist_ok=True)
+            lock = sqlite3.connect(folder / xxhash.xxh3_64_hexdigest(name.encode()), timeout=0.5, isolation_level=None)
+        except (OSError, sqlite3.Error):
+            raise CatalogError(f"{self.path}: no lock can be made beside it; is the disk full or read-only?") from None
+        with closing(lock):
+            try:
+                lock.execute("PRAGMA journal_mode = OFF")
+                lock.execute("BEGIN EXCLUSIVE")
+            except sqlite3.Error:
+                raise QuadratError(refusal) from None
+            yield
 
     def faults(self) -> list[str]:
         """What SQLite finds wrong with the file."""

@@ -2,11 +2,12 @@
 
 import difflib
 import math
+import operator
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import JSON, ColumnElement, Connection, Float, Select, and_, exists, func, or_, select
+from sqlalchemy import JSON, Boolean, ColumnElement, Connection, Float, Select, and_, exists, func, or_, select
 
 from quadrat.counts import parse_count, whole
 from quadrat.errors import QuadratError, quoted
@@ -22,10 +23,14 @@ _COLUMNS["occurrences"] = objects.c.frequency
 FIELDS = sorted([*_COLUMNS, "rule", "source", "note"])
 _CHOICES = {"kind": KINDS, "structure": ("strict", "pseudo", "constellation")}
 _DIRECTIONS = ("orthogonal", "diagonal", "oblique")
+_INDEXED = ("id", "population", "period", "lifespan", "occurrences")
+_WIDE = 5000
 _MOST_ROWS = (1 << 63) - 1
 
 
-def page(filters: Mapping[str, Any], sort: str | Iterable[str], limit: int, offset: int) -> Select[Any]:
+def page(
+    connection: Connection, filters: Mapping[str, Any], sort: str | Iterable[str], limit: int, offset: int
+) -> Select[Any]:
     """`rule` must be a digest. A limit of 0 is none."""
     if min(whole(limit, "a limit"), whole(offset, "an offset")) < 0:
         raise QuadratError("a limit or offset can't be negative")
@@ -33,20 +38,46 @@ def page(filters: Mapping[str, Any], sort: str | Iterable[str], limit: int, offs
     order = [_order(word, filters.get("source")) for word in words]
     # Ties go the way of the last field, so that one index serves for the whole order.
     order.append(objects.c.id.desc() if words[-1].startswith("-") else objects.c.id)
-    chosen = select(objects).where(*conditions(filters)).order_by(*order)
+    first = _field(words[0].removeprefix("-"))
+    passing = [
+        _unindexed(condition)
+        if limit and field != first in _INDEXED and _is_wide(connection, field, condition)
+        else condition
+        for field, condition in _conditions(filters)
+    ]
+    chosen = select(objects).where(*passing).order_by(*order)
     return chosen.limit(min(limit, _MOST_ROWS) or None).offset(min(offset, _MOST_ROWS) or None)
 
 
 def count(connection: Connection, filters: Mapping[str, Any]) -> int:
-    return connection.scalar(select(func.count()).select_from(objects).where(*conditions(filters))) or 0
+    return (
+        connection.scalar(select(func.count()).select_from(objects).where(*(each for _, each in _conditions(filters))))
+        or 0
+    )
 
 
-def conditions(filters: Mapping[str, Any]) -> list[Condition]:
+def _is_wide(connection: Connection, field: str, condition: Condition) -> bool:
+    """Whether a range holds so many rows that going down the sort order finds a page sooner than sorting them.
+
+    SQLite keeps no statistics that would tell it.
+    """
+    if field not in _INDEXED or getattr(condition, "operator", None) is operator.eq:
+        return False
+    return connection.scalar(select(objects.c.id).where(condition).offset(_WIDE).limit(1)) is not None
+
+
+def _unindexed(condition: Condition) -> Condition:
+    return func.coalesce(condition, False, type_=Boolean)
+
+
+def _conditions(filters: Mapping[str, Any]) -> list[tuple[str, Condition]]:
     found = []
     for field, value in filters.items():
         field = _field(field)
         if value is not None:
-            found.append(or_(False, *(_condition(field, each, filters.get("source")) for each in choices(value))))
+            found.append(
+                (field, or_(False, *(_condition(field, each, filters.get("source")) for each in choices(value))))
+            )
     return found
 
 
@@ -193,5 +224,5 @@ def statistics(connection: Connection) -> dict[str, Any]:
         "objects": sum(sum(kinds.values()) for kinds in by_rule.values()),
         "named": connection.scalar(select(func.count()).where(objects.c.name.is_not(None))),
         "rules": dict(sorted(by_rule.items(), key=lambda item: (-sum(item[1].values()), item[0]))),
-        "sources": dict(connection.execute(sources).tuples().all()),
+        "sources": {row[0]: row[1] for row in connection.execute(sources)},
     }

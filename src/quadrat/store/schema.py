@@ -1,9 +1,12 @@
 """The tables. A change here needs a migration in `quadrat.alembic`, and a new REVISION."""
 
+import re
+from decimal import Decimal
 from typing import Any
 
 from sqlalchemy import (
     JSON,
+    Boolean,
     Column,
     Float,
     ForeignKey,
@@ -17,7 +20,10 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-REVISION = "0001"
+from quadrat.counts import to_digits
+from quadrat.errors import CatalogError
+
+REVISION = "0002"
 
 # A batch migration loses constraints that have no name.
 metadata = MetaData(
@@ -44,6 +50,21 @@ class Count(TypeDecorator[int]):
 
     def process_result_value(self, value: Any, dialect: Any) -> int | None:
         return int.from_bytes(value[4:]) if isinstance(value, bytes) else value
+
+
+class Exact(TypeDecorator[int]):
+    """An integer of any size and sign, as decimal text. SQLite can't sort these."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: int | None, dialect: Any) -> str | None:
+        return None if value is None else to_digits(value)
+
+    def process_result_value(self, value: Any, dialect: Any) -> int | None:
+        if value is not None and not (isinstance(value, str) and re.fullmatch("-?[0-9]+", value)):
+            raise CatalogError("the database is damaged: a number in it is no number")
+        return None if value is None else int(Decimal(value))
 
 
 def _owner(name: str, table: str) -> Column[int]:
@@ -133,5 +154,43 @@ occurrences = Table(
     _required("count", Count),
     _required("samples", JSON),
     Index(None, "haul_id"),
+    sqlite_with_rowid=False,
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    _required("rule_name", Text),
+    _required("rule_digest", Text),
+    _required("start", Exact),
+    Column("target", Exact),
+    _required("until_stable", Boolean),
+    _required("every", Float),
+    Column("memory", Count),
+    _required("keep_all", Boolean),
+    _required("notes", JSON),
+    Column("rule_definition", Text),
+)
+
+# One that has been thinned out has no root, and stays as a line of the run's history.
+checkpoints = Table(
+    "checkpoints",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("run_id", "runs"),
+    *(_required(name, Exact) for name in ("generation", "population", "left", "top", "width", "height", "x", "y")),
+    _required("level", Integer),
+    Column("root", LargeBinary),
+    _required("saved", Float),
+    UniqueConstraint("run_id", "generation"),
+)
+
+nodes = Table(
+    "nodes",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    _required("content", LargeBinary),
     sqlite_with_rowid=False,
 )
