@@ -26,7 +26,7 @@ Digests = NDArray[Any]
 
 EMPTY = bytes(16)
 _SIDE, _LEAF_LEVEL, _PLANE_BYTES, _LEAF_TAG = 32, 5, 128, 16
-_CHUNK = 1 << 12
+_CHUNK = 1 << 9
 
 
 class DamagedNode(FormatError):
