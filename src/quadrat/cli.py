@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import quadrat
-from quadrat.commands import catalog, convert, identify, options, output, rule, run, runs
+from quadrat.commands import catalog, census, convert, identify, options, output, rule, run, runs, search
 from quadrat.errors import QuadratError, QuadratWarning
 
 app = typer.Typer(
@@ -26,6 +26,8 @@ app.add_typer(runs.app, name="runs")
 app.command()(convert.convert)
 app.command()(identify.identify)
 app.add_typer(catalog.app, name="catalog")
+app.command()(search.search)
+app.command()(census.census)
 app.add_typer(rule.app, name="rule")
 
 

@@ -11,6 +11,7 @@ KINDS = (*PERIODIC, "methuselah", "gun", "puffer", "growing", "settles", "dies",
 
 DEFAULT_MAX_GENERATION = 1_000_000
 IMPORT_MAX_GENERATION = 100_000
+SOUP_MAX_GENERATION, SOUP_MIN_LIFESPAN = 50_000, 20_000
 
 Census = dict[str, int]
 """How many there are of each apgcode, commonest first."""

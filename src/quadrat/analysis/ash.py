@@ -87,10 +87,19 @@ def _encounters(clusters: list[Cycle]) -> Iterator[tuple[int, int]]:
 
 
 def lifespan(start: Pattern, ash: Ash) -> int:
-    def matches(generation: int) -> bool:
-        return bool(np.array_equal(arrays.of_pattern(start.advanced(generation)), ash.at(generation)))
+    def is_ash(pattern: Pattern) -> bool:
+        return bool(np.array_equal(arrays.of_pattern(pattern), ash.at(pattern.generation - start.generation)))
 
-    found = first_generation(matches, 0, ash.generation)
+    def matches(generation: int) -> bool:
+        return is_ash(start.advanced(generation))
+
+    # Going on from the latest that doesn't match makes each try a single jump.
+    found, before = 0, start
+    if not is_ash(start):
+        for exponent in reversed(range(ash.generation.bit_length())):
+            if found + (1 << exponent) < ash.generation and not is_ash(later := before.advanced(1 << exponent)):
+                found, before = found + (1 << exponent), later
+        found += 1
     # Once it matches it goes on matching, unless a passing ship makes a spark that leaves no trace.
     passing = {
         generation

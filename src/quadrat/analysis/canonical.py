@@ -48,7 +48,7 @@ def least(phases: Iterable[Cells], rule: Rule, recolour: bool = False) -> Form:
                 image = arrays.normalised(image)
                 states, which = np.unique(image[:, 2], return_inverse=True)
                 encode = apgcode.encoder(image[:, 0], image[:, 1], which, rule)
-                for colours in _orbit(tuple(states.tolist()), automaton.recolourings if recolour else ()):
+                for colours in orbit(tuple(states.tolist()), automaton.recolourings if recolour else ()):
                     code = encode(colours)
                     if best is None or (len(code), code) < (len(best.code), best.code):
                         best = Form(code, np.column_stack([image[:, :2], np.take(colours, which)]))
@@ -65,12 +65,12 @@ def least_seed(cells: Cells, rule: Rule) -> Cells:
 
 def _recoloured(cells: Cells, generators: Generators) -> Iterator[Cells]:
     states, which = np.unique(cells[:, 2], return_inverse=True)
-    orbit = _orbit(tuple(states.tolist()), generators)
-    return (np.column_stack([cells[:, :2], np.take(colours, which)]) for colours in orbit)
+    images = orbit(tuple(states.tolist()), generators)
+    return (np.column_stack([cells[:, :2], np.take(colours, which)]) for colours in images)
 
 
 @lru_cache(maxsize=256)
-def _orbit(states: tuple[int, ...], generators: Generators) -> list[tuple[int, ...]]:
+def orbit(states: tuple[int, ...], generators: Generators) -> list[tuple[int, ...]]:
     images, seen = [states], {states}
     for image in images:
         for further in (tuple(generator[state] for state in image) for generator in generators):

@@ -10,10 +10,14 @@ from quadrat.analysis.cycles import Cycle, Watcher
 from quadrat.analysis.separation import separate
 from quadrat.properties import Census
 
+_MAX_REMEMBERED = 20_000
+
 
 def census(cycles: Iterable[Cycle], watcher: Watcher) -> Census:
     counts: Counter[str] = Counter()
-    known: dict[bytes, list[str]] = {}
+    known = watcher.censuses
+    if len(known) > _MAX_REMEMBERED:
+        known.clear()
     for cycle in cycles:
         if (form := arrays.form(cycle.phases[0])) not in known:
             known[form] = codes(separate(cycle, watcher)[1], cycle.period, watcher)

@@ -52,6 +52,8 @@ class Watcher:
         self.parity = generation % self.stride
         self._tiles = Tiles(universe, rule._grid)
         self._cycles: dict[bytes, Cycle | int] = {}
+        self.censuses: dict[bytes, list[str]] = {}
+        """The apgcodes in each periodic cluster that has been met."""
 
     @cached_property
     def plain(self) -> "Watcher":

@@ -61,12 +61,13 @@ def fate_of(
     max_generation: int,
     progress: Callable[[float], None] | None,
     advanced: Callable[[int], Pattern] | None = None,
+    first_look: int = 0,
 ) -> Fate:
     """`start` must be near the origin. `advanced` stands in for its own method in the long strides."""
     if start.population > MAX_PERIODIC_POPULATION or _span(start) > MAX_SIZE:
         return Unknown(f"it has over {MAX_PERIODIC_POPULATION:,} cells, or is over 2^48 across")
     before = start
-    for generation in _looks(max_generation, watcher.stride):
+    for generation in _looks(max(first_look, _FIRST_LOOK), max_generation, watcher.stride):
         now = (advanced or start.advanced)(generation)
         if progress:
             progress(math.log1p(generation) / math.log1p(max_generation))
@@ -77,7 +78,9 @@ def fate_of(
         if now.population <= MAX_POPULATION and not start.rule._grid:
             window = min(max(4 * math.isqrt(generation), 32), _MAX_WATCHED_CELLS // now.population)
             # Proof is dear in a large pattern. If one that has just grown has settled, the next look will show it.
-            spreading = generation < max_generation and now.population > max(2000, before.population * 4 // 3)
+            spreading = first_look < generation < max_generation and now.population > max(
+                2000, before.population * 4 // 3
+            )
             if not spreading and (found := ash.settled(arrays.of_pattern(now), generation, watcher, window)):
                 return _from_ash(start, found, watcher)
             if now.population > before.population and (law := growth.regular_growth(now, watcher, 6 * window)):
@@ -93,8 +96,7 @@ def _span(pattern: Pattern) -> int:
     return max((pattern.bbox or (0, 0, 0, 0))[2:])
 
 
-def _looks(max_generation: int, stride: int) -> Iterator[int]:
-    generation = _FIRST_LOOK
+def _looks(generation: int, max_generation: int, stride: int) -> Iterator[int]:
     while generation < max_generation:
         yield generation
         generation *= 2

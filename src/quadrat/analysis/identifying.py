@@ -69,9 +69,11 @@ class Analysis:
         watcher: Watcher,
         max_generation: int | str = DEFAULT_MAX_GENERATION,
         progress: Progress | None = None,
+        settled_by: int = 0,
     ) -> None:
+        """`settled_by` is only a hint of where to look first."""
         self.watcher, self.rule, self.max_generation = watcher, watcher.rule, checked_limit(max_generation)
-        self._subject, self._progress = subject, progress
+        self._subject, self._progress, self.settled_by = subject, progress, settled_by
         self.cells: Cells | None
         """None if they are too many to list."""
         if isinstance(subject, Pattern):
@@ -90,7 +92,7 @@ class Analysis:
     @cached_property
     def fate(self) -> Fate:
         quick = None if self.cells is None else quick_fate(self.cells, self.watcher, self.max_generation)
-        return quick or fate_of(self.start, self.watcher, self.max_generation, self._progress)
+        return quick or fate_of(self.start, self.watcher, self.max_generation, self._progress, None, self.settled_by)
 
     @cached_property
     def identity(self) -> Identity:
@@ -186,7 +188,7 @@ class Analysis:
         if not isinstance(automaton, Coloured) or self.rule._grid or self.cells is None:
             return None
         shape = self.cells * (1, 1, 0) + (0, 0, 1)
-        return Analysis(shape, self.watcher.plain, self.max_generation)
+        return Analysis(shape, self.watcher.plain, self.max_generation, settled_by=self.settled_by)
 
     @cached_property
     def canonical(self) -> tuple[str, Cells]:

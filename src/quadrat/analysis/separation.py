@@ -7,7 +7,7 @@ too. Some still lifes split into three or four groups but not into two, so every
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -70,6 +70,9 @@ class _Meeting:
 def separate(cycle: Cycle, watcher: Watcher, sites: Sites | None = None) -> tuple[str, list[Cells]]:
     """`strict`, `pseudo` or `constellation`, and the first phase of each strict part."""
     sites = sites or sites_of(cycle, watcher)
+    # In an ETPCA, squares that are side by side have nothing to do with each other unless particles cross.
+    felt = sites.states[sites.inputs] & [watcher.rule._automaton.felt(offset) for offset in sites.offsets]
+    sites = replace(sites, inputs=np.where(felt, sites.inputs, -1))
     site, column = np.nonzero((sites.inputs >= 0) & (sites.outcome >= 0)[:, None])
     labels = arrays.connected(len(sites.states) - 1, sites.inputs[site, column], sites.outcome[site])
     islands = frozenset(np.unique(labels).tolist())

@@ -101,7 +101,7 @@ class Catalog:
 
     def find(self, pattern: "Pattern", *, max_generation: int | str = DEFAULT_MAX_GENERATION) -> Entry | None:
         """The entry of which this is some phase, shift, symmetric image or recolouring."""
-        from quadrat.api import entries
+        from quadrat import entries
 
         record = entries.find(_analysed(pattern, max_generation), self._matching)
         return record.entry if record else None
@@ -114,7 +114,7 @@ class Catalog:
 
     def load(self, entry: Entry | int) -> "Pattern":
         """The cells of an entry of this catalog, or of the one with this id."""
-        from quadrat.api import entries
+        from quadrat import entries
 
         return entries.pattern_of(self._numbered(entry.id if isinstance(entry, Entry) else whole(entry, "an id")))
 
@@ -232,7 +232,7 @@ class Catalog:
             return objects.put(connection, records)
 
     def _add(self, pattern: "Pattern", analysis: "Analysis", source: str) -> tuple[Entry, bool]:
-        from quadrat.api import entries
+        from quadrat import entries
 
         origin = Origin(source=files.plain_text(source), note="\n".join(pattern.comments))
         told = entries.told_of(pattern) | {"origins": (origin,)}

@@ -2,13 +2,13 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import lru_cache
 
+from quadrat import entries
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cycles import Watcher
 from quadrat.analysis.identifying import MOST_GENERATIONS, Analysis
-from quadrat.api import entries
 from quadrat.errors import QuadratError, quoted
 from quadrat.formats.apgcode import OPAQUE
 from quadrat.properties import DEFAULT_MAX_GENERATION, Properties, key_of
@@ -50,6 +50,9 @@ def _differences(record: Record, cells: arrays.Cells, watcher: Watcher) -> list[
     again = entries.record_of(Analysis(cells, watcher, min(longest, MOST_GENERATIONS)))
     if entry.kind == "unknown":
         return [] if again.entry.population else ["it is empty"]
+    # How long a seed must last to be kept as a methuselah is up to whoever keeps it.
+    if entry.kind == "methuselah" and again.entry.lifespan is not None:
+        again = replace(again, entry=replace(again.entry, kind=entry.kind))
     pairs = ((name, getattr(entry, name), getattr(again.entry, name)) for name in _COMPUTED)
     faults = [f"its {name} is stored as {old!s:.80}, but is {new!s:.80}" for name, old, new in pairs if old != new]
     return faults or ["its key is not that of its cells"] * (again.key != record.key)

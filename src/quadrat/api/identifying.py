@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from quadrat import entries
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cycles import Watcher
 from quadrat.analysis.identifying import Analysis, analyse
-from quadrat.api import entries, starter
+from quadrat.api import starter
 from quadrat.hashlife.pattern import Pattern
 from quadrat.properties import DEFAULT_MAX_GENERATION, Entry, Identity, key_of
 from quadrat.rules.coloured import Coloured

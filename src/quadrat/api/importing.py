@@ -12,12 +12,11 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from quadrat import files
+from quadrat import entries, files
 from quadrat.analysis import cells as arrays
 from quadrat.analysis import sheets
 from quadrat.analysis.cycles import Watcher
 from quadrat.analysis.identifying import Analysis, analyse, checked_limit
-from quadrat.api import entries
 from quadrat.api.catalog import Catalog, Progress
 from quadrat.api.loading import readings
 from quadrat.api.location import PathLike, as_path

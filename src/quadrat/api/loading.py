@@ -62,6 +62,8 @@ def readings(pattern: PatternSpec, rule: RuleSpec | None = None, rules: Folders 
             return read_data(data, source)
         if text.startswith("run:"):
             return [partial(_from_run, text, source)]
+        if text.startswith("soup:"):
+            return [partial(_from_soup, text, source)]
         if rle := known.known_rle(text):
             return read_text(rle, source)
         if _is_literal(text):
@@ -76,6 +78,14 @@ def _from_run(text: str, source: Source) -> Pattern:
     with open_catalog() as catalog:
         pattern = catalog.runs.load(name, generation if at else None)
     return pattern.with_rule(source.override(source.shelves)) if source.override else pattern
+
+
+def _from_soup(text: str, source: Source) -> Pattern:
+    from quadrat.analysis import cells
+    from quadrat.search import soups
+
+    (seed, _, symmetry), rule = files.plain_text(text).removeprefix("soup:").partition("/"), source.rule(None)
+    return cells.to_pattern(soups.soup(seed, rule, soups.checked_symmetry(symmetry or "C1", rule)), rule)
 
 
 def _is_literal(text: str) -> bool:

@@ -31,7 +31,8 @@ def show(
     as_json: options.AsJson = False,
 ) -> None:
     """Draw an entry, with all that is known about it."""
-    from quadrat.api import entries, identifying
+    from quadrat import entries
+    from quadrat.api import identifying
     from quadrat.commands.properties import print_picture, print_properties
 
     with quadrat.open_catalog(path) as catalog:

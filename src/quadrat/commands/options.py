@@ -81,4 +81,10 @@ Every = Annotated[
     float | None,
     typer.Option(parser=duration, metavar="TIME", help="Checkpoint this often, like 90s or 10m. By default 60s."),
 ]
+WorkerCount = Annotated[
+    int | None, typer.Option(min=1, max=4096, metavar="N", help="Processes to work in. By default, one for each core.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on the Dask cluster whose scheduler is here.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

@@ -2,11 +2,14 @@
 
 import io
 import json
+import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
+
+from quadrat.counts import abbreviated
 
 # Shorter work needs no progress bar, and is spared the time that loading one takes.
 _QUIET_SECONDS = 0.5
@@ -83,6 +86,30 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def pace(done: int, left: int, seconds: float) -> str:
+    """The rate, and the time left at that rate."""
+    if not done or seconds <= 0:
+        return ""
+    remaining = left * round(1000 * seconds) // done // 1000
+    units = (("years", 31_557_600), ("days", 86_400), ("h", 3600), ("min", 60), ("s", 1))
+    unit, size = next((each for each in units if remaining >= 2 * each[1]), units[-1])
+    return f"{done / seconds:,.0f}/s  {abbreviated(remaining // size)} {unit} left"
+
+
+@contextmanager
+def status_line() -> Iterator[Callable[[str], None]]:
+    """Gives a function that rewrites one line of a terminal, and does nothing where nobody is watching."""
+
+    def show(text: str) -> None:
+        if sys.stderr.isatty():
+            print(f"\r{text[: shutil.get_terminal_size().columns - 1]}\x1b[K", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield show
+    finally:
+        show("")
 
 
 @contextmanager

@@ -43,12 +43,12 @@ class Etpca(Automaton):
         self.local = _local_function(identifier)
         super().__init__(self._diagram(), VON_NEUMANN)
 
+    def felt(self, offset: Offset) -> int:
+        return sum(1 << _PLANES[particle] for inputs, _ in _TRIANGLES for cell, particle in inputs if cell == offset)
+
     def _diagram(self) -> Diagram:
         # The particles taken in have six different letters, so they fit in one state.
-        taken: dict[Offset, int] = {}
-        for inputs, _ in _TRIANGLES:
-            for cell, particle in inputs:
-                taken[cell] = taken.get(cell, 0) | 1 << _PLANES[particle]
+        taken = {cell: self.felt(cell) for cell in (CENTRE, *VON_NEUMANN.ring)}
 
         def outcome(arrived: int) -> int:
             state = 0

@@ -8,7 +8,7 @@ from quadrat.rules import circuit, symmetry
 from quadrat.rules.circuit import Circuit
 from quadrat.rules.diagram import Diagram
 from quadrat.rules.grid import Grid
-from quadrat.rules.neighbourhoods import HEXAGONAL, Neighbourhood
+from quadrat.rules.neighbourhoods import HEXAGONAL, Neighbourhood, Offset
 from quadrat.rules.symmetry import Symmetry
 
 Colour = tuple[int, int, int]
@@ -48,6 +48,10 @@ class Automaton:
     def inverse(self) -> "Automaton | None":
         """What undoes a generation, where that is known."""
         return None
+
+    def felt(self, offset: Offset) -> int:
+        """The bits of a neighbour's state that a cell's next state can depend on."""
+        return -1
 
     def circuit(self) -> Circuit:
         """Raises CircuitTooLarge where a table is the better kernel."""

@@ -1,17 +1,33 @@
-"""Rebuild catalog.jsonl by identifying the patterns in objects.csv."""
+"""Rebuild catalog.jsonl by identifying the patterns in objects.csv, and running some censuses and searches."""
 
 import csv
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from quadrat import files
-from quadrat.api import starter
+from quadrat.api import censusing, searching, starter
 from quadrat.api.catalog import Catalog
 from quadrat.api.loading import load
+from quadrat.properties import SOUP_MAX_GENERATION, SOUP_MIN_LIFESPAN
+from quadrat.rules.lookup import load_rule
+from quadrat.search.shards import Workers
 from quadrat.store.database import Database
 from quadrat.store.records import to_lines
+from quadrat.store.searches import Position
 
 SOURCE = "starter catalog"
+CENSUSES = {"Life": 200_000, "HighLife": 50_000, "Immigration": 20_000, "QuadLife": 20_000, "ETPCA-0347": 100_000}
+# Rule, kinds, rows, columns, cells and longest period. Nearly every soup of B34/S34 explodes, so it is only searched.
+SEARCHES = [
+    ("Life", "still-life oscillator spaceship", 4, 5, 0, 30),
+    ("HighLife", "still-life oscillator spaceship", 4, 5, 0, 30),
+    ("B34/S34", "still-life oscillator spaceship", 4, 5, 0, 30),
+    ("Immigration", "oscillator spaceship", 3, 3, 0, 12),
+    ("QuadLife", "spaceship", 3, 3, 5, 12),
+    ("ETPCA-0347", "still-life oscillator", 2, 2, 3, 100),
+    ("ETPCA-0347", "spaceship", 3, 2, 6, 12),
+]
 
 
 def build(catalog: Catalog) -> None:
@@ -23,9 +39,22 @@ def build(catalog: Catalog) -> None:
                 catalog.add(pattern.described(name=name), source=SOURCE)
 
 
+def discover(catalog: Catalog) -> None:
+    for name, count in CENSUSES.items():
+        haul = censusing.plan(load_rule(name), "C1", "starter_", SOUP_MAX_GENERATION, SOUP_MIN_LIFESPAN)
+        censusing.Censor(catalog, replace(haul, source="starter census"), lambda *_: None).run(
+            count, Workers(), lambda _: None
+        )
+    for name, kinds, rows, columns, cells, longest in SEARCHES:
+        for kind in kinds.split():
+            asked = searching.parameters(load_rule(name), kind, rows, columns, cells, longest, None, find_all=True)
+            searching.search(catalog, asked, Position(), Workers(), lambda *_: None, "starter search")
+
+
 if __name__ == "__main__":
     with TemporaryDirectory() as folder, Catalog._of(Database(Path(folder, "starter.db"))) as fresh:
         build(fresh)
+        discover(fresh)
         # In the list's order, so that the block is entry 1.
         with files.replacing(starter.PATH) as stream:
             stream.writelines(line.encode() for line in to_lines(fresh._records({}, "id", 0)))

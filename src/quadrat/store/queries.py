@@ -96,8 +96,9 @@ def _field(word: str) -> str:
 
 def _column(field: str, source: Any) -> Any:
     if field == "occurrences" and isinstance(source, str):
-        counted = select(func.sum(occurrences.c["count"])).join(hauls).where(_has(hauls.c.source, source))
-        return counted.where(occurrences.c.object_id == objects.c.id).scalar_subquery()
+        total = func.sum(occurrences.c["count"])
+        counted = select(total).join(hauls).where(_has(hauls.c.source, source), occurrences.c.object_id == objects.c.id)
+        return counted.group_by(hauls.c.source).order_by(total.desc()).limit(1).scalar_subquery()
     return _COLUMNS[field]
 
 

@@ -23,7 +23,7 @@ from sqlalchemy import (
 from quadrat.counts import to_digits
 from quadrat.errors import CatalogError
 
-REVISION = "0002"
+REVISION = "0003"
 
 # A batch migration loses constraints that have no name.
 metadata = MetaData(
@@ -193,4 +193,16 @@ nodes = Table(
     Column("digest", LargeBinary, primary_key=True),
     _required("content", LargeBinary),
     sqlite_with_rowid=False,
+)
+
+# The latest is the one with the greatest id.
+searches = Table(
+    "searches",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("rule_id", "rules"),
+    _required("kind", Text),
+    *(_required(name, Integer) for name in ("rows", "columns", "cells", "max_generation", "min_lifespan")),
+    _required("find_all", Boolean),
+    *(_required(name, Count) for name in ("current", "tested", "found", "unknown")),
 )

@@ -18,10 +18,10 @@ from quadrat.rules.circuit import INPUT_TABLES, Circuit, Gate, Plane, Shift
 
 def emit(phases: Sequence[Circuit], side: int, vector_bits: int) -> ir.Module:
     """A kernel that runs one circuit, or two that take turns."""
-    return _Emitter(side, vector_bits).kernel(phases)
+    return Emitter(side, vector_bits).kernel(phases)
 
 
-class _Emitter(KernelFrame):
+class Emitter(KernelFrame):
     def __init__(self, side: int, vector_bits: int) -> None:
         super().__init__(side)
         self.rows = 2 * side
@@ -31,10 +31,17 @@ class _Emitter(KernelFrame):
         self.has_ternary_logic = vector_bits == 512
 
     def kernel(self, phases: Sequence[Circuit]) -> ir.Module:
+        for plane, vectors in enumerate(self.run(phases, [self._read_block(p) for p in range(len(phases[0].planes))])):
+            self._write_centre(plane, vectors)
+        return self.finish()
+
+    def run(self, phases: Sequence[Circuit], planes: list[list[Value]]) -> list[list[Value]]:
+        """Each plane's vectors, after all the generations."""
         builder = self.builder
-        state = [[builder.alloca(self.vector) for _ in range(self.vectors)] for _ in phases[0].planes]
-        for plane, variables in enumerate(state):
-            for value, variable in zip(self._read_block(plane), variables, strict=True):
+        with builder.goto_entry_block():
+            state = [[builder.alloca(self.vector) for _ in vectors] for vectors in planes]
+        for vectors, variables in zip(planes, state, strict=True):
+            for value, variable in zip(vectors, variables, strict=True):
                 builder.store(value, variable)
         with self.loop(self.parity, builder.add(self.parity, self.generations)) as generation:
             if len(phases) == 1:
@@ -45,9 +52,12 @@ class _Emitter(KernelFrame):
                         self._generation(phases[1], state)
                     with even:
                         self._generation(phases[0], state)
-        for plane, variables in enumerate(state):
-            self._write_centre(plane, [builder.load(variable) for variable in variables])
-        return self.finish()
+        return [[builder.load(variable) for variable in variables] for variables in state]
+
+    def rows_of(self, vectors: list[Value], rows: range) -> Value:
+        """Some rows, gathered up again in order."""
+        block = self.concatenate(vectors)
+        return self.shuffle(block, block, (y % self.vectors * self.lanes + y // self.vectors for y in rows))
 
     def _read_block(self, plane: int) -> list[Value]:
         side = self.side
@@ -60,9 +70,8 @@ class _Emitter(KernelFrame):
         return [self.shuffle(top, bottom, range(first, self.rows, self.vectors)) for first in range(self.vectors)]
 
     def _write_centre(self, plane: int, vectors: list[Value]) -> None:
-        margin, block = self.side // 2, self.concatenate(vectors)
-        central = (y % self.vectors * self.lanes + y // self.vectors for y in range(margin, margin + self.side))
-        rows = self.shuffle(block, block, central)
+        margin = self.side // 2
+        rows = self.rows_of(vectors, range(margin, margin + self.side))
         rows = self.builder.lshr(rows, splat(rows.type, margin))
         self.store_plane(plane, self.builder.trunc(rows, ir.VectorType(ir.IntType(self.side), self.side)))
 

@@ -4,6 +4,7 @@ A kernel reads four leaves, advances them by up to half a leaf's side, and write
 the kernel, a leaf is one bit plane after another, each a row of bits for every y, with x = 0 as the lowest.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -16,6 +17,8 @@ from quadrat.rules.circuit import CircuitTooLarge
 from quadrat.rules.rule import Automaton
 
 TABLE_SIDE = 8
+# A patch's tiles, the generations that one step can take, and the tiles across its directory.
+PATCH_SIDE, PATCH_REACH, PATCH_SPAN = 24, 4, 2100
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,22 @@ def leaf_side(gates: int) -> int:
 
 
 @lru_cache(maxsize=64)
+def patch_kernel_for(automaton: Automaton) -> Kernel:
+    """A kernel of the other shape: see `patch_code`."""
+
+    def build() -> tuple[llvm.ModuleRef, dict[str, Any]]:
+        from quadrat.hashlife.kernels import patch_code
+
+        try:
+            module, table = patch_code.emit_circuit(automaton, machine_code.vector_bits()), False
+        except CircuitTooLarge:
+            module, table = patch_code.emit_table(Stages(automaton.diagram)), True
+        return llvm.parse_assembly(str(module)), {"side": PATCH_SIDE, "table": table}
+
+    return _cached(automaton, "patch", build)
+
+
+@lru_cache(maxsize=64)
 def kernel_for(automaton: Automaton) -> Kernel:
     def build() -> tuple[llvm.ModuleRef, dict[str, Any]]:
         from quadrat.hashlife.kernels import circuit_code, table_code
@@ -52,7 +71,12 @@ def kernel_for(automaton: Automaton) -> Kernel:
         module = circuit_code.emit(circuits, side, machine_code.vector_bits())
         return llvm.parse_assembly(str(module)), {"side": side, "table": False}
 
+    return _cached(automaton, "leaf", build)
+
+
+def _cached(automaton: Automaton, shape: str, build: Callable[[], tuple[llvm.ModuleRef, dict[str, Any]]]) -> Kernel:
     key = (
+        shape,
         automaton.diagram.digest,
         automaton.family,
         machine_code.source_digest("hashlife/kernels", "rules"),

@@ -10,10 +10,10 @@ _BIT = ir.IntType(1)
 
 
 def emit(stages: Stages, side: int) -> ir.Module:
-    return _Emitter(stages, side).kernel()
+    return Emitter(stages, side).kernel()
 
 
-class _Emitter(KernelFrame):
+class Emitter(KernelFrame):
     def __init__(self, stages: Stages, side: int) -> None:
         super().__init__(side)
         self.stages = stages
@@ -26,18 +26,21 @@ class _Emitter(KernelFrame):
         self.blocks = self.builder.alloca(self.row, 2 * self.width)
 
     def kernel(self) -> ir.Module:
-        builder, side = self.builder, self.side
         self._read_block()
-        with self.loop(LONG(0), self.generations) as done:
-            # Only the rows that can still reach the central leaf are worked out.
-            margin = builder.sub(builder.sub(self.generations, done), LONG(1))
-            with self.loop(builder.sub(LONG(side // 2), margin), builder.add(LONG(3 * side // 2), margin)) as y:
-                rows = {dy: builder.load(self._row(done, builder.add(y, LONG(dy)))) for dy in (-1, 0, 1)}
-                builder.store(self._next_row(rows), self._row(builder.add(done, LONG(1)), y))
+        self.run(self.side // 2)
         self._write_centre()
         return self.finish()
 
-    def _row(self, generation: Value, y: Value) -> Value:
+    def run(self, border: int) -> None:
+        builder = self.builder
+        with self.loop(LONG(0), self.generations) as done:
+            # Only the rows that can still reach those inside the border are worked out.
+            margin = builder.sub(builder.sub(self.generations, done), LONG(1))
+            with self.loop(builder.sub(LONG(border), margin), builder.add(LONG(self.width - border), margin)) as y:
+                rows = {dy: builder.load(self.row_at(done, builder.add(y, LONG(dy)))) for dy in (-1, 0, 1)}
+                builder.store(self._next_row(rows), self.row_at(builder.add(done, LONG(1)), y))
+
+    def row_at(self, generation: Value, y: Value) -> Value:
         block = self.builder.mul(self.builder.and_(generation, LONG(1)), LONG(self.width))
         return self.builder.gep(self.blocks, [self.builder.add(block, y)])
 
@@ -47,7 +50,7 @@ class _Emitter(KernelFrame):
         for y in range(self.width):
             lanes = [half * side * side + y % side * side + x for half in range(2) for x in range(side)]
             row = self.shuffle(nw, ne, lanes) if y < side else self.shuffle(sw, se, lanes)
-            builder.store(builder.zext(row, self.row), self._row(LONG(0), LONG(y)))
+            builder.store(builder.zext(row, self.row), self.row_at(LONG(0), LONG(y)))
 
     def _states(self, leaf: Value) -> Value:
         builder, states = self.builder, splat(self.leaf_bytes, 0)
@@ -78,7 +81,7 @@ class _Emitter(KernelFrame):
 
     def _write_centre(self) -> None:
         builder, centre = self.builder, range(self.side // 2, 3 * self.side // 2)
-        rows = [builder.load(self._row(self.generations, LONG(y))) for y in centre]
+        rows = [builder.load(self.row_at(self.generations, LONG(y))) for y in centre]
         states = builder.trunc(self.concatenate([self.shuffle(row, row, centre) for row in rows]), self.leaf_bytes)
         for plane in range(self.planes):
             bits = builder.and_(states, splat(self.leaf_bytes, 1 << plane))

@@ -104,9 +104,16 @@ def records_of(analysis: Analysis, lookup: Lookup, **told: Any) -> list[Record]:
     if not record.entry.shape or not analysis.plain:
         return [record]
     shape = record_of(analysis.plain, origins=tuple(replace(origin, note="") for origin in record.entry.origins))
-    if not record.entry.names and (known := find(analysis.plain, lookup)):
-        record = replace(record, entry=replace(record.entry, names=known.entry.names))
-    return [record, shape]
+    return named([record, shape], lookup)
+
+
+def named(records: list[Record], lookup: Lookup) -> list[Record]:
+    """A coloured object that has no name takes its shape's."""
+    record, *shapes = records
+    for shape in shapes if not record.entry.names else ():
+        for known in lookup(shape.rule.digest, key=shape.key):
+            record = replace(record, entry=replace(record.entry, names=known.entry.names))
+    return [record, *shapes]
 
 
 def find(analysis: Analysis, lookup: Lookup) -> Record | None:

@@ -1,0 +1,100 @@
+"""A census of soups: what a worker does with a shard of them."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from quadrat import entries
+from quadrat.analysis import canonical
+from quadrat.analysis.identifying import Analysis
+from quadrat.hashlife.native.layout import Longs, Words
+from quadrat.properties import DEFAULT_MAX_GENERATION, Origin
+from quadrat.search import soups
+from quadrat.search.native import layout
+from quadrat.search.workbench import EFFORT, Workbench, program, workbench
+from quadrat.store.records import Record, StoredRule
+
+# Soups that leave no ash to count are counted under these.
+GROWING, UNSETTLED = "zz_GROWING", "zz_UNSETTLED"
+# A soup has grown when it has this many cells, and this many more for each of its places.
+_GROWN, _GROWN_BY_PLACE = 2000, 12
+_BATCH = 256
+
+
+@dataclass
+class Tally:
+    """For each apgcode, its count and the numbers of the first soups that hold it."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    samples: dict[str, list[int]] = field(default_factory=dict)
+    long_lived: list[tuple[int, Record]] = field(default_factory=list)
+
+    def add(self, code: str, count: int, samples: list[int]) -> None:
+        self.counts[code] += count
+        self.samples[code] = sorted({*self.samples.get(code, ()), *samples})[: layout.SAMPLES]
+
+
+@dataclass(frozen=True)
+class Haul:
+    """Soup n's seed is `seed` followed by n in decimal."""
+
+    rule: StoredRule
+    symmetry: str
+    seed: str
+    max_generation: int
+    min_lifespan: int
+    source: str = "census"
+
+    def __call__(self, start: int, stop: int, seconds: float) -> tuple[int, Tally]:
+        bench, tally = workbench(self.rule), Tally()
+        program()
+        deadline = time.monotonic() + seconds
+        bench.drop_counts()
+        while True:
+            start = self._batch(bench, start, min(start + _BATCH, stop), deadline, tally)
+            if start == stop or time.monotonic() > deadline:
+                _collect(bench, tally)
+                return start, tally
+
+    def _batch(self, bench: Workbench, start: int, stop: int, deadline: float, tally: Tally) -> int:
+        places, states = soups.make(
+            [f"{self.seed}{number}" for number in range(start, stop)], bench.rule, self.symmetry
+        )
+        fates = np.zeros(len(states), np.int64)
+        batch = layout.Soups(
+            places.ctypes.data_as(Words), states.ctypes.data_as(layout.Bytes), fates.ctypes.data_as(Longs)
+        )
+        batch.size, batch.count, batch.first_number = len(places), len(states), start
+        batch.max_generation, bench.ash.max_population = self.max_generation, _GROWN + _GROWN_BY_PLACE * len(places)
+        too_much = -1
+        while (status := program().call("run_soups", bench.ash, batch, EFFORT)) != layout.DONE:
+            if status == layout.FULL:
+                _collect(bench, tally)
+                bench.forget()
+                if batch.done == too_much:
+                    fates[batch.done], batch.done = -layout.UNSETTLED, batch.done + 1
+                too_much = batch.done
+            elif time.monotonic() > deadline:
+                break
+        for code, fate in ((GROWING, layout.GROWING), (UNSETTLED, layout.UNSETTLED)):
+            if numbers := (start + np.flatnonzero(fates == -fate)).tolist():
+                tally.add(code, len(numbers), numbers)
+        for number in (start + np.flatnonzero(fates >= self.min_lifespan)).tolist():
+            self._follow(bench, number, int(fates[number - start]), tally)
+        return start + int(batch.done)
+
+    def _follow(self, bench: Workbench, number: int, settled_by: int, tally: Tally) -> None:
+        seed = f"{self.seed}{number}"
+        cells = canonical.least_seed(soups.soup(seed, bench.rule, self.symmetry), bench.rule)
+        analysis = Analysis(cells, bench.watcher, max(DEFAULT_MAX_GENERATION, 4 * settled_by), settled_by=settled_by)
+        if (analysis.identity.lifespan or 0) >= self.min_lifespan:
+            origin = Origin(source=self.source, note=f"soup:{seed}/{self.symmetry}")
+            tally.long_lived.append((number, entries.record_of(analysis, kind="methuselah", origins=(origin,))))
+
+
+def _collect(bench: Workbench, tally: Tally) -> None:
+    for codes, count, samples in bench.take_counts():
+        for code in codes:
+            tally.add(code, count, samples)
