@@ -28,9 +28,15 @@ def _own_catalog(tmp_path, monkeypatch):
     monkeypatch.setenv("QUADRAT_CATALOG", str(tmp_path / "default.db"))
 
 
+@pytest.fixture(scope="session")
+def _new_catalog(tmp_path_factory):
+    with quadrat.open_catalog(tmp_path_factory.mktemp("new") / "new.db") as opened:
+        return opened.path
+
+
 @pytest.fixture
-def catalog(tmp_path):
-    with quadrat.open_catalog(tmp_path / "test.db") as opened:
+def catalog(tmp_path, _new_catalog):
+    with quadrat.open_catalog(shutil.copy(_new_catalog, tmp_path / "test.db")) as opened:
         yield opened
 
 

@@ -42,6 +42,13 @@ def quadlife_ash(soups):
     return [ash[n] for n in range(len(soups))]
 
 
+def life(cells, generations):
+    for _ in range(generations):
+        counts = Counter((x + dx, y + dy) for x, y in cells for dx, dy in naive.MOORE)
+        cells = {place: 1 for place, count in counts.items() if count == 3 or (count == 2 and place in cells)}
+    return cells
+
+
 def etpca_populations(soups, generations):
     """In ETPCA 0347, where nothing spreads faster than a square in two generations."""
     local = np.array([0, 5, 3, 1, 6, 4, 2, 7], np.uint8)
@@ -81,7 +88,7 @@ class Namer:
                 phases.append(later)
         return self.known.setdefault(form, None)
 
-    def census(self, cells):
+    def census(self, cells, touching=False):
         """Islands that don't last alone are joined to the nearest that don't, or else to the nearest."""
         groups = _islands(cells)
         while restless := [group for group in groups if not self.name(group)]:
@@ -89,7 +96,17 @@ class Namer:
             near = [other for other in others if _distance(first, other) <= 7]
             partner = min(near or (g for g in groups if g is not first), key=lambda other: _distance(first, other))
             groups = [first | partner, *(group for group in groups if group is not first and group is not partner)]
-        return Counter(map(self.name, groups))
+        return Counter(self.name(part) for group in groups for part in (self.parts(group) if touching else [group]))
+
+    def parts(self, cells):
+        """Objects that touch, but each run as if the other weren't there."""
+        for size in range(1, len(cells) // 2 + 1):
+            for places in itertools.combinations(cells, size):
+                some, rest = {p: cells[p] for p in places}, {p: cells[p] for p in cells if p not in places}
+                a, b, both = (naive.run(self.transition, each, 6) for each in (some, rest, cells))
+                if a | b == both and self.name(some) and self.name(rest):
+                    return self.parts(some) + self.parts(rest)
+        return [cells]
 
 
 def _islands(cells):

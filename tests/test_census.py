@@ -90,7 +90,7 @@ def test_etpca_equals_a_naive_census():
         if population > 25:
             assert counts == {GROWING: 1}
         else:
-            assert renamed(counts, name, namer) == namer.census(naive.run(namer.transition, cells, 120))
+            assert renamed(counts, name, namer) == namer.census(naive.run(namer.transition, cells, 120), touching=True)
 
 
 @pytest.mark.parametrize(

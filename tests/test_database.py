@@ -46,7 +46,7 @@ def test_the_migrations_make_the_models(catalog):
 def test_every_earlier_format_opens_whole(kept, tmp_path, catalog):
     path = tmp_path / "old.db"
     path.write_bytes(gzip.decompress(kept.read_bytes()))
-    assert catalog.merge(path).added > 0 and path.read_bytes() == gzip.decompress(kept.read_bytes())
+    assert catalog.merge(path).known > 0 and path.read_bytes() == gzip.decompress(kept.read_bytes())
     with quadrat.open_catalog(path) as old:
         for each in (old, catalog):
             entry = each.find(quadrat.load("xs10_0cp3z32").rotated())

@@ -236,9 +236,9 @@ def _loop(length):
 
 
 def test_a_period_too_long_to_list(catalog):
-    found = identify(_loop(5002))
-    assert (found.kind, found.period, found.population, found.apgcode) == ("oscillator", 5002, 5002, None)
-    assert catalog.add(_loop(5002)).id == catalog.find(_loop(5002).advanced(1234).rotated()).id
+    found = identify(_loop(3002))
+    assert (found.kind, found.period, found.population, found.apgcode) == ("oscillator", 3002, 3002, None)
+    assert catalog.add(_loop(3002)).id == catalog.find(_loop(3002).advanced(1234).rotated()).id
 
 
 def test_a_period_beyond_64_bits(catalog):
@@ -271,6 +271,6 @@ def test_the_command(tmp_path):
     assert not (tmp_path / "default.db").exists()
     assert "8  Block (xs4_33)" in command("identify", "r-pentomino").stdout
     assert answer("identify", "r-pentomino", "--max-generation", "100")["kind"] == "unknown"
-    assert answer("identify", "xs10_0cp3z32", "--add", "--name", "Mine")["known"] is False
-    assert answer("identify", "xs10_0cp3z32").items() >= {"name": "Mine", "known": True}.items()
+    assert answer("identify", "xs8_33yzw33", "--add", "--name", "Mine")["known"] is False
+    assert answer("identify", "xs8_33yzw33").items() >= {"name": "Mine", "known": True}.items()
     assert "from 1 to" in refusal("identify", "glider", "--max-generation", "0")

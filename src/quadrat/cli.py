@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import quadrat
-from quadrat.commands import catalog, census, convert, identify, options, output, rule, run, runs, search
+from quadrat.commands import catalog, census, colour, convert, identify, options, output, rule, run, runs, search, synth
 from quadrat.errors import QuadratError, QuadratWarning
 
 app = typer.Typer(
@@ -28,6 +28,9 @@ app.command()(identify.identify)
 app.add_typer(catalog.app, name="catalog")
 app.command()(search.search)
 app.command()(census.census)
+app.add_typer(colour.app, name="colour")
+app.add_typer(colour.app, name="color", hidden=True)
+app.add_typer(synth.app, name="synth")
 app.add_typer(rule.app, name="rule")
 
 

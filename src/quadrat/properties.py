@@ -97,6 +97,7 @@ class Entry(Properties):
     names: tuple[str, ...] = ()
     discoverer: str | None = None
     year: int | None = None
+    cost: int | None = None
     origins: tuple[Origin, ...] = ()
     occurrences: tuple[Occurrence, ...] = ()
 

@@ -184,11 +184,11 @@ class Catalog:
             objects.note_starter(connection, starter.digest())
 
     def _records(
-        self, filters: dict[str, Any], sort: str | Iterable[str], limit: int, offset: int = 0
+        self, filters: dict[str, Any], sort: str | Iterable[str], limit: int, offset: int = 0, whole: bool = False
     ) -> Iterator[Record]:
         filters = self._resolved(filters)
         with self._database.reading() as connection:
-            yield from objects.read(connection, queries.page(connection, filters, sort, limit, offset))
+            yield from objects.read(connection, queries.page(connection, filters, sort, limit, offset), whole)
 
     def _everything(self) -> Iterator[Record]:
         with self._database.reading() as connection:
@@ -237,9 +237,17 @@ class Catalog:
         origin = Origin(source=files.plain_text(source), note="\n".join(pattern.comments))
         told = entries.told_of(pattern) | {"origins": (origin,)}
         number, new = self._put(entries.records_of(analysis, self._matching, **told))[0]
+        if (record := self._numbered(number)).entry.shape:
+            from quadrat.api.recipes import price_colourings
+
+            price_colourings(self, [record])
         return self._numbered(number).entry, new
 
     def _after_adding(self, added: int) -> None:
+        if added:
+            from quadrat.api.recipes import price_colourings
+
+            price_colourings(self)
         if added >= _BATCH:
             self._database.update_statistics()
 

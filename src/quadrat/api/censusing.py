@@ -88,6 +88,8 @@ class Censor:
                         self._commit(done)
                         stored, committed_at = done, time.monotonic()
                     progress(done)
+        if self._bench.rule._automaton.recolourings:
+            self._catalog._after_adding(len(self._report.new))
         counts = Counter(self._totals.counts)
         growing, unsettled = counts.pop(GROWING, 0), counts.pop(UNSETTLED, 0)
         return replace(self._report, census=ranked(counts), growing=growing, unsettled=unsettled)

@@ -12,7 +12,8 @@ from quadrat.analysis.identifying import MOST_GENERATIONS, Analysis
 from quadrat.errors import QuadratError, quoted
 from quadrat.formats.apgcode import OPAQUE
 from quadrat.properties import DEFAULT_MAX_GENERATION, Properties, key_of
-from quadrat.store.records import Record, StoredRule
+from quadrat.store.records import Record, Step, StoredRule
+from quadrat.synthesis import steps
 
 _COMPUTED = [field.name for field in fields(Properties) if field.name not in ("name", "rule")]
 
@@ -37,10 +38,19 @@ def faults_of(records: Iterable[Record]) -> Iterator[list[str]]:
                 else:
                     pattern = entries.pattern_of(record)
                     faults = _differences(record, arrays.of_pattern(pattern), watcher(record.rule, pattern._parity))
+                    faults += filter(
+                        None, (_step_fault(step, record, watcher(record.rule, 0)) for step in record.steps)
+                    )
         except QuadratError as error:
             faults = [str(error)]
         label = quoted(entry.name or entry.apgcode or entry.kind)
         yield [f"entry {entry.id}, {label} in {entry.rule}: {fault}" for fault in faults]
+
+
+def _step_fault(step: Step, record: Record, watcher: Watcher) -> str | None:
+    again = steps.replay(steps.cycle_of(step.input, watcher).phases[0], step.gliders, watcher, step.source)
+    sound = replace(again, marks=step.marks) == step and step.output == record.entry.apgcode
+    return None if sound else f"its step {step.key} does not replay as it is stored"
 
 
 def _differences(record: Record, cells: arrays.Cells, watcher: Watcher) -> list[str]:

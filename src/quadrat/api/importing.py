@@ -63,7 +63,7 @@ class Importer:
 
     def run(self, paths: PathLike | Iterable[PathLike], progress: Progress | None) -> ImportReport:
         given = [paths] if isinstance(paths, str | os.PathLike) else paths
-        found = [file for path in given for file in self._files(as_path(path))]
+        found = [file for path in given for file in files_in(as_path(path), self._catalog, self._skip)]
         try:
             for done, path in enumerate(found):
                 with self._skipping(str(path)):
@@ -85,17 +85,6 @@ class Importer:
         self._commit()
         self._catalog._after_adding(self._outcomes[True])
         return ImportReport(added=self._outcomes[True], known=self._outcomes[False], skipped=tuple(self._skipped))
-
-    def _files(self, path: Path) -> list[Path]:
-        if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
-            return [path]
-        found = []
-        for folder, folders, names in os.walk(path, onerror=lambda error: self._skip(error.filename, error.strerror)):
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            found += [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
-        own = self._catalog.path.resolve()
-        ours = {own, *(own.with_name(own.name + suffix) for suffix in ("-wal", "-shm"))}
-        return [file for file in found if file.is_file() and file.suffix not in SUFFIXES and file.resolve() not in ours]
 
     def _skip(self, place: str, reason: str | None) -> None:
         self._skipped.append(Skipped(place=place, reason=reason or ""))
@@ -255,6 +244,21 @@ class Importer:
                         yield raw.tell() / size, (f"{path}: line {number}", partial(read, line))
         except (OSError, EOFError, zlib.error):
             raise FormatError("the rest of it is damaged or cut short") from None
+
+
+def files_in(path: Path, catalog: Catalog, skip: Callable[[str, str | None], None]) -> list[Path]:
+    """A file; or those under a folder, but for hidden ones, rules and the catalog itself."""
+    if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
+        return [path]
+    found = []
+    for folder, folders, names in os.walk(path, onerror=lambda error: skip(error.filename, error.strerror)):
+        folders[:] = sorted(
+            name for name in folders if not name.startswith(".") and name != f"{catalog.path.name}-locks"
+        )
+        found += [Path(folder, name) for name in sorted(names) if not name.startswith(".")]
+    own = catalog.path.resolve()
+    ours = {own, *(own.with_name(own.name + suffix) for suffix in ("-wal", "-shm"))}
+    return [file for file in found if file.is_file() and file.suffix not in SUFFIXES and file.resolve() not in ours]
 
 
 def _head(path: Path) -> bytes:

@@ -93,6 +93,8 @@ def search(
                 watch(position, [(find, catalog._numbered(number).entry, new) for find, (number, new) in told])
                 if wanted and not asked.find_all:
                     break
+    if space_of(asked).rule._automaton.recolourings:
+        catalog._after_adding(position.found)
     return position
 
 

@@ -106,6 +106,10 @@ def import_(
             max_generation=max_generation,
             progress=progress,
         )
+    print_import(report, as_json)
+
+
+def print_import(report: ImportReport, as_json: bool) -> None:
     if len(report.skipped) == 1 and not report.added + report.known:
         raise QuadratError(f"{report.skipped[0].place}: {report.skipped[0].reason}")
     _print_report(report, as_json)

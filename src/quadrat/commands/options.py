@@ -87,4 +87,7 @@ WorkerCount = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on the Dask cluster whose scheduler is here.")
 ]
+ColourCount = Annotated[
+    int | None, typer.Option("--colours", "--colors", metavar="K", help="Only those with exactly K colours.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

@@ -84,6 +84,7 @@ def _history(entry: Entry) -> list[tuple[str, str]]:
     notes = [line for origin in entry.origins for line in origin.note.splitlines() if line.strip()]
     rows = {
         "also called": [", ".join(name for name in entry.names if name != entry.name)],
+        "cost": [f"{entry.cost} gliders" if entry.cost else ""],
         "found by": [credit(entry)],
         "occurrences": [f"{count:,} in {source}, {symmetry}" for (source, symmetry), count in totals.items()],
         "sample soups": [", ".join(samples[:3])],

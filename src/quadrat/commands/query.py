@@ -42,6 +42,7 @@ def query(
     colours: Annotated[
         str | None, typer.Option("--colours", "--colors", metavar="RANGE", help="How many colours it has.")
     ] = None,
+    cost: Annotated[str | None, _option("RANGE", "Gliders in its cheapest known recipe.")] = None,
     name: Annotated[str | None, _option("TEXT", "A part of any of its names.")] = None,
     where: Annotated[
         list[str] | None,
@@ -62,7 +63,7 @@ def query(
     if as_json and format_ not in (Format.TABLE, Format.JSON):
         raise typer.BadParameter("give --json or --format, but not both")
     filters: dict[str, Any] = {"rule": rule, "kind": kind, "period": period, "population": population, "speed": speed}
-    filters |= {"lifespan": lifespan, "colours": colours, "name": name}
+    filters |= {"lifespan": lifespan, "colours": colours, "cost": cost, "name": name}
     for condition in where or ():
         field, equals, value = (part.strip() for part in condition.partition("="))
         if not equals or filters.get(field := _spelt(field)) is not None:

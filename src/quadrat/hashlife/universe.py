@@ -140,7 +140,8 @@ class Universe:
 
         def chore() -> None:
             if not self._grow():
-                crowded = self.used > _CROWDED * self.limit or MAX_CAPACITY in (p.capacity for p in self._pools)
+                crowded = self._size(self._needs()) > _CROWDED * self.limit
+                crowded |= MAX_CAPACITY in (pool.capacity for pool in self._pools)
                 self._share_out(lambda: self._collect(held) if crowded else None)
 
         self._uninterrupted(chore)
@@ -182,11 +183,15 @@ class Universe:
                 pool.resize(capacity)
         return True
 
+    def _needs(self) -> list[int]:
+        """The least capacities that work can go on with."""
+        return [pool.count + 2 * pool.reserve for pool in self._pools]
+
     def _share_out(self, collect: Callable[[], None] = lambda: None) -> None:
         """Divide all the memory between the pools, in proportion to how they have been filling."""
         before = [pool.count for pool in self._pools]
         collect()
-        needs = [pool.count + 2 * pool.reserve for pool in self._pools]
+        needs = self._needs()
         fits = self._size(needs) <= _HOPELESS * self.limit and max(needs) <= _HOPELESS * MAX_CAPACITY
         share = (self.limit - self._size(needs)) / self._size(before) if fits else 0
         for pool, need, count in zip(self._pools, needs, before, strict=True):

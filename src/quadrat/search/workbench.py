@@ -1,10 +1,10 @@
-"""The memory that compiled searches work in. Each thread keeps its own, with what it has learnt of one rule."""
+"""The memory that compiled searches work in. Each thread keeps its own, for its last two rules."""
 
 import ctypes
 import mmap
 import threading
 import warnings
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -40,9 +40,9 @@ def program() -> Program:
 
 
 def workbench(rule: StoredRule) -> "Workbench":
-    bench: Workbench | None = getattr(_own, "bench", None)
-    if bench is None or bench.stored != rule:
-        bench = _own.bench = Workbench(rule)
+    if not hasattr(_own, "benches"):
+        _own.benches = lru_cache(maxsize=2)(Workbench)
+    bench: Workbench = _own.benches(rule)
     return bench
 
 

@@ -1,4 +1,6 @@
-"""Rebuild catalog.jsonl by identifying the patterns in objects.csv, and running some censuses and searches."""
+"""Rebuild catalog.jsonl by identifying the patterns in objects.csv, running some censuses and searches,
+and replaying steps.sjk.
+"""
 
 import csv
 from dataclasses import replace
@@ -6,15 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from quadrat import files
-from quadrat.api import censusing, searching, starter
+from quadrat.api import censusing, colouring, recipes, searching, starter, synthesising
 from quadrat.api.catalog import Catalog
 from quadrat.api.loading import load
 from quadrat.properties import SOUP_MAX_GENERATION, SOUP_MIN_LIFESPAN
 from quadrat.rules.lookup import load_rule
 from quadrat.search.shards import Workers
+from quadrat.starter import collide
 from quadrat.store.database import Database
 from quadrat.store.records import to_lines
 from quadrat.store.searches import Position
+from quadrat.synthesis import reading
 
 SOURCE = "starter catalog"
 CENSUSES = {"Life": 200_000, "HighLife": 50_000, "Immigration": 20_000, "QuadLife": 20_000, "ETPCA-0347": 100_000}
@@ -51,11 +55,25 @@ def discover(catalog: Catalog) -> None:
             searching.search(catalog, asked, Position(), Workers(), lambda *_: None, "starter search")
 
 
+def synthesise(catalog: Catalog) -> None:
+    """The shipped steps, and an entry for each colouring of the smallest objects."""
+    watcher = synthesising.watcher_for(load_rule("Life"))
+    lines = collide.STEPS.read_text().splitlines()
+    synthesising.store(catalog, ((watcher, reading.from_line(line, watcher, SOURCE)) for line in lines))
+    for shape in (colouring.subject(code, None, ()) for code in (collide.BLOCK, collide.TUB, collide.BOAT)):
+        for colours in shape.with_colours(None):
+            catalog.add(load(shape.rle(colours)), source=SOURCE)
+    recipes.price_colourings(catalog)
+
+
 if __name__ == "__main__":
     with TemporaryDirectory() as folder, Catalog._of(Database(Path(folder, "starter.db"))) as fresh:
         build(fresh)
         discover(fresh)
+        synthesise(fresh)
+        if faults := fresh.check():
+            raise SystemExit("\n".join(faults))
         # In the list's order, so that the block is entry 1.
         with files.replacing(starter.PATH) as stream:
-            stream.writelines(line.encode() for line in to_lines(fresh._records({}, "id", 0)))
+            stream.writelines(line.encode() for line in to_lines(fresh._records({}, "id", 0, whole=True)))
         print(f"{fresh.count():,} objects, in {starter.PATH.stat().st_size:,} bytes")

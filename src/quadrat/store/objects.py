@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 from sqlalchemy import Connection, Row, Select, bindparam, func, select, update
@@ -11,6 +11,7 @@ from sqlalchemy.dialects.sqlite import insert
 
 from quadrat.errors import CatalogError
 from quadrat.properties import Entry, Occurrence, Origin, frequency
+from quadrat.store import steps
 from quadrat.store.records import Record, StoredRule
 from quadrat.store.schema import hauls, names, objects, occurrences, origins, rules, starters
 
@@ -50,6 +51,15 @@ def put(connection: Connection, records: Sequence[Record]) -> list[tuple[int, bo
         ]
         put_occurrences(connection, counted)
         outcomes += placed
+    made = [
+        (number, rule_ids[r.rule], step) for (number, _), r in zip(outcomes, records, strict=True) for step in r.steps
+    ]
+    steps.lower_costs(
+        connection, {n: r.entry.cost for (n, new), r in zip(outcomes, records, strict=True) if r.entry.cost and not new}
+    )
+    if steps.put(connection, made):
+        for rule in {rule for _, rule, _ in made}:
+            steps.price(connection, rule)
     return outcomes
 
 
@@ -149,7 +159,7 @@ def stored_rules(connection: Connection) -> dict[int, StoredRule]:
     return {row.id: StoredRule(*row[1:]) for row in connection.execute(select(rules))}
 
 
-def read(connection: Connection, chosen: Select[Any]) -> Iterator[Record]:
+def read(connection: Connection, chosen: Select[Any], whole: bool = False) -> Iterator[Record]:
     """The records of some rows of `objects`, in their order, a page at a time."""
     known_rules = stored_rules(connection)
     for rows in connection.execute(chosen).partitions(_PAGE):
@@ -159,9 +169,10 @@ def read(connection: Connection, chosen: Select[Any]) -> Iterator[Record]:
             aliases[row.object_id].append(row.name)
         for row in connection.execute(select(origins).where(origins.c.object_id.in_(numbers)).order_by(origins.c.id)):
             told[row.object_id].append(Origin(source=row.source, note=row.note))
+        made = steps.making(connection, numbers) if whole else {}
         for row in rows:
             lists = {"names": aliases[row.id], "origins": told[row.id], "occurrences": counted[row.id]}
-            yield _record(row, known_rules[row.rule_id], lists)
+            yield replace(_record(row, known_rules[row.rule_id], lists), steps=tuple(made.get(row.id, ())))
 
 
 def _record(row: Row[Any], rule: StoredRule, lists: dict[str, Any]) -> Record:
@@ -175,7 +186,7 @@ def _record(row: Row[Any], rule: StoredRule, lists: dict[str, Any]) -> Record:
 def everything(connection: Connection) -> Iterator[Record]:
     """In an order that depends only on what is there."""
     for number, _ in sorted(stored_rules(connection).items(), key=lambda item: (item[1].name, item[1].digest)):
-        yield from read(connection, select(objects).filter_by(rule_id=number).order_by(objects.c.key))
+        yield from read(connection, select(objects).filter_by(rule_id=number).order_by(objects.c.key), whole=True)
 
 
 def matching(connection: Connection, digest: str, **values: Any) -> list[Record]:

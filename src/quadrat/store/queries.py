@@ -23,7 +23,7 @@ _COLUMNS["occurrences"] = objects.c.frequency
 FIELDS = sorted([*_COLUMNS, "rule", "source", "note"])
 _CHOICES = {"kind": KINDS, "structure": ("strict", "pseudo", "constellation")}
 _DIRECTIONS = ("orthogonal", "diagonal", "oblique")
-_INDEXED = ("id", "population", "period", "lifespan", "occurrences")
+_INDEXED = ("id", "population", "period", "lifespan", "occurrences", "cost")
 _WIDE = 5000
 _MOST_ROWS = (1 << 63) - 1
 

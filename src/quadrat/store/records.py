@@ -28,10 +28,33 @@ class StoredRule:
 
 
 @dataclass(frozen=True)
+class Step:
+    """Gliders aimed at an input that lies as its apgcode decodes, or at nothing.
+
+    After `generations`, the square's symmetry and the shift in `placing` take what is left to the output's apgcode.
+    `births` and `outputs` are its ancestry circuit, from the input's cells and then the gliders. `marks` are what a
+    search found new in it.
+    """
+
+    key: str
+    input: str
+    gliders: tuple[tuple[int, int, int], ...]
+    output: str
+    generations: int
+    placing: tuple[int, int, int]
+    births: tuple[tuple[int, ...], ...]
+    outputs: tuple[int, ...]
+    source: str
+    marks: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
 class Record:
     rule: StoredRule
     key: str
     entry: Entry
+    steps: tuple[Step, ...] = ()
+    """Those that make it. They are read only when whole records are asked for."""
 
 
 def to_lines(records: Iterable[Record]) -> Iterator[str]:
@@ -44,6 +67,7 @@ def to_lines(records: Iterable[Record]) -> Iterator[str]:
             yield json.dumps({"rule": asdict(rule)}) + "\n"
         facts = {name: value for name, value in asdict(record.entry).items() if value not in (None, ())}
         del facts["id"], facts["rule"]
+        facts |= {"steps": list(map(asdict, record.steps))} if record.steps else {}
         yield json.dumps({"key": record.key, **facts}, separators=(",", ":")) + "\n"
 
 
@@ -66,10 +90,11 @@ class LineReader:
         key = facts.pop("key", None)
         if self._rule is None or not isinstance(key, str) or not re.fullmatch("[0-9a-f]{32}", key):
             raise FormatError("an object needs a key, and a rule on a line before it")
+        steps = _typed(facts.pop("steps", []), tuple[Step, ...], "steps")
         entry = _typed({**facts, "rule": self._rule.name}, Entry, "object")
         if entry.kind not in KINDS:
             raise FormatError(f"there is no kind {quoted(entry.kind)}")
-        return Record(self._rule, key, entry)
+        return Record(self._rule, key, entry, steps)
 
 
 def _parsed(line: str) -> dict[str, Any]:
@@ -102,7 +127,7 @@ def _typed(value: Any, kind: Any, name: str) -> Any:
             raise FormatError(f"its {name} is incomplete") from None
     if kind is float and type(value) in (int, float) and abs(value) < 1e300 and math.isfinite(value):
         return float(value)
-    if type(value) is kind is int and (value >= 0 or name == "displacement"):
+    if type(value) is kind is int and (value >= 0 or name in ("displacement", "gliders", "placing", "marks")):
         return value
     if type(value) is kind is str and not re.search("[\0\ud800-\udfff]", value):
         return value

@@ -23,7 +23,7 @@ from sqlalchemy import (
 from quadrat.counts import to_digits
 from quadrat.errors import CatalogError
 
-REVISION = "0003"
+REVISION = "0004"
 
 # A batch migration loses constraints that have no name.
 metadata = MetaData(
@@ -105,10 +105,14 @@ objects = Table(
     # Derived, for sorting: cells a generation, and the greatest count in any one source.
     Column("velocity", Float),
     Column("frequency", Count),
-    # Last, so that SQLite need not read past a long one to reach the others.
+    # After the others, so that SQLite need not read past a long one to reach them.
     Column("rle", Text),
+    Column("cost", Count),
     UniqueConstraint("rule_id", "key"),
-    *(Index(None, *columns, "population") for columns in ((), ("kind",), ("period",), ("kind", "period"), ("speed",))),
+    *(
+        Index(None, *columns, "population")
+        for columns in ((), ("kind",), ("period",), ("kind", "period"), ("speed",), ("cost",))
+    ),
     *(Index(None, "rule_id", *columns, "population") for columns in ((), ("kind",))),
     *(Index(None, *columns, "frequency") for columns in ((), ("kind",), ("rule_id",))),
     *(Index(None, column) for column in ("period", "lifespan", "velocity", "name", "apgcode", "shape")),
@@ -205,4 +209,17 @@ searches = Table(
     *(_required(name, Integer) for name in ("rows", "columns", "cells", "max_generation", "min_lifespan")),
     _required("find_all", Boolean),
     *(_required(name, Count) for name in ("current", "tested", "found", "unknown")),
+)
+
+steps = Table(
+    "steps",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _owner("rule_id", "rules"),
+    _owner("object_id", "objects"),
+    *(_required(name, Text) for name in ("key", "input", "output", "source")),
+    *(_required(name, Integer) for name in ("cost", "generations")),
+    *(_required(name, JSON) for name in ("gliders", "placing", "births", "outputs", "marks")),
+    UniqueConstraint("object_id", "key"),
+    Index(None, "rule_id", "output"),
 )

@@ -77,7 +77,7 @@ def emit_circuit(automaton: Automaton, vector_bits: int) -> ir.Module:
         return [emitter.rows_of(vectors, _INSIDE) for vectors in emitter.run(phases, dealt)]
 
     blocks = [tiles.read(plane) for plane in range(tiles.planes)]
-    if isinstance(automaton, Coloured) and _keeps_one_colour(automaton):
+    if isinstance(automaton, Coloured):
         # Colours soon gather in large domains, and within one the plain rule does, with a fraction of the gates.
         alive = reduce(builder.or_, blocks)
         present = [builder.icmp_unsigned("!=", tiles.union(rows), WORD(0)) for rows in blocks]
@@ -88,14 +88,6 @@ def emit_circuit(automaton: Automaton, vector_bits: int) -> ir.Module:
             builder.ret_void()
     tiles.write(run(circuits, blocks))
     return emitter.finish()
-
-
-def _keeps_one_colour(automaton: Coloured) -> bool:
-    return all(
-        automaton._child((state,) * count) == state
-        for state in range(1, automaton.states)
-        for count in automaton._births
-    )
 
 
 def emit_table(stages: Stages) -> ir.Module:

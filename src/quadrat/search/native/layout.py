@@ -119,3 +119,17 @@ class Search(Structure):
         *_numbers("kind generations most_cells max_generation"),
         *_numbers("size remaining tested settled_by"),
     )
+
+
+class Collisions(Structure):
+    """`count` collisions, each the x and y of `size` cells. A paint has a state for each; the first is plain."""
+
+    _fields_ = (
+        ("places", Words),
+        ("paints", Bytes),
+        ("hits", Longs),  # for each, its collision and a mark for what was new in it
+        *_numbers("size count done paint_count hit_count hit_capacity"),
+        *_numbers("generations most_cells largest"),  # the greatest populations on the way, and of a product
+        # Whether to keep products that weren't asked for, and to mark what all paints give instead of what each does.
+        *_numbers("any_object any_constellation by_function"),
+    )

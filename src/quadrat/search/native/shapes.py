@@ -106,7 +106,7 @@ def _history(ash: Ash, cells: Pointer, count: int, generations: int) -> int:
 
 
 @native
-def _species(ash: Ash, cells: Pointer, count: int, period: int) -> int:
+def species_of(ash: Ash, cells: Pointer, count: int, period: int, adding: int) -> int:
     """It is known by the least sum of any of its images, inverted so as not to be taken for a cluster's."""
     bench, key, check = ash.bench, (1 << 63) - 1, 0
     patch.put(bench, cells, count)
@@ -118,7 +118,8 @@ def _species(ash: Ash, cells: Pointer, count: int, period: int) -> int:
                 if ash.key < key:
                     key, check = ash.key, ash.check
         patch.step(bench, 1)
-    return _slot(ash, ~key, check)[0] or _add(ash, ~key, check, period, cells, count, 3)
+    known: int = _slot(ash, ~key, check)[0]
+    return _add(ash, ~key, check, period, cells, count, 3) if adding and not known else known
 
 
 @native
@@ -131,11 +132,11 @@ def _members(ash: Ash, cells: Pointer, count: int, period: int, members: Pointer
         members[part] = period_of(ash, own, size, period, 0)
         unexplained -= _history(ash, own, size, period) if members[part] else 1
     if unexplained:
-        members[0] = _species(ash, cells, count, period)
+        members[0] = species_of(ash, cells, count, period, 1)
         return 1
     for part in range(parts.count):
         own, size = at(parts.cells, 3 * parts.starts[part]), parts.starts[part + 1] - parts.starts[part]
-        members[part] = _species(ash, own, size, members[part])
+        members[part] = species_of(ash, own, size, members[part], 1)
     return int(parts.count)
 
 

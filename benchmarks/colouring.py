@@ -1,0 +1,58 @@
+"""All the colourings of a ten-glider step: on its ancestry circuit, and by simulating each."""
+
+import itertools
+import time
+
+import numpy as np
+from measure import machine, print_heading, print_row
+
+import quadrat
+from quadrat.analysis import cells as arrays
+from quadrat.analysis.ancestry import Palette
+from quadrat.analysis.cycles import Watcher
+from quadrat.starter.collide import STEPS
+from quadrat.synthesis import gliders, reading, steps
+from quadrat.synthesis.routes import ancestry_of
+
+SAMPLE = 2000
+
+
+def ten_gliders(watcher: Watcher) -> list[gliders.Glider]:
+    """The shipped steps of four and of six gliders that have the most births, side by side."""
+    shipped = [reading.from_line(line, watcher, "") for line in STEPS.read_text().splitlines() if line.startswith(">")]
+    four, six = (max((s for s in shipped if len(s.gliders) == n), key=lambda step: len(step.births)) for n in (4, 6))
+    return [*four.gliders, *gliders.moved(six.gliders, (1, 0, 0, 1), 120, 0)]
+
+
+def main() -> None:
+    quadlife = Watcher(quadrat.load_rule("QuadLife"))
+    collision = ten_gliders(quadlife.plain)
+    paints = np.array(list(itertools.product(range(4), repeat=10)), np.uint8)
+    began = time.perf_counter()
+    step = steps.replay(arrays.NOTHING, collision, quadlife.plain, "")
+    outputs = Palette(quadlife.rule._automaton).evaluate(ancestry_of(step, quadlife.plain), paints)
+    circuit = time.perf_counter() - began
+
+    # The quickest way that Quadrat has to run a small pattern: the tile stepper, with no quadtree.
+    cells, tiles, chosen = gliders.cells_of(step.gliders), quadlife._tiles, range(0, len(paints), len(paints) // SAMPLE)
+    began, ends = time.perf_counter(), []
+    for row in chosen:
+        cells[:, 2] = paints[row].repeat(5) + 1
+        tiles.put(cells)
+        tiles.run(step.generations)
+        ends.append(tiles.take())
+    simulation = (time.perf_counter() - began) / len(chosen) * len(paints)
+    symmetry = quadlife.rule._automaton.symmetries[step.placing[0]]
+    assert all(
+        (arrays.transformed(end, symmetry)[:, 2] == outputs[row] + 1).all()
+        for row, end in zip(chosen, ends, strict=True)
+    )
+
+    print(f"{machine()}. {len(paints):,} colourings, {step.generations} generations, {len(step.births)} births.\n")
+    print_heading("method", "s", "ratio")
+    print_row("making and evaluating the circuit", f"{circuit:.3f}", "")
+    print_row(f"simulating each, scaled from {len(chosen):,}", f"{simulation:.1f}", f"{simulation / circuit:.0f}")
+
+
+if __name__ == "__main__":
+    main()

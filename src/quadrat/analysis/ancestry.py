@@ -1,0 +1,241 @@
+"""Ancestry circuits. In a colour variant life and death ignore colour, so one plain run answers for every colouring.
+
+A circuit lists the births that the final cells descend from. Evaluating it takes starting colours to final ones.
+"""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quadrat.analysis import canonical
+from quadrat.analysis.cells import Cells
+from quadrat.errors import LimitError
+from quadrat.rules.coloured import Coloured
+from quadrat.rules.rule import Automaton
+
+Colours = NDArray[np.uint8]
+"""A row for each colouring and a column for each cell. Colour c is state c + 1."""
+
+MAX_BIRTHS = 2_000_000
+_MAX_TABLE = 1 << 16
+# Bytes of values that are held at once.
+_WORKING_SET = 1 << 23
+
+
+@dataclass(frozen=True)
+class Ancestry:
+    """Nodes are numbered from 0: first the inputs, then each birth, which lists its parents."""
+
+    inputs: int
+    births: tuple[tuple[int, ...], ...]
+    outputs: tuple[int, ...]
+
+    def towards(self, outputs: Iterable[int]) -> "Ancestry":
+        """With these nodes as its outputs, and only their ancestors."""
+        outputs = list(outputs)
+        needed = set(outputs)
+        for node in reversed(range(self.inputs, self.inputs + len(self.births))):
+            if node in needed:
+                needed.update(self.births[node - self.inputs])
+        return self._renumbered(sorted(node for node in needed if node >= self.inputs), outputs)
+
+    def depth_first(self) -> "Ancestry":
+        """With the births in an order that finishes with each output before it starts on the next."""
+        order: dict[int, None] = {}
+        stack = list(self.outputs[::-1])
+        while stack:
+            node = stack.pop()
+            if node >= self.inputs and node not in order:
+                waiting = [p for p in self.births[node - self.inputs] if p >= self.inputs and p not in order]
+                stack += [node, *waiting] if waiting else []
+                order |= {} if waiting else {node: None}
+        return self._renumbered(list(order), self.outputs)
+
+    def _renumbered(self, kept: list[int], outputs: Sequence[int]) -> "Ancestry":
+        numbers = {node: number for number, node in enumerate([*range(self.inputs), *kept])}
+        births = tuple(tuple(numbers[parent] for parent in self.births[node - self.inputs]) for node in kept)
+        return Ancestry(self.inputs, births, tuple(numbers[node] for node in outputs))
+
+    @cached_property
+    def support(self) -> list[int]:
+        """The inputs that are read."""
+        return sorted({node for node in itertools.chain(self.outputs, *self.births) if node < self.inputs})
+
+
+class Lineage:
+    """Follows a plain pattern from one generation to the next, noting each live cell's node.
+
+    On any figure, a colour that most of the parents have is the child's. So unless colours are to be averaged, such a
+    child is just its parents' node again, which leaves few births.
+    """
+
+    def __init__(self, cells: Cells, inputs: Sequence[int], automaton: Automaton, averaging: bool = False) -> None:
+        self.nodes = dict(zip(map(tuple, cells[:, :2].tolist()), inputs, strict=True))
+        self._inputs, self._ring, self._averaging = max(inputs, default=-1) + 1, automaton.neighbourhood.ring, averaging
+        self._births: dict[tuple[int, ...], int] = {}
+
+    def step(self, cells: Cells) -> None:
+        before = self.nodes
+        places = zip(cells[:, 0].tolist(), cells[:, 1].tolist(), strict=True)
+        self.nodes = {place: before[place] if place in before else self._born(*place) for place in places}
+        if len(self._births) > MAX_BIRTHS:
+            raise LimitError(f"its ancestry has more than {MAX_BIRTHS:,} births, which is the limit")
+
+    def _born(self, x: int, y: int) -> int:
+        near = [self.nodes.get((x + dx, y + dy)) for dx, dy in self._ring]
+        parents = tuple(sorted([node for node in near if node is not None]))
+        middle = parents[len(parents) // 2]
+        if parents.count(middle) > (len(parents) - 1 if self._averaging else len(parents) // 2):
+            return middle
+        return self._births.setdefault(parents, self._inputs + len(self._births))
+
+    def of(self, cells: Cells) -> list[int]:
+        return [self.nodes[x, y] for x, y in cells[:, :2].tolist()]
+
+    def ancestry(self, outputs: Iterable[int]) -> Ancestry:
+        return Ancestry(self._inputs, tuple(self._births), ()).towards(outputs)
+
+
+class Palette:
+    """A rule's colours: how they are inherited, and how they may be exchanged. A plain rule has one."""
+
+    def __init__(self, automaton: Automaton) -> None:
+        self.size, self._automaton = automaton.states - 1, automaton
+        self._tables: dict[int, Colours] = {}
+        figures = automaton.figures if isinstance(automaton, Coloured) else ()
+        self._figure = figures[0].name.removesuffix("-straight") if len(figures) == 1 else None
+        self.symmetric = self.size == 1 or (self.size <= 6 and len(self.exchanges) == np.prod(range(1, self.size + 1)))
+        """Whether the colours may be exchanged in every way."""
+
+    @cached_property
+    def exchanges(self) -> Colours:
+        return np.array(canonical.orbit(tuple(range(1, self.size + 1)), self._automaton.recolourings), np.uint8) - 1
+
+    def evaluate(self, ancestry: Ancestry, colours: Colours) -> Colours:
+        if not ancestry.births or self.size == 1 or not len(colours):
+            return (
+                colours[:, ancestry.outputs]
+                if not ancestry.births
+                else np.zeros((len(colours), len(ancestry.outputs)), np.uint8)
+            )
+        sliced = self._figure in ("Line", "Tetrahedron", "Cube") and all(len(each) == 3 for each in ancestry.births)
+        rows = max(_WORKING_SET * (3 if sliced else 1) // (ancestry.inputs + len(ancestry.births)), 64)
+        run = self._in_bit_planes if sliced else self._by_table
+        return np.concatenate([run(ancestry, colours[start : start + rows]) for start in range(0, len(colours), rows)])
+
+    def _in_bit_planes(self, ancestry: Ancestry, colours: Colours) -> Colours:
+        """Sixty-four colourings to a word. The child has each bit that most parents have; but in QuadLife, the
+        child of three colours has the fourth, which is their exclusive-or."""
+        planes, count = (self.size - 1).bit_length(), len(colours)
+        padded = np.zeros((ancestry.inputs, -(-count // 64) * 64), np.uint8)
+        padded[:, :count] = colours.T
+        values = list(
+            np.stack([np.packbits(padded & (1 << bit), axis=1).view(np.uint64) for bit in range(planes)], axis=1)
+        )
+        for parents in ancestry.births:
+            a, b, c = (values[parent] for parent in parents)
+            ab, bc = a ^ b, b ^ c
+            child = b ^ (ab & bc)
+            if self._figure == "Tetrahedron":
+                ac = ab ^ bc
+                child ^= (child ^ ab ^ c) & ((ab[0] | ab[1]) & (bc[0] | bc[1]) & (ac[0] | ac[1]))
+            values.append(child)
+        bits = np.unpackbits(
+            np.stack([values[node] for node in ancestry.outputs], axis=1).view(np.uint8), axis=2, count=count
+        )
+        result: Colours = bits[0]
+        for bit in range(1, planes):
+            result |= bits[bit] * np.uint8(1 << bit)
+        return np.ascontiguousarray(result.T)
+
+    def _by_table(self, ancestry: Ancestry, colours: Colours) -> Colours:
+        values = list(np.ascontiguousarray(colours.T))
+        for parents in ancestry.births:
+            values.append(self._children([values[parent] for parent in parents]))
+        return np.stack([values[node] for node in ancestry.outputs], axis=1)
+
+    def _children(self, parents: list[Any]) -> Colours:
+        if self.size ** len(parents) > _MAX_TABLE:
+            cases, which = np.unique(np.sort(np.stack(parents, axis=1), axis=1), axis=0, return_inverse=True)
+            return self._of(cases.tolist()).take(which.ravel())
+        if len(parents) not in self._tables:
+            self._tables[len(parents)] = self._of(itertools.product(range(self.size), repeat=len(parents)))
+        index = parents[0].astype(np.uint16)
+        for parent in parents[1:]:
+            index = index * np.uint16(self.size) + parent
+        children: Colours = self._tables[len(parents)].take(index)
+        return children
+
+    def _of(self, cases: Iterable[Sequence[int]]) -> Colours:
+        assert isinstance(self._automaton, Coloured)
+        return np.array([self._automaton._child(tuple(c + 1 for c in case)) - 1 for case in cases], np.uint8)
+
+    def image(self, ancestry: Ancestry, most: int) -> Colours | None:
+        """Every colouring of the outputs, but for exchanges of colour; None if that needs over `most` held at once.
+
+        An input is given its colours only when it is first read, and a node is forgotten when it has last been read.
+        That leaves far fewer to tell apart than the inputs have.
+        """
+        ancestry = ancestry.depth_first()
+        last = {node: time for time, nodes in enumerate([*ancestry.births, ancestry.outputs]) for node in nodes}
+        held, rows = list[int](), np.zeros((1, 0), np.uint8)
+        for time, nodes in enumerate([*ancestry.births, ancestry.outputs]):
+            for node in sorted(set(nodes) - set(held)):
+                if len(rows) * self.size > most:
+                    return None
+                colours = np.arange(self.size, dtype=np.uint8)
+                highest = rows.max(axis=1, keepdims=True).astype(np.intp) if held else np.array([[-1]])
+                row, colour = np.nonzero((colours <= highest + 1) | (not self.symmetric))
+                held, rows = [*held, node], np.column_stack([rows[row], colours[colour]])
+            if time < len(ancestry.births):
+                child = self._children([rows[:, held.index(node)] for node in nodes])
+                held, rows = [*held, ancestry.inputs + time], np.column_stack([rows, child])
+                if len(kept := [column for column, node in enumerate(held) if last[node] > time]) < len(held):
+                    held, rows = [held[column] for column in kept], rows[:, kept]
+                    rows = rows[distinct(rows)]
+                    if self.symmetric and len(rows) * self.size**2 > most:
+                        rows = (rows := self.renamed(rows))[distinct(rows)]
+        return rows[:, [held.index(node) for node in ancestry.outputs]]
+
+    def renamed(self, colours: Colours) -> Colours:
+        """Each colouring's least image under the exchanges."""
+        if self.symmetric:
+            # Colours are numbered in the order in which they first appear.
+            firsts = np.stack(
+                [
+                    np.where((same := colours == c).any(axis=1), same.argmax(axis=1), colours.shape[1])
+                    for c in range(self.size)
+                ],
+                axis=1,
+            )
+            numbers = firsts.argsort(axis=1, kind="stable").argsort(axis=1).astype(np.uint8)
+            return np.take_along_axis(numbers, colours, axis=1)
+        best = colours
+        for exchange in self.exchanges[1:]:
+            best = lesser(best, exchange[colours])
+        return best
+
+
+def as_keys(colours: Colours) -> NDArray[Any]:
+    """A string for each colouring, which sorts as it does."""
+    return np.ascontiguousarray(colours + 1).view(f"S{colours.shape[1]}").ravel()
+
+
+def lesser(a: Colours, b: Colours) -> Colours:
+    return np.where((as_keys(b) < as_keys(a))[:, None], b, a)
+
+
+def distinct(colours: Colours) -> NDArray[np.intp]:
+    """Where the first of each different colouring is, in the colourings' order."""
+    bits = max(int(colours.max(initial=0)).bit_length(), 1)
+    if bits * colours.shape[1] > 63:
+        return np.unique(as_keys(colours), return_index=True)[1]
+    keys = np.zeros(len(colours), np.int64)
+    for column in colours.T:
+        keys = keys << bits | column
+    return np.unique(keys, return_index=True)[1]

@@ -1,0 +1,101 @@
+"""Rebuild steps.sjk: search for syntheses of Niemiec's objects, and keep the steps that the cheapest recipes use.
+
+`python -m quadrat.starter.collide WORK.db` takes about half an hour of one core. It can be stopped and run again.
+"""
+
+import csv
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from quadrat import files
+from quadrat.api import colouring, recipes, synthesising
+from quadrat.api.catalog import Catalog
+from quadrat.api.loading import load
+from quadrat.rules.lookup import load_rule
+from quadrat.search.shards import Workers
+from quadrat.store.database import Database
+from quadrat.store.records import Step
+from quadrat.synthesis import reading
+from quadrat.synthesis.routes import Way
+
+STEPS = Path(__file__).with_name("steps.sjk")
+BLOCK, TUB, BOAT = "xs4_33", "xs4_252", "xs5_253"
+# Objects up to this size keep a recipe for every colouring found, and larger ones for a few.
+_ALL_COLOURINGS, _FEW = 6, 4
+
+
+def niemiec() -> list[dict[str, str]]:
+    with STEPS.with_name("niemiec.csv").open(encoding="utf-8") as file:
+        return list(csv.DictReader(line for line in file if not line.startswith("#")))
+
+
+def cheapest(catalog: Catalog, code: str) -> list[Way]:
+    """A way to each known colouring in QuadLife, cheapest first."""
+    routes = recipes.routes_to(catalog, colouring.subject(code, None, ()), [code])
+    routes.explore()
+    return sorted((ways[0] for ways in routes.ways[code].values()), key=lambda way: (way.cost, way.colouring))
+
+
+def multicolour_cost(ways: list[Way]) -> int | None:
+    return next((way.cost for way in ways if any(way.colouring)), None)
+
+
+def _search(catalog: Catalog) -> None:
+    life, everything = load_rule("Life"), [row["apgcode"] for row in niemiec()]
+
+    def run(
+        gliders: int, window: int, tries: int | None, wanted: list[str], target: str = "", half: bool = False
+    ) -> None:
+        if wanted:
+            seed = None if tries is None else "0"
+            space, total = synthesising.plan(life, gliders, window, seed, half, target, wanted, 1, False, tries)
+            added = synthesising.search(catalog, space, total, Workers(), lambda _: None).added
+            print(f"{gliders} gliders at {target or 'nothing'}, {total:,} collisions: {added} steps", flush=True)
+
+    def dearer() -> list[str]:
+        cheap = (row for row in niemiec() if row["least"] in ("2", "3", "4"))
+        found = [r for r in cheap if (multicolour_cost(cheapest(catalog, r["apgcode"])) or 99) > int(r["least"])]
+        print("Dearer than his:", *(row["name"] for row in found), sep="; ", flush=True)
+        return [row["apgcode"] for row in found]
+
+    products = sorted(code for code in synthesising.search_pairs(catalog, life).products if not code.startswith("xq"))
+    synthesising.store(
+        catalog, [(watcher := synthesising.watcher_for(life), reading.from_line(">0 0///>xq4_153", watcher, ""))]
+    )
+    run(3, 7, None, everything)
+    run(4, 8, 2_000_000, everything, half=True)
+    run(6, 8, 1_000_000, everything, half=True)
+    run(4, 4, 4_000_000, everything)
+    wanted = dearer()
+    for product in products:
+        if load(product).population <= 12:
+            run(2, 3, None, wanted, product)
+    run(4, 10, 3_000_000, dearer(), half=True)
+    run(4, 3, 10_000_000, dearer())
+    wanted = dearer()
+    for product in products:
+        run(2, 7, None, [*wanted, TUB, BOAT], product)
+    for target in (TUB, "xs6_356", "xs6_25a4", "xs7_25ac", "xs6_bd", "xs6_39c", "xp2_7e", "xp2_318c", "xs8_69ic"):
+        run(1, 3, None, [*wanted, BLOCK, TUB, BOAT], target)
+        run(2, 3, None, [TUB, BOAT], target)
+    run(4, 4, 15_000_000, [*dearer(), BLOCK, TUB, BOAT])
+    dearer()
+
+
+def _used(catalog: Catalog) -> Iterator[Step]:
+    for code in (row["apgcode"] for row in niemiec()):
+        ways = cheapest(catalog, code)
+        for way in ways if ways and len(ways[0].colouring) <= _ALL_COLOURINGS else ways[:_FEW]:
+            link: Way | None = way
+            while link:
+                yield link.step
+                link = link.before
+
+
+if __name__ == "__main__":
+    with Catalog._of(Database(Path(sys.argv[1]))) as work:
+        _search(work)
+        lines = sorted(set(map(reading.to_line, _used(work))), key=lambda line: line.split(">")[::-1])
+    with files.replacing(STEPS) as stream:
+        stream.write("".join(f"{line}\n" for line in lines).encode())

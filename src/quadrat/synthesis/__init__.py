@@ -1,0 +1,1 @@
+"""Glider syntheses: steps, the search for them, and the cheapest recipes in any colours."""

@@ -1,0 +1,88 @@
+"""Gliders by direction, lane and time, as Shinjuku lists them.
+
+Direction 0 is south-east, and each further one a quarter turn clockwise. A greater time is further back along the lane.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from quadrat.analysis import cells as arrays
+from quadrat.analysis.cells import NOTHING, Cells
+from quadrat.analysis.cycles import Watcher
+from quadrat.errors import QuadratError
+from quadrat.hashlife.building import Integers
+from quadrat.rules.coloured import Coloured
+from quadrat.rules.lifelike import TwoState
+from quadrat.rules.rule import Rule, built_in
+
+Glider = tuple[int, int, int]
+CODE = "xq4_153"
+
+_PHASES = np.array(
+    [
+        [(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)],
+        [(0, 1), (2, 1), (1, 2), (2, 2), (1, 3)],
+        [(2, 1), (0, 2), (2, 2), (1, 3), (2, 3)],
+        [(1, 1), (2, 2), (3, 2), (1, 3), (2, 3)],
+    ]
+)
+_COSINES, _SINES = np.array([1, 0, -1, 0]), np.array([0, 1, 0, -1])
+
+
+def places(direction: Any, lane: Any, time: Any) -> Integers:
+    """For arrays of gliders, the x and y of each one's five cells, along two new axes."""
+    along, phase = np.divmod(-np.asarray(time) - 4, 4)
+    x, y = _PHASES[phase, :, 0] + along[..., None], _PHASES[phase, :, 1] + (along - lane)[..., None]
+    cosine, sine = _COSINES[direction][..., None], _SINES[direction][..., None]
+    return np.stack([cosine * x - sine * y, sine * x + cosine * y], axis=-1)
+
+
+def cells_of(gliders: Iterable[Glider], generation: int = 0) -> Cells:
+    """Five cells for each in turn, as they fly freely."""
+    table = np.array(list(gliders), np.int64).reshape(-1, 3)
+    found = places(table[:, 0], table[:, 1], table[:, 2] - generation).reshape(-1, 2)
+    return np.concatenate([NOTHING, np.column_stack([found, np.ones(len(found), np.int64)])])
+
+
+@cache
+def _forms() -> dict[bytes, tuple[int, int]]:
+    return {arrays.form(arrays.ordered(cells_of([(d, 0, time)]))): (d, time) for d in range(4) for time in range(4)}
+
+
+def recognised(cells: Cells) -> Glider | None:
+    """From plain cells in any order."""
+    cells = arrays.ordered(cells)
+    if (found := _forms().get(arrays.form(cells))) is None:
+        return None
+    direction, time = found
+    dx, dy, _ = (cells[0] - arrays.ordered(cells_of([(direction, 0, time)]))[0]).tolist()
+    for _ in range(direction):
+        dx, dy = dy, -dx
+    return direction, dx - dy, time - 4 * dx
+
+
+def moved(gliders: Iterable[Glider], matrix: tuple[int, int, int, int], dx: int = 0, dy: int = 0) -> list[Glider]:
+    a, b, c, d = matrix
+    cells = arrays.shifted(cells_of(gliders) @ np.array([(a, c, 0), (b, d, 0), (0, 0, 1)]), dx, dy)
+    return [glider for five in cells.reshape(-1, 5, 3) if (glider := recognised(five))]
+
+
+def plain_rule(rule: Rule) -> Rule:
+    """The rule that steps are stored in. It must have the glider, in every direction."""
+    automaton = rule._automaton.plain if isinstance(rule._automaton, Coloured) else rule._automaton
+    if (
+        isinstance(automaton, TwoState)
+        and not rule._grid
+        and not automaton.table & 1
+        and len(automaton.symmetries) == 8
+    ):
+        plain, start = built_in(automaton), cells_of([(0, 0, 0)])
+        frames = map(arrays.ordered, Watcher(plain).frames(start, 4))
+        if all(np.array_equal(frame, cells_of([(0, 0, 0)], t)) for t, frame in enumerate(frames, 1)):
+            return plain
+    raise QuadratError(
+        f"syntheses need an unbounded Life-like rule that has the glider, or a colour variant of one; not {rule}"
+    )
