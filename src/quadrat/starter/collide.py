@@ -56,7 +56,6 @@ def _search(catalog: Catalog) -> None:
     def dearer() -> list[str]:
         cheap = (row for row in niemiec() if row["least"] in ("2", "3", "4"))
         found = [r for r in cheap if (multicolour_cost(cheapest(catalog, r["apgcode"])) or 99) > int(r["least"])]
-        print("Dearer than his:", *(row["name"] for row in found), sep="; ", flush=True)
         return [row["apgcode"] for row in found]
 
     products = sorted(code for code in synthesising.search_pairs(catalog, life).products if not code.startswith("xq"))
@@ -67,20 +66,17 @@ def _search(catalog: Catalog) -> None:
     run(4, 8, 2_000_000, everything, half=True)
     run(6, 8, 1_000_000, everything, half=True)
     run(4, 4, 4_000_000, everything)
-    wanted = dearer()
     for product in products:
         if load(product).population <= 12:
-            run(2, 3, None, wanted, product)
-    run(4, 10, 3_000_000, dearer(), half=True)
-    run(4, 3, 10_000_000, dearer())
-    wanted = dearer()
-    for product in products:
-        run(2, 7, None, [*wanted, TUB, BOAT], product)
-    for target in (TUB, "xs6_356", "xs6_25a4", "xs7_25ac", "xs6_bd", "xs6_39c", "xp2_7e", "xp2_318c", "xs8_69ic"):
-        run(1, 3, None, [*wanted, BLOCK, TUB, BOAT], target)
+            run(2, 3, None, dearer(), product)
+    run(4, 4, 25_000_000, [*dearer(), BLOCK, TUB, BOAT])
+    for product in ("xp2_7", BLOCK, BOAT, "xs6_696", "xs7_178c", "xs7_2596", "xs8_6996", "xs8_rr", "xs8_33w66"):
+        run(2, 7, None, [*dearer(), TUB, BOAT], product)
+    for target in (TUB, BOAT, "xs6_356", "xs6_25a4", "xs7_25ac", "xs6_bd", "xs6_39c", "xp2_7e", "xp2_318c"):
+        run(1, 3, None, [*dearer(), TUB, BOAT], target)
         run(2, 3, None, [TUB, BOAT], target)
-    run(4, 4, 15_000_000, [*dearer(), BLOCK, TUB, BOAT])
-    dearer()
+    run(4, 3, 20_000_000, [*dearer(), BLOCK, TUB, BOAT])
+    print("Still dearer than his:", *dearer())
 
 
 def _used(catalog: Catalog) -> Iterator[Step]:
