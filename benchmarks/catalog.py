@@ -11,11 +11,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from fastapi.testclient import TestClient
 from measure import QUADRAT, interleaved, machine, median, print_heading, print_row
 
 import quadrat
 from quadrat.properties import Entry, Occurrence, Origin, key_of
 from quadrat.store.records import Record, StoredRule
+from quadrat.web.app import create_app
 
 PAGES: list[dict[str, Any]] = [
     {"kind": "oscillator", "period": 3, "sort": "population"},
@@ -80,6 +82,16 @@ def main() -> None:
             print_row(
                 ", ".join(f"{k} {v}" for k, v in page.items()), f"{small:.1f}", f"{large:.1f}", f"{large / small:.2f}"
             )
+        galleries = [TestClient(create_app(catalog), base_url="http://127.0.0.1") for catalog in catalogs]
+        for url in ("/objects", "/objects?kind=oscillator&period=3&sort=population&page=2"):
+            times = [[], []]
+            for _ in range(21):
+                for gallery, taken in zip(galleries, times, strict=True):
+                    start = time.perf_counter()
+                    assert gallery.get(url).text.count('class="card"') == 48
+                    taken.append(1000 * (time.perf_counter() - start))
+            small, large = map(statistics.median, times)
+            print_row(f"gallery `{url}`", f"{small:.1f}", f"{large:.1f}", f"{large / small:.2f}")
         query = (*QUADRAT, "catalog", "query", "--kind", "oscillator", "--period", 3, "--catalog")
         commands = {str(size): (*query, catalog.path) for size, catalog in zip(sizes, catalogs, strict=True)}
         small, large = (1000 * median(runs).seconds for runs in interleaved(commands, 7).values())

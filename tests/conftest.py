@@ -53,6 +53,12 @@ def golly():
 
 
 @pytest.fixture(scope="session")
+def chromium():
+    _need(shutil.which("chromium"), "Chromium is not installed (apt-get install chromium)")
+    return shutil.which("chromium")
+
+
+@pytest.fixture(scope="session")
 def shared():
     _need(oracles.SHARED.is_dir(), "other people's files are not in ../shared")
     return oracles.SHARED

@@ -2,12 +2,15 @@
 
 import contextlib
 import csv
+import importlib
 import json
+import multiprocessing
 import os
 import re
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -67,10 +70,37 @@ def bgolly(path, generations, algorithm="QuickLife", rules=None):
     return normalised(decode_rle(text)), re.search(r"rule = (\S+)", text)[1]
 
 
+_forker = multiprocessing.get_context("forkserver")
+_forker.set_forkserver_preload(
+    ["oracles", "quadrat.cli", "quadrat.api.synthesising", "quadrat.api.runs", "alembic.command"]
+)
+
+
+def _run_command(arguments, environment, folder, streams):
+    os.environ.clear()
+    os.environ.update(environment)
+    os.chdir(folder)
+    for number, path in enumerate(streams, 1):
+        os.dup2(os.open(path, os.O_WRONLY), number)
+    sys.argv = ["quadrat", *arguments]
+    importlib.import_module("quadrat.cli").main()
+
+
 def command(*arguments, **options):
-    """Run `quadrat` as a user does."""
-    words = [sys.executable, "-m", "quadrat", *map(str, arguments)]
-    return subprocess.run(words, capture_output=True, text=True, timeout=120, **options)
+    """Run `quadrat` as a user does. With no options it is forked from a process that has done the importing."""
+    words = list(map(str, arguments))
+    if options:
+        return subprocess.run(
+            [sys.executable, "-m", "quadrat", *words], capture_output=True, text=True, timeout=120, **options
+        )
+    with tempfile.NamedTemporaryFile("r") as out, tempfile.NamedTemporaryFile("r") as errors:
+        process = _forker.Process(
+            target=_run_command, args=(words, dict(os.environ), Path.cwd(), (out.name, errors.name))
+        )
+        process.start()
+        process.join(120)
+        process.kill()
+        return subprocess.CompletedProcess(words, process.exitcode, out.read(), errors.read())
 
 
 def started(*arguments):

@@ -10,7 +10,22 @@ from typing import Annotated
 import typer
 
 import quadrat
-from quadrat.commands import catalog, census, colour, convert, identify, options, output, rule, run, runs, search, synth
+from quadrat.commands import (
+    browse,
+    catalog,
+    census,
+    colour,
+    convert,
+    identify,
+    options,
+    output,
+    pictures,
+    rule,
+    run,
+    runs,
+    search,
+    synth,
+)
 from quadrat.errors import QuadratError, QuadratWarning
 
 app = typer.Typer(
@@ -31,6 +46,10 @@ app.command()(census.census)
 app.add_typer(colour.app, name="colour")
 app.add_typer(colour.app, name="color", hidden=True)
 app.add_typer(synth.app, name="synth")
+app.command()(pictures.draw)
+app.command()(pictures.watch)
+app.command()(pictures.plot)
+app.command()(browse.browse)
 app.add_typer(rule.app, name="rule")
 
 

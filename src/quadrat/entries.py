@@ -18,9 +18,9 @@ from quadrat.formats.detect import read_text
 from quadrat.formats.source import Source
 from quadrat.hashlife.pattern import Pattern
 from quadrat.properties import Entry, Identity, Properties
-from quadrat.rules.lookup import find_rule
+from quadrat.rules.lookup import defined_rule
 from quadrat.rules.rule import Rule, built_in
-from quadrat.rules.rulefile import definition, parse_rule_file
+from quadrat.rules.rulefile import definition
 from quadrat.store.records import Record, StoredRule
 
 # A larger seed counts as a methuselah if it lasts this many generations for each of its cells.
@@ -49,7 +49,7 @@ def _stored_rule(rule: Rule, name: str) -> StoredRule:
 
 
 def rule_of(stored: StoredRule) -> Rule:
-    return parse_rule_file(stored.definition, stored.name) if stored.definition else find_rule(stored.name)
+    return defined_rule(stored.name, stored.definition)
 
 
 def pattern_of(record: Record) -> Pattern:

@@ -122,7 +122,7 @@ class Shape:
             cells = earlier
 
     @cached_property
-    def _lasting_cells(self) -> list[int]:
+    def lasting_cells(self) -> list[int]:
         return self._mattering(set(range(len(self.cells))))
 
     def _spread(self, some: Colours, cells: list[int]) -> Colours:
@@ -140,7 +140,7 @@ class Shape:
 
     def all_lasting(self) -> Colours:
         """In order."""
-        cells, found = self._lasting_cells, np.zeros((0, len(self.cells)), np.uint8)
+        cells, found = self.lasting_cells, np.zeros((0, len(self.cells)), np.uint8)
         if (every := self._candidates(cells)) is None:
             raise LimitError(f"the colours of {len(cells)} of its cells last, which makes over {MAX_TRIED:,} to try")
         for some in every:
@@ -166,7 +166,7 @@ class Shape:
 
     def periods(self, samples: int) -> tuple[dict[int, Colours], bool]:
         """A witness for each colour period, and whether every colouring was tried."""
-        changing = {cell for cell in self._lasting_cells if self.lap.outputs[cell] != cell}
+        changing = {cell for cell in self.lasting_cells if self.lap.outputs[cell] != cell}
         cells, draw = self._mattering(changing, growing=True), np.random.default_rng(0)
         every = self._candidates(cells)
         sizes = (min(_CHUNK, samples - start) for start in range(0, samples, _CHUNK))

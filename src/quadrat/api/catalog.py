@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from quadrat import files
 from quadrat.api import starter
 from quadrat.api.location import PathLike, as_path, catalog_path, default_path
+from quadrat.api.notebook import Entries
 from quadrat.counts import whole
 from quadrat.errors import CatalogError, QuadratError, RuleError
 from quadrat.properties import DEFAULT_MAX_GENERATION, IMPORT_MAX_GENERATION, Entry, ImportReport, Origin
@@ -92,7 +93,7 @@ class Catalog:
 
         `sort` names fields, with a minus for the greatest first. A limit of 0 or None is none.
         """
-        return [record.entry for record in self._records(filters, sort, limit or 0, offset)]
+        return Entries(self._records(filters, sort, limit or 0, offset))
 
     def count(self, **filters: Any) -> int:
         """How many entries `query` would give with no limit."""
@@ -212,6 +213,10 @@ class Catalog:
         if found._grid:
             raise RuleError(f"the catalog holds objects of the unbounded plane, and {found} is a bounded grid")
         return [found.digest]
+
+    def _rule_names(self) -> list[str]:
+        with self._database.reading() as connection:
+            return sorted({rule.name for rule in objects.stored_rules(connection).values()})
 
     def _matching(self, digest: str, **values: Any) -> list[Record]:
         with self._database.reading() as connection:

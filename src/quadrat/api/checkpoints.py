@@ -22,9 +22,8 @@ from quadrat.hashlife.pattern import Pattern, make_pattern
 from quadrat.hashlife.quadtree import Layers
 from quadrat.hashlife.stepping import Progress
 from quadrat.rules.grid import parse_grid
-from quadrat.rules.lookup import find_rule
+from quadrat.rules.lookup import defined_rule
 from quadrat.rules.rule import Rule
-from quadrat.rules.rulefile import parse_rule_file
 from quadrat.store import runs
 from quadrat.store.database import Database
 from quadrat.store.runs import StoredCheckpoint, StoredRun
@@ -67,7 +66,7 @@ class SavedRun:
             return self._rule
         name, _, grid = self.run.rule_name.partition(":")
         with warnings.catch_warnings(action="ignore"):
-            rule = parse_rule_file(self.run.rule_definition, name) if self.run.rule_definition else find_rule(name)
+            rule = defined_rule(name, self.run.rule_definition)
         if rule.digest != self.run.rule_digest:
             raise CatalogError(f"run {self.run.name} is damaged: its rule does not match its digest")
         return replace(rule, _grid=parse_grid(grid)) if grid else rule

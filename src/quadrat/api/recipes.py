@@ -18,11 +18,12 @@ from quadrat.analysis.cycles import Watcher
 from quadrat.api.catalog import Catalog
 from quadrat.api.colouring import Subject
 from quadrat.errors import LimitError, QuadratError
-from quadrat.properties import key_of
+from quadrat.properties import Entry
+from quadrat.rules.coloured import Coloured
+from quadrat.rules.rule import Rule
 from quadrat.rules.symmetry import SQUARE
-from quadrat.store import objects
 from quadrat.store import steps as stored_steps
-from quadrat.store.records import Record, Step
+from quadrat.store.records import Record, Step, StoredRule
 from quadrat.synthesis import collisions, gliders, recipes, steps
 from quadrat.synthesis.recipes import Stage
 from quadrat.synthesis.routes import Routes, ancestry_of
@@ -135,24 +136,31 @@ def _four_colours(watcher: Watcher) -> Palette:
 
 def price_colourings(catalog: Catalog, records: Iterable[Record] | None = None) -> None:
     """Of these coloured entries, or else of all."""
-    groups: dict[tuple[object, str], list[Record]] = defaultdict(list)
-    for record in catalog._records({"colours": "1..", "shape_period": "1.."}, "id", 0) if records is None else records:
-        if record.entry.shape and record.entry.apgcode:
-            groups[record.rule, record.entry.shape].append(record)
+    by_rule: dict[StoredRule, list[Entry]] = defaultdict(list)
+    for record in catalog._records({"shape_period": "1.."}, "id", 0) if records is None else records:
+        by_rule[record.rule] += [record.entry] * bool(record.entry.shape and record.entry.apgcode)
     costs: dict[int, int] = {}
-    for (_, code), alike in groups.items():
+    for stored, coloured in by_rule.items():
         with warnings.catch_warnings(action="ignore"):
-            rule = entries.rule_of(alike[0].rule)
-        with catalog._database.reading() as connection:
-            plain_digest = rule._automaton.plain.diagram.digest  # type: ignore[attr-defined]
-            if not any(known.entry.cost for known in objects.matching(connection, plain_digest, key=key_of(code))):
-                continue
-        subjects = [Subject(arrays.of_apgcode(record.entry.apgcode or "", rule), rule) for record in alike]
-        routes = routes_to(catalog, subjects[0], [code])
-        routes.explore()
-        least = routes.shape(code).least(np.concatenate([_as_coded(each, _own(each))[1] for each in subjects]))
-        ways = (routes.ways[code].get(row.tobytes()) for row in least)
-        costs |= {record.entry.id: found[0].cost for record, found in zip(alike, ways, strict=True) if found}
+            costs |= _costs(catalog, entries.rule_of(stored), coloured)
     if costs:
         with catalog._database.writing() as connection:
             stored_steps.lower_costs(connection, costs)
+
+
+def _costs(catalog: Catalog, rule: Rule, coloured: list[Entry]) -> dict[int, int]:
+    assert isinstance(rule._automaton, Coloured)
+    with catalog._database.reading() as connection:
+        known = stored_steps.leading_to(
+            connection, rule._automaton.plain.diagram.digest, (e.shape or "" for e in coloured)
+        )
+    made = {step.output for step in known}
+    subjects = {e.id: Subject(arrays.of_apgcode(e.apgcode or "", rule), rule) for e in coloured if e.shape in made}
+    if not subjects:
+        return {}
+    some = next(iter(subjects.values()))
+    routes, wanted = Routes(known, some.shapes, some.palette), {}
+    for number, (code, colours) in ((number, _as_coded(each, _own(each))) for number, each in subjects.items()):
+        wanted[number] = routes.ways[code], routes.shape(code).least(colours)[0].tobytes()
+    routes.explore(enough=lambda: all(key in ways for ways, key in wanted.values()))
+    return {number: ways[key][0].cost for number, (ways, key) in wanted.items() if key in ways}

@@ -33,7 +33,8 @@ def show(
     """Draw an entry, with all that is known about it."""
     from quadrat import entries
     from quadrat.api import identifying
-    from quadrat.commands.properties import print_picture, print_properties
+    from quadrat.commands.pictures import terminal_lines
+    from quadrat.commands.properties import print_properties
 
     with quadrat.open_catalog(path) as catalog:
         entry = _entry(catalog, pattern, rule, rules or [])
@@ -41,7 +42,7 @@ def show(
             output.print_json(asdict(entry))
             return
         if entry.rle:
-            print_picture(catalog.load(entry))
+            print("\n".join(terminal_lines(catalog.load(entry))), end="\n\n")
         print_properties(entry, identifying.namer(entries.rule_of(catalog._numbered(entry.id).rule), catalog))
 
 

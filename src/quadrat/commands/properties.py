@@ -1,23 +1,16 @@
 """Presenting what is known about one object."""
 
-import os
-import shutil
-import sys
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from quadrat.commands import output
 from quadrat.properties import Census, Entry, Identity, Properties
-
-if TYPE_CHECKING:
-    from quadrat.hashlife.pattern import Pattern
 
 Namer = Callable[[str], str | None]
 """From an apgcode to its name."""
 
 _MOST_LISTED = 30
-_MOST_ROWS = 200
 
 
 def print_properties(found: Properties, namer: Namer) -> None:
@@ -84,7 +77,7 @@ def _history(entry: Entry) -> list[tuple[str, str]]:
     notes = [line for origin in entry.origins for line in origin.note.splitlines() if line.strip()]
     rows = {
         "also called": [", ".join(name for name in entry.names if name != entry.name)],
-        "cost": [f"{entry.cost} gliders" if entry.cost else ""],
+        "cost": [f"{entry.cost} glider{'s' * (entry.cost > 1)}" if entry.cost else ""],
         "found by": [credit(entry)],
         "occurrences": [f"{count:,} in {source}, {symmetry}" for (source, symmetry), count in totals.items()],
         "sample soups": [", ".join(samples[:3])],
@@ -93,16 +86,3 @@ def _history(entry: Entry) -> list[tuple[str, str]]:
         "id": [str(entry.id)],
     }
     return [row for label, lines in rows.items() for row in _listed(label, list(filter(None, lines)))]
-
-
-def print_picture(pattern: "Pattern") -> None:
-    from quadrat.pictures import terminal
-
-    _, _, width, height = pattern.bbox or (0, 0, 0, 0)
-    columns = shutil.get_terminal_size((200, 0)).columns
-    if width + 2 > columns or height > _MOST_ROWS:
-        print("(too large to draw here)")
-    else:
-        coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and sys.stdout.encoding.lower() == "utf-8"
-        print("\n".join(terminal.draw(pattern.to_numpy(), pattern.rule.palette, columns, coloured)))
-    print()

@@ -239,6 +239,12 @@ class Pattern:
         population, generation = abbreviated(self.population), abbreviated(self._generation)
         return f"<Pattern in {self._rule}: population {population}, generation {generation}>"
 
+    def _repr_png_(self) -> bytes:
+        """For Jupyter. This is the one import that points up the layers."""
+        from quadrat.pictures.images import picture
+
+        return picture([self], 480).png()
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (self._rule, self._layers(), self._generation, self._notes)
 

@@ -9,10 +9,12 @@ from quadrat.hashlife.leaves import States
 from quadrat.rules.rule import Colour
 
 
-def draw(states: States, palette: Sequence[Colour], columns: int, coloured: bool) -> Iterator[str]:
-    """Lines of at most `columns` characters. Without colour they are plaintext, or RLE's letters for many states."""
+def draw(states: States, palette: Sequence[Colour], columns: int, lines: int, coloured: bool) -> Iterator[str]:
+    """Cells are two characters wide if there is room, and else half of one high.
+
+    Without colour they are plaintext, or RLE's letters for many states."""
     height, width = states.shape
-    if coloured and 2 * (width + 2) <= columns and height <= 24:
+    if coloured and 2 * (width + 2) <= columns and height + 2 <= min(lines, 30):
         for row in np.pad(states, 1).tolist():
             yield "".join(f"{_paint(palette[state], 48)}  " for state in row) + _RESET
     elif coloured:

@@ -112,6 +112,11 @@ def find_rule(text: str, shelves: Sequence[Shelf] = ()) -> Rule:
     return _ready(_unbounded(name or "B3/S23", shelves), grid)
 
 
+def defined_rule(name: str, definition: str | None) -> Rule:
+    """A rule as it was stored: by the text of its file, or if it is built in by its name."""
+    return parse_rule_file(definition, name) if definition else find_rule(name)
+
+
 def _ready(rule: Rule, grid: str) -> Rule:
     if rule._automaton.caveat:
         warn(rule._automaton.caveat)

@@ -45,6 +45,11 @@ def _sections(text: str) -> dict[str, Lines]:
     return sections
 
 
+def section(rule: Rule, name: str) -> str:
+    """The text under one heading of a rule's file; nothing if there is none."""
+    return "\n".join(line for _, line in _sections(rule._definition or "").get(name, ()))
+
+
 def _colours(lines: Lines, states: int) -> dict[int, Colour]:
     """Colours are decoration, so like Golly this passes over what it can't use."""
     colours: dict[int, Colour] = {}

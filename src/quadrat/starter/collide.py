@@ -1,6 +1,6 @@
 """Rebuild steps.sjk: search for syntheses of Niemiec's objects, and keep the steps that the cheapest recipes use.
 
-`python -m quadrat.starter.collide WORK.db` takes about half an hour of one core. It can be stopped and run again.
+`python -m quadrat.starter.collide WORK.db` takes about half an hour of one core.
 """
 
 import csv
@@ -69,6 +69,7 @@ def _search(catalog: Catalog) -> None:
     for product in products:
         if load(product).population <= 12:
             run(2, 3, None, dearer(), product)
+    run(4, 3, 10_000_000, dearer())
     run(4, 4, 25_000_000, [*dearer(), BLOCK, TUB, BOAT])
     for product in ("xp2_7", BLOCK, BOAT, "xs6_696", "xs7_178c", "xs7_2596", "xs8_6996", "xs8_rr", "xs8_33w66"):
         run(2, 7, None, [*dearer(), TUB, BOAT], product)
@@ -76,6 +77,10 @@ def _search(catalog: Catalog) -> None:
         run(1, 3, None, [*dearer(), TUB, BOAT], target)
         run(2, 3, None, [TUB, BOAT], target)
     run(4, 3, 20_000_000, [*dearer(), BLOCK, TUB, BOAT])
+    for target in (BOAT, "xs6_25a4"):
+        run(3, 2, 1_000_000, [TUB], target)
+    run(6, 5, 1_000_000, [TUB], half=True)
+    run(4, 5, 20_000_000, [BOAT])
     print("Still dearer than his:", *dearer())
 
 
@@ -89,9 +94,13 @@ def _used(catalog: Catalog) -> Iterator[Step]:
                 link = link.before
 
 
+def write(catalog: Catalog) -> None:
+    lines = sorted(set(map(reading.to_line, _used(catalog))), key=lambda line: line.split(">")[::-1])
+    with files.replacing(STEPS) as stream:
+        stream.write("".join(f"{line}\n" for line in lines).encode())
+
+
 if __name__ == "__main__":
     with Catalog._of(Database(Path(sys.argv[1]))) as work:
         _search(work)
-        lines = sorted(set(map(reading.to_line, _used(work))), key=lambda line: line.split(">")[::-1])
-    with files.replacing(STEPS) as stream:
-        stream.write("".join(f"{line}\n" for line in lines).encode())
+        write(work)

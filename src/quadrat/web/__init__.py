@@ -1,0 +1,1 @@
+"""The catalog browser. It only reads."""
