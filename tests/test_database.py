@@ -57,6 +57,14 @@ def test_every_earlier_format_opens_whole(kept, tmp_path, catalog):
     assert only_own_faults(path) == []
 
 
+def test_a_kept_run_search_census_and_step_go_on(tmp_path):
+    (tmp_path / "default.db").write_bytes(gzip.decompress((DATA / "catalogs/0004.db.gz").read_bytes()))
+    assert answer("resume", "kept", "--to", 5206)["population"] == 633
+    assert answer("search", "continue", "--all").items() >= {"unique": 85, "found": 2}.items()
+    assert answer("census", "--soups", 1, "--seed", "k_test").items() >= {"counted_before": 1}.items()
+    assert answer("synth", "find", "beehive")["steps"][0]["source"] == "kept"
+
+
 def test_four_writers_at_once(tmp_path):
     files = [block_pairs(tmp_path / f"{n}.rle", range(40 * n, 40 * n + 80)) for n in range(4)]
     writers = [started("catalog", "import", file) for file in files]

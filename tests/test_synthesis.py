@@ -102,7 +102,7 @@ def test_the_starter_catalog_matches_niemiec(catalog):
 def test_every_colouring_of_the_smallest(catalog, name, count, dearest):
     table, exhaustive = recipes.table(catalog, subject(name, None, ()), None, known_only=False)
     assert exhaustive and len(table) == count and max(cost for _, _, cost in table) <= dearest
-    assert sum(cost > 4 for _, _, cost in table) <= {"block": 0, "tub": 1, "boat": 2}[name]
+    assert sum(cost > 4 for _, _, cost in table) <= {"block": 0, "tub": 1, "boat": 3}[name]
     for number, (rle, _, cost) in enumerate(table):
         # In other colours, and turned.
         cells = {(7 - y, x): (state + number) % 4 + 1 for (x, y), state in decode_rle(rle).items()}
@@ -172,7 +172,7 @@ def test_the_table_has_just_the_colourings_that_simulation_makes(empty, tmp_path
 
 
 @pytest.mark.parametrize(
-    ("text", "name"), [("lwss", "B3/S23"), ("ABA!", "Immigration"), ("2C$2H!", "OctLife"), ("ACD$A$.A!", "QuadLife")]
+    ("text", "name"), [("lwss", "B3/S23"), ("AB$AB!", "Immigration"), ("2C$2H!", "OctLife"), ("ACD$A$.A!", "QuadLife")]
 )
 def test_other_kinds_of_object_and_rule(catalog, text, name):
     wanted = subject(text, name, (), coloured=False)

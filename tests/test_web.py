@@ -16,7 +16,7 @@ from quadrat.web.app import create_app
 
 NASTY = "<img src=x onerror=alert(1)> \"'</script>{{7*7}}"
 POST = "Look what I found!\n[code]x = 7, y = 3, rule = B3/S23\nbo$3bo$2o2b3o![/code]\nIs it known?"
-ENDLESS = "x = 4, y = 3, rule = B34/S34:T2000,2000\n2o$b2o$2b2o!"
+ENDLESS = "x = 4, y = 3, rule = B34/S34:K600*,600\n2o$b2o$2b2o!"
 
 
 @pytest.fixture(scope="module")
