@@ -99,12 +99,12 @@ class Namer:
         return Counter(self.name(part) for group in groups for part in (self.parts(group) if touching else [group]))
 
     def parts(self, cells):
-        """Objects that touch, but each run as if the other weren't there."""
+        """Objects that touch, but never share a square, and each run as if the other weren't there."""
         for size in range(1, len(cells) // 2 + 1):
             for places in itertools.combinations(cells, size):
                 some, rest = {p: cells[p] for p in places}, {p: cells[p] for p in cells if p not in places}
-                a, b, both = (naive.run(self.transition, each, 6) for each in (some, rest, cells))
-                if a | b == both and self.name(some) and self.name(rest):
+                later = ([naive.run(self.transition, each, t) for each in (some, rest, cells)] for t in range(1, 8))
+                if all(a | b == both for a, b, both in later) and self.name(some) and self.name(rest):
                     return self.parts(some) + self.parts(rest)
         return [cells]
 

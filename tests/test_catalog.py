@@ -171,7 +171,7 @@ def test_a_collection_then_export_import_and_merge(catalog, shared, tmp_path):
 
 
 def test_a_sheet_is_split_and_one_object_is_not(catalog, tmp_path):
-    codes = ["xs8_33yzw33", "xp4_37bkic", "xq4_6frc", "xq4_153"]
+    codes = ["xs10_0cp3z32", "xp4_37bkic", "xq4_6frc", "xq4_153"]
     sheet = load("o$o!").shifted(-20, 0)
     for column, code in enumerate(codes):
         sheet |= load(code).shifted(60 * column, 0)

@@ -73,8 +73,8 @@ def test_apgcodes_round_trip(name, seed, width, height, density):
 @pytest.mark.parametrize("format", ["rle", "macrocell", "plaintext", "life105", "cellarray", "cellarray-xml"])
 @given(
     st.none() | words,
-    # After a digit, a year is taken for the end of a date, and stays in the author too.
-    st.none() | words.filter(lambda text: not text[-1].isdigit()),
+    # After a digit or a comma, a year is taken for the end of a date, and stays in the author too.
+    st.none() | words.filter(lambda text: text[-1] not in "1,"),
     st.none() | st.integers(1940, 2100),
     st.lists(words | st.sampled_from(tricky), max_size=4),
 )
