@@ -80,7 +80,7 @@ def tight_memory(generations: int, repeats: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help="of time, room and memory; by default all")
-    parser.add_argument("--generations", default="2e8", help="of the long run")
+    parser.add_argument("--generations", default="1.6e8", help="of the long run")
     parser.add_argument("--repeats", type=int, default=1)
     arguments = parser.parse_args()
     need_golly()

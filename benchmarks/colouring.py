@@ -1,6 +1,7 @@
 """All the colourings of a ten-glider step: on its ancestry circuit, and by simulating each."""
 
 import itertools
+import re
 import time
 
 import numpy as np
@@ -19,9 +20,11 @@ SAMPLE = 2000
 
 def ten_gliders(watcher: Watcher) -> list[gliders.Glider]:
     """The shipped steps of four and of six gliders that have the most births, side by side."""
-    shipped = [reading.from_line(line, watcher, "") for line in STEPS.read_text().splitlines() if line.startswith(">")]
+    shipped = [
+        reading.from_line(line, watcher, "") for line in STEPS.read_text().splitlines() if re.match(">.*>xs", line)
+    ]
     four, six = (max((s for s in shipped if len(s.gliders) == n), key=lambda step: len(step.births)) for n in (4, 6))
-    return [*four.gliders, *gliders.moved(six.gliders, (1, 0, 0, 1), 120, 0)]
+    return [*four.gliders, *gliders.moved(six.gliders, (1, 0, 0, 1), 200, 70)]
 
 
 def main() -> None:

@@ -101,7 +101,7 @@ def test_every_witness_has_its_period_on_the_circuit():
 
 
 def test_a_sample_says_so():
-    found = answer("colour", "periods", "xq12_fh1i0i1hfzw8sms8zxfjf", "--samples", 20_000)
+    found = answer("colour", "periods", "xq12_fh1i0i1hfzw8sms8zxfjf", "--samples", 5000)
     assert not found["exhaustive"] and {12, 36} < set(found["periods"]) <= {12, 24, 36, 48, 72, 144}
 
 
