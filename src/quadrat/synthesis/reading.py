@@ -66,7 +66,7 @@ def from_sheet(cells: Cells, watcher: Watcher, source: str) -> Iterator[Step]:
     units = [*(flight.cells_of([glider]) for glider in gliders), *others]
     causal, spatial = _groups(units, watcher)
     taken: list[frozenset[int]] = []
-    reason = "nothing in it touches"
+    reason = "its gliders meet nothing, or are touching already"
     for group in [*sorted(causal, key=len, reverse=True), *spatial]:
         own = [gliders[unit] for unit in sorted(group) if unit < len(gliders)]
         if own and group not in taken and not any(group < other for other in taken):
