@@ -118,9 +118,7 @@ def _averaged(cells, generations):
 @given(st.integers(0, 999), st.integers(0, 12))
 def test_blends_are_exact(seed, generations):
     start = as_array(cells := naive.soup(seed, 5, 5, 5))
-    final, ancestry = colourings.ancestry_of(
-        colourings.plain(start), generations, Watcher(rule("Life")), averaging=True
-    )
+    final, ancestry = colourings.ancestry_of(arrays.plain(start), generations, Watcher(rule("Life")), averaging=True)
     blends = blending.blended(ancestry, [(Fraction(state),) for state in start[:, 2].tolist()])
     expected = _averaged({place: Fraction(state) for place, state in cells.items()}, generations)
     assert {(x, y): value for (x, y, _), (value,) in zip(final.tolist(), blends, strict=True)} == expected

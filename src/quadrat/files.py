@@ -1,12 +1,13 @@
 """Reading text however it was saved, and writing files whole or not at all."""
 
 import codecs
+import gzip
 import os
 import re
 import stat
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -120,6 +121,15 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             temporary.replace(target)
         finally:
             temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_zipped(path: Path) -> Iterator[IO[bytes]]:
+    """Like `replacing`, but a name that ends in .gz is compressed."""
+    with replacing(path) as stream, ExitStack() as stack:
+        if path.suffix.lower() == ".gz":
+            stream = stack.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0))  # type: ignore[arg-type]
+        yield stream
 
 
 def _is_device(path: Path) -> bool:

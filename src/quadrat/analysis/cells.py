@@ -42,6 +42,11 @@ def to_rle(cells: Cells, rule: Rule, generation: int = 0) -> str:
     return rle.of_cells(measuring.Cells(xs, ys, states.astype(np.uint8)), rule, generation)
 
 
+def plain(cells: Cells) -> Cells:
+    """Without their colours."""
+    return np.column_stack([cells[:, :2], np.ones(len(cells), np.int64)])
+
+
 def ordered(cells: Cells) -> Cells:
     return cells[np.lexsort((cells[:, 0], cells[:, 1]))]
 

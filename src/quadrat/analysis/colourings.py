@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.ancestry import Ancestry, Colours, Lineage, Palette, as_keys, distinct, lesser
-from quadrat.analysis.cells import Cells
+from quadrat.analysis.cells import Cells, plain
 from quadrat.analysis.cycles import Cycle, Watcher
 from quadrat.errors import LimitError
 
@@ -177,10 +177,6 @@ class Shape:
             for count, row in zip(*np.unique(laps, return_index=True), strict=True):
                 witnesses.setdefault(int(count) * self.cycle.period, lasting[row])
         return dict(sorted(witnesses.items())), every is not None
-
-
-def plain(cells: Cells) -> Cells:
-    return np.column_stack([cells[:, :2], np.ones(len(cells), np.int64)])
 
 
 def _cycles(permutation: "list[int] | tuple[int, ...]") -> list[int]:

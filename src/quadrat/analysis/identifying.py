@@ -187,7 +187,7 @@ class Analysis:
         automaton = self.rule._automaton
         if not isinstance(automaton, Coloured) or self.rule._grid or self.cells is None:
             return None
-        shape = self.cells * (1, 1, 0) + (0, 0, 1)
+        shape = arrays.plain(self.cells)
         return Analysis(shape, self.watcher.plain, self.max_generation, settled_by=self.settled_by)
 
     @cached_property

@@ -1,9 +1,8 @@
 """The catalog. Queries read stored facts alone, so the engine is imported only by the methods that simulate."""
 
-import gzip
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -140,9 +139,7 @@ class Catalog:
         path, total = as_path(path), self.count()
         if path.resolve() == self.path.resolve():
             raise CatalogError(f"{path}: this is the catalog itself")
-        with files.replacing(path) as stream, ExitStack() as stack:
-            if path.suffix.lower() == ".gz":
-                stream = stack.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0))  # type: ignore[arg-type]
+        with files.replacing_zipped(path) as stream:
             stream.writelines(line.encode() for line in to_lines(self._everything()))
         return total
 

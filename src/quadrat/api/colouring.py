@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from quadrat import entries
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.ancestry import Colours, Palette
-from quadrat.analysis.cells import Cells
-from quadrat.analysis.colourings import Shape, plain
+from quadrat.analysis.cells import Cells, plain
+from quadrat.analysis.colourings import Shape
 from quadrat.analysis.cycles import Cycle, Watcher
 from quadrat.api.loading import load
 from quadrat.errors import FormatError, QuadratError

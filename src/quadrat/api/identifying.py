@@ -49,7 +49,7 @@ def namer(rule: Rule, catalog: "Catalog | None") -> Callable[[str], str | None]:
             return known.entry.name
         if not isinstance(automaton, Coloured):
             return None
-        cells = arrays.of_apgcode(code, rule) * (1, 1, 0) + (0, 0, 1)
+        cells = arrays.plain(arrays.of_apgcode(code, rule))
         shape = entries.find(Analysis(cells, Watcher(built_in(automaton.plain))), lookup)
         return shape.entry.name if shape else None
 

@@ -1,10 +1,8 @@
 """Writing patterns: choosing the format, and saying what it can't hold."""
 
-import gzip
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -65,9 +63,7 @@ def save(pattern: Pattern | Iterable[Pattern], path: str | os.PathLike[str], *, 
         raise QuadratError(f"a file is given as a path, not as {type(path).__name__}")
     path, patterns = Path(path), _listed(pattern)
     chosen = choose_format(path, format)
-    with files.replacing(path) as stream, files.naming(path), ExitStack() as stack:
-        if path.suffix.lower() == ".gz":
-            stream = stack.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0))  # type: ignore[arg-type]
+    with files.replacing_zipped(path) as stream, files.naming(path):
         write(patterns, chosen, stream, [Folder(path.parent)])
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from quadrat import entries, files
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.colourings import plain
+from quadrat.analysis.cells import plain
 from quadrat.analysis.cycles import Watcher
 from quadrat.analysis.identifying import Analysis
 from quadrat.api import colouring, recipes

@@ -112,6 +112,7 @@ def blend(
 ) -> None:
     """Give each newborn cell the average of its parents' colours, in exact fractions."""
     from quadrat.analysis import blending, colourings
+    from quadrat.analysis import cells as arrays
     from quadrat.api import colouring
 
     if rgb and values:
@@ -121,7 +122,7 @@ def blend(
             f"a blend runs for up to {_MAX_BLEND_GENERATIONS:,} generations; without -g it gives the limit"
         )
     subject = colouring.subject(pattern, rule, rules or ())
-    states, start = subject.cells[:, 2].tolist(), colourings.plain(subject.cells)
+    states, start = subject.cells[:, 2].tolist(), arrays.plain(subject.cells)
     table = [tuple(Fraction(channel, 255) for channel in colour) for colour in subject.rule.palette[1:]]
     if not rgb:
         table = (

@@ -12,7 +12,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -99,8 +99,7 @@ def in_order(work: Work[Result], start: int, stop: int, workers: Workers) -> Gen
         yield start, result
     if start == stop:
         return
-    with ExitStack() as stack:
-        executor, working = stack.enter_context(workers.executor())
+    with workers.executor() as (executor, working):
         size, handed_out = max(start - first, 16), start
         pending: deque[tuple[int, Future[Any]]] = deque()
 

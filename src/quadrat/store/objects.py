@@ -13,7 +13,7 @@ from quadrat.errors import CatalogError
 from quadrat.properties import Entry, Occurrence, Origin, frequency
 from quadrat.store import steps
 from quadrat.store.records import Record, StoredRule
-from quadrat.store.schema import hauls, names, objects, occurrences, origins, rules, starters
+from quadrat.store.schema import hauls, names, objects, occurrences, origins, rule_with, rules, starters
 
 MAX_SAMPLES = 10
 _PAGE = 500
@@ -193,7 +193,7 @@ def matching(connection: Connection, digest: str, **values: Any) -> list[Record]
     """The records in one rule that have these values, such as a key."""
     if "key" in values:
         values["key"] = bytes.fromhex(values["key"])
-    in_rule = objects.c.rule_id == select(rules.c.id).filter_by(digest=digest).scalar_subquery()
+    in_rule = objects.c.rule_id == rule_with(digest)
     return list(read(connection, select(objects).where(in_rule).filter_by(**values).order_by(objects.c.id)))
 
 

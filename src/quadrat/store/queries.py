@@ -13,7 +13,7 @@ from quadrat.counts import parse_count, whole
 from quadrat.errors import QuadratError, quoted
 from quadrat.properties import KINDS
 from quadrat.store.objects import folded
-from quadrat.store.schema import Count, hauls, names, objects, occurrences, origins, rules
+from quadrat.store.schema import Count, hauls, names, objects, occurrences, origins, rule_with, rules
 
 Condition = ColumnElement[bool]
 
@@ -124,7 +124,7 @@ def _condition(field: str, value: Any, source: Any) -> Condition:
     if field in _CHOICES:
         return objects.c[field].in_([_choice(field, word) for word in value.split(",")])
     if field == "rule":
-        return objects.c.rule_id == select(rules.c.id).filter_by(digest=value).scalar_subquery()
+        return objects.c.rule_id == rule_with(value)
     if field == "name":
         return objects.c.id.in_(select(names.c.object_id).where(func.instr(names.c.folded, folded(value)) > 0))
     if field in ("source", "note"):

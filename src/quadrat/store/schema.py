@@ -14,10 +14,12 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     MetaData,
+    ScalarSelect,
     Table,
     Text,
     TypeDecorator,
     UniqueConstraint,
+    select,
 )
 
 from quadrat.counts import to_digits
@@ -223,3 +225,8 @@ steps = Table(
     UniqueConstraint("object_id", "key"),
     Index(None, "rule_id", "output"),
 )
+
+
+def rule_with(digest: str) -> ScalarSelect[int]:
+    """The id of the rule that has this digest, as a subquery."""
+    return select(rules.c.id).filter_by(digest=digest).scalar_subquery()

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from quadrat.store import objects
 from quadrat.store.records import StoredRule
-from quadrat.store.schema import hauls, occurrences, rules, searches
+from quadrat.store.schema import hauls, occurrences, rule_with, searches
 from quadrat.store.schema import objects as entries
 
 
@@ -50,25 +50,21 @@ def put(connection: Connection, asked: Parameters, position: Position) -> None:
 def latest(connection: Connection, like: Parameters | None = None) -> tuple[Parameters, Position] | None:
     chosen = select(searches).order_by(searches.c.id.desc()).limit(1)
     if like:
-        chosen = chosen.filter_by(**_key(like, _rule_id(like.rule)))
+        chosen = chosen.filter_by(**_key(like, rule_with(like.rule.digest)))
     row = connection.execute(chosen).first()
     if row is None:
         return None
     return (Parameters(objects.stored_rules(connection)[row.rule_id], *row[2:9]), Position(*row[9:]))
 
 
-def _rule_id(rule: StoredRule) -> Any:
-    return select(rules.c.id).filter_by(digest=rule.digest).scalar_subquery()
-
-
 def seeds(connection: Connection, rule: StoredRule, source: str, symmetry: str) -> dict[str, tuple[str, int]]:
     """For each seed that has been used, the kind of soup and how many."""
-    rows = connection.execute(select(hauls).filter_by(rule_id=_rule_id(rule), source=source, symmetry=symmetry))
+    rows = connection.execute(select(hauls).filter_by(rule_id=rule_with(rule.digest), source=source, symmetry=symmetry))
     return {row.seed: (row.soup, row.soups or 0) for row in rows}
 
 
 def counts(connection: Connection, rule: StoredRule, **haul: str) -> list[tuple[str, int, list[int]]]:
     """Each apgcode in a haul, with its count and samples."""
-    number = select(hauls.c.id).filter_by(rule_id=_rule_id(rule), **haul).scalar_subquery()
+    number = select(hauls.c.id).filter_by(rule_id=rule_with(rule.digest), **haul).scalar_subquery()
     chosen = select(entries.c.apgcode, occurrences.c["count"], occurrences.c.samples).join(occurrences)
     return [(row[0], row[1], row[2]) for row in connection.execute(chosen.where(occurrences.c.haul_id == number))]

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, bindparam, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from quadrat.store.records import Step
-from quadrat.store.schema import objects, rules, steps
+from quadrat.store.schema import objects, rule_with, steps
 
 _PAGE = 500
 _FIELDS = [field.name for field in fields(Step)]
@@ -39,7 +39,7 @@ def making(connection: Connection, numbers: Iterable[int]) -> dict[int, list[Ste
 
 
 def _in_rule(digest: str) -> Any:
-    return steps.c.rule_id == select(rules.c.id).filter_by(digest=digest).scalar_subquery()
+    return steps.c.rule_id == rule_with(digest)
 
 
 def leading_to(connection: Connection, digest: str, codes: Iterable[str]) -> list[Step]:

@@ -7,8 +7,8 @@ import numpy as np
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.ancestry import Palette, as_keys
-from quadrat.analysis.cells import NOTHING, Cells
-from quadrat.analysis.colourings import MAX_LAPS, every_colouring, plain
+from quadrat.analysis.cells import NOTHING, Cells, plain
+from quadrat.analysis.colourings import MAX_LAPS, every_colouring
 from quadrat.analysis.cycles import Watcher
 from quadrat.rules.symmetry import SQUARE
 from quadrat.synthesis import steps
