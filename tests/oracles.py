@@ -72,7 +72,14 @@ def bgolly(path, generations, algorithm="QuickLife", rules=None):
 
 _forker = multiprocessing.get_context("forkserver")
 _forker.set_forkserver_preload(
-    ["oracles", "quadrat.cli", "quadrat.api.synthesising", "quadrat.api.runs", "alembic.command"]
+    [
+        "oracles",
+        "quadrat.cli",
+        "quadrat.commands.app",
+        "quadrat.api.synthesising",
+        "quadrat.api.runs",
+        "alembic.command",
+    ]
 )
 
 

@@ -137,7 +137,7 @@ def test_a_long_run_that_cannot_be_written_is_rescued(tmp_path):
 
 
 def test_help_loads_no_engine():
-    code = "import sys, quadrat.cli; quadrat.cli.app(['run', '--help'], standalone_mode=False); print(*sys.modules)"
+    code = "import sys, quadrat.commands.app as c; c.app(['run', '--help'], standalone_mode=False); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "typer" in loaded and not {"numpy", "llvmlite", "numba"} & set(loaded)
 

@@ -7,7 +7,7 @@ from oracles import ROOT, command, started
 from typer.main import get_command
 
 import quadrat
-from quadrat.cli import app
+from quadrat.commands.app import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

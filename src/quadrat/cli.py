@@ -1,77 +1,32 @@
-"""The `quadrat` command. It only wires up the commands, and turns failures into exit statuses."""
+"""The `quadrat` command. It only prepares the process, and turns failures into exit statuses."""
 
+import gc
 import logging
 import os
 import signal
 import sys
 import warnings
-from typing import Annotated
 
-import typer
-
-import quadrat
-from quadrat.commands import (
-    browse,
-    catalog,
-    census,
-    colour,
-    convert,
-    identify,
-    options,
-    output,
-    pictures,
-    rule,
-    run,
-    runs,
-    search,
-    synth,
-)
+from quadrat.commands import output, shortcut
 from quadrat.errors import QuadratError, QuadratWarning
 
-app = typer.Typer(
-    help="Run cellular automata for a very long time, in any of Golly's rules and in colour.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-app.command()(run.run)
-app.command()(run.resume)
-app.add_typer(runs.app, name="runs")
-app.command()(convert.convert)
-app.command()(identify.identify)
-app.add_typer(catalog.app, name="catalog")
-app.command()(search.search)
-app.command()(census.census)
-app.add_typer(colour.app, name="colour")
-app.add_typer(colour.app, name="color", hidden=True)
-app.add_typer(synth.app, name="synth")
-app.command()(pictures.draw)
-app.command()(pictures.watch)
-app.command()(pictures.plot)
-app.command()(browse.browse)
-app.add_typer(rule.app, name="rule")
 
+def _dispatch() -> None:
+    if arguments := shortcut.plain_run(sys.argv[1:]):
+        from quadrat.commands.running import run
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"quadrat {quadrat.__version__}")
-        raise typer.Exit
+        run(**arguments)
+    else:
+        from quadrat.commands.app import app
 
-
-@app.callback()
-def _options(
-    path: options.CatalogFile = None,
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    pass
+        app(prog_name="quadrat")
 
 
 def main() -> None:
     # Nothing here is linear algebra, and starting its threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing makes many objects and no garbage. Looking through them, here and at exit, is a tenth of the start.
+    gc.set_threshold(100_000)
     sys.set_int_max_str_digits(0)
     output.prepare_streams()
     # Being told to stop is an interruption like any other, so what is in hand gets saved.
@@ -80,7 +35,7 @@ def main() -> None:
     warnings.simplefilter("always", QuadratWarning)
     warnings.showwarning = lambda message, *_, **__: output.warning(str(message))
     try:
-        app(prog_name="quadrat")
+        _dispatch()
     except QuadratError as error:
         output.error(str(error))
         sys.exit(1)
@@ -92,3 +47,5 @@ def main() -> None:
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()

@@ -39,11 +39,13 @@ class Runs:
         every: float | str | None = None,
         keep_all: bool = False,
         memory: int | str | None = None,
+        threads: int | None = None,
         progress: Progress | None = None,
     ) -> "Pattern":
         """Advance a pattern by some generations, or until it is stable, with a checkpoint `every` so many seconds."""
         from quadrat.analysis.settling import check_limit
         from quadrat.api.checkpoints import SavedRun
+        from quadrat.hashlife.crew import at_most
         from quadrat.hashlife.pattern import Pattern, checked_generation
 
         if not (isinstance(name, str) and 0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()) or "@" in name:
@@ -69,7 +71,7 @@ class Runs:
             notes=asdict(pattern._notes),
         )
         saved = SavedRun(self._database, _adjusted(run, every, memory), rule)
-        with self._claim(name):
+        with at_most(threads), self._claim(name):
             if self._stored(name=name):
                 raise QuadratError(f"there is already a run called {quoted(name)}; resume it, or delete it first")
             saved.save(pattern)
@@ -83,13 +85,15 @@ class Runs:
         start: int | str | None = None,
         every: float | str | None = None,
         memory: int | str | None = None,
+        threads: int | None = None,
         progress: Progress | None = None,
     ) -> "Pattern":
         """Go on to the run's target or `to` another generation, from the nearest checkpoint or the one at `start`."""
         from quadrat.api.checkpoints import SavedRun
+        from quadrat.hashlife.crew import at_most
         from quadrat.hashlife.pattern import checked_generation
 
-        with self._claim(self._run(name).name):
+        with at_most(threads), self._claim(self._run(name).name):
             saved = SavedRun(self._database, self._run(name))
             run = _adjusted(saved.run, every, memory)
             goal = None if to is None else checked_generation(as_count(to, "a generation"))

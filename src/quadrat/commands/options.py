@@ -75,7 +75,7 @@ Memory = Annotated[
     int | None, typer.Option(parser=size, metavar="SIZE", help="Stay within this, like 4G. By default, half the RAM.")
 ]
 Threads = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="Use at most this many threads. The engine uses one.")
+    int | None, typer.Option(min=1, metavar="N", help="Use at most this many threads. By default, one for each core.")
 ]
 Every = Annotated[
     float | None,

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import typer
-
 from quadrat import files
 from quadrat.commands import output
 
@@ -16,14 +14,20 @@ if TYPE_CHECKING:
 STANDARD_OUTPUT = Path("-")
 
 
+def _misused(message: str) -> Exception:
+    import typer
+
+    return typer.BadParameter(message)
+
+
 def check_destination(path: Path | None, format_name: str | None, as_json: bool) -> None:
     """Fail before the work, not after it."""
     from quadrat.api.saving import choose_format
 
     if path == STANDARD_OUTPUT and as_json:
-        raise typer.BadParameter("standard output can hold the pattern or the JSON, but not both")
+        raise _misused("standard output can hold the pattern or the JSON, but not both")
     if path is None and format_name:
-        raise typer.BadParameter("--format needs -o")
+        raise _misused("--format needs -o")
     if path is not None:
         choose_format(None if path == STANDARD_OUTPUT else path, format_name)
         if path != STANDARD_OUTPUT:

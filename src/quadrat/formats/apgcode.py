@@ -64,7 +64,7 @@ def decode(word: str, rule: Rule) -> tuple[Integers, Integers, States]:
         raise FormatError(f"{quoted(word)} is not a whole apgcode")
     xs, ys, values = _merged([_decode_plane(plane) for plane in planes])
     states = {value: state for state, value in enumerate(_values(rule))}
-    for value in np.unique(values).tolist():
+    for value in sorted(set(values.tolist())):
         if value not in states:
             raise FormatError(state_too_high(value, rule) + "; an apgcode doesn't hold its rule, so give --rule")
     if code[1].lower() == "s" and int(code[2]) != len(xs):

@@ -49,7 +49,7 @@ class Canvas:
                 f"its long runs of live cells cross more than {_SPARE_PIECES:,} leaves, which is the limit; "
                 "macrocell suits such a pattern"
             )
-        cuts = np.unique([0, *np.searchsorted(pieces, np.arange(_CHUNK, pieces[-1], _CHUNK)), len(xs)])
+        cuts = sorted({0, *np.searchsorted(pieces, np.arange(_CHUNK, pieces[-1], _CHUNK)), len(xs)})
         for chunk in map(slice, cuts, cuts[1:]):
             self._paint_pieces(xs[chunk], ends[chunk], ys[chunk], states[chunk], spans[chunk])
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from quadrat.counts import MAX_DIGITS, abbreviated, as_count, parse_size, whole
 from quadrat.errors import LimitError, QuadratError, quoted
 from quadrat.hashlife import algebra, building, leaves, measuring, stepping, tiles
+from quadrat.hashlife.crew import at_most
 from quadrat.hashlife.measuring import Box
 from quadrat.hashlife.notes import Notes
 from quadrat.hashlife.quadtree import Layers, Quadtree, empty, layers_of
@@ -130,18 +131,20 @@ class Pattern:
         generations: int | str,
         *,
         memory: int | str | None = None,
+        threads: int | None = None,
         progress: Callable[[float], None] | None = None,
     ) -> "Pattern":
         """The pattern so many generations later, or in a reversible ETPCA earlier.
 
-        `memory` limits the engine's tables, in bytes or as text like "4G". `progress` is called several
-        times a second with roughly the share that is done, and may raise to stop the run.
+        `memory` limits the engine's tables, in bytes or as text like "4G". `threads` is by default one for
+        each core, and never changes the result. `progress` is called several times a second with roughly the
+        share that is done, and may raise to stop the run.
         """
         count = as_count(generations, "generations")
         if count < 0:
-            return self._reversed().advanced(-count, memory=memory, progress=progress)._reversed()
+            return self._reversed().advanced(-count, memory=memory, threads=threads, progress=progress)._reversed()
         generation, grid = checked_generation(self._generation + count), self._rule._grid
-        with self._tree.universe.working(None if memory is None else parse_size(memory)):
+        with at_most(threads), self._tree.universe.working(None if memory is None else parse_size(memory)):
             if grid and count:
                 tree = tiles.advance(self._tree, grid, count, self._parity, progress)
             else:

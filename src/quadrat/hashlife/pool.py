@@ -1,35 +1,45 @@
 """The memory behind one interning table: of nodes, or of leaves."""
 
+import ctypes
+
 import numpy as np
 from numpy.typing import NDArray
 
+from quadrat.hashlife import crew
 from quadrat.hashlife.machine_code import engine
 from quadrat.hashlife.memory import Block
 from quadrat.hashlife.native import layout
-from quadrat.hashlife.native.layout import BUCKET, FIRST_CODE, QUEUE, Longs, Words
+from quadrat.hashlife.native.layout import BUCKET, FIRST_CODE, LOT, QUEUE, Longs, Words
 
 References = NDArray[np.int32]
 
 MAX_CAPACITY = FIRST_CODE - 1
 # Records to a bucket when the pool is full. Beyond this, buckets overflow often.
 _LOAD = 12
+# Fewer records than this are indexed in less time than it takes to start a thread.
+_LEAST_SHARE = 50_000
 
 
 class Pool:
     def __init__(self, fields: layout.Pool, width: int, stride: int, reserve: int) -> None:
         self.fields = fields
-        self.reserve = reserve
+        self.workers = 1
+        self._reserve = reserve
         self.record_bytes = 4 * stride + 4 * BUCKET / _LOAD + 0.25
         """With its share of the slots, and of the collector's marks."""
-        self._hashes = np.empty(QUEUE, np.int64)
+        self._lot = layout.Lot(hashes=(ctypes.c_int64 * QUEUE)())
         self._records, self._slots = Block(0), Block(0)
-        fields.width, fields.stride, fields.count = width, stride, 1
-        fields.hashes = self._hashes.ctypes.data_as(Longs)
-        self.resize(2 * reserve)
+        fields.width, fields.stride, fields.count = width, stride, ctypes.pointer(ctypes.c_int64(1))
+        self.resize(2 * self.reserve)
 
     @property
     def count(self) -> int:
-        return int(self.fields.count)
+        return int(self.fields.count[0])
+
+    @property
+    def reserve(self) -> int:
+        """The room that work needs to go on. Workers who find the pool full then give back their lots."""
+        return (self._reserve + LOT) * self.workers
 
     @property
     def capacity(self) -> int:
@@ -51,13 +61,16 @@ class Pool:
         )
         self.records: References = self._records.array(np.int32)[: capacity * fields.stride].reshape(capacity, -1)
         """A view that must not be kept: it dangles once the pool is resized."""
-        engine().call("index_records", fields)
+        crew.share(self.count, _LEAST_SHARE, self._index, self.workers)
+
+    def _index(self, start: int, stop: int) -> int:
+        return engine().call("index_records", self.fields, start, stop, np.empty(QUEUE, np.int64))
 
     def intern(self, keys: References) -> References:
         """References to the records with these keys. There must be room for them all."""
         assert keys.shape[1:] == (self.fields.width,) and self.count + len(keys) <= self.capacity
         references = np.empty(len(keys), np.int32)
-        engine().call("intern", self.fields, np.ascontiguousarray(keys, np.int32), len(keys), references)
+        engine().call("intern", self.fields, self._lot, np.ascontiguousarray(keys, np.int32), len(keys), references)
         return references
 
     def clear_marks(self) -> None:

@@ -1,22 +1,20 @@
 """Advancing a quadtree by any number of generations, as a jump for each binary digit of the number."""
 
-import ctypes
 from collections.abc import Callable
 
 import numpy as np
 
-from quadrat.hashlife.machine_code import engine
-from quadrat.hashlife.memory import Block
-from quadrat.hashlife.native import layout
-from quadrat.hashlife.native.layout import DONE, FULL, MIDDLE, PENDING, QUEUE, RESULT, STEP, UNKNOWN, Words
-from quadrat.hashlife.pool import References
+from quadrat.errors import LimitError
+from quadrat.hashlife.crew import thread_count
+from quadrat.hashlife.native.layout import DONE, FULL, PENDING, RESULT, STEP, UNKNOWN
 from quadrat.hashlife.quadtree import Quadtree
+from quadrat.hashlife.workers import Workers
 
 Progress = Callable[[float], None]
 """Told, several times a second, roughly what share of the generations is done."""
 
-# Jobs between returns to Python, where Ctrl-C is noticed: a few hundredths of a second.
-_EFFORT = 20_000
+# The effort between returns to Python, where Ctrl-C is noticed: a few hundredths of a second.
+_EFFORT = 200_000
 
 
 def advance(tree: Quadtree, generations: int, parity: int, progress: Progress | None = None) -> Quadtree:
@@ -49,7 +47,7 @@ def _schedule(generations: int, parity: int) -> list[int]:
 
 
 class _Jump:
-    """2^exponent generations. It owns the frames that the compiled recursion works in."""
+    """2^exponent generations."""
 
     def __init__(self, tree: Quadtree, exponent: int, parity: int) -> None:
         # Cells spread by at most one a generation, and the result is only the central half.
@@ -58,53 +56,48 @@ class _Jump:
             tree = tree.padded()
         self.tree, self.universe = tree, tree.universe
         self.task = self.universe.root(int(self.universe.join([(tree.root, STEP + 2 * exponent + parity, 0, 0)])[0]))
-        self.frames = (layout.Frame * (tree.level + 1))()
-        self._block = Block(2 * QUEUE * 4 * len(self.frames))
-        self.lists = self._block.array(np.int32)[: 2 * QUEUE * len(self.frames)].reshape(-1, 2, QUEUE)
         table = self.universe.table
-        table.exponent, table.parity, table.top, table.level = exponent, parity, tree.level, tree.level
-        table.frames, table.lists = (
-            ctypes.cast(self.frames, ctypes.POINTER(layout.Frame)),
-            self._block.pointer(Words),
-        )
+        table.exponent, table.parity, table.top = exponent, parity, tree.level
 
     def run(self, report: Progress) -> Quadtree:
-        universe = self.universe
-        if self._result() == UNKNOWN:
-            self.lists[-1, 0, 0], self.frames[-1].queued = self.task.reference, 1
-            universe.unfinished = self._withdraw
-            while (status := engine().call("jump", universe.table, _EFFORT)) != DONE:
-                if status == FULL:
-                    universe.make_room(self._held())
-                report(self._share_done())
-            universe.unfinished = None
+        threads = min(thread_count(), self.universe.most_workers)
+        # More workers have more in hand, and that must not be the reason for a failure.
+        while self._result() == UNKNOWN and not self._attempt(threads, report):
+            threads = 1
         return self.tree.centred(self._result())
+
+    def _attempt(self, threads: int, report: Progress) -> bool:
+        """False if there is too little memory for so many threads."""
+        universe = self.universe
+        workers = Workers(universe, self.task.reference, threads)
+
+        def withdraw() -> None:
+            """Put back the jobs of a jump that was cut short. Its finished results stay good."""
+            workers.dismiss()
+            nodes, results = np.concatenate(workers.held()), universe.nodes.records[:, RESULT]
+            results[nodes[results[nodes] == PENDING]] = UNKNOWN
+
+        universe.unfinished = withdraw
+        try:
+            spent = 0
+            while (statuses := workers.round(_EFFORT if spent else _EFFORT // 10))[0] != DONE:
+                if FULL in statuses:
+                    try:
+                        universe.make_room(workers.held())
+                    except LimitError:
+                        if len(statuses) == 1:
+                            raise
+                        withdraw()
+                        return False
+                else:
+                    # Only now is the jump known to be long enough to repay starting threads.
+                    workers.hire()
+                    spent = 1
+                report(workers.share_done())
+        finally:
+            workers.dismiss()
+        universe.unfinished = None
+        return True
 
     def _result(self) -> int:
         return int(self.universe.nodes.records[self.task.reference, RESULT])
-
-    def _held(self) -> list[References]:
-        """The references in the frames that are in use."""
-        held = []
-        for level in range(self.universe.table.level, len(self.frames)):
-            frame, (jobs, parts) = self.frames[level], self.lists[level]
-            held += [jobs[: frame.queued], parts[: frame.waiting]]
-        return held
-
-    def _withdraw(self) -> None:
-        """Put back the jobs of a jump that was cut short. Its finished results stay good."""
-        nodes, results = np.concatenate(self._held()), self.universe.nodes.records[:, RESULT]
-        results[nodes[results[nodes] == PENDING]] = UNKNOWN
-
-    def _share_done(self) -> float:
-        table, share, weight = self.universe.table, 0.0, 1.0
-        for level in range(table.top, table.level, -1):
-            frame = self.frames[level]
-            share += weight * frame.done / frame.queued
-            weight *= frame.batch / frame.queued
-            if level - 2 <= table.exponent:
-                weight /= 2
-                share += 0 if frame.stage == MIDDLE else weight
-            if weight < 1e-4:
-                break
-        return share

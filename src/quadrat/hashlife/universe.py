@@ -15,7 +15,7 @@ from quadrat.hashlife.kernels.kernel import kernel_for
 from quadrat.hashlife.machine_code import engine
 from quadrat.hashlife.memory import current_limit, default_limit
 from quadrat.hashlife.native import layout
-from quadrat.hashlife.native.layout import NODE_STRIDE, NODE_WIDTH, QUEUE, RESULT, Words
+from quadrat.hashlife.native.layout import NODE_STRIDE, NODE_WIDTH, RESULT
 from quadrat.hashlife.pool import MAX_CAPACITY, Pool, References
 from quadrat.rules.circuit import plane_count
 from quadrat.rules.rule import Automaton
@@ -28,6 +28,7 @@ MAX_LEVEL = 70_000
 # Shares of the memory limit.
 _CROWDED = 0.85  # fuller than this, growing gains too little to be worth indexing everything again
 _KEEP_RESULTS = 0.5  # a collection that would keep more than this forgets results too
+_FOR_WORKERS = 0.125
 _HOPELESS = 0.9  # with more than this in use after a collection, nearly all the time would go on collecting
 
 
@@ -57,8 +58,6 @@ class Universe:
         leaf_width = -(-self._leaf_words // 4) * 4  # keys are hashed four words at a time
         self.table = table = layout.Table(bottom=self.leaf_level + 1)
         table.kernel.code, table.kernel.data = self.kernel.code, self.kernel.data
-        self._scratch = [np.zeros(QUEUE * width, np.int32) for width in (NODE_WIDTH, 1, leaf_width)]
-        table.keys, table.references, table.new_leaves = (array.ctypes.data_as(Words) for array in self._scratch)
         self.nodes = Pool(table.nodes, NODE_WIDTH, NODE_STRIDE, layout.NODE_RESERVE)
         self.leaves = Pool(table.leaves, leaf_width, leaf_width, layout.LEAF_RESERVE)
         self._pools = (self.nodes, self.leaves)
@@ -126,6 +125,16 @@ class Universe:
             references[start:stop] = pool.intern(keys[start:stop])
             start = stop
         return references
+
+    def make_way_for(self, workers: int) -> None:
+        for pool in self._pools:
+            pool.workers = workers
+
+    @property
+    def most_workers(self) -> int:
+        """Each needs room in the pools for what its batch may add."""
+        each = self._size([layout.NODE_RESERVE, layout.LEAF_RESERVE])
+        return max(int(_FOR_WORKERS * self.limit) // each, 1)
 
     @property
     def used(self) -> int:

@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from quadrat.errors import QuadratError, quoted
+from quadrat.hashlife.crew import at_most, cores
 
 Result = TypeVar("Result")
 Work = Callable[[int, int, float], tuple[int, Result]]
@@ -53,7 +54,7 @@ class Workers:
 
     @property
     def local(self) -> int:
-        return self.count or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+        return self.count or cores()
 
 
 def _become_worker() -> None:
@@ -87,7 +88,9 @@ def _dask(address: str) -> Iterator[tuple[Executor, Callable[[], int]]]:
 
 def _timed(work: Work[Result], start: int, stop: int) -> tuple[int, Result, float]:
     began = time.monotonic()
-    return *work(start, stop, _MOST_SECONDS), time.monotonic() - began
+    # The other cores have workers of their own.
+    with at_most(1):
+        return *work(start, stop, _MOST_SECONDS), time.monotonic() - began
 
 
 def in_order(work: Work[Result], start: int, stop: int, workers: Workers) -> Generator[tuple[int, Result], None, None]:

@@ -88,6 +88,7 @@ def _answer(path: str, text: str, rule: str) -> dict[str, Any]:
 
 def _main() -> None:
     from quadrat.api.loading import load
+    from quadrat.hashlife.crew import at_most
     from quadrat.hashlife.memory import limited
 
     sys.set_int_max_str_digits(0)
@@ -100,7 +101,7 @@ def _main() -> None:
         # In case the server is no longer there to end it.
         signal.alarm(2 * MAX_SECONDS)
     try:
-        with limited(_MEMORY):
+        with limited(_MEMORY), at_most(1):
             answer = _answer(*question)
     except QuadratError as error:
         answer = {"error": str(error)}

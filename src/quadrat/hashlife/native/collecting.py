@@ -54,18 +54,18 @@ def slide(table: Table, roots: Pointer, count: int) -> int:
     for root in range(count):
         roots[root] = _moved(table, roots[root])
     kept = 0
-    for index in range(nodes.count):
+    for index in range(nodes.count[0]):
         if _is_marked(nodes, index):
             old, new = at(nodes.records, index * NODE_STRIDE), at(nodes.records, kept * NODE_STRIDE)
             for word in range(RESULT + 1):
                 new[word] = _moved(table, old[word])
             kept += 1
-    nodes.count, kept = kept, 0
-    for index in range(leaves.count):
+    nodes.count[0], kept = kept, 0
+    for index in range(leaves.count[0]):
         if _is_marked(leaves, index):
             old, new = at(leaves.records, index * leaves.width), at(leaves.records, kept * leaves.width)
             for word in range(leaves.width):
                 new[word] = old[word]
             kept += 1
-    leaves.count = kept
+    leaves.count[0] = kept
     return 0

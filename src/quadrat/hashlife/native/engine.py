@@ -4,12 +4,12 @@ from ctypes import c_int64
 
 from quadrat.hashlife.native import collecting, interning, jumping, tiling
 from quadrat.hashlife.native.compiler import Exports
-from quadrat.hashlife.native.layout import Field, Longs, Pool, Table, Words
+from quadrat.hashlife.native.layout import Field, Longs, Lot, Pool, Table, Words
 
 EXPORTS: Exports = {
-    interning.intern: (Pool, Words, c_int64, Words),
-    interning.index_records: (Pool,),
-    jumping.jump: (Table, c_int64),
+    interning.intern: (Pool, Lot, Words, c_int64, Words),
+    interning.index_records: (Pool, c_int64, c_int64, Longs),
+    jumping.jump: (Table, c_int64, c_int64),
     collecting.mark: (Table, Words, c_int64, c_int64, Words),
     collecting.slide: (Table, Words, c_int64),
     tiling.place_tiles: (Field, Longs, Longs, c_int64),

@@ -5,6 +5,7 @@ signed, because Numba turns a mix of signed and unsigned 64-bit integers into so
 """
 
 import inspect
+import platform
 from collections.abc import Callable
 from typing import Any
 
@@ -78,6 +79,29 @@ def _emit_call_kernel(builder: Any, code: Any, *arguments: Any) -> None:
     builder.call(builder.inttoptr(code, signature.as_pointer()), arguments)
 
 
+def _emit_call(builder: Any, code: Any) -> None:
+    _emit_call_kernel(builder, code)
+
+
+def _emit_acquire(builder: Any, pointer: Any) -> Any:
+    return builder.sext(builder.load_atomic(pointer, "acquire", align=4), _LONG)
+
+
+def _emit_publish(builder: Any, pointer: Any, value: Any) -> None:
+    builder.store_atomic(builder.trunc(value, _WORD), pointer, "release", align=4)
+
+
+def _emit_exchange(builder: Any, pointer: Any, *values: Any) -> Any:
+    old, new = (builder.trunc(value, pointer.type.pointee) for value in values)
+    return builder.extract_value(builder.cmpxchg(pointer, old, new, "acq_rel", "acquire"), 1)
+
+
+def _emit_pause(builder: Any) -> None:
+    if platform.machine().lower() in ("x86_64", "amd64"):
+        signature = ir.FunctionType(ir.VoidType(), [])
+        builder.call(cgutils.get_or_insert_function(builder.module, signature, "llvm.x86.sse2.pause"), [])
+
+
 @_instruction(_emit_address, returns=lambda pointer: pointer.dtype)
 def item(structures: Pointer, index: int) -> Any:
     """The structure at `structures[index]`, by reference."""
@@ -131,3 +155,38 @@ def call_kernel(
     data: int,
 ) -> None:
     """Call the kernel at an address."""
+
+
+@_instruction(_emit_call, returns=types.void)
+def call(code: int) -> None:
+    """Call a function that takes nothing."""
+
+
+@_instruction(_emit_acquire)
+def acquire(word: Pointer) -> Any:
+    """Read a word that another thread may write, and from then on see all that it wrote before."""
+
+
+@_instruction(_emit_publish, returns=types.void)
+def publish(word: Pointer, value: int) -> None:
+    """Write a word for another thread to `acquire`."""
+
+
+@_instruction(_emit_exchange, returns=types.boolean)
+def exchange(place: Pointer, old: int, new: int) -> Any:
+    """Atomically replace `old` by `new`. False if something else was there."""
+
+
+@_instruction(lambda builder, place, amount: builder.atomic_rmw("add", place, amount, "acq_rel"))
+def fetch_add(long: Pointer, amount: int) -> Any:
+    """Add atomically, and give the value before."""
+
+
+@_instruction(lambda builder: builder.fence("acquire"), returns=types.void)
+def fence() -> None:
+    """Keep later reads after earlier ones."""
+
+
+@_instruction(_emit_pause, returns=types.void)
+def pause() -> None:
+    """Tell the processor that this loop only waits."""

@@ -23,13 +23,17 @@ BATCH = 64
 """Nodes of one level that are advanced together."""
 QUEUE = 9 * BATCH
 """The most jobs that a batch can hand down, and the most records interned at once."""
-NODE_RESERVE, LEAF_RESERVE = 17 * BATCH, 9 * BATCH
-"""The most that one stage of a batch can add."""
+LOT = 64
+"""Unused records that a worker takes for itself at once, so that workers seldom write to the same cache line."""
+NODE_RESERVE, LEAF_RESERVE = 17 * BATCH + LOT, 9 * BATCH + LOT
+"""The most that one stage of a batch can take."""
 
 # A frame's next stage.
 START, MIDDLE, FINISH = range(3)
 # Why a stepper returned.
-DONE, PAUSED, FULL = range(3)
+DONE, PAUSED, FULL, IDLE = range(4)
+# A worker's offer is one of these, or else the level below which it would take jobs.
+BUSY, TAKEN = 0, -1
 
 Words = POINTER(c_int32)
 Longs = POINTER(c_int64)
@@ -39,7 +43,7 @@ class Pool(Structure):
     """Records of `stride` words, each unique in its first `width`. Record 0 is all zeros and has no slot.
 
     A slot holds a record's index under `index_mask`, and spare bits of its hash above, which saves
-    fetching records that can't match.
+    fetching records that can't match. Any further record of zeros is the unused end of a lot, and has no slot.
     """
 
     _fields_ = (
@@ -47,15 +51,20 @@ class Pool(Structure):
         ("slots", Words),
         ("width", c_int64),
         ("stride", c_int64),
-        ("count", c_int64),
+        ("count", Longs),  # one number, which workers change atomically
         ("capacity", c_int64),
         ("buckets", c_int64),
         ("index_mask", c_int64),
-        ("hashes", Longs),
         # Only while collecting: a bit for each record, and the number of set bits before each 64.
         ("marks", Longs),
         ("ranks", Words),
     )
+
+
+class Lot(Structure):
+    """The records from `next` to before `end`, which one thread may fill, and its scratch space for QUEUE hashes."""
+
+    _fields_ = (("next", c_int64), ("end", c_int64), ("hashes", Longs))
 
 
 class Frame(Structure):
@@ -67,6 +76,7 @@ class Frame(Structure):
         ("batch", c_int64),
         ("stage", c_int64),
         ("waiting", c_int64),  # the number of parts whose results the next stage reads
+        ("caller", c_int64),  # the level to go back to
     )
 
 
@@ -74,6 +84,24 @@ class Kernel(Structure):
     """Code for step(nw, ne, sw, se, out, generations, parity, data), and its data."""
 
     _fields_ = (("code", c_int64), ("data", c_int64))
+
+
+class Worker(Structure):
+    """One thread's part in a jump."""
+
+    _fields_ = (
+        ("level", c_int64),
+        ("frames", POINTER(Frame)),
+        ("lists", Words),  # for each level, QUEUE jobs and then QUEUE parts
+        ("nodes", Lot),
+        ("leaves", Lot),
+        # Scratch space.
+        ("keys", Words),
+        ("references", Words),
+        ("new_leaves", Words),
+        # This keeps the next worker off its cache lines.
+        *((f"spacer_{i}", c_int64) for i in range(12)),
+    )
 
 
 class Table(Structure):
@@ -86,13 +114,13 @@ class Table(Structure):
         ("exponent", c_int64),
         ("parity", c_int64),
         ("top", c_int64),
-        ("level", c_int64),
-        ("frames", POINTER(Frame)),
-        ("lists", Words),  # for each level, QUEUE jobs and then QUEUE parts
-        # Scratch space.
-        ("keys", Words),
-        ("references", Words),
-        ("new_leaves", Words),
+        # Those who work on it.
+        ("workers", POINTER(Worker)),
+        ("worker_count", c_int64),
+        ("offers", Words),
+        ("least_deal", c_int64),  # fewer jobs than this aren't worth passing to another core
+        ("stop", Words),  # one flag: return to Python
+        ("give_way", c_int64),  # the system's function that lets another thread run
     )
 
 

@@ -1,0 +1,110 @@
+"""The workers on one jump: their threads, and the frames that the compiled recursion works in.
+
+They work in rounds. Between rounds all are at rest, so Python may grow the pools, collect, or give up.
+"""
+
+import ctypes
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from quadrat.hashlife.crew import MAX_THREADS, Crew, give_way_address
+from quadrat.hashlife.machine_code import engine
+from quadrat.hashlife.memory import Block
+from quadrat.hashlife.native import layout
+from quadrat.hashlife.native.layout import MIDDLE, NODE_WIDTH, QUEUE, Longs, Words
+from quadrat.hashlife.pool import References
+from quadrat.hashlife.universe import Universe
+
+_LEAST_DEAL = 4
+_LINE_WORDS = 16
+
+
+class _Desk:
+    """The memory behind one `layout.Worker`."""
+
+    def __init__(self, fields: layout.Worker, table: layout.Table) -> None:
+        levels = table.top + 1
+        words = (
+            ctypes.sizeof(layout.Frame) // 4 * levels,
+            2 * QUEUE,
+            NODE_WIDTH * QUEUE,
+            QUEUE,
+            table.leaves.width * QUEUE,
+            2 * QUEUE * levels,
+        )
+        self._block = Block(4 * sum(words))
+        *parts, _ = np.split(self._block.array(np.int32), np.cumsum(words))
+        frames, hashes, keys, references, new_leaves, lists = (part.ctypes.data for part in parts)
+        self.fields, self.lists = fields, parts[-1].reshape(levels, 2, QUEUE)
+        fields.level, fields.frames = levels, ctypes.cast(frames, ctypes.POINTER(layout.Frame))
+        fields.nodes.hashes = fields.leaves.hashes = ctypes.cast(hashes, Longs)
+        fields.keys, fields.references, fields.new_leaves, fields.lists = (
+            ctypes.cast(address, Words) for address in (keys, references, new_leaves, lists)
+        )
+
+    def frames(self) -> Iterator[tuple[int, Any]]:
+        """Those in use, with their levels, from the lowest."""
+        level = self.fields.level
+        while level < len(self.lists):
+            yield level, self.fields.frames[level]
+            level = self.fields.frames[level].caller
+
+
+class Workers:
+    """The first is the calling thread. It starts with the task, and the others get their jobs from it."""
+
+    def __init__(self, universe: Universe, task: int, most: int) -> None:
+        self._universe, self._crew, self._most = universe, Crew(), most
+        table = self._table = universe.table
+        self._fields = (layout.Worker * most)()
+        # All workers read the flag at every stage, so it has a cache line to itself.
+        self._signals = np.zeros(2 * _LINE_WORDS + MAX_THREADS, np.int32)
+        self._stop = self._signals[_LINE_WORDS:][:1]
+        table.workers, table.worker_count, table.least_deal = self._fields, 1, _LEAST_DEAL
+        table.stop, table.give_way = self._stop.ctypes.data_as(Words), give_way_address()
+        table.offers = self._signals[2 * _LINE_WORDS :].ctypes.data_as(Words)
+        first = _Desk(self._fields[0], table)
+        first.lists[table.top, 0, 0], first.fields.level = task, table.top
+        first.fields.frames[table.top] = layout.Frame(queued=1, caller=table.top + 1)
+        self._desks = [first]
+
+    def hire(self) -> None:
+        size = self._most = self._crew.hire(self._most)
+        self._desks += [_Desk(self._fields[number], self._table) for number in range(len(self._desks), size)]
+        self._table.worker_count = size
+        self._universe.make_way_for(size)
+
+    def round(self, effort: int) -> list[int]:
+        """Why each worker stopped."""
+        self._stop[0] = 0
+        return self._crew.run(lambda number: engine().call("jump", self._table, number, effort))
+
+    def dismiss(self) -> None:
+        self._stop[0] = 1
+        self._crew.dismiss()
+        self._universe.make_way_for(1)
+
+    def held(self) -> list[References]:
+        """The references in the frames that are in use."""
+        held = [np.zeros(0, np.int32)]
+        for desk in self._desks:
+            for level, frame in desk.frames():
+                jobs, parts = desk.lists[level]
+                held += [jobs[frame.done : frame.queued], parts[: frame.waiting]]
+        return held
+
+    def share_done(self) -> float:
+        """Judged by the first worker's frames, from the highest."""
+        table, share, weight = self._table, 0.0, 1.0
+        for level in range(table.top, self._fields[0].level, -1):
+            frame = self._fields[0].frames[level]
+            if weight < 1e-4 or frame.done == frame.queued:
+                break
+            share += weight * frame.done / frame.queued
+            weight *= frame.batch / frame.queued
+            if level - 2 <= table.exponent:
+                weight /= 2
+                share += 0 if frame.stage == MIDDLE else weight
+        return share
