@@ -20,6 +20,15 @@ _LOAD = 12
 _LEAST_SHARE = 50_000
 
 
+class Root:
+    """A reference held from outside. Collections keep what it reaches, and correct it."""
+
+    __slots__ = ("__weakref__", "reference")
+
+    def __init__(self, reference: int) -> None:
+        self.reference = reference
+
+
 class Pool:
     def __init__(self, fields: layout.Pool, width: int, stride: int, reserve: int) -> None:
         self.fields = fields

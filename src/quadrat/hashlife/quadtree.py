@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quadrat.errors import LimitError
-from quadrat.hashlife.pool import References
-from quadrat.hashlife.universe import MAX_LEVEL, Root, Rows, Universe
+from quadrat.hashlife.pool import References, Root
+from quadrat.hashlife.universe import MAX_LEVEL, Rows, Universe
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,8 @@ from quadrat.hashlife.machine_code import engine
 from quadrat.hashlife.memory import current_limit, default_limit
 from quadrat.hashlife.native import layout
 from quadrat.hashlife.native.layout import NODE_STRIDE, NODE_WIDTH, RESULT
-from quadrat.hashlife.pool import MAX_CAPACITY, Pool, References
+from quadrat.hashlife.pool import MAX_CAPACITY, Pool, References, Root
+from quadrat.hashlife.thrift import Thrift
 from quadrat.rules.circuit import plane_count
 from quadrat.rules.rule import Automaton
 
@@ -30,15 +31,6 @@ _CROWDED = 0.85  # fuller than this, growing gains too little to be worth indexi
 _KEEP_RESULTS = 0.5  # a collection that would keep more than this forgets results too
 _FOR_WORKERS = 0.125
 _HOPELESS = 0.9  # with more than this in use after a collection, nearly all the time would go on collecting
-
-
-class Root:
-    """A reference held from outside. Collections keep what it reaches, and correct it."""
-
-    __slots__ = ("__weakref__", "reference")
-
-    def __init__(self, reference: int) -> None:
-        self.reference = reference
 
 
 class Universe:
@@ -61,6 +53,7 @@ class Universe:
         self.nodes = Pool(table.nodes, NODE_WIDTH, NODE_STRIDE, layout.NODE_RESERVE)
         self.leaves = Pool(table.leaves, leaf_width, leaf_width, layout.LEAF_RESERVE)
         self._pools = (self.nodes, self.leaves)
+        self._thrift = Thrift(self.nodes)
 
         self._roots: set[weakref.ref[Root]] = set()
         self._lock = threading.RLock()
@@ -120,7 +113,7 @@ class Universe:
         references, start = np.empty(len(keys), np.int32), 0
         while start < len(keys):
             if pool.count + pool.reserve > pool.capacity:
-                self._uninterrupted(lambda: None if self._grow() else self._share_out())
+                self._uninterrupted(lambda: None if self._grow(self.limit) else self._share_out(self.limit))
             stop = start + min(pool.capacity - pool.count, 1 << 22)
             references[start:stop] = pool.intern(keys[start:stop])
             start = stop
@@ -148,12 +141,23 @@ class Universe:
         """Grow, or failing that collect. The references in `held` are kept with their results, and corrected."""
 
         def chore() -> None:
-            if not self._grow():
-                crowded = self._size(self._needs()) > _CROWDED * self.limit
-                crowded |= MAX_CAPACITY in (pool.capacity for pool in self._pools)
-                self._share_out(lambda: self._collect(held) if crowded else None)
+            self._thrift.review()
+            budget = self._budget() if held else self.limit
+            if self._grow(budget):
+                return
+            before = [pool.count for pool in self._pools]
+            crowded = self._size(self._needs()) > _CROWDED * budget
+            if crowded or MAX_CAPACITY in (pool.capacity for pool in self._pools):
+                if budget < self.limit:
+                    self._thrift.before_collecting(np.concatenate(held), self.root)
+                self._collect(held)
+                self._thrift.after_collecting(self._size(self._needs()))
+            self._share_out(self._budget() if held else self.limit, before)
 
         self._uninterrupted(chore)
+
+    def _budget(self) -> int:
+        return int(min(self.limit, self._thrift.budget))
 
     def _uninterrupted(self, chore: Callable[[], object]) -> None:
         """Ctrl-C must get through at once, but must not leave the tables half rebuilt.
@@ -181,11 +185,11 @@ class Universe:
         if failures:
             raise failures[0]
 
-    def _grow(self) -> bool:
-        """Enlarge the pools that are full, if the limit allows it with the others as they are."""
+    def _grow(self, budget: int) -> bool:
+        """Enlarge the pools that are full, if the budget allows it with the others as they are."""
         full = [pool.count + pool.reserve > pool.capacity for pool in self._pools]
         wanted = [pool.capacity * (2 if is_full else 1) for pool, is_full in zip(self._pools, full, strict=True)]
-        if not any(full) or self._size(wanted) > self.limit or max(wanted) > MAX_CAPACITY:
+        if not any(full) or self._size(wanted) > budget or max(wanted) > MAX_CAPACITY:
             return False
         for pool, capacity in zip(self._pools, wanted, strict=True):
             if capacity != pool.capacity:
@@ -196,13 +200,11 @@ class Universe:
         """The least capacities that work can go on with."""
         return [pool.count + 2 * pool.reserve for pool in self._pools]
 
-    def _share_out(self, collect: Callable[[], None] = lambda: None) -> None:
-        """Divide all the memory between the pools, in proportion to how they have been filling."""
-        before = [pool.count for pool in self._pools]
-        collect()
-        needs = self._needs()
+    def _share_out(self, budget: int, before: Sequence[int] = ()) -> None:
+        """Divide the budget between the pools, in proportion to how they had filled before any collection."""
+        before, needs = before or [pool.count for pool in self._pools], self._needs()
         fits = self._size(needs) <= _HOPELESS * self.limit and max(needs) <= _HOPELESS * MAX_CAPACITY
-        share = (self.limit - self._size(needs)) / self._size(before) if fits else 0
+        share = (budget - self._size(needs)) / self._size(before) if fits else 0
         for pool, need, count in zip(self._pools, needs, before, strict=True):
             pool.resize(min(need + int(share * count), MAX_CAPACITY))
         if not fits:
