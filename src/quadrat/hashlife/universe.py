@@ -141,6 +141,8 @@ class Universe:
         """Grow, or failing that collect. The references in `held` are kept with their results, and corrected."""
 
         def chore() -> None:
+            if held and not any(self._full()):
+                return
             self._thrift.review()
             budget = self._budget() if held else self.limit
             if self._grow(budget):
@@ -155,6 +157,9 @@ class Universe:
             self._share_out(self._budget() if held else self.limit, before)
 
         self._uninterrupted(chore)
+
+    def _full(self) -> list[bool]:
+        return [pool.count + pool.reserve > pool.capacity for pool in self._pools]
 
     def _budget(self) -> int:
         return int(min(self.limit, self._thrift.budget))
@@ -187,7 +192,7 @@ class Universe:
 
     def _grow(self, budget: int) -> bool:
         """Enlarge the pools that are full, if the budget allows it with the others as they are."""
-        full = [pool.count + pool.reserve > pool.capacity for pool in self._pools]
+        full = self._full()
         wanted = [pool.capacity * (2 if is_full else 1) for pool, is_full in zip(self._pools, full, strict=True)]
         if not any(full) or self._size(wanted) > budget or max(wanted) > MAX_CAPACITY:
             return False
