@@ -15,6 +15,8 @@ from llvmlite import ir
 from quadrat.hashlife.kernels.frame import LONG, WORD, KernelFrame, Value, splat
 from quadrat.rules.circuit import INPUT_TABLES, Circuit, Gate, Plane, Shift
 
+_PARITY, _MAJORITY = 0x96, 0xE8
+
 
 def emit(phases: Sequence[Circuit], side: int, vector_bits: int) -> ir.Module:
     """A kernel that runs one circuit, or two that take turns."""
@@ -85,7 +87,7 @@ class Emitter(KernelFrame):
                 while wanted:
                     signal, index = wanted[-1]
                     part = circuit.parts[signal]
-                    sources = self._sources(part, index)
+                    sources = self._sources(circuit, part, index)
                     if missing := [source for source in sources if source not in values]:
                         wanted += missing
                     elif wanted.pop() not in values:
@@ -96,10 +98,15 @@ class Emitter(KernelFrame):
                         )
                 self.builder.store(values[output, vector], variables[vector])
 
-    def _sources(self, part: Plane | Shift | Gate, vector: int) -> list[tuple[int, int]]:
+    def _sources(self, circuit: Circuit, part: Plane | Shift | Gate, vector: int) -> list[tuple[int, int]]:
         if isinstance(part, Shift):
             return [(part.source, (vector + part.dy) % self.vectors)]
-        return [(source, vector) for source in part.inputs] if isinstance(part, Gate) else []
+        inputs = list(part.inputs) if isinstance(part, Gate) else []
+        if isinstance(part, Gate) and part.table in (_PARITY, _MAJORITY):
+            # An adder starts with its first two inputs. Down a column, two rows can share that half.
+            beyond = 1 if vector & 1 else -1
+            inputs.sort(key=lambda signal: isinstance(source := circuit.parts[signal], Shift) and source.dy == beyond)
+        return [(source, vector) for source in inputs]
 
     def _part(self, part: Plane | Shift | Gate, vector: int, operands: list[Value]) -> Value:
         if not isinstance(part, Shift):
@@ -119,6 +126,10 @@ class Emitter(KernelFrame):
             name = f"llvm.x86.avx512.pternlog.{'d' if self.rows < 64 else 'q'}.{bits}"
             inputs = [builder.bitcast(operand, words) for operand in operands]
             return builder.bitcast(self.intrinsic(name, words, *inputs, WORD(table)), self.vector)
+        if table in (_PARITY, _MAJORITY):
+            a, b, c = operands
+            odd = builder.xor(a, b)
+            return builder.xor(odd, c) if table == _PARITY else builder.or_(builder.and_(a, b), builder.and_(odd, c))
         if table in (0, 0xFF):
             return splat(self.vector, -(table & 1))
         if table in INPUT_TABLES:

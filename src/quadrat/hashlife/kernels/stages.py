@@ -49,5 +49,4 @@ class Stages:
                     (reached.cumsum(dtype=np.int32) - 1)[entries],
                 )
             tables.append(entries.astype(np.int32 if unread else np.uint8).tobytes())
-        # A gather reads whole words, even at the last byte.
-        self.data = np.frombuffer(b"".join([*tables, bytes(3)]), np.uint8)
+        self.data = np.frombuffer(b"".join(tables), np.uint8)

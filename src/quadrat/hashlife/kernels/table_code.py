@@ -1,9 +1,9 @@
-"""Vector code for a rule whose circuit would be too large: a byte for each cell, and a row of look-ups at once."""
+"""Vector code for a rule whose circuit would be too large: a word for each cell, and look-ups in tables."""
 
 from llvmlite import ir
 
-from quadrat.hashlife.kernels.frame import ADDRESS, BYTE, LONG, WORD, KernelFrame, Value, splat
-from quadrat.hashlife.kernels.stages import Stages
+from quadrat.hashlife.kernels.frame import BYTE, LONG, WORD, KernelFrame, Value, splat
+from quadrat.hashlife.kernels.stages import Stage, Stages
 from quadrat.rules.circuit import plane_count
 
 _BIT = ir.IntType(1)
@@ -32,13 +32,19 @@ class Emitter(KernelFrame):
         return self.finish()
 
     def run(self, border: int) -> None:
+        """Only the cells that can still reach those inside the border are worked out. The rest hold rubbish."""
         builder = self.builder
         with self.loop(LONG(0), self.generations) as done:
-            # Only the rows that can still reach those inside the border are worked out.
-            margin = builder.sub(builder.sub(self.generations, done), LONG(1))
-            with self.loop(builder.sub(LONG(border), margin), builder.add(LONG(self.width - border), margin)) as y:
-                rows = {dy: builder.load(self.row_at(done, builder.add(y, LONG(dy)))) for dy in (-1, 0, 1)}
-                builder.store(self._next_row(rows), self.row_at(builder.add(done, LONG(1)), y))
+            after = builder.add(done, LONG(1))
+            edge = builder.sub(LONG(border), builder.sub(self.generations, after))
+            rows = edge, builder.sub(LONG(self.width), edge)
+            for stage in self.stages.stages:
+                with self.loop(*rows) as y:
+                    self._index(stage, done, y)
+                # The columns are unrolled, so there is a copy for each width.
+                for columns in (range(first, self.width - first) for first in range(1, border + 1)):
+                    with builder.if_then(builder.icmp_signed("==", edge, LONG(columns.start))), self.loop(*rows) as y:
+                        self._look_up(stage, self.row_at(after, y), columns)
 
     def row_at(self, generation: Value, y: Value) -> Value:
         block = self.builder.mul(self.builder.and_(generation, LONG(1)), LONG(self.width))
@@ -59,25 +65,25 @@ class Emitter(KernelFrame):
             states = builder.select(bits, builder.or_(states, splat(self.leaf_bytes, 1 << plane)), states)
         return states
 
-    def _next_row(self, rows: dict[int, Value]) -> Value:
-        builder, index = self.builder, splat(self.row, 0)
-        for stage in self.stages.stages:
-            for dx, dy in stage.cells:
-                cells = self.shuffle(rows[dy], rows[dy], ((x + dx) % self.width for x in range(self.width)))
-                index = builder.add(builder.mul(index, splat(self.row, self.stages.states)), cells)
-            last = stage is self.stages.stages[-1]
-            index = self._gather(stage.start, index, BYTE if last else WORD)
-        return builder.and_(index, splat(self.row, 0xFF))
+    def _index(self, stage: Stage, done: Value, y: Value) -> None:
+        """Turn a row of the next generation from the last stage's entries into this one's indices."""
+        builder, out = self.builder, self.row_at(self.builder.add(done, LONG(1)), y)
+        index = splat(self.row, 0) if stage is self.stages.stages[0] else builder.load(out)
+        for dx, dy in stage.cells:
+            row = builder.load(self.row_at(done, builder.add(y, LONG(dy))))
+            cells = self.shuffle(row, row, ((x + dx) % self.width for x in range(self.width)))
+            index = builder.add(builder.mul(index, splat(self.row, self.stages.states)), cells)
+        builder.store(index, out)
 
-    def _gather(self, start: int, indices: Value, entry: Value) -> Value:
-        """The word at each index of the table that begins `start` bytes into the data."""
-        builder = self.builder
-        table = builder.inttoptr(builder.add(self.data, LONG(start)), ADDRESS)
-        addresses = builder.gep(builder.bitcast(table, entry.as_pointer()), [indices], source_etype=entry)
-        addresses.type = ir.VectorType(ADDRESS, self.width)  # llvmlite doesn't know a vector of indices
-        every_lane = splat(ir.VectorType(_BIT, self.width), 1)
-        name = f"llvm.masked.gather.v{self.width}i32.v{self.width}p0"
-        return self.intrinsic(name, self.row, addresses, WORD(1), every_lane, splat(self.row, 0))
+    def _look_up(self, stage: Stage, row: Value, columns: range) -> None:
+        """One at a time, through memory: on most processors that beats a gather."""
+        builder, entry = self.builder, BYTE if stage is self.stages.stages[-1] else WORD
+        table = builder.inttoptr(builder.add(self.data, LONG(stage.start)), entry.as_pointer())
+        for x in columns:
+            cell = builder.gep(builder.bitcast(row, WORD.as_pointer()), [LONG(x)])
+            # As atomic accesses they are left alone by the vectoriser, which would pass them through registers.
+            index = builder.zext(builder.load_atomic(cell, "unordered", 4), LONG)
+            builder.store_atomic(builder.zext(builder.load(builder.gep(table, [index])), WORD), cell, "unordered", 4)
 
     def _write_centre(self) -> None:
         builder, centre = self.builder, range(self.side // 2, 3 * self.side // 2)
