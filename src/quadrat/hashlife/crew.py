@@ -5,7 +5,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
@@ -59,7 +59,7 @@ def give_way_address() -> int:
 class Crew:
     """Helper threads, for one operation. None outlasts it, so a process may fork between operations.
 
-    Ctrl-C may leave `run` at any point, even in the start of a thread. `dismiss` is sound after that, and
+    Ctrl-C may leave `run` at any point, even in the start of a thread. `close` is sound after that, and
     `concurrent.futures` makes no such promise.
     """
 
@@ -97,7 +97,7 @@ class Crew:
                 raise answer
         return [answer for answer in answers if isinstance(answer, int)]
 
-    def dismiss(self) -> None:
+    def close(self) -> None:
         """Once this has returned, no task is running or will start."""
         self._dismissed = True
         for inbox, working in self._helpers:
@@ -108,9 +108,6 @@ class Crew:
 
 def share(count: int, least: int, work: Callable[[int, int], int], threads: int) -> None:
     """Call `work(start, stop)` on ranges that make up `count` items, in threads that get at least `least` each."""
-    crew = Crew()
-    try:
+    with closing(Crew()) as crew:
         size = crew.hire(min(threads, count // least))
         crew.run(lambda number: work(count * number // size, count * (number + 1) // size))
-    finally:
-        crew.dismiss()

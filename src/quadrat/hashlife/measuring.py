@@ -51,6 +51,22 @@ def _gap(tree: Quadtree, near: list[int], far: list[int]) -> int:
     return gap + int((lines if near[0] == 0 else lines[::-1]).argmax())
 
 
+def placed_leaves(tree: Quadtree, x: int, y: int) -> tuple[NDArray[np.int64], NDArray[np.int64], References]:
+    """The column, row and reference of each leaf that isn't empty, counted from the leaf that holds cell (x, y).
+
+    They must all be within 2^60 cells of it.
+    """
+    universe, references = tree.universe, np.array([tree.root], np.int32)
+    columns = rows = np.zeros(1, np.int64)
+    for level in range(tree.level - 1, universe.leaf_level - 1, -1):
+        quarters = universe.quarters(references)
+        node, quarter = np.nonzero(quarters)
+        columns = 2 * columns[node] + (quarter & 1) - ((x - tree.x) >> level & 1)
+        rows = 2 * rows[node] + (quarter >> 1) - ((y - tree.y) >> level & 1)
+        references = quarters[node, quarter]
+    return columns, rows, references
+
+
 class Band(NamedTuple):
     """The leaves that aren't empty in one row of leaves, from left to right."""
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from quadrat.counts import MAX_DIGITS, abbreviated, as_count, parse_size, whole
 from quadrat.errors import LimitError, QuadratError, quoted
-from quadrat.hashlife import algebra, building, leaves, measuring, stepping, tiles
+from quadrat.hashlife import algebra, building, leaves, measuring, switching, tiles
 from quadrat.hashlife.crew import at_most
 from quadrat.hashlife.measuring import Box
 from quadrat.hashlife.notes import Notes
@@ -148,7 +148,7 @@ class Pattern:
             if grid and count:
                 tree = tiles.advance(self._tree, grid, count, self._parity, progress)
             else:
-                tree = stepping.advance(self._tree, count, self._parity, progress)
+                tree = switching.advance(self._tree, count, self._parity, progress)
         return _pattern(self._rule, tree, generation, self._notes)
 
     def shifted(self, dx: int, dy: int) -> "Pattern":

@@ -33,6 +33,8 @@ class Pool:
     def __init__(self, fields: layout.Pool, width: int, stride: int, reserve: int) -> None:
         self.fields = fields
         self.workers = 1
+        self.dropped = 0
+        """Records that have been collected."""
         self._reserve = reserve
         self.record_bytes = 4 * stride + 4 * BUCKET / _LOAD + 0.25
         """With its share of the slots, and of the collector's marks."""
@@ -44,6 +46,10 @@ class Pool:
     @property
     def count(self) -> int:
         return int(self.fields.count[0])
+
+    @property
+    def made(self) -> int:
+        return self.count + self.dropped
 
     @property
     def reserve(self) -> int:

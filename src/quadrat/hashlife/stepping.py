@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from quadrat.errors import LimitError
+from quadrat.errors import LimitError, QuadratError
 from quadrat.hashlife.crew import thread_count
 from quadrat.hashlife.native.layout import DONE, FULL, PENDING, RESULT, STEP, UNKNOWN
 from quadrat.hashlife.quadtree import Quadtree
@@ -19,13 +19,11 @@ _EFFORT = 200_000
 
 def advance(tree: Quadtree, generations: int, parity: int, progress: Progress | None = None) -> Quadtree:
     """`parity` is that of the present generation, in a rule that alternates, and otherwise 0."""
-    done, shown = 0, 0.0
+    done = 0
 
     def report(share: float) -> None:
-        nonlocal shown
-        shown = max(shown, done / generations + share * ((1 << exponent) / generations))
         if progress:
-            progress(shown)
+            progress(done / generations + share * ((1 << exponent) / generations))
 
     for exponent in _schedule(generations, parity):
         if tree.root:
@@ -50,6 +48,8 @@ class _Jump:
     """2^exponent generations."""
 
     def __init__(self, tree: Quadtree, exponent: int, parity: int) -> None:
+        if tree.universe.unfinished:
+            raise QuadratError("a progress function can't advance a pattern in the rule that is being run")
         # Cells spread by at most one a generation, and the result is only the central half.
         tree = tree.trimmed(exponent + 1).padded().padded()
         while tree.level < exponent + 3:
@@ -77,23 +77,22 @@ class _Jump:
             nodes, results = np.concatenate(workers.held()), universe.nodes.records[:, RESULT]
             results[nodes[results[nodes] == PENDING]] = UNKNOWN
 
-        universe.unfinished = withdraw
+        universe.unfinished, effort = withdraw, _EFFORT // 10
         try:
-            spent = 0
-            while (statuses := workers.round(_EFFORT if spent else _EFFORT // 10))[0] != DONE:
+            while (statuses := workers.round(effort))[0] != DONE:
                 if FULL in statuses:
-                    try:
-                        universe.make_room(workers.held())
-                    except LimitError:
-                        if len(statuses) == 1:
-                            raise
-                        withdraw()
-                        return False
+                    universe.make_room(workers.held())
                 else:
                     # Only now is the jump known to be long enough to repay starting threads.
                     workers.hire()
-                    spent = 1
+                    effort = _EFFORT
                 report(workers.share_done())
+        except Exception as failure:
+            # Ctrl-C mustn't wait for a chore, so it leaves this to the next operation.
+            universe.tidy()
+            if isinstance(failure, LimitError) and threads > 1:
+                return False
+            raise
         finally:
             workers.dismiss()
         universe.unfinished = None

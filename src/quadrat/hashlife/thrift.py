@@ -25,7 +25,6 @@ class Thrift:
     def __init__(self, nodes: Pool) -> None:
         self._nodes = nodes
         self.budget: float = LEAST_BUDGET
-        self._made = self._kept = 0
         self._remade = 0.0
         self._watched: list[tuple[Root, float]] = []
         """Each with the number of nodes that it stands for."""
@@ -35,12 +34,11 @@ class Thrift:
         results = self._nodes.records[:, RESULT]
         self._remade += sum(weight for root, weight in self._watched if results[root.reference] != UNKNOWN)
         self._watched = [(root, weight) for root, weight in self._watched if results[root.reference] == UNKNOWN]
-        if self._remade > _TOLERANCE * (self._made + self._nodes.count - self._kept):
+        if self._remade > _TOLERANCE * self._nodes.made:
             self.budget, self._watched = float("inf"), []
 
     def before_collecting(self, in_hand: References, keep: Callable[[int], Root]) -> None:
         count, results = self._nodes.count, self._nodes.records[:, RESULT]
-        self._made += count - self._kept
         if len(self._watched) > _MOST_WATCHED:
             self._watched = [(root, 2 * weight) for root, weight in self._watched[::2]]
         spacing = count // _SAMPLE + 1
@@ -51,4 +49,4 @@ class Thrift:
             self._watched.append((keep(node), spacing))
 
     def after_collecting(self, size: int) -> None:
-        self._kept, self.budget = self._nodes.count, max(self.budget, _HEADROOM * size)
+        self.budget = max(self.budget, _HEADROOM * size)

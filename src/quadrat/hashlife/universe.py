@@ -37,7 +37,7 @@ class Universe:
     """References are good only inside `working`, and only until the next collection. Roots last."""
 
     def __init__(self, automaton: Automaton) -> None:
-        self.kernel = kernel_for(automaton)
+        self.automaton, self.kernel = automaton, kernel_for(automaton)
         self.side = self.kernel.side
         self.leaf_level = self.side.bit_length() - 1
         self.planes = plane_count(automaton.states)
@@ -75,16 +75,23 @@ class Universe:
             finally:
                 self._depth -= 1
 
-    def _begin(self, limit: int) -> None:
+    def tidy(self) -> None:
+        """Wait for any chore, and clear up after an operation that was cut short."""
         with self._doing_chore:
             self._chore = None
         if self.unfinished:
             self.unfinished()
             self.unfinished = None
+
+    def _begin(self, limit: int) -> None:
+        self.tidy()
         self.limit = limit
-        # Only a step can collect as it goes. Everything else must find room at its start.
-        if self.used > _CROWDED * limit or self._size([pool.capacity for pool in self._pools]) > limit:
-            self.make_room()
+        self.expect(0)
+
+    def expect(self, size: int) -> None:
+        """Find room for so many bytes of records, since only a step can collect as it goes."""
+        if self.used + size > _CROWDED * self.limit or self.allotted > self.limit:
+            self.make_room(coming=size)
 
     def root(self, reference: int) -> Root:
         root = Root(reference)
@@ -134,10 +141,15 @@ class Universe:
         """Bytes taken by the records that exist."""
         return self._size([pool.count for pool in self._pools])
 
+    @property
+    def allotted(self) -> int:
+        """Bytes that the pools may fill before they are next resized."""
+        return self._size([pool.capacity for pool in self._pools])
+
     def _size(self, counts: Sequence[int]) -> int:
         return int(sum(count * pool.record_bytes for count, pool in zip(counts, self._pools, strict=True)))
 
-    def make_room(self, held: Sequence[References] = ()) -> None:
+    def make_room(self, held: Sequence[References] = (), coming: int = 0) -> None:
         """Grow, or failing that collect. The references in `held` are kept with their results, and corrected."""
 
         def chore() -> None:
@@ -145,10 +157,10 @@ class Universe:
                 return
             self._thrift.review()
             budget = self._budget() if held else self.limit
-            if self._grow(budget):
+            if not coming and self._grow(budget):
                 return
             before = [pool.count for pool in self._pools]
-            crowded = self._size(self._needs()) > _CROWDED * budget
+            crowded = self._size(self._needs()) + coming > _CROWDED * budget
             if crowded or MAX_CAPACITY in (pool.capacity for pool in self._pools):
                 if budget < self.limit:
                     self._thrift.before_collecting(np.concatenate(held), self.root)
@@ -230,7 +242,10 @@ class Universe:
             engine().call("mark", self.table, references, len(references), with_results, stack)
             if self._size([pool.rank_marks() for pool in self._pools]) <= _KEEP_RESULTS * self.limit:
                 break
+        made = [pool.made for pool in self._pools]
         engine().call("slide", self.table, references, len(references))
+        for pool, count in zip(self._pools, made, strict=True):
+            pool.dropped = count - pool.count
         start = 0
         for array in held:
             array[:], start = references[start : start + len(array)], start + len(array)

@@ -83,7 +83,7 @@ class Workers:
 
     def dismiss(self) -> None:
         self._stop[0] = 1
-        self._crew.dismiss()
+        self._crew.close()
         self._universe.make_way_for(1)
 
     def held(self) -> list[References]:

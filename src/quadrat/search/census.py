@@ -9,7 +9,7 @@ import numpy as np
 from quadrat import entries
 from quadrat.analysis import canonical
 from quadrat.analysis.identifying import Analysis
-from quadrat.hashlife.native.layout import Longs, Words
+from quadrat.hashlife.native.layout import Bytes, Longs, Words
 from quadrat.properties import DEFAULT_MAX_GENERATION, Origin
 from quadrat.search import soups
 from quadrat.search.native import layout
@@ -63,9 +63,7 @@ class Haul:
             [f"{self.seed}{number}" for number in range(start, stop)], bench.rule, self.symmetry
         )
         fates = np.zeros(len(states), np.int64)
-        batch = layout.Soups(
-            places.ctypes.data_as(Words), states.ctypes.data_as(layout.Bytes), fates.ctypes.data_as(Longs)
-        )
+        batch = layout.Soups(places.ctypes.data_as(Words), states.ctypes.data_as(Bytes), fates.ctypes.data_as(Longs))
         batch.size, batch.count, batch.first_number = len(places), len(states), start
         batch.max_generation, bench.ash.max_population = self.max_generation, _GROWN + _GROWN_BY_PLACE * len(places)
         too_much = -1

@@ -15,7 +15,7 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
 from quadrat.analysis.cycles import Cycle, Watcher
 from quadrat.hashlife.building import Integers
-from quadrat.hashlife.native.layout import Longs, Words
+from quadrat.hashlife.native.layout import Bytes, Longs, Words
 from quadrat.rules.coloured import parse_coloured
 from quadrat.rules.rule import Rule, built_in
 from quadrat.rules.symmetry import SQUARE
@@ -208,7 +208,7 @@ class Space:
                 [np.broadcast_to(target[:, :2], (len(gliders), len(target), 2)), flying], axis=1
             ).astype(np.int32, order="C")
             batch = layout.Collisions(
-                places.ctypes.data_as(Words), paints.ctypes.data_as(layout.Bytes), found.ctypes.data_as(Longs)
+                places.ctypes.data_as(Words), paints.ctypes.data_as(Bytes), found.ctypes.data_as(Longs)
             )
             batch.count, batch.size, batch.paint_count, batch.hit_capacity = (
                 len(gliders),

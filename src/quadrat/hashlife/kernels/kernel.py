@@ -17,8 +17,8 @@ from quadrat.rules.circuit import CircuitTooLarge
 from quadrat.rules.rule import Automaton
 
 TABLE_SIDE = 8
-# A patch's tiles, the generations that one step can take, and the tiles across its directory.
-PATCH_SIDE, PATCH_REACH, PATCH_SPAN = 24, 4, 2100
+# The side of a patch's tiles, and the tiles across its directory.
+PATCH_SIDE, PATCH_SPAN = 24, 2100
 
 
 @dataclass(frozen=True)
@@ -41,20 +41,42 @@ def leaf_side(gates: int) -> int:
     return 32 if gates <= 25 else 16 if gates <= 400 else 8
 
 
+def board_side(gates: int) -> int:
+    """Wide tiles waste less on borders, but a large circuit's code for them overflows the processor's cache."""
+    return 56 if gates <= 60 else PATCH_SIDE
+
+
+class NotCompiled(Exception):
+    """The kernel isn't in the cache, and wasn't thought worth waiting for."""
+
+
 @lru_cache(maxsize=64)
 def patch_kernel_for(automaton: Automaton) -> Kernel:
-    """A kernel of the other shape: see `patch_code`."""
+    """A kernel of the other shape, for searches: see `patch_code`."""
+    return _cached(automaton, "patch", lambda: _build_tiled(automaton, board=False))
 
+
+@lru_cache(maxsize=64)
+def board_kernel_for(automaton: Automaton, may_compile: bool) -> Kernel:
     def build() -> tuple[llvm.ModuleRef, dict[str, Any]]:
-        from quadrat.hashlife.kernels import patch_code
+        if not may_compile:
+            raise NotCompiled
+        return _build_tiled(automaton, board=True)
 
-        try:
-            module, table = patch_code.emit_circuit(automaton, machine_code.vector_bits()), False
-        except CircuitTooLarge:
-            module, table = patch_code.emit_table(Stages(automaton.diagram)), True
-        return llvm.parse_assembly(str(module)), {"side": PATCH_SIDE, "table": table}
+    return _cached(automaton, "board", build)
 
-    return _cached(automaton, "patch", build)
+
+def _build_tiled(automaton: Automaton, board: bool) -> tuple[llvm.ModuleRef, dict[str, Any]]:
+    from quadrat.hashlife.kernels import patch_code
+
+    kind = patch_code.BoardTiles if board else patch_code.PatchTiles
+    try:
+        side = board_side(max(phase.circuit().size for phase in automaton.phases)) if board else PATCH_SIDE
+    except CircuitTooLarge:
+        module = patch_code.emit_table(Stages(automaton.diagram), kind)
+        return llvm.parse_assembly(str(module)), {"side": PATCH_SIDE, "table": True}
+    module = patch_code.emit_circuit(automaton, kind, side, machine_code.vector_bits())
+    return llvm.parse_assembly(str(module)), {"side": side, "table": False}
 
 
 @lru_cache(maxsize=64)

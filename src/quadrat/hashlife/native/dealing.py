@@ -69,10 +69,10 @@ def deal(table: Table, worker: Worker) -> None:
 
 
 @inlined
-def _spin(table: Table, spins: int) -> int:
+def spin(give_way: int, spins: int) -> int:
     pause()
     if spins % _SPINS_TO_GIVE_WAY == _SPINS_TO_GIVE_WAY - 1:
-        call(table.give_way)
+        call(give_way)
     return spins + 1
 
 
@@ -82,8 +82,8 @@ def wait(table: Table, number: int, word: Pointer, value: int, patience: int) ->
     offer, level, spins = at(table.offers, number), item(table.workers, number).level, 0
     publish(offer, level)
     while acquire(word) == value and acquire(offer) == level and not acquire(table.stop) and spins >> 2 < patience:
-        spins = _spin(table, spins)
+        spins = spin(table.give_way, spins)
     if not exchange(offer, level, BUSY):
         while acquire(offer) != BUSY:
-            spins = _spin(table, spins)
+            spins = spin(table.give_way, spins)
     return 1 + (spins >> 2)

@@ -2,9 +2,9 @@
 
 from ctypes import c_int64
 
-from quadrat.hashlife.native import collecting, interning, jumping, tiling
+from quadrat.hashlife.native import collecting, interning, jumping, sweeping, tiling
 from quadrat.hashlife.native.compiler import Exports
-from quadrat.hashlife.native.layout import Field, Longs, Lot, Pool, Table, Words
+from quadrat.hashlife.native.layout import Board, Field, Longs, Lot, Pool, Table, Words
 
 EXPORTS: Exports = {
     interning.intern: (Pool, Lot, Words, c_int64, Words),
@@ -12,6 +12,7 @@ EXPORTS: Exports = {
     jumping.jump: (Table, c_int64, c_int64),
     collecting.mark: (Table, Words, c_int64, c_int64, Words),
     collecting.slide: (Table, Words, c_int64),
+    sweeping.sweep: (Board, c_int64, Longs),
     tiling.place_tiles: (Field, Longs, Longs, c_int64),
     tiling.put_cells: (Field, Longs, c_int64),
     tiling.take_cells: (Field, Longs, c_int64),

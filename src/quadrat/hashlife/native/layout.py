@@ -4,7 +4,7 @@ A reference is an int32. Nodes are positive and leaves negative, so the two neve
 empty square of any size. Values from FIRST_CODE up are not references.
 """
 
-from ctypes import POINTER, Structure, c_int32, c_int64
+from ctypes import POINTER, Structure, c_int32, c_int64, c_uint8
 
 # A node is five words: its quarters and its result.
 NW, NE, SW, SE, RESULT = range(5)
@@ -34,7 +34,12 @@ START, MIDDLE, FINISH = range(3)
 DONE, PAUSED, FULL, IDLE = range(4)
 # A worker's offer is one of these, or else the level below which it would take jobs.
 BUSY, TAKEN = 0, -1
+# A board's counts.
+TICKETS, STEPPED, BOILING = range(3)
+# Generations in one step of a board or of a search's patch.
+PATCH_REACH = 4
 
+Bytes = POINTER(c_uint8)
 Words = POINTER(c_int32)
 Longs = POINTER(c_int64)
 
@@ -121,6 +126,24 @@ class Table(Structure):
         ("least_deal", c_int64),  # fewer jobs than this aren't worth passing to another core
         ("stop", Words),  # one flag: return to Python
         ("give_way", c_int64),  # the system's function that lets another thread run
+    )
+
+
+class Board(Structure):
+    """A rectangle of tiles in rows. The cells, and the flags on tiles that are due a step, are there twice over,
+    for even steps and for odd. The outermost tiles stay empty."""
+
+    _fields_ = (
+        ("kernel", Kernel),
+        ("cells", Words),
+        ("due", Bytes),
+        ("columns", c_int64),
+        ("rows", c_int64),
+        ("side", c_int64),  # of a tile
+        ("width", c_int64),  # words in a tile
+        ("finished", Words),  # for each row, the steps that it has had in this sweep
+        ("counts", Longs),  # TICKETS taken; tiles STEPPED; those of them that were BOILING
+        ("give_way", c_int64),
     )
 
 

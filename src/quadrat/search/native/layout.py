@@ -1,11 +1,9 @@
 """The structures that Python and the compiled searches share. Lists of cells are words: x, y and state for each."""
 
-from ctypes import POINTER, Structure, c_int64, c_uint8
+from ctypes import POINTER, Structure, c_int64
 from typing import Any
 
-from quadrat.hashlife.native.layout import Kernel, Longs, Words
-
-Bytes = POINTER(c_uint8)
+from quadrat.hashlife.native.layout import Bytes, Kernel, Longs, Words
 
 SAMPLES = 5
 # What became of a pattern, or why a loop returned.

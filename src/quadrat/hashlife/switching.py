@@ -1,0 +1,154 @@
+"""Choosing between Hashlife and a board, as a pattern boils up or calms down. Only the time depends on it.
+
+Hashlife starts. In chaos nearly every block that it steps gives a new leaf, and then the two take turns: the
+faster goes on, and the other gets a short trial each time that the run has lasted twice as long.
+"""
+
+import time
+from contextlib import closing, suppress
+
+from quadrat.errors import LimitError
+from quadrat.hashlife import stepping
+from quadrat.hashlife.board import STRIDE, Board, Unsuitable
+from quadrat.hashlife.crew import Crew
+from quadrat.hashlife.kernels.kernel import NotCompiled
+from quadrat.hashlife.quadtree import Quadtree
+from quadrat.hashlife.stepping import Progress
+from quadrat.hashlife.universe import Universe
+
+# New leaves for each new node. Soups make 0.4 to 0.8, and engineered patterns under 0.2.
+_CHAOS = 0.3
+_LEAST_LEAVES = 4000
+# Fewer generations don't repay moving the cells to a board and back.
+_LEAST_GENERATIONS = 256
+# Where less of its work than this is on boiling tiles, a board is mostly moving spaceships, which Hashlife does better.
+_LEAST_BOILING = 0.25
+_FIRST_JUMP, _LONGEST_JUMP = 16, 1 << 24
+# About the time that a board's kernel takes to compile, so a shorter run doesn't wait for it.
+_COMPILING_SECONDS = 0.4
+_LEG_SECONDS, _FIRST_TRIAL_SECONDS = 0.01, 0.25
+_TRIAL_SHARE = 1 / 16
+
+
+class _Enough(Exception):
+    """Ends a jump."""
+
+
+class _Novelty:
+    """What a universe has gained since this was made."""
+
+    def __init__(self, universe: Universe) -> None:
+        self._universe, self._leaves, self._nodes = universe, universe.leaves.made, universe.nodes.made
+
+    @property
+    def is_chaos(self) -> bool:
+        leaves, nodes = self._universe.leaves.made - self._leaves, self._universe.nodes.made - self._nodes
+        return leaves > max(_CHAOS * nodes, _LEAST_LEAVES)
+
+
+def advance(tree: Quadtree, generations: int, parity: int, progress: Progress | None = None) -> Quadtree:
+    """`parity` is that of the present generation, in a rule that alternates, and otherwise 0."""
+    universe, shown = tree.universe, 0.0
+    novelty, collections = _Novelty(universe), universe.collections
+
+    def report(share: float) -> None:
+        nonlocal shown
+        shown = max(shown, share)
+        if progress:
+            progress(shown)
+
+    def watch(share: float) -> None:
+        report(share)
+        # The race starts from the beginning, which is quick only while all the results so far are remembered.
+        if generations >= _LEAST_GENERATIONS and universe.collections == collections and novelty.is_chaos:
+            raise _Enough
+
+    with suppress(_Enough):
+        return stepping.advance(tree, generations, parity, watch)
+    return _Race(stepping.advance(tree, parity, parity), generations - parity, report).run()
+
+
+class _Race:
+    """`_tree` is the pattern with `_left` generations to go, except while a board is ahead of it."""
+
+    def __init__(self, tree: Quadtree, generations: int, progress: Progress) -> None:
+        self._tree, self._generations, self._left, self._progress = tree, generations, generations, progress
+        self._length = _FIRST_JUMP
+
+    def run(self) -> Quadtree:
+        began, next_trial = time.perf_counter(), 0.0
+        while self._length < min(self._left, _LONGEST_JUMP):
+            novelty, length, start = _Novelty(self._tree.universe), self._length, time.perf_counter()
+            self._jump(length)
+            now, self._length = time.perf_counter(), 2 * length
+            if novelty.is_chaos and self._left >= _LEAST_GENERATIONS and now - began >= next_trial:
+                with suppress(Unsuitable, NotCompiled):
+                    self._sweep((now - start) / length, may_compile=now - began > _COMPILING_SECONDS)
+                next_trial = 2 * (now - began)
+        self._jump(self._left)
+        return self._tree
+
+    def _report(self, more: float = 0.0) -> None:
+        self._progress(1 - self._left / self._generations + more)
+
+    def _jump(self, length: int) -> None:
+        part = length / self._generations
+        self._tree = stepping.advance(self._tree, length, 0, lambda share: self._report(share * part))
+        self._left -= length
+
+    def _sweep(self, rival: float, may_compile: bool) -> None:
+        """Run on a board for as long as that is the faster. `rival` is Hashlife's seconds for each generation."""
+        board, length, left = Board(self._tree, may_compile), 2 * STRIDE, self._left - STRIDE
+        began, next_trial = time.perf_counter(), _FIRST_TRIAL_SECONDS
+        with closing(Crew()) as crew:
+            # The first leg pays for touching the memory and starting threads, so it is the second that is judged.
+            board.run(STRIDE, crew)
+            pace, boiling = _timed(board, length, crew)
+            if pace > rival or boiling < _LEAST_BOILING:
+                return
+            self._left, self._length = left - length, _FIRST_JUMP
+            while self._left >= STRIDE and boiling >= _LEAST_BOILING:
+                self._report()
+                if (spent := time.perf_counter() - began) > next_trial:
+                    next_trial = 2 * spent
+                    if self._hashlife_beats(pace, board, _TRIAL_SHARE * spent):
+                        return
+                if not board.reach:
+                    self._tree = board.tree()
+                    del board
+                    board = Board(self._tree, may_compile)
+                length = 2 * length if pace * length < _LEG_SECONDS else length
+                length = min(length, board.reach, self._left // STRIDE * STRIDE)
+                pace, boiling = _timed(board, length, crew)
+                self._left -= length
+        self._tree = board.tree()
+
+    def _hashlife_beats(self, pace: float, board: Board, seconds: float) -> bool:
+        """Try longer and longer jumps, and keep them only if one is faster than the board."""
+        universe, tree, done, length = board.universe, board.tree(), 0, _FIRST_JUMP
+        deadline = time.perf_counter() + seconds
+
+        def watch(_: float) -> None:
+            self._report()
+            if time.perf_counter() > deadline:
+                raise _Enough
+
+        universe.limit -= board.size
+        try:
+            with suppress(_Enough, LimitError):
+                while done + length <= self._left and (start := time.perf_counter()) < deadline:
+                    tree, done = stepping.advance(tree, length, 0, watch), done + length
+                    if time.perf_counter() - start < pace * length:
+                        self._tree, self._left, self._length = tree, self._left - done, 2 * length
+                        return True
+                    length *= 2
+        finally:
+            universe.limit += board.size
+        return False
+
+
+def _timed(board: Board, generations: int, crew: Crew) -> tuple[float, float]:
+    """Run a leg. Gives its seconds for each generation, and the share of it that was boiling."""
+    start = time.perf_counter()
+    boiling = board.run(generations, crew)
+    return (time.perf_counter() - start) / generations, boiling
