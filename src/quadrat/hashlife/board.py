@@ -1,5 +1,6 @@
 """A chaotic pattern as a dense rectangle of tiles, with room around it to grow."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -17,13 +18,14 @@ from quadrat.hashlife.quadtree import Quadtree
 STRIDE = 2 * PATCH_REACH
 """A board runs a multiple of this many generations."""
 
-_LEAST_MARGIN = 6
+# Empty tiles on each side: enough for 48 generations, and more when it has to grow.
+_MARGIN, _GROWTH = 6, 1 / 16
 # A pattern whose box has more than this many times the area of its leaves is mostly far-flung spaceships.
 _MOST_SPARSE = 16
 _MOST_BYTES = 1 << 32
-# Two buffers, and as much again while cells are moved in or out.
-_COPIES = 4
-_TILES_FOR_A_THREAD = 64
+# The cells are there twice, and three times more while they are moved to a tree.
+_COPIES = 5
+_TILES_FOR_A_THREAD, _ROWS_FOR_A_THREAD = 32, 3
 
 
 class Unsuitable(Exception):
@@ -35,75 +37,101 @@ class Board:
 
     def __init__(self, tree: Quadtree, may_compile: bool = True) -> None:
         self.universe = universe = tree.universe
-        x, y, width, height = measuring.bounding_box(tree) or (tree.x, tree.y, 0, 0)
-        room = min(universe.limit - universe.allotted, _MOST_BYTES)
-        if _COPIES * universe.planes * width * height // 8 > room or max(width, height) > room:
-            raise Unsuitable
+        x, y, width, height = measuring.bounding_box(tree) or (tree.x, tree.y, 1, 1)
+        self._check_room(universe.planes * (width + universe.side) * (height + universe.side) // 8)
         columns, rows, leaves = measuring.placed_leaves(tree, x, y)
         if width * height > _MOST_SPARSE * len(leaves) * universe.side**2:
             raise Unsuitable
+        self._kernel = board_kernel_for(universe.automaton, may_compile)
+        side = self._kernel.side
+        self._word = np.dtype(f"<u{(side + 2 * PATCH_REACH) // 8}")
 
-        self._kernel = kernel = board_kernel_for(universe.automaton, may_compile)
-        side, word = kernel.side, np.dtype(f"<u{(kernel.side + 2 * PATCH_REACH) // 8}")
-        # The corner stays on the tree's grid of leaves, so that cells move in and out as whole bytes.
-        spare = [(_LEAST_MARGIN * side + size // 8) // universe.side for size in (width, height)]
-        self._x = x - (x - tree.x) % universe.side - spare[0] * universe.side
-        self._y = y - (y - tree.y) % universe.side - spare[1] * universe.side
-        across, down = ((2 * (x - self._x) + width) // side + 1, (2 * (y - self._y) + height) // side + 1)
-        words = 2 * down * across * universe.planes * side
-        self.size = _COPIES // 2 * words * word.itemsize
-        if self.size > room:
+        # The corner is that of a leaf, so cells move in and out as whole bytes.
+        self._x, self._y = x - (x - tree.x) % universe.side, y - (y - tree.y) % universe.side
+        down, across = (y + height - self._y) // side + 1, (x + width - self._x) // side + 1
+        as_leaves, as_tiles = self._bitmap(down, across)
+        as_leaves[rows, columns] = universe.rows(leaves)
+        cells = np.zeros((*as_tiles.shape[:-1], self._word.itemsize), np.uint8)
+        cells[..., :-1] = as_tiles
+        words = cells.view(self._word)[..., 0]
+        words <<= PATCH_REACH
+        self._lay_out(words[None], _MARGIN)
+        row, column = np.nonzero(words.any(axis=(2, 3)))
+        for dx, dy in itertools.product((-1, 0, 1), repeat=2):
+            self._due[0, _MARGIN + row + dy, _MARGIN + column + dx] = 1
+
+    def _check_room(self, size: int) -> None:
+        if _COPIES * size > min(self.universe.limit - self.universe.allotted, _MOST_BYTES):
             raise Unsuitable
 
-        self._block = Block(words * word.itemsize)
-        self._cells = self._block.array(word)[:words].reshape(2, down, across, universe.planes, side)
-        self._due = np.zeros((2, down, across), np.uint8)
-        self._finished, self._counts = np.zeros(down, np.int32), np.zeros(3, np.int64)
-        self._fields = layout.Board(
-            kernel=layout.Kernel(kernel.code, kernel.data),
-            cells=self._block.pointer(Words),
-            due=self._due.ctypes.data_as(Bytes),
-            columns=across,
-            rows=down,
-            side=side,
-            width=self._cells[0, 0, 0].nbytes // 4,
-            finished=self._finished.ctypes.data_as(Words),
-            counts=self._counts.ctypes.data_as(Longs),
-            give_way=give_way_address(),
-        )
-        as_leaves, as_tiles = self._bitmap()
-        as_leaves[rows + spare[1], columns + spare[0]] = universe.rows(leaves)
-        self._cells.view(np.uint8).reshape(*self._cells.shape, -1)[0, ..., :-1] = as_tiles
-        self._cells[0] <<= PATCH_REACH
-        row, column = np.nonzero(self._cells[0].any(axis=(2, 3)))
-        for dx, dy in ((dx, dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1)):
-            self._due[0, row + dy, column + dx] = 1
+    def _lay_out(self, cells: NDArray[Any], margin: int) -> None:
+        """Put one copy of the cells or both in new memory, with a margin. No tile is due."""
+        copies, down, across, planes, side = cells.shape
+        shape = (2, down + 2 * margin, across + 2 * margin, planes, side)
+        words = int(np.prod(shape))
+        self._check_room(words // 2 * self._word.itemsize)
+        block = Block(words * self._word.itemsize)
+        self._cells = block.array(self._word)[:words].reshape(shape)
+        self._cells[:copies, margin:-margin, margin:-margin] = cells
+        self._block, self._x, self._y = block, self._x - margin * side, self._y - margin * side
+        self._due = np.zeros(shape[:3], np.uint8)
 
-    def _bitmap(self) -> tuple[NDArray[Any], NDArray[np.uint8]]:
-        """Two views of one empty bitmap of the board: rows of leaves, and rows of tiles with their lines as bytes."""
-        (_, down, across, planes, side), leaf = self._cells.shape, self.universe.side
+    def _bitmap(self, down: int, across: int) -> tuple[NDArray[Any], NDArray[np.uint8]]:
+        """Two views of one empty bitmap: rows of leaves, and rows of tiles with their lines as bytes."""
+        planes, leaf, side = self.universe.planes, self.universe.side, self._kernel.side
         rows, columns = -(-down * side // leaf), -(-across * side // leaf)
         bitmap = np.zeros((planes, rows, leaf, columns), self.universe.row_type)
         lines = bitmap.view(np.uint8).reshape(planes, rows * leaf, -1)[:, : down * side, : across * side // 8]
         return bitmap.transpose(1, 3, 0, 2), lines.reshape(planes, down, side, across, -1).transpose(1, 3, 0, 2, 4)
 
+    @property
+    def size(self) -> int:
+        return self._cells.nbytes
+
     def tree(self) -> Quadtree:
-        as_leaves, as_tiles = self._bitmap()
-        as_tiles[:] = (self._cells[0] >> PATCH_REACH).view(np.uint8).reshape(*as_tiles.shape[:-1], -1)[..., :-1]
+        as_leaves, as_tiles = self._bitmap(*self._due.shape[1:])
+        for lines, words in zip(as_tiles, self._cells[0], strict=True):
+            lines[:] = (words >> PATCH_REACH).view(np.uint8).reshape(*words.shape, -1)[..., :-1]
         rows, columns = np.nonzero(as_leaves.any(axis=(2, 3)))
         self.universe.expect(int(2 * len(rows) * self.universe.leaves.record_bytes))
         return building.from_leaves(self.universe, columns, rows, as_leaves[rows, columns], self._x, self._y)
 
-    @property
-    def reach(self) -> int:
-        """The generations that can be run before anything could come near the edge."""
+    def _reach(self) -> int:
+        """The generations that can be run before any change, at the speed of light, could come near the edge."""
         lines = (self._due[0].any(axis=axis) for axis in (0, 1))
         gap = min(int(way.argmax()) if way.any() else len(way) for line in lines for way in (line, line[::-1]))
         return max(gap - 2, 0) * self._kernel.side
 
+    def make_room(self) -> int:
+        """Grow if need be, and give the generations that can now be run. It is unharmed if it is Unsuitable."""
+        if not self._reach():
+            due, margin = self._due, max(_MARGIN, int(_GROWTH * min(self._due.shape[1:])))
+            self._lay_out(self._cells, margin)
+            self._due[:, margin:-margin, margin:-margin] = due
+        return self._reach()
+
     def run(self, generations: int, crew: Crew) -> float:
-        """At most `reach` generations. Gives the share of the work that was on boiling tiles."""
-        self._finished[:], self._counts[:] = 0, 0
-        crew.hire(min(thread_count(), int(self._due[0].sum()) // _TILES_FOR_A_THREAD, len(self._finished) // 4))
-        crew.run(lambda _: engine().call("sweep", self._fields, generations // PATCH_REACH, np.empty(32, np.int64)))
-        return float(self._counts[BOILING] / max(self._counts[STEPPED], 1))
+        """Gives the share of the work that was on boiling tiles."""
+        assert generations % STRIDE == 0 and generations <= self._reach()
+        _, down, across = self._due.shape
+        finished, counts = np.zeros(down, np.int32), np.zeros(3, np.int64)
+        fields = layout.Board(
+            kernel=layout.Kernel(self._kernel.code, self._kernel.data),
+            cells=self._block.pointer(Words),
+            due=self._due.ctypes.data_as(Bytes),
+            columns=across,
+            rows=down,
+            side=self._kernel.side,
+            width=self._cells[0, 0, 0].nbytes // 4,
+            finished=finished.ctypes.data_as(Words),
+            counts=counts.ctypes.data_as(Longs),
+            give_way=give_way_address(),
+        )
+
+        crew.hire(min(thread_count(), int(self._due[0].sum()) // _TILES_FOR_A_THREAD, down // _ROWS_FOR_A_THREAD))
+        crew.run(lambda _: self._sweep(fields, generations // PATCH_REACH))
+        return float(counts[BOILING] / max(counts[STEPPED], 1))
+
+    def _sweep(self, fields: layout.Board, steps: int) -> int:
+        # The scratch space is longer than it need be, to keep it off other threads' cache lines.
+        return engine().call("sweep", fields, steps, np.empty(32, np.int64))

@@ -19,15 +19,17 @@ from quadrat.hashlife.universe import Universe
 # New leaves for each new node. Soups make 0.4 to 0.8, and engineered patterns under 0.2.
 _CHAOS = 0.3
 _LEAST_LEAVES = 4000
-# Fewer generations don't repay moving the cells to a board and back.
-_LEAST_GENERATIONS = 256
+# A shorter run doesn't repay moving the cells to a board and back.
+_LEAST_GENERATIONS, _LEAST_SECONDS = 256, 0.05
 # Where less of its work than this is on boiling tiles, a board is mostly moving spaceships, which Hashlife does better.
 _LEAST_BOILING = 0.25
 _FIRST_JUMP, _LONGEST_JUMP = 16, 1 << 24
 # About the time that a board's kernel takes to compile, so a shorter run doesn't wait for it.
 _COMPILING_SECONDS = 0.4
 _LEG_SECONDS, _FIRST_TRIAL_SECONDS = 0.01, 0.25
-_TRIAL_SHARE = 1 / 16
+_TRIAL_SHARE, _TRIAL_LEGS = 1 / 16, 3
+# Hashlife's pace is from earlier generations, when a growing pattern was smaller.
+_SLACK = 1.7
 
 
 class _Enough(Exception):
@@ -73,18 +75,20 @@ class _Race:
 
     def __init__(self, tree: Quadtree, generations: int, progress: Progress) -> None:
         self._tree, self._generations, self._left, self._progress = tree, generations, generations, progress
-        self._length = _FIRST_JUMP
+        self._streak = 0
+        """The generations since Hashlife took over, which is also the length of its next jump."""
 
     def run(self) -> Quadtree:
         began, next_trial = time.perf_counter(), 0.0
-        while self._length < min(self._left, _LONGEST_JUMP):
-            novelty, length, start = _Novelty(self._tree.universe), self._length, time.perf_counter()
+        while (length := max(self._streak, _FIRST_JUMP)) < min(self._left, _LONGEST_JUMP):
+            novelty, start = _Novelty(self._tree.universe), time.perf_counter()
             self._jump(length)
-            now, self._length = time.perf_counter(), 2 * length
-            if novelty.is_chaos and self._left >= _LEAST_GENERATIONS and now - began >= next_trial:
+            now = time.perf_counter()
+            pace, spent = (now - start) / length, now - began
+            if novelty.is_chaos and spent >= next_trial and self._left > max(_LEAST_GENERATIONS, _LEAST_SECONDS / pace):
                 with suppress(Unsuitable, NotCompiled):
-                    self._sweep((now - start) / length, may_compile=now - began > _COMPILING_SECONDS)
-                next_trial = 2 * (now - began)
+                    self._sweep(Board(self._tree, may_compile=spent > _COMPILING_SECONDS), pace)
+                next_trial = 2 * spent
         self._jump(self._left)
         return self._tree
 
@@ -94,31 +98,25 @@ class _Race:
     def _jump(self, length: int) -> None:
         part = length / self._generations
         self._tree = stepping.advance(self._tree, length, 0, lambda share: self._report(share * part))
-        self._left -= length
+        self._left, self._streak = self._left - length, self._streak + length
 
-    def _sweep(self, rival: float, may_compile: bool) -> None:
+    def _sweep(self, board: Board, rival: float) -> None:
         """Run on a board for as long as that is the faster. `rival` is Hashlife's seconds for each generation."""
-        board, length, left = Board(self._tree, may_compile), 2 * STRIDE, self._left - STRIDE
-        began, next_trial = time.perf_counter(), _FIRST_TRIAL_SECONDS
-        with closing(Crew()) as crew:
-            # The first leg pays for touching the memory and starting threads, so it is the second that is judged.
-            board.run(STRIDE, crew)
-            pace, boiling = _timed(board, length, crew)
-            if pace > rival or boiling < _LEAST_BOILING:
+        began, next_trial, length = time.perf_counter(), _FIRST_TRIAL_SECONDS, 2 * STRIDE
+        with closing(Crew()) as crew, suppress(Unsuitable):
+            # The first leg pays for touching the memory and starting threads, and any may meet a hiccup.
+            pace, boiling = min(_timed(board, length, crew) for _ in range(_TRIAL_LEGS))
+            if pace > _SLACK * rival or boiling < _LEAST_BOILING:
                 return
-            self._left, self._length = left - length, _FIRST_JUMP
+            self._left, self._streak = self._left - _TRIAL_LEGS * length, 0
             while self._left >= STRIDE and boiling >= _LEAST_BOILING:
                 self._report()
                 if (spent := time.perf_counter() - began) > next_trial:
                     next_trial = 2 * spent
                     if self._hashlife_beats(pace, board, _TRIAL_SHARE * spent):
                         return
-                if not board.reach:
-                    self._tree = board.tree()
-                    del board
-                    board = Board(self._tree, may_compile)
                 length = 2 * length if pace * length < _LEG_SECONDS else length
-                length = min(length, board.reach, self._left // STRIDE * STRIDE)
+                length = min(length, board.make_room(), self._left // STRIDE * STRIDE)
                 pace, boiling = _timed(board, length, crew)
                 self._left -= length
         self._tree = board.tree()
@@ -139,7 +137,7 @@ class _Race:
                 while done + length <= self._left and (start := time.perf_counter()) < deadline:
                     tree, done = stepping.advance(tree, length, 0, watch), done + length
                     if time.perf_counter() - start < pace * length:
-                        self._tree, self._left, self._length = tree, self._left - done, 2 * length
+                        self._tree, self._left, self._streak = tree, self._left - done, done
                         return True
                     length *= 2
         finally:
