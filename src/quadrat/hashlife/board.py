@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from quadrat.hashlife import building, measuring
 from quadrat.hashlife.crew import Crew, give_way_address, thread_count
 from quadrat.hashlife.kernels.kernel import board_kernel_for
-from quadrat.hashlife.machine_code import engine
+from quadrat.hashlife.machine_code import engine, vector_bits
 from quadrat.hashlife.memory import Block
 from quadrat.hashlife.native import layout
 from quadrat.hashlife.native.layout import BOILING, PATCH_REACH, STEPPED, Bytes, Longs, Words
@@ -44,16 +44,19 @@ class Board:
             raise Unsuitable
         self._kernel = board_kernel_for(universe.automaton, may_compile)
         side = self._kernel.side
-        self._word = np.dtype(f"<u{(side + 2 * PATCH_REACH) // 8}")
+        bits = side + 2 * PATCH_REACH
+        self._word = np.dtype(f"<u{bits // 8}")
+        # Where each of a tile's rows is kept: see `circuit_code`.
+        vectors = 1 if self._kernel.stages else bits // min(bits, vector_bits() // bits)
+        self._order = np.arange(bits).reshape(vectors, -1).T.ravel()[PATCH_REACH:-PATCH_REACH]
 
         # The corner is that of a leaf, so cells move in and out as whole bytes.
         self._x, self._y = x - (x - tree.x) % universe.side, y - (y - tree.y) % universe.side
         down, across = (y + height - self._y) // side + 1, (x + width - self._x) // side + 1
         as_leaves, as_tiles = self._bitmap(down, across)
         as_leaves[rows, columns] = universe.rows(leaves)
-        cells = np.zeros((*as_tiles.shape[:-1], self._word.itemsize), np.uint8)
-        cells[..., :-1] = as_tiles
-        words = cells.view(self._word)[..., 0]
+        words = np.zeros((down, across, universe.planes, bits), self._word)
+        words.view(np.uint8).reshape(*words.shape, -1)[..., self._order, :-1] = as_tiles
         words <<= PATCH_REACH
         self._lay_out(words[None], _MARGIN)
         row, column = np.nonzero(words.any(axis=(2, 3)))
@@ -66,14 +69,15 @@ class Board:
 
     def _lay_out(self, cells: NDArray[Any], margin: int) -> None:
         """Put one copy of the cells or both in new memory, with a margin. No tile is due."""
-        copies, down, across, planes, side = cells.shape
-        shape = (2, down + 2 * margin, across + 2 * margin, planes, side)
+        copies, down, across, planes, bits = cells.shape
+        shape = (2, down + 2 * margin, across + 2 * margin, planes, bits)
         words = int(np.prod(shape))
         self._check_room(words // 2 * self._word.itemsize)
         block = Block(words * self._word.itemsize)
         self._cells = block.array(self._word)[:words].reshape(shape)
         self._cells[:copies, margin:-margin, margin:-margin] = cells
-        self._block, self._x, self._y = block, self._x - margin * side, self._y - margin * side
+        self._block, shift = block, margin * self._kernel.side
+        self._x, self._y = self._x - shift, self._y - shift
         self._due = np.zeros(shape[:3], np.uint8)
 
     def _bitmap(self, down: int, across: int) -> tuple[NDArray[Any], NDArray[np.uint8]]:
@@ -91,7 +95,7 @@ class Board:
     def tree(self) -> Quadtree:
         as_leaves, as_tiles = self._bitmap(*self._due.shape[1:])
         for lines, words in zip(as_tiles, self._cells[0], strict=True):
-            lines[:] = (words >> PATCH_REACH).view(np.uint8).reshape(*words.shape, -1)[..., :-1]
+            lines[:] = (words.take(self._order, axis=2) >> PATCH_REACH)[..., None].view(np.uint8)[..., :-1]
         rows, columns = np.nonzero(as_leaves.any(axis=(2, 3)))
         self.universe.expect(int(2 * len(rows) * self.universe.leaves.record_bytes))
         return building.from_leaves(self.universe, columns, rows, as_leaves[rows, columns], self._x, self._y)

@@ -4,8 +4,8 @@ Hashlife starts. In chaos nearly every block that it steps gives a new leaf, and
 faster goes on, and the other gets a short trial each time that the run has lasted twice as long.
 """
 
-import time
 from contextlib import closing, suppress
+from time import perf_counter
 
 from quadrat.errors import LimitError
 from quadrat.hashlife import stepping
@@ -79,11 +79,11 @@ class _Race:
         """The generations since Hashlife took over, which is also the length of its next jump."""
 
     def run(self) -> Quadtree:
-        began, next_trial = time.perf_counter(), 0.0
+        began, next_trial = perf_counter(), 0.0
         while (length := max(self._streak, _FIRST_JUMP)) < min(self._left, _LONGEST_JUMP):
-            novelty, start = _Novelty(self._tree.universe), time.perf_counter()
+            novelty, start = _Novelty(self._tree.universe), perf_counter()
             self._jump(length)
-            now = time.perf_counter()
+            now = perf_counter()
             pace, spent = (now - start) / length, now - began
             if novelty.is_chaos and spent >= next_trial and self._left > max(_LEAST_GENERATIONS, _LEAST_SECONDS / pace):
                 with suppress(Unsuitable, NotCompiled):
@@ -102,7 +102,7 @@ class _Race:
 
     def _sweep(self, board: Board, rival: float) -> None:
         """Run on a board for as long as that is the faster. `rival` is Hashlife's seconds for each generation."""
-        began, next_trial, length = time.perf_counter(), _FIRST_TRIAL_SECONDS, 2 * STRIDE
+        began, next_trial, length = perf_counter(), _FIRST_TRIAL_SECONDS, 2 * STRIDE
         with closing(Crew()) as crew, suppress(Unsuitable):
             # The first leg pays for touching the memory and starting threads, and any may meet a hiccup.
             pace, boiling = min(_timed(board, length, crew) for _ in range(_TRIAL_LEGS))
@@ -111,7 +111,7 @@ class _Race:
             self._left, self._streak = self._left - _TRIAL_LEGS * length, 0
             while self._left >= STRIDE and boiling >= _LEAST_BOILING:
                 self._report()
-                if (spent := time.perf_counter() - began) > next_trial:
+                if (spent := perf_counter() - began) > next_trial:
                     next_trial = 2 * spent
                     if self._hashlife_beats(pace, board, _TRIAL_SHARE * spent):
                         return
@@ -124,19 +124,19 @@ class _Race:
     def _hashlife_beats(self, pace: float, board: Board, seconds: float) -> bool:
         """Try longer and longer jumps, and keep them only if one is faster than the board."""
         universe, tree, done, length = board.universe, board.tree(), 0, _FIRST_JUMP
-        deadline = time.perf_counter() + seconds
+        deadline = perf_counter() + seconds
 
         def watch(_: float) -> None:
             self._report()
-            if time.perf_counter() > deadline:
+            if perf_counter() > deadline:
                 raise _Enough
 
         universe.limit -= board.size
         try:
             with suppress(_Enough, LimitError):
-                while done + length <= self._left and (start := time.perf_counter()) < deadline:
+                while done + length <= self._left and (start := perf_counter()) < deadline:
                     tree, done = stepping.advance(tree, length, 0, watch), done + length
-                    if time.perf_counter() - start < pace * length:
+                    if perf_counter() - start < pace * length:
                         self._tree, self._left, self._streak = tree, self._left - done, done
                         return True
                     length *= 2
@@ -147,6 +147,6 @@ class _Race:
 
 def _timed(board: Board, generations: int, crew: Crew) -> tuple[float, float]:
     """Run a leg. Gives its seconds for each generation, and the share of it that was boiling."""
-    start = time.perf_counter()
+    start = perf_counter()
     boiling = board.run(generations, crew)
-    return (time.perf_counter() - start) / generations, boiling
+    return (perf_counter() - start) / generations, boiling

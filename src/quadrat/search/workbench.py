@@ -16,8 +16,9 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis.cycles import Watcher
 from quadrat.analysis.separation import separate
 from quadrat.errors import LimitError
-from quadrat.hashlife.kernels.kernel import PATCH_SIDE, PATCH_SPAN, patch_kernel_for
+from quadrat.hashlife.kernels.kernel import patch_kernel_for
 from quadrat.hashlife.machine_code import Program
+from quadrat.hashlife.native.layout import PATCH_SIDE, PATCH_SPAN
 from quadrat.rules.circuit import plane_count
 from quadrat.search.native import layout
 from quadrat.store.records import StoredRule

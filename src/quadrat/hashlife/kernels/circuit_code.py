@@ -56,11 +56,6 @@ class Emitter(KernelFrame):
                         self._generation(phases[0], state)
         return [[builder.load(variable) for variable in variables] for variables in state]
 
-    def rows_of(self, vectors: list[Value], rows: range) -> Value:
-        """Some rows, gathered up again in order."""
-        block = self.concatenate(vectors)
-        return self.shuffle(block, block, (y % self.vectors * self.lanes + y // self.vectors for y in rows))
-
     def _read_block(self, plane: int) -> list[Value]:
         side = self.side
         nw, ne, sw, se = (self.load_plane(leaf, plane, ir.VectorType(ir.IntType(side), side)) for leaf in self.leaves)

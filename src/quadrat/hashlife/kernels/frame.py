@@ -53,6 +53,11 @@ class KernelFrame:
             vectors = [self.shuffle(a, b, range(2 * a.type.count)) for a, b in pairs]
         return vectors[0]
 
+    def rows_of(self, vectors: list[Value], rows: range) -> Value:
+        """Some of the rows that were dealt to these vectors, gathered up again in order."""
+        block, count, lanes = self.concatenate(vectors), len(vectors), vectors[0].type.count
+        return self.shuffle(block, block, (y % count * lanes + y // count for y in rows))
+
     def intrinsic(self, name: str, returns: Value, *arguments: Value) -> Value:
         signature = ir.FunctionType(returns, [argument.type for argument in arguments])
         function = self.module.globals.get(name) or ir.Function(self.module, signature, name)

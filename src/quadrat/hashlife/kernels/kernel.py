@@ -13,12 +13,11 @@ import llvmlite.binding as llvm
 
 from quadrat.hashlife import machine_code
 from quadrat.hashlife.kernels.stages import Stages
+from quadrat.hashlife.native.layout import PATCH_SIDE
 from quadrat.rules.circuit import CircuitTooLarge
 from quadrat.rules.rule import Automaton
 
 TABLE_SIDE = 8
-# The side of a patch's tiles, and the tiles across its directory.
-PATCH_SIDE, PATCH_SPAN = 24, 2100
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class NotCompiled(Exception):
 
 @lru_cache(maxsize=64)
 def patch_kernel_for(automaton: Automaton) -> Kernel:
-    """A kernel of the other shape, for searches: see `patch_code`."""
+    """A kernel of the other shape, for searches: see `tile_code`."""
     return _cached(automaton, "patch", lambda: _build_tiled(automaton, board=False))
 
 
@@ -67,15 +66,15 @@ def board_kernel_for(automaton: Automaton, may_compile: bool) -> Kernel:
 
 
 def _build_tiled(automaton: Automaton, board: bool) -> tuple[llvm.ModuleRef, dict[str, Any]]:
-    from quadrat.hashlife.kernels import patch_code
+    from quadrat.hashlife.kernels import board_code, patch_code, tile_code
 
-    kind = patch_code.BoardTiles if board else patch_code.PatchTiles
+    kind = board_code.BoardTiles if board else patch_code.PatchTiles
     try:
         side = board_side(max(phase.circuit().size for phase in automaton.phases)) if board else PATCH_SIDE
     except CircuitTooLarge:
-        module = patch_code.emit_table(Stages(automaton.diagram), kind)
+        module = tile_code.emit_table(Stages(automaton.diagram), kind, PATCH_SIDE)
         return llvm.parse_assembly(str(module)), {"side": PATCH_SIDE, "table": True}
-    module = patch_code.emit_circuit(automaton, kind, side, machine_code.vector_bits())
+    module = tile_code.emit_circuit(automaton, kind, side, machine_code.vector_bits())
     return llvm.parse_assembly(str(module)), {"side": side, "table": False}
 
 
@@ -101,7 +100,7 @@ def _cached(automaton: Automaton, shape: str, build: Callable[[], tuple[llvm.Mod
         shape,
         automaton.diagram.digest,
         automaton.family,
-        machine_code.source_digest("hashlife/kernels", "rules"),
+        machine_code.source_digest("hashlife/kernels", "hashlife/native", "rules"),
     )
     library = machine_code.load("kernel", key, build)
     return Kernel(library.notes["side"], library, Stages(automaton.diagram) if library.notes["table"] else None)

@@ -36,8 +36,8 @@ DONE, PAUSED, FULL, IDLE = range(4)
 BUSY, TAKEN = 0, -1
 # A board's counts.
 TICKETS, STEPPED, BOILING = range(3)
-# Generations in one step of a board or of a search's patch.
-PATCH_REACH = 4
+# Generations in one step of a board or of a search's patch; the side of a patch's tiles, and how many it spans.
+PATCH_REACH, PATCH_SIDE, PATCH_SPAN = 4, 24, 2100
 
 Bytes = POINTER(c_uint8)
 Words = POINTER(c_int32)

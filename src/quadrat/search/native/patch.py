@@ -4,10 +4,9 @@ A step is four generations, so whatever is still or has period 2 or 4 costs noth
 works in the same way.
 """
 
-from quadrat.hashlife.kernels.kernel import PATCH_SIDE, PATCH_SPAN
 from quadrat.hashlife.native.compiler import Pointer, inlined, native
 from quadrat.hashlife.native.instructions import at, bit_count, call_kernel, item, long_at, trailing_zeros
-from quadrat.hashlife.native.layout import PATCH_REACH
+from quadrat.hashlife.native.layout import PATCH_REACH, PATCH_SIDE, PATCH_SPAN
 from quadrat.search.native.layout import Groups, Patch
 
 SIDE, REACH, SPAN = PATCH_SIDE, PATCH_REACH, PATCH_SPAN
