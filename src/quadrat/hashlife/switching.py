@@ -26,7 +26,7 @@ _LEAST_BOILING = 0.25
 _FIRST_JUMP, _LONGEST_JUMP = 16, 1 << 24
 # About the time that a board's kernel takes to compile, so a shorter run doesn't wait for it.
 _COMPILING_SECONDS = 0.4
-_LEG_SECONDS, _FIRST_TRIAL_SECONDS = 0.01, 0.25
+_LEG_SECONDS, _FIRST_TRIAL_SECONDS = 0.05, 0.25
 _TRIAL_SHARE, _TRIAL_LEGS = 1 / 16, 3
 # Hashlife's pace is from earlier generations, when a growing pattern was smaller.
 _SLACK = 1.7
@@ -115,7 +115,7 @@ class _Race:
                     next_trial = 2 * spent
                     if self._hashlife_beats(pace, board, _TRIAL_SHARE * spent):
                         return
-                length = 2 * length if pace * length < _LEG_SECONDS else length
+                length = 2 * length if pace * length < min(_LEG_SECONDS, spent / 8) else length
                 length = min(length, board.make_room(), self._left // STRIDE * STRIDE)
                 pace, boiling = _timed(board, length, crew)
                 self._left -= length
