@@ -101,8 +101,9 @@ def test_switching_at_random_matches_golly(name, generations, seed, golly, tmp_p
 def test_a_board_that_outgrows_the_memory_hands_back_to_hashlife(eager, monkeypatch):
     expected = swept(soup("/2/3", 30), *[24] * 50)
     eager.clear()
+    universe._universes.clear()
     monkeypatch.setattr(board, "_MOST_BYTES", 3_000_000)
-    assert soup("/2/3", 30).advanced(1200) == expected
+    assert np.array_equal(soup("/2/3", 30).advanced(1200).to_numpy(), expected.to_numpy())
     assert 48 < sum(eager) < 1000
 
 

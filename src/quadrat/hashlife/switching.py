@@ -85,9 +85,11 @@ class _Race:
             self._jump(length)
             now = perf_counter()
             pace, spent = (now - start) / length, now - began
-            if novelty.is_chaos and spent >= next_trial and self._left > max(_LEAST_GENERATIONS, _LEAST_SECONDS / pace):
+            worth_it = self._left > max(_LEAST_GENERATIONS, _LEAST_SECONDS / pace)
+            if novelty.is_chaos and worth_it and spent >= next_trial:
+                is_long = spent > _COMPILING_SECONDS and self._left > _COMPILING_SECONDS / pace
                 with suppress(Unsuitable, NotCompiled):
-                    self._sweep(Board(self._tree, may_compile=spent > _COMPILING_SECONDS), pace)
+                    self._sweep(Board(self._tree, may_compile=is_long), pace)
                 next_trial = 2 * spent
         self._jump(self._left)
         return self._tree
