@@ -12,7 +12,7 @@ from families import FAMILIES, pattern, rule
 from oracles import bgolly, cells_of, normalised
 
 import quadrat
-from quadrat.hashlife import board, crew, switching, thrift, universe
+from quadrat.hashlife import board, cores, crew, switching, thrift, universe
 from quadrat.hashlife.board import Board, Unsuitable
 
 # One of each kind of kernel: wide and narrow tiles, many planes, the shortcut for one colour, and a table.
@@ -20,7 +20,7 @@ KINDS = ["B3/S23", "/2/3", "QuadLife", "ETPCA-0347", "Colour_Polygon40"]
 
 
 def swept(start, *legs):
-    with start._tree.universe.working(), closing(crew.Crew()) as helpers, crew.at_most(3):
+    with start._tree.universe.working(), closing(crew.Crew()) as helpers, cores.at_most(3):
         tiles = Board(start._tree)
         for generations in legs:
             assert tiles.make_room() >= generations
@@ -125,7 +125,8 @@ def test_a_sparse_pattern_gets_no_board(gap):
         swept(soup("B3/S23", 30) | soup("B3/S23", 30).shifted(gap, gap))
 
 
-def test_a_soup_far_from_the_origin_reaches_a_vast_generation(eager):
+def test_a_soup_far_from_the_origin_reaches_a_vast_generation(eager, monkeypatch):
+    monkeypatch.setattr(switching, "_CHAOS", 0)
     start = soup("B3/S23", 100).shifted(10**30, -(10**30))
     later = start.advanced(10**400)
     assert eager and later.population == start.advanced(10**400 % 120 + 120_000).population

@@ -51,6 +51,7 @@ def collections(monkeypatch):
 
     monkeypatch.setattr(universe, "_universes", weakref.WeakValueDictionary())
     monkeypatch.setattr(universe.Universe, "_collect", spy)
+    monkeypatch.setattr("quadrat.hashlife.switching._CHAOS", 1e9)
     return made
 
 
@@ -81,7 +82,7 @@ def test_collecting_in_the_middle_of_a_step_matches_the_naive_simulator(name, co
 
 @pytest.mark.parametrize("name", ["B3/S23", "/2/3", "QuadLife", "ETPCA-0347", "Colour_Polygon40"])
 def test_many_collections_in_a_long_run_match_the_tile_stepper(name, collections):
-    start, generations = pattern(name, naive.soup(3, rule(name).states, 300, 300)), 333
+    start, generations = pattern(name, naive.soup(3, rule(name).states, 300, 300)), 777
     result, limit = in_the_least_memory(start, generations)
     assert limit in collections and len(collections) > 3
     with start._tree.universe.working():
@@ -230,3 +231,12 @@ def test_a_cold_cache_says_so_and_damaged_code_is_compiled_again(tmp_path):
     warm = command("run", "acorn", "-g", 5206, "--json", env=environment)
     assert (warm.stderr, kernel.read_bytes()) == ("", good)
     assert json.loads(cold.stdout)["population"] == json.loads(warm.stdout)["population"] == 633
+
+
+def test_progress_may_read_patterns_but_not_run_its_own_rule(monkeypatch):
+    monkeypatch.setattr("quadrat.hashlife.stepping._EFFORT", 200)
+    start, seen = pattern("B37/S23", naive.soup(8, 2, 100, 100)), []
+    with pytest.raises(quadrat.QuadratError, match="progress function can't advance"):
+        start.advanced(200, progress=lambda _: start.advanced(1))
+    later = start.advanced(200, progress=lambda _: seen.append(start.rotated().population))
+    assert set(seen) == {start.population} and later == start.advanced(99).advanced(101)

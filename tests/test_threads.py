@@ -13,7 +13,7 @@ from families import FAMILIES, pattern, rule
 from oracles import cells_of
 
 import quadrat
-from quadrat.hashlife import crew, universe, workers
+from quadrat.hashlife import cores, universe, workers
 from quadrat.hashlife.native.layout import PENDING, RESULT
 
 
@@ -28,6 +28,10 @@ def shared_out(monkeypatch):
         return statuses
 
     monkeypatch.setattr(workers.Workers, "round", spy)
+    monkeypatch.setattr(cores, "contention", cores.Contention())
+    monkeypatch.setattr(cores, "_TOLERATED", 1000)
+    monkeypatch.setattr("quadrat.hashlife.switching._CHAOS", 1e9)
+    monkeypatch.setattr(cores, "_MOST_FOR_A_CORE", 100)
     monkeypatch.setattr(workers, "_LEAST_DEAL", 1)
     monkeypatch.setattr("quadrat.hashlife.pool._LEAST_SHARE", 100)
     monkeypatch.setattr("quadrat.hashlife.stepping._EFFORT", 3000)
@@ -63,7 +67,7 @@ def stressed(seed):
     name, side, memory = draw.choice([("B3/S23", 400, "3M"), ("QuadLife", 150, "3M"), ("B3/S2-i34q", 400, "2M")])
     array = np.random.default_rng(seed).integers(0, 2 * quadrat.load_rule(name).states, (side, side))
     array[array >= quadrat.load_rule(name).states] = 0
-    generations, threads = draw.randrange(1000, 2000), 2 * crew.cores() + draw.randrange(1, 4)
+    generations, threads = draw.randrange(1000, 2000), cores.cores() + draw.randrange(1, 6)
     expected = quadrat.Pattern.from_numpy(array, name).advanced(generations, threads=1)
     universe._universes.clear()
     return draw, quadrat.Pattern.from_numpy(array, name), generations, {"threads": threads, "memory": memory}, expected
@@ -110,6 +114,28 @@ def test_a_limit_that_suits_one_thread_suits_many(monkeypatch):
     _, start, generations, how, expected = stressed(7)
     monkeypatch.setattr(universe, "_FOR_WORKERS", 10)
     assert_same(start.advanced(generations, **how | {"threads": 40}), expected)
+
+
+def test_workers_may_be_laid_off_with_jobs_in_hand(monkeypatch, shared_out):
+    draw, start, generations, how, expected = stressed(8)
+    monkeypatch.setattr(cores.Contention, "spare", property(lambda _: draw.choice([1, 2, 100])))
+    assert_same(start.advanced(generations, **how), expected)
+    assert max(shared_out) > 1
+
+
+def test_a_busy_machine_gets_fewer_threads_for_longer_and_longer(monkeypatch):
+    now, contention = 0.0, cores.Contention()
+    monkeypatch.setattr(cores, "monotonic", lambda: now)
+    monkeypatch.setattr(cores, "_TOLERATED", 0.3)
+    contention.note(8, 1.0, lost=0.1)
+    assert contention.spare == cores.MAX_THREADS
+    contention.note(8, 1.0, lost=3.0)
+    assert contention.spare == 5
+    now += 0.15
+    assert contention.spare == cores.MAX_THREADS
+    contention.note(8, 1.0, lost=7.9)
+    now += 0.15
+    assert contention.spare == 1
 
 
 def test_no_thread_outlasts_the_run(shared_out):

@@ -45,7 +45,7 @@ class Runs:
         """Advance a pattern by some generations, or until it is stable, with a checkpoint `every` so many seconds."""
         from quadrat.analysis.settling import check_limit
         from quadrat.api.checkpoints import SavedRun
-        from quadrat.hashlife.crew import at_most
+        from quadrat.hashlife.cores import at_most
         from quadrat.hashlife.pattern import Pattern, checked_generation
 
         if not (isinstance(name, str) and 0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()) or "@" in name:
@@ -90,7 +90,7 @@ class Runs:
     ) -> "Pattern":
         """Go on to the run's target or `to` another generation, from the nearest checkpoint or the one at `start`."""
         from quadrat.api.checkpoints import SavedRun
-        from quadrat.hashlife.crew import at_most
+        from quadrat.hashlife.cores import at_most
         from quadrat.hashlife.pattern import checked_generation
 
         with at_most(threads), self._claim(self._run(name).name):

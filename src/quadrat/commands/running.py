@@ -38,7 +38,7 @@ def run(
     path: Path | None = None,
     as_json: bool = False,
 ) -> None:
-    from quadrat.hashlife.crew import at_most
+    from quadrat.hashlife.cores import at_most
 
     patterns.check_destination(out, format_name, as_json)
     start = quadrat.load(pattern, rule=rule, rules=rules)

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quadrat.hashlife import building, measuring
-from quadrat.hashlife.crew import Crew, give_way_address, thread_count
+from quadrat.hashlife.cores import thread_count
+from quadrat.hashlife.crew import Crew
 from quadrat.hashlife.kernels.kernel import board_kernel_for
 from quadrat.hashlife.machine_code import engine, vector_bits
 from quadrat.hashlife.memory import Block
@@ -129,11 +130,10 @@ class Board:
             width=self._cells[0, 0, 0].nbytes // 4,
             finished=finished.ctypes.data_as(Words),
             counts=counts.ctypes.data_as(Longs),
-            give_way=give_way_address(),
         )
 
-        crew.hire(min(thread_count(), int(self._due[0].sum()) // _TILES_FOR_A_THREAD, down // _ROWS_FOR_A_THREAD))
-        crew.run(lambda _: self._sweep(fields, generations // PATCH_REACH))
+        threads = min(thread_count(), int(self._due[0].sum()) // _TILES_FOR_A_THREAD, down // _ROWS_FOR_A_THREAD)
+        crew.run(lambda _: self._sweep(fields, generations // PATCH_REACH), crew.hire(threads))
         return float(counts[BOILING] / max(counts[STEPPED], 1))
 
     def _sweep(self, fields: layout.Board, steps: int) -> int:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from quadrat.counts import MAX_DIGITS, abbreviated, as_count, parse_size, whole
 from quadrat.errors import LimitError, QuadratError, quoted
 from quadrat.hashlife import algebra, building, leaves, measuring, switching, tiles
-from quadrat.hashlife.crew import at_most
+from quadrat.hashlife.cores import at_most
 from quadrat.hashlife.measuring import Box
 from quadrat.hashlife.notes import Notes
 from quadrat.hashlife.quadtree import Layers, Quadtree, empty, layers_of

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from quadrat.errors import LimitError, QuadratError
-from quadrat.hashlife.crew import thread_count
+from quadrat.hashlife.cores import thread_count
 from quadrat.hashlife.native.layout import DONE, FULL, PENDING, RESULT, STEP, UNKNOWN
 from quadrat.hashlife.quadtree import Quadtree
 from quadrat.hashlife.workers import Workers

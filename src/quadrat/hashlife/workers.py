@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from quadrat.hashlife.crew import MAX_THREADS, Crew, give_way_address
+from quadrat.hashlife.cores import MAX_THREADS
+from quadrat.hashlife.crew import Crew
 from quadrat.hashlife.machine_code import engine
 from quadrat.hashlife.memory import Block
 from quadrat.hashlife.native import layout
@@ -63,7 +64,7 @@ class Workers:
         self._signals = np.zeros(2 * _LINE_WORDS + MAX_THREADS, np.int32)
         self._stop = self._signals[_LINE_WORDS:][:1]
         table.workers, table.worker_count, table.least_deal = self._fields, 1, _LEAST_DEAL
-        table.stop, table.give_way = self._stop.ctypes.data_as(Words), give_way_address()
+        table.stop, table.takers = self._stop.ctypes.data_as(Words), 1
         table.offers = self._signals[2 * _LINE_WORDS :].ctypes.data_as(Words)
         first = _Desk(self._fields[0], table)
         first.lists[table.top, 0, 0], first.fields.level = task, table.top
@@ -71,15 +72,23 @@ class Workers:
         self._desks = [first]
 
     def hire(self) -> None:
-        size = self._most = self._crew.hire(self._most)
-        self._desks += [_Desk(self._fields[number], self._table) for number in range(len(self._desks), size)]
-        self._table.worker_count = size
-        self._universe.make_way_for(size)
+        """As many as the machine can spare. Any beyond those finish the jobs they have, and are dealt no more."""
+        table = self._table
+        table.takers = self._crew.hire(self._most)
+        self._desks += [_Desk(self._fields[number], table) for number in range(len(self._desks), table.takers)]
+        table.worker_count = len(self._desks)
+        self._universe.make_way_for(len(self._desks))
 
     def round(self, effort: int) -> list[int]:
         """Why each worker stopped."""
-        self._stop[0] = 0
-        return self._crew.run(lambda number: engine().call("jump", self._table, number, effort))
+        table, self._stop[0] = self._table, 0
+        busy = (
+            number + 1 for number in range(table.takers, table.worker_count) if self._fields[number].level <= table.top
+        )
+        return self._crew.run(lambda number: self._jump(number, effort), max(busy, default=table.takers))
+
+    def _jump(self, number: int, effort: int) -> int:
+        return engine().call("jump", self._table, number, effort)
 
     def dismiss(self) -> None:
         self._stop[0] = 1

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from quadrat.errors import QuadratError, quoted
-from quadrat.hashlife.crew import at_most, cores
+from quadrat.hashlife.cores import at_most, cores
 
 Result = TypeVar("Result")
 Work = Callable[[int, int, float], tuple[int, Result]]

@@ -88,7 +88,7 @@ def _answer(path: str, text: str, rule: str) -> dict[str, Any]:
 
 def _main() -> None:
     from quadrat.api.loading import load
-    from quadrat.hashlife.crew import at_most
+    from quadrat.hashlife.cores import at_most
     from quadrat.hashlife.memory import limited
 
     sys.set_int_max_str_digits(0)

@@ -7,13 +7,11 @@ Nobody waits for ever: a worker waits only for jobs below its level, so the one 
 """
 
 from quadrat.hashlife.native.compiler import Pointer, inlined, native
-from quadrat.hashlife.native.instructions import acquire, at, call, exchange, item, pause, publish
+from quadrat.hashlife.native.instructions import acquire, at, exchange, item, pause, publish
 from quadrat.hashlife.native.layout import BUSY, QUEUE, START, TAKEN, Table, Worker
 
 # Frames to look through for spare jobs. A tree may have thousands.
 _LOOK_UP = 10
-# The owner of what is awaited may have no core, so every so often a waiting thread gives up its own.
-_SPINS_TO_GIVE_WAY = 256
 
 
 @inlined
@@ -56,7 +54,7 @@ def _best_level(table: Table, worker: Worker, below: int) -> int:
 
 @native
 def deal(table: Table, worker: Worker) -> None:
-    for number in range(table.worker_count):
+    for number in range(table.takers):
         offer = acquire(at(table.offers, number))
         level = _best_level(table, worker, offer)
         if level and exchange(at(table.offers, number), offer, TAKEN):
@@ -68,22 +66,18 @@ def deal(table: Table, worker: Worker) -> None:
             publish(at(table.offers, number), BUSY)
 
 
-@inlined
-def spin(give_way: int, spins: int) -> int:
-    pause()
-    if spins % _SPINS_TO_GIVE_WAY == _SPINS_TO_GIVE_WAY - 1:
-        call(give_way)
-    return spins + 1
-
-
 @native
 def wait(table: Table, number: int, word: Pointer, value: int, patience: int) -> int:
-    """Until a word changes from `value`, jobs are dealt, or the round or patience ends. Gives the effort spent."""
+    """Until a word changes from `value`, jobs are dealt, or the round or patience ends. Gives the effort spent.
+
+    It keeps its core. Waits are mostly a microsecond, and a core that is yielded is gone for milliseconds.
+    """
     offer, level, spins = at(table.offers, number), item(table.workers, number).level, 0
     publish(offer, level)
     while acquire(word) == value and acquire(offer) == level and not acquire(table.stop) and spins >> 2 < patience:
-        spins = spin(table.give_way, spins)
+        pause()
+        spins += 1
     if not exchange(offer, level, BUSY):
         while acquire(offer) != BUSY:
-            spins = spin(table.give_way, spins)
+            pause()
     return 1 + (spins >> 2)

@@ -79,10 +79,6 @@ def _emit_call_kernel(builder: Any, code: Any, *arguments: Any) -> None:
     builder.call(builder.inttoptr(code, signature.as_pointer()), arguments)
 
 
-def _emit_call(builder: Any, code: Any) -> None:
-    _emit_call_kernel(builder, code)
-
-
 def _emit_acquire(builder: Any, pointer: Any) -> Any:
     return builder.sext(builder.load_atomic(pointer, "acquire", align=4), _LONG)
 
@@ -155,11 +151,6 @@ def call_kernel(
     data: int,
 ) -> None:
     """Call the kernel at an address."""
-
-
-@_instruction(_emit_call, returns=types.void)
-def call(code: int) -> None:
-    """Call a function that takes nothing."""
 
 
 @_instruction(_emit_acquire)

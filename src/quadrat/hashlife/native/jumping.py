@@ -203,8 +203,7 @@ def _stage(table: Table, worker: Worker, number: int) -> int:
     level, records = worker.level, table.nodes.records
     frame = item(worker.frames, level)
     if frame.stage == START:
-        if table.worker_count > 1:
-            deal(table, worker)
+        deal(table, worker)
         frame.batch = min(BATCH, frame.queued - frame.done)
     count: int = frame.batch
     jobs, parts = at(jobs_at(worker, level), frame.done), at(jobs_at(worker, level), QUEUE)

@@ -122,10 +122,10 @@ class Table(Structure):
         # Those who work on it.
         ("workers", POINTER(Worker)),
         ("worker_count", c_int64),
+        ("takers", c_int64),  # only the first so many are dealt jobs
         ("offers", Words),
         ("least_deal", c_int64),  # fewer jobs than this aren't worth passing to another core
         ("stop", Words),  # one flag: return to Python
-        ("give_way", c_int64),  # the system's function that lets another thread run
     )
 
 
@@ -143,7 +143,6 @@ class Board(Structure):
         ("width", c_int64),  # words in a tile
         ("finished", Words),  # for each row, the steps that it has had in this sweep
         ("counts", Longs),  # TICKETS taken; tiles STEPPED; those of them that were BOILING
-        ("give_way", c_int64),
     )
 
 

@@ -7,8 +7,7 @@ to have had the step before, so the threads never all stop together.
 """
 
 from quadrat.hashlife.native.compiler import Pointer, inlined
-from quadrat.hashlife.native.dealing import spin
-from quadrat.hashlife.native.instructions import acquire, at, bit_count, call_kernel, fetch_add, publish
+from quadrat.hashlife.native.instructions import acquire, at, bit_count, call_kernel, fetch_add, pause, publish
 from quadrat.hashlife.native.layout import BOILING, PATCH_REACH, STEPPED, TICKETS, Board
 
 _EDGE = (1 << PATCH_REACH) - 1
@@ -53,12 +52,12 @@ def sweep(board: Board, steps: int, changes: Pointer) -> int:
     stepped, boiling, rows = 0, 0, board.rows - 2
     while True:
         ticket = fetch_add(at(board.counts, TICKETS), 1)
-        step, row, spins = ticket // rows, 1 + ticket % rows, 0
+        step, row = ticket // rows, 1 + ticket % rows
         if step >= steps:
             break
         for near in range(max(row - 1, 1), min(row + 1, rows) + 1):
             while acquire(at(board.finished, near)) < step:
-                spins = spin(board.give_way, spins)
+                pause()
         tiles, busy = _step_row(board, row, step & 1, changes)
         publish(at(board.finished, row), step + 1)
         stepped, boiling = stepped + tiles, boiling + busy
