@@ -14,7 +14,7 @@ from families import pattern
 from oracles import DATA, command
 
 import quadrat
-from quadrat.commands import run, running, shortcut
+from quadrat.commands import running, shortcut
 from quadrat.commands.app import app
 from quadrat.counts import parse_count, parse_size
 
@@ -134,7 +134,7 @@ def test_text_from_a_file_cannot_command_the_terminal():
 def test_a_long_run_that_cannot_be_written_is_rescued(tmp_path):
     gun = quadrat.load("gosper-gun").advanced(10**30)
     with pytest.raises(quadrat.QuadratError, match="The result is kept in"):
-        run._write(gun, tmp_path / "gun.rle", None, rescue=True)
+        running._write(gun, tmp_path / "gun.rle", None, rescue=True)
     assert [quadrat.load(path) for path in tmp_path.iterdir()] == [gun]
 
 

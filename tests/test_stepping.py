@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from oracles import ROOT, bgolly, cells_of, command, normalised
 
 import quadrat
-from quadrat.hashlife import universe
+from quadrat.hashlife import machine_code, universe
 from quadrat.hashlife.tiles import Tiles
 
 seeds = st.integers(0, 2**32)
@@ -210,15 +210,16 @@ def test_threads_may_share_a_rule(collections):
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="these are x86 processors")
-@pytest.mark.parametrize("cpu", ["x86-64", "x86-64-v3"])
+@pytest.mark.parametrize("cpu", ["x86-64", "x86-64-v3"] if machine_code.vector_bits() == 512 else ["x86-64"])
 def test_kernels_for_older_processors(cpu):
-    """Without AVX-512 the gates become other instructions, and without AVX2 the gathers do too."""
-    tests = f"{ROOT}/tests/test_stepping.py::test_a_long_odd_jump_matches_the_naive_simulator"
+    """Without AVX-512 the gates become other instructions, and rows are dealt to more and narrower vectors."""
+    leaves = f"{ROOT}/tests/test_stepping.py::test_a_long_odd_jump_matches_the_naive_simulator"
+    boards = f"{ROOT}/tests/test_board.py::test_a_board_matches_the_naive_simulator"
     environment = os.environ | {"QUADRAT_CPU": cpu}
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", tests], env=environment, capture_output=True, text=True
+        [sys.executable, "-m", "pytest", "-q", leaves, boards], env=environment, capture_output=True, text=True
     )
-    assert f"{len(FAMILIES)} passed" in done.stdout, done.stdout
+    assert done.returncode == 0 and f"{len(FAMILIES) + 5} passed" in done.stdout, done.stdout
 
 
 def test_a_cold_cache_says_so_and_damaged_code_is_compiled_again(tmp_path):

@@ -4,6 +4,7 @@ import itertools
 import random
 import signal
 import threading
+import time
 import weakref
 
 import naive
@@ -20,14 +21,23 @@ from quadrat.hashlife.native.layout import PENDING, RESULT
 @pytest.fixture(autouse=True)
 def shared_out(monkeypatch):
     """Makes small patterns share their work, and lists how many workers had jobs in hand after each round."""
-    busy, run = [], workers.Workers.round
+    busy, run, jump = [], workers.Workers.round, workers.Workers._jump
 
     def spy(self, effort):
         statuses = run(self, effort)
         busy.append(sum(any(desk.frames()) for desk in self._desks))
         return statuses
 
+    def after_an_offer(self, number, effort):
+        # On a busy machine, a round this short would be over before any helper had woken.
+        for _ in range(10 if number == 0 and self._table.takers > 1 else 0):
+            if any(self._table.offers[: self._table.takers]):
+                break
+            time.sleep(1e-5)
+        return jump(self, number, effort)
+
     monkeypatch.setattr(workers.Workers, "round", spy)
+    monkeypatch.setattr(workers.Workers, "_jump", after_an_offer)
     monkeypatch.setattr(cores, "contention", cores.Contention())
     monkeypatch.setattr(cores, "_TOLERATED", 1000)
     monkeypatch.setattr("quadrat.hashlife.switching._CHAOS", 1e9)
@@ -64,7 +74,7 @@ def test_threads_match_the_naive_simulator(name, shared_out):
 
 def stressed(seed):
     draw = random.Random(seed)
-    name, side, memory = draw.choice([("B3/S23", 400, "3M"), ("QuadLife", 150, "3M"), ("B3/S2-i34q", 400, "2M")])
+    name, side, memory = draw.choice([("B3/S23", 560, "3M"), ("QuadLife", 240, "3M"), ("B3/S2-i34q", 560, "2M")])
     array = np.random.default_rng(seed).integers(0, 2 * quadrat.load_rule(name).states, (side, side))
     array[array >= quadrat.load_rule(name).states] = 0
     generations, threads = draw.randrange(1000, 2000), cores.cores() + draw.randrange(1, 6)

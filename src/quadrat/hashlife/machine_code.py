@@ -18,6 +18,7 @@ from typing import Any
 
 import llvmlite
 import llvmlite.binding as llvm
+import numpy as np
 import platformdirs
 import xxhash
 
@@ -91,7 +92,7 @@ def _through_numba(module: str) -> tuple[llvm.ModuleRef, Notes]:
 def _argument(value: Any) -> Any:
     if isinstance(value, ctypes.Structure):
         return ctypes.addressof(value)
-    if hasattr(value, "ctypes"):
+    if isinstance(value, np.ndarray):
         assert value.flags.c_contiguous
         return value.ctypes.data
     return value

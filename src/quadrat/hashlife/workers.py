@@ -5,6 +5,7 @@ They work in rounds. Between rounds all are at rest, so Python may grow the pool
 
 import ctypes
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -36,9 +37,9 @@ class _Desk:
             2 * QUEUE * levels,
         )
         self._block = Block(4 * sum(words))
-        *parts, _ = np.split(self._block.array(np.int32), np.cumsum(words))
-        frames, hashes, keys, references, new_leaves, lists = (part.ctypes.data for part in parts)
-        self.fields, self.lists = fields, parts[-1].reshape(levels, 2, QUEUE)
+        starts = list(accumulate(words, initial=0))
+        frames, hashes, keys, references, new_leaves, lists, _ = (self._block.address + 4 * start for start in starts)
+        self.fields, self.lists = fields, self._block.array(np.int32)[starts[-2] : starts[-1]].reshape(levels, 2, QUEUE)
         fields.level, fields.frames = levels, ctypes.cast(frames, ctypes.POINTER(layout.Frame))
         fields.nodes.hashes = fields.leaves.hashes = ctypes.cast(hashes, Longs)
         fields.keys, fields.references, fields.new_leaves, fields.lists = (

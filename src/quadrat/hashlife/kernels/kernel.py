@@ -70,11 +70,12 @@ def _build_tiled(automaton: Automaton, board: bool) -> tuple[llvm.ModuleRef, dic
 
     kind = board_code.BoardTiles if board else patch_code.PatchTiles
     try:
-        side = board_side(max(phase.circuit().size for phase in automaton.phases)) if board else PATCH_SIDE
+        circuits = [phase.circuit() for phase in automaton.phases]
     except CircuitTooLarge:
         module = tile_code.emit_table(Stages(automaton.diagram), kind, PATCH_SIDE)
         return llvm.parse_assembly(str(module)), {"side": PATCH_SIDE, "table": True}
-    module = tile_code.emit_circuit(automaton, kind, side, machine_code.vector_bits())
+    side = board_side(max(circuit.size for circuit in circuits)) if board else PATCH_SIDE
+    module = tile_code.emit_circuit(automaton, circuits, kind, side, machine_code.vector_bits())
     return llvm.parse_assembly(str(module)), {"side": side, "table": False}
 
 

@@ -58,7 +58,9 @@ class Tiles(ABC):
         return self.frame.intrinsic(f"llvm.vector.reduce.or.v{rows.type.count}i{self.rows}", self.word, rows)
 
 
-def emit_circuit(automaton: Automaton, kind: type[Tiles], side: int, vector_bits: int) -> ir.Module:
+def emit_circuit(
+    automaton: Automaton, circuits: list[Circuit], kind: type[Tiles], side: int, vector_bits: int
+) -> ir.Module:
     emitter = circuit_code.Emitter(side // 2 + PATCH_REACH, vector_bits)
     builder, tiles = emitter.builder, kind(emitter, plane_count(automaton.states), emitter.vectors)
 
@@ -82,7 +84,7 @@ def emit_circuit(automaton: Automaton, kind: type[Tiles], side: int, vector_bits
             (block,) = run([automaton.plain.circuit()], [alive])
             tiles.write([only_if(is_present, block) for is_present in present])
             builder.ret_void()
-    tiles.write(run([phase.circuit() for phase in automaton.phases], blocks))
+    tiles.write(run(circuits, blocks))
     return emitter.finish()
 
 
