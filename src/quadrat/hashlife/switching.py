@@ -125,8 +125,7 @@ class _Race:
 
     def _hashlife_beats(self, pace: float, board: Board, seconds: float) -> bool:
         """Try longer and longer jumps, and keep them only if one is faster than the board."""
-        universe, tree, done, length = board.universe, board.tree(), 0, _FIRST_JUMP
-        deadline = perf_counter() + seconds
+        universe, done, length = board.universe, 0, _FIRST_JUMP
 
         def watch(_: float) -> None:
             self._report()
@@ -136,6 +135,8 @@ class _Race:
         universe.limit -= board.size
         try:
             with suppress(_Enough, LimitError):
+                tree = board.tree()
+                deadline = perf_counter() + seconds
                 while done + length <= self._left and (start := perf_counter()) < deadline:
                     tree, done = stepping.advance(tree, length, 0, watch), done + length
                     if perf_counter() - start < pace * length:
