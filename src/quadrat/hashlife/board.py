@@ -118,8 +118,9 @@ class Board:
     def run(self, generations: int, crew: Crew) -> float:
         """Gives the share of the work that was on boiling tiles."""
         assert generations % STRIDE == 0 and generations <= self._reach()
-        _, down, across = self._due.shape
-        finished, counts = np.zeros(down, np.int32), np.zeros(3, np.int64)
+        (_, down, across), steps = self._due.shape, generations // PATCH_REACH
+        finished, counts, abandoned = np.zeros(down, np.int32), np.zeros(2, np.int64), np.zeros(1, np.int32)
+        finished[[0, -1]] = steps
         fields = layout.Board(
             kernel=layout.Kernel(self._kernel.code, self._kernel.data),
             cells=self._block.pointer(Words),
@@ -130,12 +131,22 @@ class Board:
             width=self._cells[0, 0, 0].nbytes // 4,
             finished=finished.ctypes.data_as(Words),
             counts=counts.ctypes.data_as(Longs),
+            abandoned=abandoned.ctypes.data_as(Words),
         )
-
-        threads = min(thread_count(), int(self._due[0].sum()) // _TILES_FOR_A_THREAD, down // _ROWS_FOR_A_THREAD)
-        crew.run(lambda _: self._sweep(fields, generations // PATCH_REACH), crew.hire(threads))
+        edges = self._bands(crew)
+        try:
+            crew.run(lambda band: self._sweep(fields, edges[band], edges[band + 1], steps), len(edges) - 1)
+        finally:
+            abandoned[0] = 1
         return float(counts[BOILING] / max(counts[STEPPED], 1))
 
-    def _sweep(self, fields: layout.Board, steps: int) -> int:
+    def _bands(self, crew: Crew) -> list[int]:
+        """The edges of a band of rows for each thread, with about as many tiles due in each."""
+        before = np.cumsum(self._due[0].sum(axis=1, dtype=np.int64))
+        due, down = int(before[-1]), len(before)
+        threads = crew.hire(min(thread_count(), due // _TILES_FOR_A_THREAD, down // _ROWS_FOR_A_THREAD))
+        return [1, *np.searchsorted(before, due * np.arange(1, threads) // threads, "right").tolist(), down - 1]
+
+    def _sweep(self, fields: layout.Board, first: int, stop: int, steps: int) -> int:
         # The scratch space is longer than it need be, to keep it off other threads' cache lines.
-        return engine().call("sweep", fields, steps, np.empty(32, np.int64))
+        return engine().call("sweep", fields, first, stop, steps, np.empty(32, np.int64))

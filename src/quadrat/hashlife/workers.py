@@ -19,7 +19,8 @@ from quadrat.hashlife.native.layout import MIDDLE, NODE_WIDTH, QUEUE, Longs, Wor
 from quadrat.hashlife.pool import References
 from quadrat.hashlife.universe import Universe
 
-_LEAST_DEAL = 4
+# Smaller deals gain a little between cores that share a cache, and lose more between those that don't.
+_LEAST_DEAL = 8
 _LINE_WORDS = 16
 
 

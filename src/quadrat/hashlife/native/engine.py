@@ -12,7 +12,7 @@ EXPORTS: Exports = {
     jumping.jump: (Table, c_int64, c_int64),
     collecting.mark: (Table, Words, c_int64, c_int64, Words),
     collecting.slide: (Table, Words, c_int64),
-    sweeping.sweep: (Board, c_int64, Longs),
+    sweeping.sweep: (Board, c_int64, c_int64, c_int64, Longs),
     tiling.place_tiles: (Field, Longs, Longs, c_int64),
     tiling.put_cells: (Field, Longs, c_int64),
     tiling.take_cells: (Field, Longs, c_int64),

@@ -35,7 +35,7 @@ DONE, PAUSED, FULL, IDLE = range(4)
 # A worker's offer is one of these, or else the level below which it would take jobs.
 BUSY, TAKEN = 0, -1
 # A board's counts.
-TICKETS, STEPPED, BOILING = range(3)
+STEPPED, BOILING = range(2)
 # Generations in one step of a board or of a search's patch; the side of a patch's tiles, and how many it spans.
 PATCH_REACH, PATCH_SIDE, PATCH_SPAN = 4, 24, 2100
 
@@ -142,7 +142,8 @@ class Board(Structure):
         ("side", c_int64),  # of a tile
         ("width", c_int64),  # words in a tile
         ("finished", Words),  # for each row, the steps that it has had in this sweep
-        ("counts", Longs),  # TICKETS taken; tiles STEPPED; those of them that were BOILING
+        ("counts", Longs),  # tiles STEPPED, and those of them that were BOILING
+        ("abandoned", Words),  # one flag: a band's thread may never come
     )
 
 

@@ -2,13 +2,13 @@
 
 A step is four generations, so whatever is still or has period 2 or 4 costs nothing.
 
-Threads take rows in order, by ticket, through one step after another. A row waits only for the rows beside it
-to have had the step before, so the threads never all stop together.
+Each thread keeps to a band of rows, which stays in its core's cache. A row waits only for the rows beside it to
+have had the step before, so the threads never all stop together.
 """
 
 from quadrat.hashlife.native.compiler import Pointer, inlined
 from quadrat.hashlife.native.instructions import acquire, at, bit_count, call_kernel, fetch_add, pause, publish
-from quadrat.hashlife.native.layout import BOILING, PATCH_REACH, STEPPED, TICKETS, Board
+from quadrat.hashlife.native.layout import BOILING, PATCH_REACH, STEPPED, Board
 
 _EDGE = (1 << PATCH_REACH) - 1
 # A tile with changes in more columns than this holds more than a small spaceship or two.
@@ -47,20 +47,18 @@ def _step_row(board: Board, row: int, odd: int, changes: Pointer) -> tuple[int, 
     return stepped, boiling
 
 
-def sweep(board: Board, steps: int, changes: Pointer) -> int:
-    """One thread's part in an even number of steps. `changes` is scratch space for three numbers."""
-    stepped, boiling, rows = 0, 0, board.rows - 2
-    while True:
-        ticket = fetch_add(at(board.counts, TICKETS), 1)
-        step, row = ticket // rows, 1 + ticket % rows
-        if step >= steps:
-            break
-        for near in range(max(row - 1, 1), min(row + 1, rows) + 1):
-            while acquire(at(board.finished, near)) < step:
+def sweep(board: Board, first: int, stop: int, steps: int, changes: Pointer) -> int:
+    """One band's part in an even number of steps. `changes` is scratch space for three numbers."""
+    stepped, boiling = 0, 0
+    for step in range(steps):
+        for row in range(first, stop):
+            while min(acquire(at(board.finished, row - 1)), acquire(at(board.finished, row + 1))) < step:
+                if acquire(board.abandoned):
+                    return 0
                 pause()
-        tiles, busy = _step_row(board, row, step & 1, changes)
-        publish(at(board.finished, row), step + 1)
-        stepped, boiling = stepped + tiles, boiling + busy
+            tiles, busy = _step_row(board, row, step & 1, changes)
+            publish(at(board.finished, row), step + 1)
+            stepped, boiling = stepped + tiles, boiling + busy
     fetch_add(at(board.counts, STEPPED), stepped)
     fetch_add(at(board.counts, BOILING), boiling)
     return 0
