@@ -13,6 +13,8 @@ from quadrat.errors import QuadratError, QuadratWarning
 
 def _dispatch() -> None:
     if arguments := shortcut.plain_run(sys.argv[1:]):
+        # Importing makes many objects and no garbage, and a run makes few of either.
+        gc.set_threshold(100_000)
         from quadrat.commands.running import run
 
         run(**arguments)
@@ -25,8 +27,6 @@ def _dispatch() -> None:
 def main() -> None:
     # Nothing here is linear algebra, and starting its threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Importing makes many objects and no garbage. Looking through them, here and at exit, is a tenth of the start.
-    gc.set_threshold(100_000)
     sys.set_int_max_str_digits(0)
     output.prepare_streams()
     # Being told to stop is an interruption like any other, so what is in hand gets saved.
@@ -48,4 +48,5 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     finally:
+        # This spares Python looking through every object on its way out.
         gc.freeze()
