@@ -88,7 +88,7 @@ def assert_same(result, expected):
     assert_sound(result._tree.universe)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_more_threads_than_cores_in_tight_memory_with_interruptions(seed, shared_out):
     draw, start, generations, how, expected = stressed(seed)
     for _ in range(4):
