@@ -10,7 +10,7 @@ from quadrat.hashlife import building, measuring
 from quadrat.hashlife.cores import thread_count
 from quadrat.hashlife.crew import Crew
 from quadrat.hashlife.kernels.kernel import board_kernel_for
-from quadrat.hashlife.machine_code import engine, vector_bits
+from quadrat.hashlife.machine_code import engine
 from quadrat.hashlife.memory import Block
 from quadrat.hashlife.native import layout
 from quadrat.hashlife.native.layout import BOILING, PATCH_REACH, STEPPED, Bytes, Longs, Words
@@ -48,8 +48,7 @@ class Board:
         bits = side + 2 * PATCH_REACH
         self._word = np.dtype(f"<u{bits // 8}")
         # Where each of a tile's rows is kept: see `circuit_code`.
-        vectors = 1 if self._kernel.stages else bits // min(bits, vector_bits() // bits)
-        self._order = np.arange(bits).reshape(vectors, -1).T.ravel()[PATCH_REACH:-PATCH_REACH]
+        self._order = np.arange(bits).reshape(self._kernel.vectors, -1).T.ravel()[PATCH_REACH:-PATCH_REACH]
 
         # The corner is that of a leaf, so cells move in and out as whole bytes.
         self._x, self._y = x - (x - tree.x) % universe.side, y - (y - tree.y) % universe.side
@@ -109,10 +108,11 @@ class Board:
 
     def make_room(self) -> int:
         """Grow if need be, and give the generations that can now be run. It is unharmed if it is Unsuitable."""
-        if not self._reach():
-            due, margin = self._due, max(_MARGIN, int(_GROWTH * min(self._due.shape[1:])))
-            self._lay_out(self._cells, margin)
-            self._due[:, margin:-margin, margin:-margin] = due
+        if reach := self._reach():
+            return reach
+        due, margin = self._due, max(_MARGIN, int(_GROWTH * min(self._due.shape[1:])))
+        self._lay_out(self._cells, margin)
+        self._due[:, margin:-margin, margin:-margin] = due
         return self._reach()
 
     def run(self, generations: int, crew: Crew) -> float:

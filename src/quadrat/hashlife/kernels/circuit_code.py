@@ -18,6 +18,11 @@ from quadrat.rules.circuit import INPUT_TABLES, Circuit, Gate, Plane, Shift
 _PARITY, _MAJORITY = 0x96, 0xE8
 
 
+def vector_count(rows: int, vector_bits: int) -> int:
+    """How many vectors a square block's rows are dealt to."""
+    return rows // min(rows, vector_bits // rows)
+
+
 def emit(phases: Sequence[Circuit], side: int, vector_bits: int) -> ir.Module:
     """A kernel that runs one circuit, or two that take turns."""
     return Emitter(side, vector_bits).kernel(phases)
@@ -27,8 +32,8 @@ class Emitter(KernelFrame):
     def __init__(self, side: int, vector_bits: int) -> None:
         super().__init__(side)
         self.rows = 2 * side
-        self.lanes = min(self.rows, vector_bits // self.rows)
-        self.vectors = self.rows // self.lanes
+        self.vectors = vector_count(self.rows, vector_bits)
+        self.lanes = self.rows // self.vectors
         self.vector = ir.VectorType(ir.IntType(self.rows), self.lanes)
         self.has_ternary_logic = vector_bits == 512
 

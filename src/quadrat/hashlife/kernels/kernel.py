@@ -13,7 +13,7 @@ import llvmlite.binding as llvm
 
 from quadrat.hashlife import machine_code
 from quadrat.hashlife.kernels.stages import Stages
-from quadrat.hashlife.native.layout import PATCH_SIDE
+from quadrat.hashlife.native.layout import PATCH_REACH, PATCH_SIDE
 from quadrat.rules.circuit import CircuitTooLarge
 from quadrat.rules.rule import Automaton
 
@@ -25,6 +25,11 @@ class Kernel:
     side: int
     library: machine_code.Library
     stages: Stages | None
+
+    @property
+    def vectors(self) -> int:
+        """Of a board's kernel: how many vectors a tile's rows are dealt to."""
+        return int(self.library.notes["vectors"])
 
     @property
     def code(self) -> int:
@@ -66,17 +71,18 @@ def board_kernel_for(automaton: Automaton, may_compile: bool) -> Kernel:
 
 
 def _build_tiled(automaton: Automaton, board: bool) -> tuple[llvm.ModuleRef, dict[str, Any]]:
-    from quadrat.hashlife.kernels import board_code, patch_code, tile_code
+    from quadrat.hashlife.kernels import board_code, circuit_code, patch_code, tile_code
 
     kind = board_code.BoardTiles if board else patch_code.PatchTiles
     try:
         circuits = [phase.circuit() for phase in automaton.phases]
     except CircuitTooLarge:
         module = tile_code.emit_table(Stages(automaton.diagram), kind, PATCH_SIDE)
-        return llvm.parse_assembly(str(module)), {"side": PATCH_SIDE, "table": True}
+        return llvm.parse_assembly(str(module)), {"side": PATCH_SIDE, "table": True, "vectors": 1}
     side = board_side(max(circuit.size for circuit in circuits)) if board else PATCH_SIDE
     module = tile_code.emit_circuit(automaton, circuits, kind, side, machine_code.vector_bits())
-    return llvm.parse_assembly(str(module)), {"side": side, "table": False}
+    vectors = circuit_code.vector_count(side + 2 * PATCH_REACH, machine_code.vector_bits())
+    return llvm.parse_assembly(str(module)), {"side": side, "table": False, "vectors": vectors}
 
 
 @lru_cache(maxsize=64)
