@@ -212,17 +212,28 @@ def test_a_board_matches_the_naive_simulator(kind, name, w, h, shift, first):
     assert cells_of(on_a_board(pattern(f"{name}:{grid}", cells), first, 6 - first)) == expected
 
 
+@pytest.mark.parametrize("kind", range(10))
+@pytest.mark.parametrize(("name", "w", "h"), [("B3/S23", 2, 59), ("ETPCA-0347", 122, 123)])
+def test_a_board_whose_rim_is_stepped_apart_matches_the_naive_simulator(kind, name, w, h, tuned):
+    tuned(least_across_for_a_rim=0)
+    grid, (width, height, join) = list(grids(w, h, 3).items())[kind]
+    cells = filling(kind, name, width, height)
+    expected = naive.run_bounded(FAMILIES[name], cells, 5, width, height, join)
+    assert cells_of(on_a_board(pattern(f"{name}:{grid}", cells), 1, 4)) == expected
+
+
+@pytest.mark.parametrize("least_across", [0, 99], ids=["rim apart", "rim with the rest"])
 @pytest.mark.parametrize("name", ["B3/S23", "B013568/S01"])
-@pytest.mark.parametrize("grid", grids(169, 226, 31))
-def test_a_board_on_threads_with_sleeping_tiles_matches_golly(name, grid, golly, tmp_path, tuned):
-    """The soup is across the corners of the grid, and its middle is empty."""
-    tuned(tiles_for_a_thread=1, contention=Contention(tolerated=1000))
+@pytest.mark.parametrize("grid", grids(337, 394, 31))
+def test_a_board_on_threads_with_sleeping_tiles_matches_golly(least_across, name, grid, golly, tmp_path, tuned):
+    """The soup is along the edges of the grid, and spreads into its empty middle."""
+    tuned(tiles_for_a_thread=1, least_across_for_a_rim=least_across, contention=Contention(tolerated=1000))
     bounded = grid_of(rule(f"{name}:{grid}"))
     array = np.random.default_rng(0).integers(0, 2, (bounded.height, bounded.width))
-    array[30:-30, :], array[:, 30:-30] = 0, 0
+    array[50:-50, 50:-50] = 0
     start = quadrat.Pattern.from_numpy(array, f"{name}:{grid}", x=bounded.bounds[0], y=bounded.bounds[1])
     quadrat.save(start, tmp_path / "start.rle")
-    assert normalised(cells_of(on_a_board(start, 41, 61))) == bgolly(tmp_path / "start.rle", 102)[0]
+    assert normalised(cells_of(on_a_board(start, 41, 361))) == bgolly(tmp_path / "start.rle", 402)[0]
 
 
 def test_a_board_skips_cycles():

@@ -59,5 +59,7 @@ class Tuning:
     """Hashlife runs a few signals for fewer generations than this too quickly for those steppers to matter."""
     leap_seconds: float = 0.01
     """About the least that a leap of Hashlife on a bounded grid takes, with its copying and cropping."""
+    least_across_for_a_rim: int = 12
+    """On a bounded board of fewer tiles across than this, stepping the rim apart costs more than the middle gains."""
     most_board_bytes: int = 1 << 32
     clock: Callable[[], float] = perf_counter

@@ -196,6 +196,8 @@ class Edges(Structure):
         ("right", c_int64),
         ("bottom", c_int64),
         ("generations", c_int64),  # in a step
+        ("passes", c_int64),  # times that the border is filled in a step: once, or for each generation
+        ("spare", Words),  # two more copies, for the rim's generations between steps
         ("present", c_int64),  # which copy the sweep starts from
         ("parity", c_int64),  # of the generation that it starts from
         ("bands", Longs),  # the first row of each, and one more

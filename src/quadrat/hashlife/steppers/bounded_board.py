@@ -22,7 +22,7 @@ from quadrat.hashlife.steppers import cycles
 from quadrat.hashlife.steppers.dense import BitTiles, Unsuitable, check_room, scratch
 from quadrat.hashlife.steppers.stepper import PlacedLeaves, Progress
 from quadrat.hashlife.universe import Universe
-from quadrat.jit.memory import WORDS_IN_A_CACHE_LINE
+from quadrat.jit.memory import WORDS_IN_A_CACHE_LINE, Block
 from quadrat.jit.thread_pool import Crew
 from quadrat.rules.grid import Grid, Seam
 
@@ -32,7 +32,7 @@ _EFFORT = 8_000_000
 _LOOKS_FOR_A_STEP = 64
 # Steps between looks for a repetition.
 _STRIDE = 480
-# Planning the moves takes about so many bytes for each cell of the border.
+# Planning the moves, or else the spare copies of the rim, take about so many bytes for each cell of the border.
 _BYTES_FOR_A_BORDER_CELL = 128
 
 
@@ -43,12 +43,15 @@ class BoundedBoard:
         if has_sums(universe.automaton) or not (grid.width and grid.height):
             raise Unsuitable
         self._universe, self._grid = universe, grid
-        self._reach = PATCH_REACH if grid.reach(PATCH_REACH) == PATCH_REACH else 1
-        """The generations in a step, and the depth of the border."""
-        border = 2 * (grid.width + grid.height) * self._reach
+        self._depth = PATCH_REACH if grid.reach(PATCH_REACH) == PATCH_REACH else 1
+        """Of the border, and so the generations that it lasts."""
+        border = 2 * (grid.width + grid.height) * PATCH_REACH
         check_room(universe, universe.planes * grid.width * grid.height // 8 + _BYTES_FOR_A_BORDER_CELL * border // 4)
         self._tiles = BitTiles(universe, board_kernel_for(universe.automaton, may_compile))
         self._down, self._across = (-(-cells // self._tiles.side) for cells in (grid.height, grid.width))
+        is_wide = min(self._down, self._across) >= universe.tuning.least_across_for_a_rim
+        self._reach = PATCH_REACH if is_wide else self._depth
+        """The generations in a step."""
 
     def load(self, tree: Quadtree, parity: int = 0) -> None:
         universe, grid, tiles = self._universe, self._grid, self._tiles
@@ -60,7 +63,10 @@ class BoundedBoard:
         tiles.lay_out(tiles.from_leaves(columns, rows, leaves, self._down, self._across)[None], 1)
         self._moves, row_words = self._planned_moves(), tiles.cells[0, 0].nbytes // 4
         self._first_moves = np.searchsorted(self._moves[:, 0], np.arange(self._down + 3) * row_words)
+        # Only the rim of these copies is ever touched.
+        self._spare = Block(tiles.cells.nbytes if self._reach > self._depth else 0, huge_pages=False)
         self._edges = structs.Edges(
+            spare=self._spare.pointer(Words),
             moves=self._moves.ctypes.data_as(ctypes.POINTER(structs.Move)),
             first_moves=self._first_moves.ctypes.data_as(Longs),
             planes=universe.planes,
@@ -75,7 +81,7 @@ class BoundedBoard:
         """Rows of `structs.Move`. The cells that can be copied together share one."""
         grid = self._grid
         # A plane's border lies where a torus's would. It is filled from the first word, which is always empty.
-        seams = (Grid("T", grid.width, grid.height) if grid.kind == "P" else grid).seams(self._reach)
+        seams = (Grid("T", grid.width, grid.height) if grid.kind == "P" else grid).seams(self._depth)
         targets, sources = np.concatenate([self._seam_bits(seam) for seam in seams], axis=1)
         if grid.kind == "P":
             sources = targets & 31
@@ -128,7 +134,9 @@ class BoundedBoard:
             if length != edges.generations:
                 # What sleeps through steps of one length may not through those of the other.
                 edges.generations, due[:, 1:-1, 1:-1] = length, 1
-            work = np.count_nonzero(due[edges.present]) + due[0].size // _LOOKS_FOR_A_STEP + self._down + self._across
+                edges.passes = -(-length // self._depth)
+            work = np.count_nonzero(due[edges.present]) + due[0].size // _LOOKS_FOR_A_STEP
+            work += edges.passes * (self._down + self._across)
             steps = min(left // length, _EFFORT // (self._universe.kernel.gates * int(work) + 1) + 1)
             steps = self._sweep(crew, steps)
             edges.present, edges.parity = (edges.present + steps) & 1, (edges.parity + steps * length) & 1
