@@ -8,15 +8,8 @@ from pathlib import Path
 from measure import HERE, QUADRAT, interleaved, machine, measure, median, need_golly, print_heading, print_row
 
 GUN_GENERATIONS = 3_000_000
-# Each with its generations. A torus is stepped four generations at a time, and the other grids one.
-GRIDS = {
-    "T4096,4096": 65536,
-    "T4096+77,4096": 65536,
-    "P4096,4096": 24576,
-    "K4096*+1,4096": 24576,
-    "C4096,4096": 24576,
-    "S4096": 24576,
-}
+SOUP_GENERATIONS = 65_536
+GRIDS = ("T4096,4096", "T4096+77,4096", "P4096,4096", "K4096*+1,4096", "C4096,4096", "S4096")
 
 # These run in processes of their own, since a child's peak memory starts at its parent's.
 # The rule never settles, so that every generation is the same work.
@@ -51,18 +44,19 @@ def guns(folder: Path, repeats: int) -> None:
 
 
 def soups(folder: Path, repeats: int) -> None:
-    print_heading("B34/S34 soup on", "generations", "one thread s", "two threads s", "gain")
-    for number, (grid, generations) in enumerate(GRIDS.items()):
+    print_heading(f"B34/S34 soup to {SOUP_GENERATIONS:,} on", "one thread s", "two threads s", "gain")
+    for number, grid in enumerate(GRIDS):
         measure((sys.executable, "-c", WRITE_SOUP, grid, path := folder / "soup.rle"))
         run = (*QUADRAT, "run", path, "--json", "-g")
         if not number:
             # A rule's first long run compiles its kernel, which isn't counted.
-            measure((*run, generations // 8))
-        runs = interleaved({str(threads): (*run, generations, "--threads", threads) for threads in (1, 2)}, repeats)
+            measure((*run, SOUP_GENERATIONS // 8))
+        timed = {str(threads): (*run, SOUP_GENERATIONS, "--threads", threads) for threads in (1, 2)}
+        runs = interleaved(timed, repeats)
         if len({result.population for results in runs.values() for result in results}) > 1:
             sys.exit(f"on {grid}, the population depends on the threads")
         one, two = (median(results).seconds for results in runs.values())
-        print_row(grid, f"{generations:,}", f"{one:.2f}", f"{two:.2f}", f"**{one / two:.2f}**")
+        print_row(grid, f"{one:.2f}", f"{two:.2f}", f"**{one / two:.2f}**")
 
 
 def main() -> None:

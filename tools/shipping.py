@@ -3,6 +3,7 @@
 import argparse
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -45,11 +46,15 @@ def ship() -> None:
 
 
 def search() -> None:
-    """Each search builds on the files of those before it."""
-    with TemporaryDirectory() as folder:
-        for tool, arguments in (("collide", ["collide.db"]), ("prospect", ["prospect.db"]), ("recolour", [])):
-            works = [str(Path(folder, name)) for name in arguments]
-            subprocess.run([sys.executable, "-m", f"tools.{tool}", *works], check=True)
+    """The search for colours builds on the files of the other two, which need nothing from each other."""
+
+    def run(tool: str, *arguments: Path) -> None:
+        subprocess.run([sys.executable, "-m", f"tools.{tool}", *arguments], check=True)
+
+    with TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
+        for running in [pool.submit(run, tool, Path(folder, f"{tool}.db")) for tool in ("collide", "prospect")]:
+            running.result()
+    run("recolour")
 
 
 if __name__ == "__main__":

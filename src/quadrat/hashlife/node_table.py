@@ -18,6 +18,8 @@ References = NDArray[np.int32]
 MAX_CAPACITY = FIRST_CODE - 1
 # Records to a bucket when the pool is full. Beyond this, buckets overflow often.
 _LOAD = 12
+# More bytes of records than a narrow jump adds in a round.
+_AHEAD = 4 << 20
 
 
 class Root:
@@ -35,7 +37,7 @@ class Pool:
         self.workers = 1
         self.dropped = 0
         """Records that have been collected."""
-        self._reserve = reserve
+        self._reserve, self._touched = reserve, 0
         self.record_bytes = 4 * stride + 4 * BUCKET / _LOAD + 0.25
         """With its share of the slots, and of the collector's marks."""
         self._lot = structs.Lot(hashes=(ctypes.c_int64 * QUEUE)())
@@ -89,6 +91,12 @@ class Pool:
 
     def _index(self, start: int, stop: int) -> int:
         return program().call("index_records", self.fields, start, stop, np.empty(QUEUE, np.int64))
+
+    def touch_ahead(self) -> None:
+        """Make the system supply the pages of the next records, which may take milliseconds for each huge one."""
+        start = max(self._touched, self.count)
+        self._touched = min(self.count + min(self.count, _AHEAD // (4 * self.fields.stride)), self.capacity)
+        program().call("touch", self.fields, start, self._touched)
 
     def intern(self, keys: References) -> References:
         """References to the records with these keys. There must be room for them all."""

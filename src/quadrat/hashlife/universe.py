@@ -15,7 +15,7 @@ from quadrat.counts import format_size
 from quadrat.errors import LimitError
 from quadrat.hashlife.compiled import program
 from quadrat.hashlife.kernels.kernel import Kernel
-from quadrat.hashlife.memory_budget import MemoryBudget
+from quadrat.hashlife.memory_budget import MemoryBudget, Novelty
 from quadrat.hashlife.native import structs
 from quadrat.hashlife.native.structs import NODE_STRIDE, NODE_WIDTH, RESULT
 from quadrat.hashlife.node_table import MAX_CAPACITY, Pool, References, Root
@@ -84,7 +84,7 @@ class Universe:
         self.nodes = Pool(table.nodes, NODE_WIDTH, NODE_STRIDE, structs.NODE_RESERVE, tuning)
         self.leaves = Pool(table.leaves, leaf_width, leaf_width, structs.LEAF_RESERVE, tuning)
         self._pools = (self.nodes, self.leaves)
-        self.budget = MemoryBudget(self.nodes, tuning.least_budget)
+        self.budget = MemoryBudget(self.nodes, self.leaves, tuning)
 
         self._roots: set[weakref.ref[Root]] = set()
         self._lock = threading.RLock()
@@ -208,6 +208,10 @@ class Universe:
         """Bytes that the pools may fill before they are next resized."""
         return self.size_of([pool.capacity for pool in self._pools])
 
+    def novelty(self) -> Novelty:
+        """What it gains from now on."""
+        return Novelty(self.nodes, self.leaves, self.tuning)
+
     def size_of(self, counts: Sequence[int]) -> int:
         return int(sum(count * pool.record_bytes for count, pool in zip(counts, self._pools, strict=True)))
 
@@ -231,7 +235,8 @@ class Universe:
                     self.budget.before_collecting(np.concatenate(held), self.root)
                 self._collect(held)
                 self.budget.after_collecting(self.size_of(self._needs()))
-            self._share_out(self._budget() if stepping else self.limit, before)
+                budget = int(max(budget, min(self.budget.needed, self.limit)))
+            self._share_out(budget, before)
 
         self._uninterrupted(chore)
 

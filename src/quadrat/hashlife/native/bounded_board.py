@@ -10,12 +10,14 @@ that can feel the border, then goes through four passes, and the middle still ta
 from quadrat.hashlife.native.dense import step_row
 from quadrat.hashlife.native.structs import Board, Edges
 from quadrat.jit.compiler import Pointer, inlined
-from quadrat.jit.intrinsics import acquire, at, call_kernel, item, pause, publish
+from quadrat.jit.intrinsics import acquire, at, call_kernel, item, pause, prefetch, publish
 from quadrat.jit.memory import WORDS_IN_A_CACHE_LINE
 
 # A wait of so many spins, about a millisecond, ends the sweep. A thread may have lost its core, and then every wait
 # would last as long. Python decides afresh how many threads to use.
 _PATIENCE = 50_000
+# A twisted seam reads what another core has just written, so its words are asked for this many moves early.
+_MOVES_AHEAD = 128
 
 
 @inlined
@@ -34,7 +36,9 @@ def _fill_border(board: Board, edges: Edges, first: int, stop: int, copy: Pointe
     """In some rows of tiles. A word that another band reads meanwhile is changed only in bits that it ignores."""
     for plane in range(edges.planes):
         cells = at(copy, plane * board.width // edges.planes)
-        for number in range(edges.first_moves[first], edges.first_moves[stop]):
+        end = edges.first_moves[stop]
+        for number in range(edges.first_moves[first], end):
+            prefetch(at(cells, item(edges.moves, min(number + _MOVES_AHEAD, end - 1)).source))
             move = item(edges.moves, number)
             bits = cells[move.source] & 0xFFFFFFFF
             turned = bits << move.turn | bits >> (32 - move.turn)

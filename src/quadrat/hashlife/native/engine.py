@@ -30,6 +30,7 @@ from quadrat.jit.compiler import Exports
 EXPORTS: Exports = {
     hash_table.intern: (Pool, Lot, Words, c_int64, Words),
     hash_table.index_records: (Pool, c_int64, c_int64, Longs),
+    hash_table.touch: (Pool, c_int64, c_int64),
     recursion.jump: (Table, c_int64, c_int64),
     work_sharing.mark_jobs: (Table, c_int64, c_int64),
     collector.mark: (Table, Words, c_int64, c_int64, Words),

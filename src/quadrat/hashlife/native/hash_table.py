@@ -25,6 +25,7 @@ from quadrat.jit.intrinsics import (
 # Arbitrary odd constants with half their bits set.
 _SEED = 0x2D358DCCAA6C78A5
 _SALT = 0x4B33A62ED433D4A3
+_WORDS_IN_A_PAGE, _RECORDS_AHEAD = 1024, 8
 
 
 @inlined
@@ -49,6 +50,15 @@ def _home(hashed: int, buckets: int) -> int:
 
 
 @inlined
+def next_unused(pool: Pool, lot: Lot) -> int:
+    """The record that a lot would give next. It is taken by counting `lot.next` on."""
+    if lot.next == lot.end:
+        lot.next = fetch_add(pool.count, LOT)
+        lot.end = lot.next + LOT
+    return int(lot.next)
+
+
+@inlined
 def _find_or_add(pool: Pool, lot: Lot, key: Pointer, hashed: int, width: int, stride: int) -> int:
     mask = pool.index_mask
     tag = hashed >> 32 & ~mask
@@ -67,11 +77,10 @@ def _find_or_add(pool: Pool, lot: Lot, key: Pointer, hashed: int, width: int, st
         if not free:
             place = place + 1 if place + 1 < pool.buckets else 0
             continue
-        if lot.next == lot.end:
-            lot.next = fetch_add(pool.count, LOT)
-            lot.end = lot.next + LOT
-        index = int(lot.next)
+        index = next_unused(pool, lot)
         record = at(pool.records, index * stride)
+        # The exchange waits until the record is written, so those of a little later are fetched now.
+        prefetch(at(record, _RECORDS_AHEAD * stride))
         for i in range(width):
             record[i] = key[i]
         if stride > width:
@@ -134,6 +143,13 @@ def intern(pool: Pool, lot: Lot, keys: Pointer, count: int, references: Pointer)
         else:
             intern_leaves(pool, lot, at(keys, start * pool.width), size, at(references, start))
     give_back(pool, lot)
+    return 0
+
+
+def touch(pool: Pool, start: int, stop: int) -> int:
+    """Write to the pages of some records, and change nothing, even if other threads are filling them."""
+    for page in range((stop - start) * pool.stride // _WORDS_IN_A_PAGE):
+        exchange(at(pool.records, start * pool.stride + page * _WORDS_IN_A_PAGE), 0, 0)
     return 0
 
 

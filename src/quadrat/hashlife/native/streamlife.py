@@ -8,9 +8,9 @@ A batch of n pairs goes through the recursion as 2n nodes: all the first layers,
 
 from ctypes import c_int64
 
-from quadrat.hashlife.native.hash_table import intern_leaves, intern_nodes
+from quadrat.hashlife.native.hash_table import intern_leaves, intern_nodes, next_unused
 from quadrat.hashlife.native.lanes import are_passing
-from quadrat.hashlife.native.nodes import leaf_at, node_at, put, row_of
+from quadrat.hashlife.native.nodes import leaf_at, node_at, put, result_at, row_of
 from quadrat.hashlife.native.recursion import (
     advance_batch,
     claim,
@@ -27,7 +27,7 @@ from quadrat.hashlife.native.recursion import (
     take_centres,
     work,
 )
-from quadrat.hashlife.native.structs import FINISH, MIDDLE, NE, NW, PAIR, START, SW, Table, Worker
+from quadrat.hashlife.native.structs import FINISH, MIDDLE, NE, NW, PAIR, START, SW, UNKNOWN, Table, Worker
 from quadrat.hashlife.native.work_sharing import batch_at, jobs_at
 from quadrat.jit.compiler import Exports, Pointer, inlined, native
 from quadrat.jit.intrinsics import at, call_kernel, item, prefetch
@@ -50,11 +50,20 @@ def _put_pair(table: Table, keys: Pointer, index: int, first: int, second: int, 
 
 
 @native
-def _pair_up(table: Table, worker: Worker, layers: Pointer, count: int, pairs: Pointer) -> None:
-    """The pairs of `count` first layers and as many second ones."""
+def _pair_up(table: Table, worker: Worker, jobs: Pointer, count: int) -> None:
+    """Turn the layers in `references` into the jobs' results. A first layer alone needs no pair.
+
+    A result is reached only from its job, so it is not looked up, which would wait for memory. It names that job in
+    place of a step, and so differs from every other record.
+    """
+    layers = worker.references
     for i in range(count):
-        _put_pair(table, worker.keys, i, layers[i], layers[count + i], 0)
-    intern_nodes(table.nodes, worker.nodes, worker.keys, count, pairs)
+        if layers[count + i]:
+            pair = next_unused(table.nodes, worker.nodes)
+            worker.nodes.next = pair + 1
+            _put_pair(table, node_at(table.nodes.records, pair), 0, layers[i], layers[count + i], jobs[i])
+            result_at(table.nodes.records, pair)[0] = UNKNOWN
+            layers[i] = pair
 
 
 @native
@@ -84,6 +93,8 @@ def _make_jobs(table: Table, worker: Worker, parts: Pointer, count: int, step: i
 @native
 def _unpair(records: Pointer, results: Pointer, count: int) -> None:
     """Turn the results of the jobs that `_make_jobs` gave back into layers."""
+    for i in range(count):
+        prefetch(node_at(records, results[i]))
     for i in range(count):
         if _is_pair(records, results[i]):
             pair = node_at(records, results[i])
@@ -200,7 +211,7 @@ def _advance_pairs(table: Table, worker: Worker, number: int) -> int:
     else:
         _hand_down(table, worker, jobs, count, parts_in_hand(worker), frame.stage)
         return 2 * count
-    _pair_up(table, worker, worker.references, count, worker.references)
+    _pair_up(table, worker, jobs, count)
     return finish_batch(table, worker)
 
 

@@ -125,5 +125,8 @@ class _Jump:
         reference = int(self._universe.nodes.records[self._task.reference, RESULT])
         if reference == UNKNOWN:
             return None
-        roots = self._universe.quarters(reference)[:2].tolist() if self._lanes else [reference]
+        roots = [reference]
+        if self._lanes:
+            first, second, code, _ = self._universe.quarters(max(reference, 0)).tolist()
+            roots = [first, second] if code >= PAIR else [reference, 0]
         return [self._tree.centred(root) for root in roots]

@@ -5,7 +5,7 @@ collect or give up, and other threads may use the universe, even for jumps of th
 """
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import accumulate
 from typing import Any
@@ -165,7 +165,20 @@ class Workers:
         size = max((number + 1 for number in laid_off if self._fields[number].level <= self._top), default=self._takers)
         return self._crew.run(lambda number: self._jump(number, effort), size)
 
+    def round_of(self, work: Callable[[], int]) -> int:
+        """A round of other work on the tables, which only the first worker can do."""
+        size = self._crew.hire(min(self._universe.threads, 2))
+        return self._crew.run(lambda number: self._touch_ahead() if number else work(), size)[0]
+
+    def _touch_ahead(self) -> int:
+        """A helper does this, so that the first worker never waits for the system's memory."""
+        self._universe.nodes.touch_ahead()
+        self._universe.leaves.touch_ahead()
+        return 0
+
     def _jump(self, number: int, effort: int) -> int:
+        if number == 1:
+            self._touch_ahead()
         return (self._lanes.program if self._lanes else program()).call("jump", self._universe.table, number, effort)
 
     def close(self) -> None:

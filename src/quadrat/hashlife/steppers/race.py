@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 _FIRST_JUMP, _LONGEST_JUMP = 16, 1 << 24
 _LEG_SECONDS, _FIRST_TRIAL_SECONDS = 0.05, 0.25
 _TRIAL_LEGS = 3
+# A board's kernel is kept, and people run one rule many times. So chaos that has lasted this share of the time that
+# compiling takes is reason enough.
+_COMPILING_SHARE = 1 / 16
 # Hashlife keeps up with streams that it has seen before. StreamLife is thought of only once a jump has taken so many
 # times as long as the last, which was half its length.
 _OVERDUE = 6
@@ -48,18 +51,6 @@ class Racing:
 
 class _Enough(Exception):
     """Ends a jump."""
-
-
-class _Novelty:
-    """What a universe has gained since this was made."""
-
-    def __init__(self, universe: Universe) -> None:
-        self._universe, self._leaves, self._nodes = universe, universe.leaves.made, universe.nodes.made
-
-    @property
-    def is_chaos(self) -> bool:
-        leaves, nodes = self._universe.leaves.made - self._leaves, self._universe.nodes.made - self._nodes
-        return leaves > max(self._universe.tuning.chaos * nodes, self._universe.tuning.least_leaves)
 
 
 def _advance(tree: Quadtree, generations: int, parity: int, progress: Progress | None) -> Quadtree:
@@ -89,7 +80,7 @@ def _until_streams(
 ) -> tuple[Quadtree, int]:
     """Run to the end, or until the survey finds that the rest is for StreamLife. Gives the generations left, too."""
     universe = tree.universe
-    novelty, collections = _Novelty(universe), universe.collections
+    novelty, collections = universe.novelty(), universe.collections
     challenge, result = Challenge(tree, generations, parity, report), None
 
     def watch(share: float) -> None:
@@ -140,14 +131,14 @@ class _Race:
         universe, tuning = self._tree.universe, self._tuning
         began, next_trial, is_challenged = self._tuning.clock(), 0.0, False
         while (length := max(self._streak, _FIRST_JUMP)) < min(self._left, _LONGEST_JUMP):
-            novelty, start = _Novelty(universe), self._tuning.clock()
+            novelty, start = universe.novelty(), self._tuning.clock()
             self._jump(length)
             now = self._tuning.clock()
             pace, spent = (now - start) / length, now - began
             self._patience = float("inf") if novelty.is_chaos else _OVERDUE * (now - start)
             worth_it = self._left > max(tuning.least_generations, tuning.least_seconds / pace)
             if novelty.is_chaos and worth_it and spent >= next_trial:
-                is_long = spent > tuning.compiling_seconds and self._left > tuning.compiling_seconds / pace
+                is_long = spent > _COMPILING_SHARE * tuning.compiling_seconds
                 with closing(Crew(tuning.contention)) as crew, suppress(Unsuitable, NotCompiled):
                     board = _board_for(universe, crew, may_compile=is_long)
                     board.load(self._tree)

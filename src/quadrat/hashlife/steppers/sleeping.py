@@ -200,7 +200,7 @@ class SleepingTiles:
                     self._is_due |= self._tiles[..., 0] != 0
                     self._list_due()
                 fields.remaining = asked = min(left, until_last if until_last > 0 else 1 << 60)
-                if program().call("step_sleeping", fields, universe.table, universe.tuning.effort // 4) == FULL:
+                if self._workers.round_of(self._step) == FULL:
                     universe.make_room(stepping=True)
             made = asked - fields.remaining
             if not fields.count:
@@ -211,6 +211,9 @@ class SleepingTiles:
             if is_enough():
                 return
             universe.give_way()
+
+    def _step(self) -> int:
+        return program().call("step_sleeping", self._fields, self._universe.table, self._universe.tuning.effort // 4)
 
     def tree(self) -> Quadtree:
         universe, level, present = self._universe, self.level, self._fields.present

@@ -34,14 +34,15 @@ class StreamLife:
         assert suits(tree.universe)
         # The first generations sort the cells into their layers.
         self._layers = [tree, plant(tree.universe, 0, tree.level, tree.x, tree.y)]
+        self._lanes = Lanes(tree.universe, self._slope, self._program)
 
     def run(self, generations: int, progress: Progress | None = None) -> None:
         universe = self._layers[0].universe
         node = universe.nodes.record_bytes
         with limited(int(universe.limit * node / (node + Lanes.BYTES_FOR_A_NODE))):
-            with universe.working():
-                lanes = Lanes(universe, self._slope, self._program)
-            self._layers = hashlife.advance_layers(self._layers, generations, 0, progress, lanes)
+            with universe.holding():
+                universe.expect(0)
+            self._layers = hashlife.advance_layers(self._layers, generations, 0, progress, self._lanes)
 
     def tree(self) -> Quadtree:
         first, second = self._layers
