@@ -29,6 +29,9 @@ Work = Callable[[int, int, float], tuple[int, Result]]
 
 MAX_WORKERS = 4096
 _AIM_SECONDS, _MOST_SECONDS = 0.4, 1.0
+# For each worker: the shards that are running or next in line, and the most that are held, with those that are
+# finished but wait for an earlier one.
+_QUEUED, _MOST_AHEAD = 3, 32
 
 # In a worker process, the warnings that are yet to be passed to the parent.
 _warnings: list[str] = []
@@ -126,6 +129,19 @@ def _timed(work: Work[Result], start: int, stop: int) -> _Shard[Result]:
     return _Shard(reached, result, time.monotonic() - began, warned)
 
 
+def _shards_wanted(pending: list[Future[Any]], crew: int) -> int:
+    """While one slow shard holds up the results, the other workers get more, so that they aren't left idle."""
+    if not pending or pending[0].done():
+        return _QUEUED * crew - len(pending)
+    return min(_QUEUED * crew - sum(not future.done() for future in pending), _MOST_AHEAD * crew - len(pending))
+
+
+def _finishes_soon(future: Future[Any]) -> bool:
+    with suppress(TimeoutError):
+        future.exception(_AIM_SECONDS / 8)
+    return future.done()
+
+
 def in_order(
     work_for: Callable[[int, int], Work[Result]], start: int, stop: int, workers: Workers, largest: int | None = None
 ) -> Generator[tuple[int, Result], None, None]:
@@ -150,8 +166,11 @@ def in_order(
 
         while start < stop:
             crew = working()
-            while handed_out < stop and len(pending) < 3 * crew:
-                pending.append(submitted(handed_out, handed_out := min(handed_out + size, stop)))
+            for _ in range(_shards_wanted([future for _, future in pending], crew)):
+                if handed_out < stop:
+                    pending.append(submitted(handed_out, handed_out := min(handed_out + size, stop)))
+            if not _finishes_soon(pending[0][1]):
+                continue
             end, future = pending.popleft()
             shard: _Shard[Result] = future.result()
             size = max(

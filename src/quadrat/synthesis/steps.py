@@ -110,11 +110,28 @@ def first_touch(target: Cycle, gliders: Sequence[Glider], given: int, watcher: W
 
 def _played(key: str, code: str, gliders: list[Glider], watcher: Watcher, source: str) -> Step:
     start, cells = freely(cycle_of(code, watcher), gliders, 0), len(cycle_of(code, watcher).phases[0])
+    history, cycle = _until_periodic(arrays.ordered(start), watcher)
+    output, phase, symmetry, _, _ = placed(cycle, watcher)
+    generations, final = len(history) - cycle.period + phase, cycle.phases[phase]
+    # Following the cells' descent is the dear part, so it waits until this is known to be a step.
     lineage = Lineage(
         start, [*range(cells), *(cells + n // 5 for n in range(5 * len(gliders)))], automaton_of(watcher.rule)
     )
-    history, seen = [(arrays.ordered(start), lineage.nodes)], {arrays.form(arrays.ordered(start)): 0}
-    widest = max(arrays.size(history[0][0])) + 150
+    for frame in history[1 : generations + 1]:
+        deadline.check()
+        lineage.step(frame)
+    tagged = arrays.transformed(np.column_stack([final[:, :2], lineage.of(final)]), SQUARE[symmetry])
+    circuit = lineage.ancestry(tagged[:, 2].tolist())
+    x, y = arrays.corner(tagged)
+    return Step(
+        key, code, tuple(gliders), output, generations, (symmetry, -x, -y), circuit.births, circuit.outputs, source
+    )
+
+
+def _until_periodic(start: Cells, watcher: Watcher) -> tuple[list[Cells], Cycle]:
+    """The generations up to the end of the first period, and that period."""
+    history, seen = [start], {arrays.form(start): 0}
+    widest = max(arrays.size(start)) + 150
     for frame in map(arrays.ordered, watcher.frames(start, MAX_GENERATIONS)):
         deadline.check()
         if not len(frame):
@@ -122,16 +139,7 @@ def _played(key: str, code: str, gliders: list[Glider], watcher: Watcher, source
         if len(frame) > MAX_CELLS or (len(history) % 64 == 0 and max(arrays.size(frame)) > widest):
             break
         if (first := seen.setdefault(arrays.form(frame), len(history))) < len(history):
-            dx, dy = (frame[0, :2] - history[first][0][0, :2]).tolist()
-            output, phase, symmetry, _, _ = placed(Cycle([each for each, _ in history[first:]], dx, dy), watcher)
-            final, lineage.nodes = history[first + phase]
-            tagged = arrays.transformed(np.column_stack([final[:, :2], lineage.of(final)]), SQUARE[symmetry])
-            circuit = lineage.ancestry(tagged[:, 2].tolist())
-            x, y = arrays.corner(tagged)
-            place = symmetry, -x, -y
-            return Step(
-                key, code, tuple(gliders), output, first + phase, place, circuit.births, circuit.outputs, source
-            )
-        lineage.step(frame)
-        history.append((frame, lineage.nodes))
+            dx, dy = (frame[0, :2] - history[first][0, :2]).tolist()
+            return history, Cycle(history[first:], dx, dy)
+        history.append(frame)
     raise NoStep("it doesn't settle into one still life, oscillator or spaceship, or a constellation")
