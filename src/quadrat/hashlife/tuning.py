@@ -42,7 +42,7 @@ class Tuning:
     least_boiling: float = 0.25
     """With less of its work on boiling tiles, a board is mostly moving spaceships, which Hashlife does better."""
     compiling_seconds: float = 0.4
-    """About the time that a board's kernel takes to compile, so a shorter run doesn't wait for it."""
+    """About the time that a board's kernel takes to compile, so a much shorter run doesn't wait for it."""
     trial_share: float = 1 / 16
     """The share of a board's time for which Hashlife is tried again."""
     slack: float = 1.7

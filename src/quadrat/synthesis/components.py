@@ -171,6 +171,7 @@ def chain_to(
 
 
 def _population(code: str) -> int:
+    """A still life's apgcode states it, which spares decoding the cells."""
     return int(code[2:].partition("_")[0])
 
 

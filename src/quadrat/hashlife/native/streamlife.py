@@ -1,7 +1,7 @@
 """StreamLife's jobs: a square as a pair of layers, whose cells together are the square's.
 
-A pair is the pseudo-node (first, second, PAIR, step), and its result is a pair too. The second layer gets what
-moves backward along the run's diagonal, and the first all else. Only the time depends on that choice.
+A pair is the pseudo-node (first, second, PAIR, step), and its result is a pair too, or a first layer alone. The
+second layer gets what moves backward along the run's diagonal, and the first all else. Only the time depends on that.
 
 A batch of n pairs goes through the recursion as 2n nodes: all the first layers, and then all the second.
 """
