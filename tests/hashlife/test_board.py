@@ -151,7 +151,7 @@ def test_the_tables_grow_only_when_forgetting_costs(name, lifted, tuned):
 
 def test_chaos_keeps_to_a_small_part_of_the_first_budget(tuned):
     tuned(least_generations=10**9, least_budget=24_000_000)
-    start = soup("B34/S34", 400)
+    start = soup("B34/S34", 1000)
     assert start.advanced(480).population == swept(start, 480).population
     own = tree_of(start).universe
     assert own.collections and own.allotted < 12_000_000

@@ -78,6 +78,15 @@ def test_the_sweep_gives_every_outcome_once(name, cells, flying, outputs):
     assert outcomes.fresh(circuit, starts, paints, most=1 << 30) is None
 
 
+def test_outcomes_are_remembered_while_their_table_grows():
+    """Nine cells in up to four colours have 1 + 255 + 3,025 + 7,770 colourings, by Stirling's numbers."""
+    outcomes = Outcomes(9, Palette(automaton_of(rule("QuadLife"))))
+    circuit = Circuit(Ancestry(9, (), tuple(range(9))), 9)
+    starts, paints = np.array(list(itertools.product(range(4), repeat=9)), np.uint8), np.zeros((1, 0), np.uint8)
+    assert len(outcomes.fresh(circuit, starts, paints, 10**6).colours) == 11_051
+    assert outcomes.fresh(circuit, starts, paints, 10**6) is None
+
+
 def made_up_steps(seed):
     """Routes reads only a step's ends, its number of gliders and its circuit."""
     draw, made = random.Random(seed), []

@@ -6,7 +6,7 @@ A circuit lists the births that the final cells descend from. Evaluating it take
 import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -213,19 +213,26 @@ class Palette:
         """Each colouring's least image under the exchanges."""
         if self.symmetric:
             # Colours are numbered in the order in which they first appear.
-            firsts = np.stack(
-                [
-                    np.where((same := colours == c).any(axis=1), same.argmax(axis=1), colours.shape[1])
-                    for c in range(self.size)
-                ],
-                axis=1,
-            )
-            numbers = firsts.argsort(axis=1, kind="stable").argsort(axis=1).astype(np.uint8)
-            return np.take_along_axis(numbers, colours, axis=1)
+            following, numbers = _renaming_machine(self.size)
+            renamed, state = np.empty(colours.shape, np.uint8), np.zeros(len(colours), np.intp)
+            for cell, column in enumerate(colours.T):
+                state += column
+                renamed[:, cell], state = numbers.take(state), following.take(state)
+            return renamed
         best = colours
         for exchange in self.exchanges[1:]:
             best = lesser(best, exchange[colours])
         return best
+
+
+@cache
+def _renaming_machine(size: int) -> tuple[NDArray[np.intp], Colours]:
+    """The next state and the colour's new number, at each state plus a colour. A state is the colours met, in order."""
+    orders = [order for count in range(size + 1) for order in itertools.permutations(range(size), count)]
+    states = {order: size * place for place, order in enumerate(orders)}
+    moves = [(order if colour in order else (*order, colour), colour) for order in orders for colour in range(size)]
+    following = np.array([states[order] for order, _ in moves], np.intp)
+    return following, np.array([order.index(colour) for order, colour in moves], np.uint8)
 
 
 def as_keys(colours: Colours) -> NDArray[Any]:

@@ -15,7 +15,7 @@ from quadrat.jit.cache import Program
 
 _Found = tuple[Colours, NDArray[np.int64], NDArray[np.int64]]
 
-_LARGEST_TABLE = 1 << 21
+_FIRST_TABLE, _LARGEST_TABLE = 4 * FOUND_AT_ONCE, 1 << 21
 _ROWS_AT_ONCE = 1 << 18
 
 
@@ -88,19 +88,26 @@ class Outcomes:
 
     @cached_property
     def _sweep(self) -> Sweep:
-        slots = min(max(self._palette.size ** min(self._cells, 21) * 2, BLOCK), _LARGEST_TABLE)
-        self._seen, self._keys = np.zeros(slots, np.int64), np.zeros(BLOCK, np.int64)
+        self._seen, self._keys = np.zeros(_FIRST_TABLE, np.int64), np.zeros(BLOCK, np.int64)
         self._rows = np.empty((FOUND_AT_ONCE, 2), np.int64)
         self._colours = np.empty((FOUND_AT_ONCE, self._cells), np.uint8)
         return Sweep(
             seen=self._seen.ctypes.data_as(Longs),
-            seen_mask=slots - 1,
+            seen_mask=_FIRST_TABLE - 1,
             keys=self._keys.ctypes.data_as(Longs),
             found_rows=self._rows.ctypes.data_as(Longs),
             found_colours=self._colours.ctypes.data_as(Bytes),
             is_cube=self._palette.size == 8,
             outputs=self._cells,
         )
+
+    def _make_room(self) -> None:
+        """For all that one call may find. Most objects get few colourings, and a small table stays in the cache."""
+        sweep, old = self._sweep, self._seen
+        if 2 * (sweep.seen_count + FOUND_AT_ONCE) >= sweep.seen_mask and len(old) < _LARGEST_TABLE:
+            self._seen = np.zeros(2 * len(old), np.int64)
+            sweep.seen, sweep.seen_mask, sweep.seen_count = self._seen.ctypes.data_as(Longs), len(self._seen) - 1, 0
+            _program().call("note_keys", sweep, old, len(old))
 
     def _compiled(self, circuit: Circuit, starts: Colours, paints: Colours) -> Iterator[_Found]:
         sweep, starts_are_long = self._sweep, len(starts) >= len(paints)
@@ -111,6 +118,7 @@ class Outcomes:
         values = np.empty((sweep.inputs + sweep.births + self._cells + 2) * BLOCK, np.uint8)
         long, short, is_over = np.ascontiguousarray(long), np.ascontiguousarray(short), False
         while not is_over:
+            self._make_room()
             sweep.found_count = 0
             is_over = bool(_program().call("sweep_on", sweep, circuit.flat, long, short, values))
             if count := sweep.found_count:

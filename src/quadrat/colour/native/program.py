@@ -1,8 +1,10 @@
 """What the compiled sweep offers to Python."""
 
+from ctypes import c_int64
+
 from quadrat.colour.native import sweep
 from quadrat.colour.native.structs import Sweep
-from quadrat.hashlife.native.structs import Bytes, Words
+from quadrat.hashlife.native.structs import Bytes, Longs, Words
 from quadrat.jit.compiler import Exports
 
-EXPORTS: Exports = {sweep.sweep_on: (Sweep, Words, Bytes, Bytes, Bytes)}
+EXPORTS: Exports = {sweep.note_keys: (Sweep, Longs, c_int64), sweep.sweep_on: (Sweep, Words, Bytes, Bytes, Bytes)}

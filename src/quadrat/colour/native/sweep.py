@@ -74,6 +74,14 @@ def _is_new(sweep: Sweep, key: int) -> bool:
     return True
 
 
+def note_keys(sweep: Sweep, keys: Pointer, count: int) -> int:
+    """Put into the table of those that have been seen the keys of a smaller one."""
+    for i in range(count):
+        if keys[i]:
+            _is_new(sweep, keys[i])
+    return 0
+
+
 def sweep_on(sweep: Sweep, circuit: Pointer, long_rows: Pointer, short_rows: Pointer, values: Pointer) -> int:
     """Give 1 when all is done, or 0 when what was found must first be taken.
 
