@@ -1,7 +1,6 @@
 """All the colourings of a ten-glider step: on its ancestry circuit, and by simulating each."""
 
 import itertools
-import re
 import sys
 import time
 
@@ -15,27 +14,25 @@ from quadrat.colour.ancestry import Palette
 from quadrat.hashlife.engine import universe_for
 from quadrat.hashlife.steppers.selection import cell_stepper
 from quadrat.rules.rule import automaton_of
-from quadrat.synthesis import gliders, step_files, steps
+from quadrat.synthesis import gliders, steps
 from quadrat.synthesis.cheapest import ancestry_of
 
 sys.path.append(str(HERE.parent))
-from tools.collide import STEPS
+from tools import step_folder
 
 SAMPLE = 2000
 
 
-def ten_gliders(watcher: Watcher) -> list[gliders.Glider]:
+def ten_gliders() -> list[gliders.Glider]:
     """The shipped steps of four and of six gliders that have the most births, side by side."""
-    shipped = [
-        step_files.from_line(line, watcher, "") for line in STEPS.read_text().splitlines() if re.match(">.*>xs", line)
-    ]
+    shipped = [step for step in step_folder.read("collisions.sjk") if not step.input and step.output.startswith("xs")]
     four, six = (max((s for s in shipped if len(s.gliders) == n), key=lambda step: len(step.births)) for n in (4, 6))
     return [*four.gliders, *gliders.moved(six.gliders, (1, 0, 0, 1), 200, 70)]
 
 
 def main() -> None:
     quadlife = Watcher(quadrat.load_rule("QuadLife"))
-    collision = ten_gliders(quadlife.plain)
+    collision = ten_gliders()
     paints = np.array(list(itertools.product(range(4), repeat=10)), np.uint8)
     began = time.perf_counter()
     step = steps.replay(arrays.NOTHING, collision, quadlife.plain, "")

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import quadrat
-from quadrat import files
 from quadrat.api.catalog import Catalog, database_of
 from quadrat.api.load import load
 from quadrat.catalog import prices, recipes, syntheses
@@ -19,8 +18,8 @@ from quadrat.store.records import Step
 from quadrat.synthesis import step_files
 from quadrat.synthesis.cheapest import Way
 from quadrat.synthesis.gliders import watcher_for
+from tools import step_folder
 
-STEPS = Path(__file__).with_name("steps") / "collisions.sjk"
 BLOCK, TUB, BOAT = "xs4_33", "xs4_252", "xs5_253"
 # Objects up to this size keep a recipe for every colouring found, and larger ones for a few.
 _ALL_COLOURINGS, _FEW = 6, 4
@@ -108,13 +107,7 @@ def _used(catalog: Catalog) -> Iterator[Step]:
                 link = link.before
 
 
-def write(catalog: Catalog) -> None:
-    lines = sorted(set(map(step_files.to_line, _used(catalog))), key=lambda line: line.split(">")[::-1])
-    with files.replacing(STEPS) as stream:
-        stream.write("".join(f"{line}\n" for line in lines).encode())
-
-
 if __name__ == "__main__":
     with Catalog(Database(Path(sys.argv[1]))) as work:
         _search(work)
-        write(work)
+        step_folder.write("collisions.sjk", _used(work))

@@ -1,16 +1,14 @@
-"""Rebuild steps/plain.sjk: search for Life's still lifes of up to 12 cells, Niemiec's objects and the pulsar.
+"""Add to steps/plain.sjk: search for Life's still lifes of up to 12 cells, Niemiec's objects and the pulsar.
 
 The search is kept in a work catalog, so the same command goes on from where it was stopped.
 """
 
 import argparse
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import quadrat
-from quadrat import files
 from quadrat.api.catalog import Catalog, database_of, open_catalog
 from quadrat.catalog import jobs
 from quadrat.catalog.prospector import ProspectorJob
@@ -18,11 +16,12 @@ from quadrat.search.parallel import Workers
 from quadrat.store import steps as stored_steps
 from quadrat.store.database import Database
 from quadrat.store.records import Step
-from quadrat.synthesis import gliders, likeness, step_files
+from quadrat.synthesis import gliders, likeness
+from tools import step_folder
 from tools.collide import niemiec
+from tools.step_folder import LIFE
 
-STEPS = Path(__file__).with_name("steps") / "plain.sjk"
-LIFE = gliders.watcher_for(quadrat.load_rule("Life"))
+STEPS = "plain.sjk"
 PULSAR = "xp3_co9nas0san9oczgoldlo0oldlogz1047210127401"
 GOAL_CELLS, STONE_CELLS, DEAREST_STONE = 12, 16, 15
 # Every still life of up to so many cells should have a recipe.
@@ -60,10 +59,10 @@ def cheapest_steps(known: Sequence[Step], goals: Sequence[str]) -> set[Step]:
     return used
 
 
-def write(used: Iterable[Step]) -> None:
-    lines = sorted(map(step_files.to_line, used), key=lambda line: line.split(">")[::-1])
-    with files.replacing(STEPS) as stream:
-        stream.write("".join(f"{line}\n" for line in lines).encode())
+def add(found: Sequence[Step], goals: Sequence[str]) -> None:
+    """Keep the steps that improve on those of the file. None is dropped, since a rare find may not be made again."""
+    old = step_folder.read(STEPS)
+    step_folder.write(STEPS, [*old, *cheapest_steps([*old, *found], goals)])
 
 
 def search(work: Catalog, goals: Sequence[str], stones: Sequence[str], tasks: int, workers: int) -> dict[str, int]:
@@ -86,7 +85,7 @@ def main() -> None:
         small = [code for code in goals if code.startswith("xs") and likeness.population(code, LIFE) <= COMPLETE_CELLS]
         if left := [code for code in small if code not in costs]:
             costs |= search(work, left, [*goals, *stones], arguments.tasks // 6, arguments.workers)
-        write(cheapest_steps(database_of(work).read(stored_steps.of_rule, LIFE.rule.digest), goals))
+        add(database_of(work).read(stored_steps.of_rule, LIFE.rule.digest), goals)
     print(f"{len(costs)} of {len(goals)} goals have a recipe, at a mean cost of {sum(costs.values()) / len(costs):.2f}")
 
 

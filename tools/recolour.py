@@ -1,7 +1,7 @@
 """Rebuild steps/colours.sjk: search for recolouring steps until the tables of the small still lifes are full.
 
-Each round takes what is known so far, and shares out its salvos: some evenly, and the rest to the aims that have been
-giving new circuits for the objects that lack most. Nothing depends on the clock, so a rebuild gives the same steps.
+Each round takes what is known so far, the file's own steps too, and shares out its salvos: some evenly, and the rest
+to the aims that have been giving new circuits for the objects that lack most. Nothing depends on the clock.
 """
 
 import itertools
@@ -16,27 +16,25 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import quadrat
-from quadrat import entries, files
+from quadrat import entries
 from quadrat.colour.ancestry import Palette
 from quadrat.rules.rule import automaton_of
 from quadrat.store.records import Step
-from quadrat.synthesis import step_files
 from quadrat.synthesis.cheapest import Routes
 from quadrat.synthesis.converters import Converter, Converters
-from quadrat.synthesis.gliders import watcher_for
 from quadrat.synthesis.graph import Graph
 from quadrat.synthesis.prospector import Prospector
 from quadrat.synthesis.recolouring import Need, Recolouring, Search, Steering, aims_at, stock_of
 from quadrat.synthesis.sieve import Aim, Lead, sieve_for
 from quadrat.synthesis.tasks import with_converters
-from tools import collide
+from tools import collide, step_folder
+from tools.step_folder import LIFE
 
-STEPS = collide.STEPS.with_name("colours.sjk")
+STEPS = "colours.sjk"
 UP_TO_6 = ["xs4_33", "xs4_252", "xs5_253", "xs6_bd", "xs6_356", "xs6_696", "xs6_39c", "xs6_25a4"]
 OF_7 = ["xs7_3lo", "xs7_2596", "xs7_178c", "xs7_25ac"]
 OF_8 = [f"xs8_{code}" for code in ("3pm", "6996", "35ac", "69ic", "32qk", "31248c", "25ak8", "178k8", "312ko")]
 STILL_LIFES = [*UP_TO_6, *OF_7, *OF_8]
-LIFE = watcher_for(quadrat.load_rule("Life"))
 
 _MOST_VARIED_GLIDERS = 5
 _ITEMS_IN_A_ROUND, _VARIED_IN_A_ROUND, _PROSPECTING_TASKS = 300, 400, 150
@@ -168,21 +166,10 @@ def used(steps: list[Step]) -> set[Step]:
     return found
 
 
-def given() -> list[Step]:
-    """The steps of the other searches."""
-    others = (path for path in sorted(STEPS.parent.glob("*.sjk")) if path != STEPS)
-    return [step_files.from_line(line, LIFE, "") for path in others for line in path.read_text().splitlines()]
-
-
-def write(steps: Iterable[Step]) -> None:
-    lines = sorted(set(map(step_files.to_line, steps)), key=lambda line: line.split(">")[::-1])
-    with files.replacing(STEPS) as stream:
-        stream.write("".join(f"{line}\n" for line in lines).encode())
-
-
 def main() -> None:
-    others = given()
-    campaign = Campaign(list(others), still_lifes(9, 10))
+    known = step_folder.read()
+    others = set(known) - set(step_folder.read(STEPS))
+    campaign = Campaign(known, still_lifes(9, 10))
     campaign.prospect(still_lifes(11, 12))
     # Two colours are far quicker to search, and the steps that serve them serve most of the rest.
     campaign.pursue([IN_IMMIGRATION], [*STILL_LIFES, *campaign.stones], rounds=12)
@@ -192,7 +179,7 @@ def main() -> None:
         code for code in NIEMIECS.lacking(explored(campaign.steps, "QuadLife", NIEMIECS.codes)) if "xp" in code
     ]
     campaign.pursue([NIEMIECS], rounds=20, inputs=[*STILL_LIFES, *oscillators])
-    write(used(campaign.steps) - set(others))
+    step_folder.write(STEPS, used(campaign.steps) - others)
 
 
 if __name__ == "__main__":

@@ -14,8 +14,8 @@ from quadrat.catalog import starter
 from quadrat.store import objects, shipped_steps
 from quadrat.store.database import Database
 from tools import collide, costs
+from tools.step_folder import FOLDER
 
-FOLDER = Path(__file__).with_name("steps")
 COSTS = Path(__file__).parent.parent / "docs" / "costs.md"
 
 

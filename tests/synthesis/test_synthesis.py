@@ -15,7 +15,7 @@ import quadrat
 from quadrat import QuadratError, load
 from quadrat.analysis import cells as arrays
 from quadrat.synthesis import collisions, gliders, step_files
-from tools import collide
+from tools import collide, step_folder
 
 LIFE = gliders.watcher_for(rule("Life"))
 
@@ -168,9 +168,8 @@ def test_gliders_marked_as_any_colour_are_so(catalog):
 
 
 def test_the_table_has_just_the_colourings_that_simulation_makes(empty, tmp_path):
-    lines = [
-        line for line in collide.STEPS.read_text().splitlines() if line.startswith(">") and line.endswith("xs6_696")
-    ][::5]
+    shipped = (step_folder.FOLDER / "collisions.sjk").read_text().splitlines()
+    lines = [line for line in shipped if line.startswith(">") and line.endswith("xs6_696")][::5]
     (tmp_path / "some.sjk").write_text("# A comment\n" + "\n".join(lines))
     assert empty.import_steps(tmp_path / "some.sjk").added == len(lines) > 2
     namer, expected = naive_census.Namer(FAMILIES["QuadLife"], naive_census.square_images), {}

@@ -1,0 +1,24 @@
+"""The files in steps/, which hold the shipped steps as Shinjuku lines."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import quadrat
+from quadrat import files
+from quadrat.store.records import Step
+from quadrat.synthesis import gliders, step_files
+
+FOLDER = Path(__file__).with_name("steps")
+LIFE = gliders.watcher_for(quadrat.load_rule("Life"))
+
+
+def read(pattern: str = "*.sjk") -> list[Step]:
+    """The steps of the files whose names match, each replayed."""
+    lines = (line for path in sorted(FOLDER.glob(pattern)) for line in path.read_text().splitlines())
+    return [step_files.from_line(line, LIFE, "") for line in lines]
+
+
+def write(name: str, steps: Iterable[Step]) -> None:
+    lines = sorted(set(map(step_files.to_line, steps)), key=lambda line: line.split(">")[::-1])
+    with files.replacing(FOLDER / name) as stream:
+        stream.write("".join(f"{line}\n" for line in lines).encode())
