@@ -1,6 +1,6 @@
 """Rebuild steps/collisions.sjk: search for Niemiec's objects, and keep the steps that the cheapest recipes use.
 
-`python -m tools.collide WORK.db` takes about half an hour of one core.
+`python -m tools.collide WORK.db` takes about ten minutes of one core.
 """
 
 import csv
