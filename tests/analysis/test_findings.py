@@ -75,6 +75,14 @@ def test_a_machine_is_not_split():
             assert not entries.findings(machine, "a", time_limit=seconds, max_generation=1000).sheet
 
 
+def test_a_long_salvo_is_no_sheet_of_its_ships_and_target():
+    salvo = load("glider")
+    for doubling in range(10):
+        salvo |= salvo.shifted(-20 << doubling, -21 << doubling)
+    assert not entries.findings(salvo | load("pulsar").shifted(-500, 0), "a").sheet
+    assert entries.findings(load("glider") | load("pulsar").shifted(-500, 0), "a").sheet
+
+
 def test_a_sheet_too_large_for_one_entry():
     sheet = in_a_row(load("pulsar"), load("xs10_0cp3z32"), load("pentadecathlon"), gap=24)
     for doubling in range(12):

@@ -1,6 +1,7 @@
 """`analysis.ash` and `search.native.soups` each prove that a pattern has settled. They must agree."""
 
 import ctypes
+import itertools
 
 import naive
 import numpy as np
@@ -11,6 +12,7 @@ from quadrat import entries, load
 from quadrat.analysis import ash
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis
+from quadrat.analysis.simulator import Watcher
 from quadrat.hashlife.native.structs import Bytes, Longs, Words
 from quadrat.search.buffers import EFFORT, program, workbench
 from quadrat.search.native import structs
@@ -66,3 +68,25 @@ def test_both_see_the_same_ships_coming(target):
         # The compiled proof's box around a ship is a little the wider.
         assert python == compiled or (python and 4 < abs(lane) < 16)
     assert (True, True) in verdicts and (target == "lwss" or (False, False) in verdicts)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_meeting_of_two_clusters_is_within_an_encounter(seed):
+    """The fleets are of every size, so that each kind of cluster is sometimes the one that is left out of the loop."""
+    draw, watcher = np.random.default_rng(seed), Watcher(rule("Life"))
+    clusters = []
+    for name in draw.choice(["block", "blinker", "glider", "glider", "lwss"], 12):
+        placed = (
+            load(str(name)).rotated(90 * int(draw.integers(seed % 4 + 1))).shifted(*draw.integers(60, size=2).tolist())
+        )
+        clusters.append(watcher.cycle(arrays.of_pattern(placed), 4))
+    windows = list(ash.encounters(clusters, 2))
+    for a, b in itertools.combinations(clusters, 2):
+        own = list(ash.encounters([a, b], 2))
+        assert set(own) <= set(windows)
+        if (a.dx * b.period, a.dy * b.period) == (b.dx * a.period, b.dy * a.period):
+            assert not own
+            continue
+        for generation in range(-60, 60):
+            if np.abs(a.at(generation)[:, None, :2] - b.at(generation)[:, :2]).max(axis=2).min() <= 2:
+                assert any(first <= generation <= last for first, last in own)

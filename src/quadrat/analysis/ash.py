@@ -49,10 +49,13 @@ def _velocity(cycle: Cycle) -> tuple[Fraction, Fraction]:
 
 def trace(cells: Cells, watcher: Watcher, window: int) -> Cells:
     """One cell for each place that is alive now or in the next `window` generations. The given cells come first."""
-    places = cells
+    places, fresh = cells, list[Cells]()
     for history in watcher.histories(cells, window):
-        places = arrays.one_at_each_place(np.concatenate([places, history.cells]))
-    return places
+        fresh.append(arrays.one_at_each_place(history.cells))
+        # Ships leave long tracks, which would be gone through again for each piece of the history.
+        if sum(map(len, fresh)) > len(places):
+            places, fresh = arrays.one_at_each_place(np.concatenate([places, *fresh])), []
+    return arrays.one_at_each_place(np.concatenate([places, *fresh])) if fresh else places
 
 
 def apart(cells: Cells, watcher: Watcher, window: int, reach: int | None = None) -> Batch:
@@ -82,8 +85,14 @@ def settled(cells: Cells, generation: int, watcher: Watcher, window: int) -> Ash
 
 def encounters(clusters: list[Cycle], reach: int) -> Iterator[tuple[int, int]]:
     """The first and last generation, from now, in which two clusters of different velocities might be in reach."""
-    if not any(cluster.moves for cluster in clusters):
+    fleets: dict[tuple[float, float], list[Cycle]] = {}
+    for cluster in clusters:
+        fleets.setdefault((cluster.dx / cluster.period, cluster.dy / cluster.period), []).append(cluster)
+    if len(fleets) < 2:
         return
+    # Each cluster is set against those of the larger fleets only, so a salvo of any length costs little.
+    by_size = sorted(fleets.values(), key=len)
+    clusters, sizes = [cluster for fleet in by_size for cluster in fleet], [len(fleet) for fleet in by_size[:-1]]
     velocities = np.array([(cluster.dx / cluster.period, cluster.dy / cluster.period) for cluster in clusters])
     lows, highs = np.empty_like(velocities), np.empty_like(velocities)
     for index, cluster in enumerate(clusters):
@@ -91,15 +100,15 @@ def encounters(clusters: list[Cycle], reach: int) -> Iterator[tuple[int, int]]:
         if cluster.moves:
             steady = steady - np.outer(np.arange(cluster.period).repeat(cluster.batch.populations), velocities[index])
         lows[index], highs[index] = steady.min(axis=0), steady.max(axis=0)
-    for index in np.flatnonzero(velocities.any(axis=1)).tolist():
+    for index, rest in enumerate(np.repeat(np.cumsum(sizes), sizes).tolist()):
         deadline.check()
         # Their boxes are in reach while closing speed times time is between these. The half covers rounding.
-        closing = velocities[index] - velocities
-        near, far = lows - highs[index] - reach - 0.5, highs - lows[index] + reach + 0.5
+        closing = velocities[index] - velocities[rest:]
+        near, far = lows[rest:] - highs[index] - reach - 0.5, highs[rest:] - lows[index] + reach + 0.5
         with np.errstate(divide="ignore", invalid="ignore"):
             times = np.sort([near / closing, far / closing], axis=0)
         first, last = times[0].max(axis=1), times[1].min(axis=1)
-        for other in np.flatnonzero(closing.any(axis=1) & (first <= last) & np.isfinite(first)):
+        for other in np.flatnonzero((first <= last) & np.isfinite(first)):
             yield math.floor(first[other]), math.ceil(last[other])
 
 

@@ -41,6 +41,8 @@ _SMALL_CIRCUIT, _CIRCUIT_GAP = 150, 16
 _LARGE = 2000
 # So many shapes that aren't periodic are tried, to tell working parts from labels that die out.
 _RESTLESS_TRIED = 32
+# No sheet shows one ship so often in one phase.
+_SALVO = 32
 # With this many different objects, holding half its cells, a pattern is a sheet whatever else goes on in it.
 _COLLECTION = 50
 
@@ -171,11 +173,21 @@ def _sheet_of(cells: Cells, watcher: Watcher, horizon: int) -> _Sheet | None:
 
 
 def _is_large_machine(clusters: Batch, watcher: Watcher) -> bool:
-    """A test at first sight, since following a large pattern is dear: it is mostly repeats, and not all at rest."""
+    """A test at first sight, since following a large pattern is dear: it is mostly repeats, and not all at rest.
+
+    Then it is either a salvo, or has many parts at work.
+    """
     total = len(clusters.cells)
     if total <= _LARGE or not _mostly_repeats(clusters, total):
         return False
-    shapes = Batch.of(list({arrays.form(cluster): cluster for cluster in clusters}.values()))
+    copies: dict[bytes, list[Cells]] = {}
+    for cluster in clusters:
+        copies.setdefault(arrays.form(cluster), []).append(cluster)
+    shapes = Batch.of([each[0] for each in copies.values()])
+    repeated = (each for each in copies.values() if len(each) >= _SALVO)
+    flying = (each for each in repeated if (cycle := watcher.cycle(each[0], _EARLY)) and cycle.moves)
+    if 2 * sum(map(_count, flying)) > total:
+        return True
     restless = shapes.chosen(watcher.periods(shapes, _EARLY) == 0)
     return sum(not _dies(shape, watcher) for shape in restless[:_RESTLESS_TRIED]) > _RESTLESS_TRIED // 4
 
