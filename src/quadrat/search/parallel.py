@@ -29,9 +29,9 @@ Work = Callable[[int, int, float], tuple[int, Result]]
 
 MAX_WORKERS = 4096
 _AIM_SECONDS, _MOST_SECONDS = 0.4, 1.0
-# For each worker: the shards that are running or next in line, and the most that are held, with those that are
-# finished but wait for an earlier one.
-_QUEUED, _MOST_AHEAD = 3, 32
+# For each worker: the shards that are running or next in line; and the most, in number and in seconds of work, that
+# are finished but wait for an earlier one.
+_QUEUED, _MOST_AHEAD, _SECONDS_AHEAD = 3, 512, 15.0
 
 # In a worker process, the warnings that are yet to be passed to the parent.
 _warnings: list[str] = []
@@ -68,6 +68,8 @@ def _processes(count: int) -> Iterator[tuple[Executor, Callable[[], int]]]:
     from loky import ProcessPoolExecutor
 
     lifeline, parents_end = multiprocessing.Pipe(duplex=False)
+    # loky replaces a worker that has grown by 300 MB. That gives back what a large pattern took, and is no fault.
+    warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
     pool = ProcessPoolExecutor(count, initializer=_become_worker, initargs=(lifeline,))
     try:
         yield pool, lambda: count
@@ -133,7 +135,10 @@ def _shards_wanted(pending: list[Future[Any]], crew: int) -> int:
     """While one slow shard holds up the results, the other workers get more, so that they aren't left idle."""
     if not pending or pending[0].done():
         return _QUEUED * crew - len(pending)
-    return min(_QUEUED * crew - sum(not future.done() for future in pending), _MOST_AHEAD * crew - len(pending))
+    finished = [future.result().seconds for future in pending if future.done() and not future.exception()]
+    if len(finished) >= _MOST_AHEAD * crew or sum(finished) >= _SECONDS_AHEAD * crew:
+        return 0
+    return _QUEUED * crew - (len(pending) - len(finished))
 
 
 def _finishes_soon(future: Future[Any]) -> bool:
