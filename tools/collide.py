@@ -8,7 +8,6 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import quadrat
 from quadrat.api.catalog import Catalog, database_of
 from quadrat.api.load import load
 from quadrat.catalog import prices, recipes, syntheses
@@ -17,7 +16,6 @@ from quadrat.store.database import Database
 from quadrat.store.records import Step
 from quadrat.synthesis import step_files
 from quadrat.synthesis.cheapest import Way
-from quadrat.synthesis.gliders import watcher_for
 from tools import step_folder
 
 BLOCK, TUB, BOAT = "xs4_33", "xs4_252", "xs5_253"
@@ -44,7 +42,7 @@ def multicolour_cost(ways: list[Way]) -> int | None:
 
 def store_lines(catalog: Catalog, lines: list[str], source: str) -> None:
     """Store steps of Life. Unlike an import, this gives objects that are already known no new origin."""
-    database, watcher = database_of(catalog), watcher_for(quadrat.load_rule("Life"))
+    database, watcher = database_of(catalog), step_folder.LIFE
     steps = [step_files.from_line(line, watcher, source) for line in lines]
     database.write(syntheses.put, syntheses.records_for(database, watcher, steps))
     prices.update(database)

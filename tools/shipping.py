@@ -13,22 +13,16 @@ from quadrat.api.catalog import Catalog, database_of
 from quadrat.catalog import starter
 from quadrat.store import objects, shipped_steps
 from quadrat.store.database import Database
-from tools import collide, costs
-from tools.step_folder import FOLDER
+from tools import collide, costs, step_folder
 
 COSTS = Path(__file__).parent.parent / "docs" / "costs.md"
-
-
-def lines() -> list[str]:
-    every = (line for path in sorted(FOLDER.glob("*.sjk")) for line in path.read_text().splitlines())
-    return list(dict.fromkeys(line for line in every if line and not line.startswith("#")))
 
 
 def ship() -> None:
     with TemporaryDirectory() as folder, Catalog(Database(Path(folder, "steps.db"))) as fresh:
         starter.install_objects(database_of(fresh))
         last_old = fresh.count()
-        collide.store_lines(fresh, lines(), starter.SOURCE)
+        collide.store_lines(fresh, step_folder.lines(), starter.SOURCE)
         records = database_of(fresh).read(lambda connection: list(objects.everything(connection)))
         COSTS.write_text(costs.page(fresh))
     if stranded := [record.entry.apgcode for record in records if record.steps and not record.entry.cost]:

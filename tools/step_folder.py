@@ -12,10 +12,15 @@ FOLDER = Path(__file__).with_name("steps")
 LIFE = gliders.watcher_for(quadrat.load_rule("Life"))
 
 
+def lines(pattern: str = "*.sjk") -> list[str]:
+    """Those of the files whose names match, each once."""
+    every = (line for path in sorted(FOLDER.glob(pattern)) for line in path.read_text().splitlines())
+    return list(dict.fromkeys(line for line in every if line and not line.startswith("#")))
+
+
 def read(pattern: str = "*.sjk") -> list[Step]:
     """The steps of the files whose names match, each replayed."""
-    lines = (line for path in sorted(FOLDER.glob(pattern)) for line in path.read_text().splitlines())
-    return [step_files.from_line(line, LIFE, "") for line in lines]
+    return [step_files.from_line(line, LIFE, "") for line in lines(pattern)]
 
 
 def write(name: str, steps: Iterable[Step]) -> None:

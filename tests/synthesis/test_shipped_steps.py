@@ -15,7 +15,7 @@ from quadrat.analysis import cells as arrays
 from quadrat.catalog.check import faults_of
 from quadrat.rules.symmetry import SQUARE
 from quadrat.synthesis import gliders, steps
-from tools import collide, costs, recolour, shipping
+from tools import collide, costs, recolour, step_folder
 
 LIFE = gliders.watcher_for(rule("Life"))
 
@@ -50,7 +50,7 @@ def quadlife(cells, generations):
 def test_every_shipped_step_replays_in_colour(catalog):
     made = [record for record in records(catalog) if record.steps]
     shipped, draw = [step for record in made for step in record.steps], random.Random(0)
-    assert len(shipping.lines()) * 0.95 < len(shipped) <= len(shipping.lines())
+    assert len(step_folder.lines()) * 0.95 < len(shipped) <= len(step_folder.lines())
     for step in shipped:
         target = steps.cycle_of(step.input, LIFE)
         nodes = [draw.randint(1, 4) for _ in range(len(target.phases[0]) + len(step.gliders))]

@@ -4,7 +4,7 @@ A look-up misses the cache twice: on the slot, then on the record. Done one afte
 most of Hashlife's time. So a batch goes through three passes, each fetching what the next will read.
 
 Threads share a pool without locks. A record is written before a slot is atomically given to it, a bucket
-fills from its start, and nothing moves or goes while threads work. So no key is ever there twice.
+fills from its start, and nothing moves or goes while threads work. So no key is ever interned twice.
 """
 
 from quadrat.hashlife.native.structs import BUCKET, LOT, NODE_STRIDE, NODE_WIDTH, QUEUE, UNKNOWN, Lot, Pool

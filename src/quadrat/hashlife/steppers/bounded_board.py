@@ -32,7 +32,7 @@ _EFFORT = 8_000_000
 _LOOKS_FOR_A_STEP = 64
 # Steps between looks for a repetition.
 _STRIDE = 480
-# Planning the moves, or else the spare copies of the rim, take about so many bytes for each cell of the border.
+# Planning the moves, or else the spare copies of the rim, take about so many bytes for each cell of the perimeter.
 _BYTES_FOR_A_BORDER_CELL = 128
 
 
@@ -45,8 +45,8 @@ class BoundedBoard:
         self._universe, self._grid = universe, grid
         self._depth = PATCH_REACH if grid.reach(PATCH_REACH) == PATCH_REACH else 1
         """Of the border, and so the generations that it lasts."""
-        border = 2 * (grid.width + grid.height) * PATCH_REACH
-        check_room(universe, universe.planes * grid.width * grid.height // 8 + _BYTES_FOR_A_BORDER_CELL * border // 4)
+        border = 2 * (grid.width + grid.height)
+        check_room(universe, universe.planes * grid.width * grid.height // 8 + _BYTES_FOR_A_BORDER_CELL * border)
         self._tiles = BitTiles(universe, board_kernel_for(universe.automaton, may_compile))
         self._down, self._across = (-(-cells // self._tiles.side) for cells in (grid.height, grid.width))
         is_wide = min(self._down, self._across) >= universe.tuning.least_across_for_a_rim

@@ -127,6 +127,6 @@ class _Jump:
             return None
         roots = [reference]
         if self._lanes:
-            first, second, code, _ = self._universe.quarters(max(reference, 0)).tolist()
+            first, second, code, _ = self._universe.quarters(reference).tolist()
             roots = [first, second] if code >= PAIR else [reference, 0]
         return [self._tree.centred(root) for root in roots]
