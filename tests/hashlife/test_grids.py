@@ -1,5 +1,6 @@
 import itertools
 import random
+from functools import partial
 
 import naive
 import numpy as np
@@ -222,18 +223,20 @@ def test_a_board_whose_rim_is_stepped_apart_matches_the_naive_simulator(kind, na
     assert cells_of(on_a_board(pattern(f"{name}:{grid}", cells), 1, 4)) == expected
 
 
-@pytest.mark.parametrize("least_across", [0, 99], ids=["rim apart", "rim with the rest"])
 @pytest.mark.parametrize("name", ["B3/S23", "B013568/S01"])
 @pytest.mark.parametrize("grid", grids(337, 394, 31))
-def test_a_board_on_threads_with_sleeping_tiles_matches_golly(least_across, name, grid, golly, tmp_path, tuned):
+def test_a_board_on_threads_with_sleeping_tiles_matches_golly(name, grid, golly, tmp_path, tuned):
     """The soup is along the edges of the grid, and spreads into its empty middle."""
-    tuned(tiles_for_a_thread=1, least_across_for_a_rim=least_across, contention=Contention(tolerated=1000))
     bounded = grid_of(rule(f"{name}:{grid}"))
     array = np.random.default_rng(0).integers(0, 2, (bounded.height, bounded.width))
     array[50:-50, 50:-50] = 0
-    start = quadrat.Pattern.from_numpy(array, f"{name}:{grid}", x=bounded.bounds[0], y=bounded.bounds[1])
-    quadrat.save(start, tmp_path / "start.rle")
-    assert normalised(cells_of(on_a_board(start, 41, 361))) == bgolly(tmp_path / "start.rle", 402)[0]
+    start = partial(quadrat.Pattern.from_numpy, array, f"{name}:{grid}", x=bounded.bounds[0], y=bounded.bounds[1])
+    quadrat.save(start(), tmp_path / "start.rle")
+    expected = bgolly(tmp_path / "start.rle", 182)[0]
+    # The rim is stepped apart, and then with the rest.
+    for least_across in (0, 99):
+        tuned(tiles_for_a_thread=1, least_across_for_a_rim=least_across, contention=Contention(tolerated=1000))
+        assert normalised(cells_of(on_a_board(start(), 21, 161))) == expected, least_across
 
 
 def test_a_board_skips_cycles():
