@@ -27,7 +27,11 @@ def _public() -> dict[str, Any]:
 
 def _members(kind: type) -> dict[str, Any]:
     wanted = (property, cached_property, staticmethod)
-    found = {name: each for name, each in vars(kind).items() if isinstance(each, wanted) or inspect.isfunction(each)}
+    found: dict[str, Any] = {}
+    for base in kind.__mro__:
+        for name, each in vars(base).items():
+            if isinstance(each, wanted) or inspect.isfunction(each):
+                found.setdefault(name, each)
     return {name: each for name, each in found.items() if not name.startswith("_")}
 
 

@@ -1,4 +1,4 @@
-"""The catalog. Each method is a thin one over a module of `quadrat.catalog`.
+"""The catalog, with the methods that ask it and keep it. Each is a thin one over a module of `quadrat.catalog`.
 
 Queries read stored facts alone, so the engine is imported only by the methods that simulate.
 """
@@ -6,51 +6,35 @@ Queries read stored facts alone, so the engine is imported only by the methods t
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, ClassVar, Self
 
 from quadrat import files
+from quadrat.api.catalog_base import Progress
+from quadrat.api.catalog_searches import CatalogSearches
+from quadrat.api.catalog_syntheses import CatalogSyntheses
 from quadrat.catalog import exports, listings, particle_counts
 from quadrat.catalog.filters import resolved
 from quadrat.catalog.listings import Sort, Statistics
 from quadrat.catalog.location import PathLike, as_path
 from quadrat.catalog.lookup import Stored
 from quadrat.catalog.opening import open_database
-from quadrat.counts import as_count, whole
+from quadrat.counts import whole
 from quadrat.errors import CatalogError, QuadratError
-from quadrat.properties import (
-    DEFAULT_MAX_GENERATION,
-    IMPORT_MAX_GENERATION,
-    SOUP_MAX_GENERATION,
-    SOUP_MAX_PERIOD,
-    SOUP_MIN_LIFESPAN,
-    Entry,
-)
-from quadrat.store import classes, edits, imports, objects, queries
-from quadrat.store.classes import ObjectClass
+from quadrat.properties import DEFAULT_MAX_GENERATION, IMPORT_MAX_GENERATION, Entry
+from quadrat.store import edits, imports, objects, queries
 from quadrat.store.database import Database
 from quadrat.store.imports import Import, ImportReport
 from quadrat.store.records import Record, StoredRule
 
 if TYPE_CHECKING:
-    from quadrat.catalog.census import CensusResult
     from quadrat.catalog.check import Faults
-    from quadrat.catalog.enumerations import EnumerationResult
-    from quadrat.catalog.recipes import Recipe
     from quadrat.catalog.runs import Runs
-    from quadrat.catalog.searches import SearchResult
-    from quadrat.catalog.solutions import SolveResult
-    from quadrat.catalog.surveys import SurveyResult
-    from quadrat.catalog.syntheses import CollisionResult
-    from quadrat.catalog.synthesiser import ComponentResult
-    from quadrat.colour.subject import Colouring
     from quadrat.hashlife.pattern import Pattern
     from quadrat.rules.lookup import Folders, RuleSpec
     from quadrat.rules.rule import Rule
-
-Progress = Callable[[float], None]
 
 
 def open_catalog(path: PathLike | None = None) -> Catalog:
@@ -63,7 +47,7 @@ def database_of(catalog: Catalog) -> Database:
     return catalog._database  # noqa: SLF001
 
 
-class Catalog:
+class Catalog(CatalogSearches, CatalogSyntheses):
     """Objects with their properties, names, counts and recipes. Get one from `quadrat.open_catalog`.
 
     Threads may share a catalog, and so may forked processes. The long methods take `progress`, which is called with
@@ -77,13 +61,7 @@ class Catalog:
     def __init__(self, database: Database | None = None) -> None:
         if not isinstance(database, Database):
             raise QuadratError("open a catalog with quadrat.open_catalog")
-        self._open_database: Database | None = database
-
-    @property
-    def _database(self) -> Database:
-        if self._open_database is None:
-            raise CatalogError("the catalog has been closed")
-        return self._open_database
+        self._open_database = database
 
     @property
     def path(self) -> Path:
@@ -303,306 +281,6 @@ class Catalog:
 
         return check(self._database, progress)
 
-    # Searching.
-
-    def census(
-        self,
-        soups: int | str,
-        *,
-        rule: RuleSpec = "Life",
-        rules: Folders = (),
-        seed: str | None = None,
-        symmetry: str = "C1",
-        max_generation: int | str = SOUP_MAX_GENERATION,
-        max_period: int | str = SOUP_MAX_PERIOD,
-        min_lifespan: int | str = SOUP_MIN_LIFESPAN,
-        workers: int | None = None,
-        scheduler: str | None = None,
-        progress: Progress | None = None,
-        watch: Callable[[CensusResult], None] | None = None,
-    ) -> CensusResult:
-        """Run a seed's first so many soups to their end, and count what they leave. None is ever counted twice."""
-        from quadrat.catalog import census, jobs
-        from quadrat.search.parallel import Workers
-
-        limits = as_count(max_generation, "max_generation"), as_count(min_lifespan, "min_lifespan")
-        chosen = listings.rule_called(self._database, rule, rules)
-        haul = census.plan(chosen, symmetry, seed, *limits, as_count(max_period, "max_period"))
-        job = census.CensusJob(self._database, haul, as_count(soups, "the number of soups"))
-        return jobs.run(job, Workers(workers, scheduler), progress, watch)
-
-    def search(
-        self,
-        kind: str,
-        *,
-        rows: int,
-        cols: int,
-        cells: int | None = None,
-        max_generation: int | str | None = None,
-        min_lifespan: int | str | None = None,
-        all: bool = False,
-        constellations: bool = False,
-        last_search: PathLike | None = None,
-        rule: RuleSpec = "Life",
-        rules: Folders = (),
-        workers: int | None = None,
-        scheduler: str | None = None,
-        progress: Progress | None = None,
-        watch: Callable[[SearchResult], None] | None = None,
-    ) -> SearchResult:
-        """Look in a rectangle for a still-life, oscillator, spaceship or methuselah, as LifeLab does.
-
-        It stops at the first find, unless `all` are wanted. Finds that are not strict objects are counted, but are
-        passed over unless `constellations` are wanted too. `last_search` is a LifeLab file to keep up to date.
-        """
-        from quadrat.catalog import jobs, searches
-        from quadrat.search.parallel import Workers
-
-        box = whole(rows, "rows"), whole(cols, "cols"), whole(cells or 0, "cells")
-        most, least = (
-            None if each is None else as_count(each, "a generation") for each in (max_generation, min_lifespan)
-        )
-        asked = searches.parameters(
-            listings.rule_called(self._database, rule, rules), kind, *box, most, least, bool(all), bool(constellations)
-        )
-        job = searches.SearchJob(self._database, asked, searches.BEGINNING, _path_or_none(last_search))
-        return jobs.run(job, Workers(workers, scheduler), progress, watch)
-
-    def continue_search(
-        self,
-        file: PathLike | None = None,
-        *,
-        all: bool = False,
-        constellations: bool = False,
-        last_search: PathLike | None = None,
-        workers: int | None = None,
-        scheduler: str | None = None,
-        progress: Progress | None = None,
-        watch: Callable[[SearchResult], None] | None = None,
-    ) -> SearchResult:
-        """Go on with the latest `search`, or with the one in a LifeLab "Last Search" file."""
-        from quadrat.catalog import jobs, searches
-        from quadrat.search.parallel import Workers
-
-        wanted = bool(all), bool(constellations)
-        job = searches.continued(self._database, _path_or_none(file), *wanted, _path_or_none(last_search))
-        return jobs.run(job, Workers(workers, scheduler), progress, watch)
-
-    def enumerate(
-        self,
-        kind: str,
-        *,
-        cells: int | str | range | tuple[int, int],
-        period: int | None = None,
-        pseudo: bool = False,
-        count: bool = False,
-        rule: RuleSpec = "Life",
-        rules: Folders = (),
-        workers: int | None = None,
-        scheduler: str | None = None,
-        progress: Progress | None = None,
-        watch: Callable[[EnumerationResult], None] | None = None,
-    ) -> EnumerationResult:
-        """Find every strict still-life, or oscillator of period 2, of so many cells; or else every `pseudo` one.
-
-        With `count` they are only counted. Otherwise they are stored, and the same call goes on after a stop.
-        """
-        from quadrat.catalog import enumerations
-        from quadrat.search.parallel import Workers
-
-        its_rule = listings.rule_called(self._database, rule, rules)
-        requests = enumerations.requests(its_rule, kind, period, cells, bool(pseudo), not count)
-        return enumerations.run(self._database, requests, Workers(workers, scheduler), progress, watch)
-
-    def survey(
-        self,
-        *,
-        particles: int,
-        radius: int = 2,
-        symmetry: str = "C1",
-        ships: bool = False,
-        max_period: int | str = 20_000,
-        max_particles: int = 100,
-        rule: RuleSpec = "ETPCA-0347",
-        rules: Folders = (),
-        workers: int | None = None,
-        scheduler: str | None = None,
-        progress: Progress | None = None,
-        watch: Callable[[SurveyResult], None] | None = None,
-    ) -> SurveyResult:
-        """Store every strict object of an ETPCA that has a phase of at most so many particles, within `radius`.
-
-        With `ships`, only spaceships are stored. The same call goes on after a stop.
-        """
-        from quadrat.catalog import jobs, surveys
-        from quadrat.search.parallel import Workers
-
-        its_rule = listings.rule_called(self._database, rule, rules)
-        asked = surveys.request(its_rule, particles, radius, symmetry, max_period, max_particles, bool(ships))
-        return jobs.run(surveys.SurveyJob(self._database, asked), Workers(workers, scheduler), progress, watch)
-
-    def complete_classes(self) -> list[ObjectClass]:
-        """The classes of which the catalog has every object, as `enumerate` has shown."""
-        return self._database.read(classes.complete)
-
-    def solve(
-        self,
-        kind: str,
-        pattern: Pattern | None = None,
-        *,
-        speed: str | None = None,
-        period: int | None = None,
-        generations: int | None = None,
-        cols: int | None = None,
-        rows: int | None = None,
-        symmetry: str = "none",
-        colours: int | None = None,
-        limit: int = 1,
-        rule: RuleSpec | None = None,
-        rules: Folders = (),
-        workers: int | None = None,
-        scheduler: str | None = None,
-        progress: Progress | None = None,
-        watch: Callable[[SolveResult], None] | None = None,
-    ) -> SolveResult:
-        """Find a spaceship of a `speed`, an oscillator of a `period`, a still-life, or a predecessor of a `pattern`.
-
-        It stops at `limit` finds, or when it has proved that there are no more. A spaceship with no `rows` may be of
-        any length. The rule is Life, or the pattern's own. The same call continues a search.
-        """
-        from quadrat.catalog import solutions
-        from quadrat.search.parallel import Workers
-
-        request = solutions.plan(
-            self._database,
-            kind,
-            pattern,
-            speed=speed,
-            period=period,
-            generations=generations,
-            cols=cols,
-            rows=rows,
-            symmetry=symmetry,
-            colours=colours,
-            rule=rule,
-            rules=rules,
-        )
-        return solutions.solve(self._database, request, pattern, limit, Workers(workers, scheduler), progress, watch)
-
-    # Building.
-
-    def recipe(
-        self,
-        pattern: Pattern,
-        *,
-        colours: int | None = None,
-        alternatives: int = 0,
-        search: float | str | None = None,
-        rule: RuleSpec | None = None,
-        workers: int | None = None,
-        progress: Progress | None = None,
-    ) -> Recipe:
-        """The cheapest known way to build an object from gliders, and up to so many `alternatives`.
-
-        It leaves just the pattern's colours, or else any lasting colouring with so many `colours`. `search` is a time,
-        like "5m", to spend first on looking for a recipe, or for a cheaper one. What that learns is stored.
-        """
-        from quadrat.api import synthesis
-
-        return synthesis.recipe(self._database, pattern, colours, alternatives, search, rule, workers, progress)
-
-    def apply_components(
-        self,
-        *,
-        max_population: int = 24,
-        rule: RuleSpec = "Life",
-        rules: Folders = (),
-        workers: int | None = None,
-        scheduler: str | None = None,
-        progress: Progress | None = None,
-    ) -> ComponentResult:
-        """Try what each step does to a corner on every strict still life with that corner, and keep the gains."""
-        from quadrat.api import synthesis
-
-        chosen = listings.rule_called(self._database, rule, rules)
-        return synthesis.apply_components(self._database, chosen, max_population, workers, scheduler, progress)
-
-    def recipe_table(
-        self,
-        pattern: Pattern,
-        *,
-        colours: int | None = None,
-        known: bool = False,
-        limit: int | None = None,
-        rule: RuleSpec | None = None,
-    ) -> list[Colouring]:
-        """An object's lasting colourings with their costs, or only those whose recipes are `known`.
-
-        If there are more than `limit` colourings to try, it raises a LimitError at once.
-        """
-        from quadrat.catalog import recipes
-        from quadrat.colour.subject import subject_of
-
-        return recipes.table(self._database, subject_of(pattern, rule), colours, known, limit)
-
-    def import_steps(
-        self,
-        paths: PathLike | Iterable[PathLike],
-        *,
-        rule: RuleSpec | None = None,
-        rules: Folders = (),
-        workers: int | None = None,
-        progress: Progress | None = None,
-    ) -> ImportReport:
-        """Replay and store the synthesis steps in some files. The report counts steps."""
-        from quadrat.api import imports
-
-        how = imports.options(rule, rules, None, None, IMPORT_MAX_GENERATION, None, steps_only=True)
-        return imports.run(self._database, paths, False, how, workers, progress)
-
-    def search_steps(
-        self,
-        *,
-        gliders: int = 2,
-        input: Pattern | None = None,
-        collisions: int | str | None = None,
-        symmetric: bool = False,
-        seed: str = "0",
-        window: int = 6,
-        want: Iterable[Pattern] = (),
-        max_population: int = 24,
-        constellations: bool = False,
-        rule: RuleSpec = "Life",
-        rules: Folders = (),
-        workers: int | None = None,
-        scheduler: str | None = None,
-        progress: Progress | None = None,
-        watch: Callable[[CollisionResult], None] | None = None,
-    ) -> CollisionResult:
-        """Collide gliders, with each other or an `input`, and store the steps that make something new.
-
-        Every collision in the `window` is tried, or so many random `collisions`. The same call continues a search.
-        """
-        from quadrat.catalog import jobs, syntheses
-        from quadrat.search.parallel import Workers
-
-        space, total = syntheses.plan(
-            listings.rule_called(self._database, rule, rules),
-            gliders=whole(gliders, "gliders"),
-            window=whole(window, "window"),
-            seed=seed,
-            symmetric=symmetric,
-            target=input,
-            wanted=want,
-            largest=whole(max_population, "max_population"),
-            constellations=constellations,
-            tries=None if collisions is None else as_count(collisions, "collisions"),
-        )
-        job = syntheses.CollisionJob(self._database, space, total)
-        if gliders == 2 and input is None and collisions is None:
-            return job.all_pairs()
-        return jobs.run(job, Workers(workers, scheduler), progress, watch)
-
     def _record(self, entry: Entry | int) -> Record:
         if (record := Stored(self._database).numbered(_id_of(entry))) is None:
             raise QuadratError(f"there is no entry {_id_of(entry)} in {self.path}")
@@ -614,10 +292,6 @@ def _id_of(entry: Entry | int) -> int:
     if not 0 <= number < 1 << 62:
         raise QuadratError("an id must be from 1 to 2^62")
     return number
-
-
-def _path_or_none(path: PathLike | None) -> Path | None:
-    return None if path is None else as_path(path)
 
 
 @lru_cache(maxsize=256)
