@@ -24,6 +24,6 @@ def read(pattern: str = "*.sjk") -> list[Step]:
 
 
 def write(name: str, steps: Iterable[Step]) -> None:
-    lines = sorted(set(map(step_files.to_line, steps)), key=lambda line: line.split(">")[::-1])
+    ordered = sorted(set(map(step_files.to_line, steps)), key=lambda line: line.split(">")[::-1])
     with files.replacing(FOLDER / name) as stream:
-        stream.write("".join(f"{line}\n" for line in lines).encode())
+        stream.write("".join(f"{line}\n" for line in ordered).encode())

@@ -91,16 +91,18 @@ def encounters(clusters: list[Cycle], reach: int) -> Iterator[tuple[int, int]]:
     if len(fleets) < 2:
         return
     # Each cluster is set against those of the larger fleets only, so a salvo of any length costs little.
-    by_size = sorted(fleets.values(), key=len)
-    clusters, sizes = [cluster for fleet in by_size for cluster in fleet], [len(fleet) for fleet in by_size[:-1]]
-    velocities = np.array([(cluster.dx / cluster.period, cluster.dy / cluster.period) for cluster in clusters])
+    by_size = sorted(fleets, key=lambda velocity: len(fleets[velocity]))
+    clusters = [cluster for velocity in by_size for cluster in fleets[velocity]]
+    sizes = [len(fleets[velocity]) for velocity in by_size]
+    velocities = np.repeat(by_size, sizes, axis=0)
+    next_fleets = np.repeat(np.cumsum(sizes), sizes)
     lows, highs = np.empty_like(velocities), np.empty_like(velocities)
     for index, cluster in enumerate(clusters):
         steady = cluster.batch.cells[:, :2]
         if cluster.moves:
             steady = steady - np.outer(np.arange(cluster.period).repeat(cluster.batch.populations), velocities[index])
         lows[index], highs[index] = steady.min(axis=0), steady.max(axis=0)
-    for index, rest in enumerate(np.repeat(np.cumsum(sizes), sizes).tolist()):
+    for index, rest in enumerate(next_fleets[: -sizes[-1]].tolist()):
         deadline.check()
         # Their boxes are in reach while closing speed times time is between these. The half covers rounding.
         closing = velocities[index] - velocities[rest:]
