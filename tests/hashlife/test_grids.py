@@ -232,11 +232,11 @@ def test_a_board_on_threads_with_sleeping_tiles_matches_golly(name, grid, golly,
     array[50:-50, 50:-50] = 0
     start = partial(quadrat.Pattern.from_numpy, array, f"{name}:{grid}", x=bounded.bounds[0], y=bounded.bounds[1])
     quadrat.save(start(), tmp_path / "start.rle")
-    expected = bgolly(tmp_path / "start.rle", 182)[0]
+    expected = bgolly(tmp_path / "start.rle", 402)[0]
     # The rim is stepped apart, and then with the rest.
     for least_across in (0, 99):
         tuned(tiles_for_a_thread=1, least_across_for_a_rim=least_across, contention=Contention(tolerated=1000))
-        assert normalised(cells_of(on_a_board(start(), 21, 161))) == expected, least_across
+        assert normalised(cells_of(on_a_board(start(), 41, 361))) == expected, least_across
 
 
 def test_a_board_skips_cycles():
