@@ -14,7 +14,7 @@ from quadrat.rules.rule import Automaton
 
 @cache
 def program() -> Program:
-    return Program("quadrat.analysis.native.program", "analysis/native", "the analysis")
+    return Program("quadrat.analysis.native.program", "the analysis")
 
 
 @lru_cache(maxsize=64)

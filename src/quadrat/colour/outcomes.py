@@ -21,7 +21,7 @@ _ROWS_AT_ONCE = 1 << 18
 
 @cache
 def _program() -> Program:
-    return Program("quadrat.colour.native.program", "colour/native", "the search for colourings")
+    return Program("quadrat.colour.native.program", "the search for colourings")
 
 
 class Circuit:

@@ -96,7 +96,7 @@ class Carried:
 
 @cache
 def scanners() -> Program:
-    return Program("quadrat.formats.native.scanners", "formats/native", "the file readers")
+    return Program("quadrat.formats.native.scanners", "the file readers")
 
 
 def line_of(text: str, position: int) -> int:

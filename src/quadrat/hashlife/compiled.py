@@ -7,16 +7,16 @@ from quadrat.jit.cache import Program
 
 @cache
 def program() -> Program:
-    return Program("quadrat.hashlife.native.engine", "hashlife/native", "the engine")
+    return Program("quadrat.hashlife.native.engine", "the engine")
 
 
 @cache
 def byte_board_program() -> Program:
     """This is compiled apart, so that only those who run Larger than Life wait for it."""
-    return Program("quadrat.hashlife.native.byte_board", "hashlife/native", "the stepper for Larger than Life")
+    return Program("quadrat.hashlife.native.byte_board", "the stepper for Larger than Life")
 
 
 @cache
 def streamlife_program(may_compile: bool = True) -> Program:
     """This is compiled apart too. Raises NotCompiled if it isn't in the cache and may not be compiled."""
-    return Program("quadrat.hashlife.native.streamlife", "hashlife/native", "StreamLife", may_compile=may_compile)
+    return Program("quadrat.hashlife.native.streamlife", "StreamLife", may_compile=may_compile)

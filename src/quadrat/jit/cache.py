@@ -24,6 +24,7 @@ import xxhash
 
 from quadrat import files
 from quadrat.errors import QuadratError, warn
+from quadrat.jit.sources import source_digest
 
 MAX_CACHED_FILES = 2000
 
@@ -65,20 +66,18 @@ class Library:
 class Program:
     """The functions that a Numba module lists in EXPORTS. They take pointers and integers, and return an
     integer. They run without the GIL.
-
-    `folder` is the module's own, and `uses` lists any others whose source is compiled into it.
     """
 
-    def __init__(
-        self, module: str, folder: str, description: str, uses: Iterable[str] = (), may_compile: bool = True
-    ) -> None:
+    def __init__(self, module: str, description: str, may_compile: bool = True) -> None:
         def build() -> tuple[llvm.ModuleRef, Notes]:
             if not may_compile:
                 raise NotCompiled
             _log.warning("Compiling %s for this CPU. This takes a few seconds, once.", description)
             return _through_numba(module)
 
-        self._library = load(module.rpartition(".")[2], [source_digest("jit", folder, *uses)], build)
+        self._library = load(
+            module.rpartition(".")[2], [source_digest(module, "quadrat.jit.__main__", __name__)], build
+        )
         self._functions = {
             name: ctypes.CFUNCTYPE(ctypes.c_int64, *(ctypes.c_void_p if p else ctypes.c_int64 for p in pointers))(
                 self._library.address(name)
@@ -148,17 +147,10 @@ def cache_folder() -> Path:
     return Path(os.environ.get("QUADRAT_CACHE") or platformdirs.user_cache_dir("quadrat", appauthor=False))
 
 
-@cache
-def source_digest(*folders: str) -> str:
-    """Changes whenever the source in these folders of the package does."""
-    paths = {Path(__file__)}
-    for folder in folders:
-        sources = list((_PACKAGE / folder).glob("*.py"))
-        # A folder that had moved would hash as empty, and edits to it would then run stale code.
-        if not sources:
-            raise FileNotFoundError(f"the package has no source in {folder}")
-        paths.update(sources)
-    return xxhash.xxh3_128_hexdigest(b"".join(path.read_bytes() for path in sorted(paths)))
+def load_kernel(module: str, key: Iterable[str], build: Callable[[], tuple[llvm.ModuleRef, Notes]]) -> Library:
+    """Return the machine code that a module emits for one rule, which `key` must identify."""
+    # A rule brings its own circuit, so a kernel is also made from the source of every family of rules.
+    return load("kernel", (*key, source_digest(module, "quadrat.rules.lookup")), build)
 
 
 def load(name: str, key: Iterable[str], build: Callable[[], tuple[llvm.ModuleRef, Notes]]) -> Library:

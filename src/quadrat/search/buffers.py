@@ -18,7 +18,7 @@ from quadrat.analysis.simulator import Watcher
 from quadrat.errors import LimitError
 from quadrat.hashlife.kernels.kernel import patch_kernel_for
 from quadrat.hashlife.native.structs import PATCH_SIDE, PATCH_SPAN
-from quadrat.jit.cache import Library, Notes, Program, load, source_digest, vector_bits
+from quadrat.jit.cache import Library, Notes, Program, load_kernel, vector_bits
 from quadrat.rules.circuit import plane_count
 from quadrat.rules.rule import Automaton, automaton_of
 from quadrat.search.native import structs
@@ -38,7 +38,7 @@ _own = threading.local()
 
 @cache
 def program() -> Program:
-    return Program("quadrat.search.native.program", "search/native", "the searches", uses=["hashlife/native"])
+    return Program("quadrat.search.native.program", "the searches")
 
 
 @lru_cache(maxsize=64)
@@ -48,8 +48,7 @@ def _strip_kernel_for(automaton: Automaton) -> Library:
 
         return llvm.parse_assembly(str(strip_kernel.build(automaton, vector_bits()))), {}
 
-    sources = source_digest("hashlife/kernels", "hashlife/native", "rules", "search", "search/native")
-    return load("kernel", ("strips", automaton.digest, automaton.family, sources), build)
+    return load_kernel(__name__, ("strips", automaton.digest, automaton.family), build)
 
 
 def workbench(rule: StoredRule) -> "Workbench":

@@ -28,7 +28,7 @@ _ROOM = 1 << 22
 
 @cache
 def _program() -> Program:
-    return Program("quadrat.synthesis.tracer.program", "synthesis/tracer", "the search for recolourings")
+    return Program("quadrat.synthesis.tracer.program", "the search for recolourings")
 
 
 @dataclass(frozen=True)

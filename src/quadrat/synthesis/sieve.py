@@ -83,7 +83,7 @@ class Lead:
 
 @cache
 def program() -> Program:
-    return Program("quadrat.synthesis.native.program", "synthesis/native", "the search for syntheses")
+    return Program("quadrat.synthesis.native.program", "the search for syntheses")
 
 
 def _longs(array: Any) -> Any:

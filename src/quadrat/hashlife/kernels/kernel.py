@@ -173,11 +173,5 @@ def _build_sums(automaton: Automaton) -> tuple[llvm.ModuleRef, dict[str, Any]]:
 
 
 def _cached(automaton: Automaton, shape: str, build: Callable[[], tuple[llvm.ModuleRef, dict[str, Any]]]) -> Kernel:
-    key = (
-        shape,
-        automaton.digest,
-        automaton.family,
-        cache.source_digest("hashlife/kernels", "hashlife/native", "rules"),
-    )
-    library = cache.load("kernel", key, build)
+    library = cache.load_kernel(__name__, (shape, automaton.digest, automaton.family), build)
     return Kernel(library.notes["side"], library, Stages(automaton.diagram) if library.notes["table"] else None)

@@ -20,7 +20,7 @@ _EFFORT, _FINDS_AT_ONCE = 200_000, 1024
 
 @cache
 def program() -> Program:
-    return Program("quadrat.search.enumeration.native.program", "search/enumeration/native", "the enumeration")
+    return Program("quadrat.search.enumeration.native.program", "the enumeration")
 
 
 class Tree:

@@ -22,8 +22,7 @@ _BITS = {"a": 4, "b": 2, "c": 1, "f": 4, "e": 2, "d": 1}
 
 @cache
 def program() -> Program:
-    module = "quadrat.search.particles.native.program"
-    return Program(module, "search/particles/native", "the survey", uses=["analysis/native"])
+    return Program("quadrat.search.particles.native.program", "the survey")
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,7 @@ _FIELDS: dict[str, Any] = {field[0]: field[1] for field in Strip._fields_}
 
 @cache
 def program() -> Program:
-    return Program("quadrat.search.solvers.native.program", "search/solvers/native", "the search for ships")
+    return Program("quadrat.search.solvers.native.program", "the search for ships")
 
 
 def first_tasks(request: Request) -> list[Task]:

@@ -78,5 +78,4 @@ def kernel_for(automaton: Automaton, side: int) -> cache.Library:
         emitter = _BoardEmitter(side // 2, cache.vector_bits())
         return llvm.parse_assembly(str(emitter.board(automaton.circuit()))), {"vectors": emitter.vectors}
 
-    sources = cache.source_digest("hashlife/kernels", "rules", "synthesis/native")
-    return cache.load("kernel", ("salvo board", str(side), automaton.digest, automaton.family, sources), build)
+    return cache.load_kernel(__name__, ("salvo board", str(side), automaton.digest, automaton.family), build)

@@ -1,0 +1,46 @@
+import ast
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import quadrat
+from quadrat.jit.sources import imports_of, source_digest
+
+PACKAGE = Path(quadrat.__file__).parent
+MODULES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
+}
+
+
+def test_imports_are_found_as_pythons_parser_finds_them():
+    for module, path in MODULES.items():
+        parsed = set()
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                parsed |= {alias.name for alias in node.names} - {"quadrat"}
+            if isinstance(node, ast.ImportFrom):
+                parsed |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+        assert parsed & MODULES.keys() <= imports_of(module) <= MODULES.keys(), module
+
+
+def test_a_digest_changes_with_what_is_imported_and_with_nothing_else(tmp_path):
+    copy = shutil.copytree(PACKAGE, tmp_path / "quadrat", ignore=shutil.ignore_patterns("__pycache__"))
+
+    def digest_after_editing(name):
+        with (copy / name).open("a") as file:
+            file.write("# An edit.\n")
+        code = "from quadrat.jit.sources import *; print(source_digest('quadrat.hashlife.native.engine'))"
+        return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip()
+
+    unedited = source_digest("quadrat.hashlife.native.engine")
+    assert digest_after_editing("web/app.py") == unedited
+    assert digest_after_editing("jit/intrinsics.py") != unedited
+
+
+def test_a_module_that_has_moved_is_not_hashed_as_empty():
+    with pytest.raises(FileNotFoundError, match="moved"):
+        source_digest("quadrat.hashlife.moved")
