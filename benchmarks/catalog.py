@@ -16,10 +16,10 @@ from measure import QUADRAT, interleaved, machine, median, print_heading, print_
 
 import quadrat
 from quadrat.api.catalog import database_of
-from quadrat.catalog import prices
 from quadrat.properties import Entry, Occurrence, Origin, key_of
 from quadrat.store import fragments, writer
 from quadrat.store.records import Record, StoredRule
+from quadrat.synthesis.recipes import costs
 from quadrat.web.app import create_app
 
 PAGE = 20
@@ -72,7 +72,7 @@ def invented(total: int) -> Iterator[Record]:
 
 def filled(path: Path, total: int) -> quadrat.Catalog:
     from quadrat.analysis.cells import of_pattern
-    from quadrat.catalog.sketches import island_digests
+    from quadrat.catalog.fragment_index import island_digests
 
     catalog, records, draw = quadrat.open_catalog(path), invented(total), random.Random(1)
     database, digests = (
@@ -85,7 +85,7 @@ def filled(path: Path, total: int) -> quadrat.Catalog:
             parts = [digests[name] for name, share in PARTS.items() if draw.random() < max(share, 100 / total)]
             sketches.append((number, record.key, fragments.Sketch([draw.getrandbits(60), *parts], b"")))
         database.write(fragments.put, sketches)
-    prices.update(database)
+    costs.update(database)
     database.update_statistics()
     return catalog
 

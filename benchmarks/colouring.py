@@ -9,13 +9,13 @@ from measure import HERE, machine, print_heading, print_row
 
 import quadrat
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.simulator import Watcher
+from quadrat.analysis.simulator import Observer
 from quadrat.colour.ancestry import Palette
 from quadrat.hashlife.engine import universe_for
 from quadrat.hashlife.steppers.selection import cell_stepper
 from quadrat.rules.rule import automaton_of
-from quadrat.synthesis import gliders, steps
-from quadrat.synthesis.cheapest import ancestry_of
+from quadrat.synthesis.recipes.routes import ancestry_of
+from quadrat.synthesis.steps import gliders, replay
 
 sys.path.append(str(HERE.parent))
 from tools import step_folder
@@ -31,11 +31,11 @@ def ten_gliders() -> list[gliders.Glider]:
 
 
 def main() -> None:
-    quadlife = Watcher(quadrat.load_rule("QuadLife"))
+    quadlife = Observer(quadrat.load_rule("QuadLife"))
     collision = ten_gliders()
     paints = np.array(list(itertools.product(range(4), repeat=10)), np.uint8)
     began = time.perf_counter()
-    step = steps.replay(arrays.NOTHING, collision, quadlife.plain, "")
+    step = replay.replay(arrays.NOTHING, collision, quadlife.plain, "")
     outputs = Palette(automaton_of(quadlife.rule)).evaluate(ancestry_of(step, quadlife.plain), paints)
     circuit = time.perf_counter() - began
 

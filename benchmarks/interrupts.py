@@ -94,8 +94,8 @@ def main() -> None:
         "alembic.command",
         "quadrat.cli",
         "quadrat.api.imports",
-        "quadrat.catalog.census",
-        "quadrat.catalog.check",
+        "quadrat.search.census.job",
+        "quadrat.api.check",
     ]
     multiprocessing.set_forkserver_preload(modules)
     print(f"{machine()}.\n")

@@ -9,8 +9,8 @@ from pathlib import Path
 from measure import HERE, machine, print_heading, print_row
 
 import quadrat
-from quadrat.synthesis.gliders import watcher_for
-from quadrat.synthesis.sieve import Aim, Wanted, sieve_for
+from quadrat.synthesis.salvos.salvo_filter import Aim, Wanted, sieve_for
+from quadrat.synthesis.steps.gliders import observer_for
 
 sys.path.append(str(HERE.parent))
 from tools.collide import niemiec
@@ -47,8 +47,8 @@ def show_coverage(catalog: quadrat.Catalog, listed: dict[str, int]) -> None:
 
 def show_speed(catalog: quadrat.Catalog) -> None:
     """Both look for one rare object among random collisions of four gliders, on one core."""
-    watcher, code = watcher_for(quadrat.load_rule("Life")), "xs10_4al96"
-    sieve, wanted = sieve_for(watcher), Wanted([code], watcher)
+    observer, code = observer_for(quadrat.load_rule("Life")), "xs10_4al96"
+    sieve, wanted = sieve_for(observer), Wanted([code], observer)
     searches = {
         "synth search": lambda count, seed: catalog.search_steps(
             gliders=4, collisions=count, seed=seed, want=[quadrat.load(code)], workers=1

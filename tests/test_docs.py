@@ -14,7 +14,7 @@ from quadrat.commands.app import app
 from quadrat.store import schema
 from tools import reference
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -37,7 +37,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_examples_give_what_they_show(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"quadrat": quadrat}
@@ -57,21 +57,23 @@ def test_examples_give_what_they_show(page, tmp_path, monkeypatch):
             exec(block, names)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_somewhere(page):
     text = re.sub(r"(?s)```.*?```", "", page.read_text())
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / file if file else page
         assert target.exists() and (not anchor or anchor in anchors(target)), f"{file}#{anchor}"
-    assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text()
+    assert page.name == "README.md" or page.relative_to(ROOT).as_posix() in PAGES[0].read_text()
 
 
 def test_the_manual_covers_every_command_and_table():
     manual = "".join(page.read_text() for page in PAGES)
     assert [name for name in get_command(app).list_commands(None) if f"# {name}\n" not in manual] == []
-    assert [name for name in schema.metadata.tables if f"`{name}`" not in (ROOT / "docs/schema.md").read_text()] == []
+    assert [
+        name for name in schema.metadata.tables if f"`{name}`" not in (ROOT / "docs/reference/schema.md").read_text()
+    ] == []
 
 
 def test_the_reference_is_up_to_date_and_whole():
-    assert (ROOT / "docs/reference.md").read_text() == reference.page(), "run python -m tools.reference"
+    assert (ROOT / "docs/reference/python.md").read_text() == reference.page(), "run python -m tools.reference"
     assert reference.undocumented() == []

@@ -10,12 +10,13 @@ from pathlib import Path
 
 from quadrat.api.catalog import Catalog, database_of
 from quadrat.api.load import load
-from quadrat.catalog import prices, recipes, syntheses
 from quadrat.colour.subject import subject_of
 from quadrat.store.database import Database
 from quadrat.store.records import Step
-from quadrat.synthesis import step_files
-from quadrat.synthesis.cheapest import Way
+from quadrat.synthesis.recipes import answers, costs
+from quadrat.synthesis.recipes.routes import Way
+from quadrat.synthesis.search import collision_job
+from quadrat.synthesis.steps import step_files
 from tools import step_folder
 
 BLOCK, TUB, BOAT = "xs4_33", "xs4_252", "xs5_253"
@@ -30,7 +31,7 @@ def niemiec() -> list[dict[str, str]]:
 
 def cheapest(catalog: Catalog, code: str) -> list[Way]:
     """A way to each known colouring in QuadLife, cheapest first."""
-    routes = recipes.routes_to(database_of(catalog), subject_of(load(code)), code)
+    routes = answers.routes_to(database_of(catalog), subject_of(load(code)), code)
     routes.explore()
     ways = (routes.ways(code, colouring)[0] for colouring in routes.costs(code))
     return sorted(ways, key=lambda way: (way.cost, way.colouring))
@@ -42,10 +43,10 @@ def multicolour_cost(ways: list[Way]) -> int | None:
 
 def store_lines(catalog: Catalog, lines: list[str], source: str) -> None:
     """Store steps of Life. Unlike an import, this gives objects that are already known no new origin."""
-    database, watcher = database_of(catalog), step_folder.LIFE
-    steps = [step_files.from_line(line, watcher, source) for line in lines]
-    database.write(syntheses.put, syntheses.records_for(database, watcher, steps))
-    prices.update(database)
+    database, observer = database_of(catalog), step_folder.LIFE
+    steps = [step_files.from_line(line, observer, source) for line in lines]
+    database.write(collision_job.put, collision_job.records_for(database, observer, steps))
+    costs.update(database)
 
 
 def _search(catalog: Catalog) -> None:

@@ -13,7 +13,7 @@ import quadrat
 from quadrat import Pattern
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import analyse
-from quadrat.analysis.simulator import Watcher
+from quadrat.analysis.simulator import Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.etpca import LETTERS, UPWARD, Particle, state_of
 from quadrat.rules.rule import automaton_of
@@ -36,9 +36,9 @@ def moved(piece: Piece, dx: int, dy: int) -> Piece:
 
 def forms(pattern: Pattern, period: int) -> list[Piece]:
     """Each phase and orientation in which an object can meet the glider, with its middle at the origin."""
-    watcher, found = Watcher(RULE), {}
+    observer, found = Observer(RULE), {}
     for degrees in range(0, 360, 60):
-        for phase in watcher.generations(arrays.of_pattern(pattern.rotated(degrees)), period - 1):
+        for phase in observer.generations(arrays.of_pattern(pattern.rotated(degrees)), period - 1):
             if phase[0, 2] & UPWARD:
                 found[arrays.form(phase)] = arrays.shifted(phase, *-phase[:, :2].mean(axis=0).round().astype(int))
     return [

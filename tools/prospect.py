@@ -10,13 +10,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from quadrat.api.catalog import Catalog, database_of, open_catalog
-from quadrat.catalog import jobs
-from quadrat.catalog.prospector import ProspectorJob
-from quadrat.search.parallel import Workers
+from quadrat.jobs import runner
+from quadrat.jobs.workers import Workers
 from quadrat.store import steps as stored_steps
 from quadrat.store.database import Database
 from quadrat.store.records import Step
-from quadrat.synthesis import gliders, likeness
+from quadrat.synthesis.recipes import costs
+from quadrat.synthesis.search import likeness
+from quadrat.synthesis.search.recipe_job import ProspectorJob
+from quadrat.synthesis.steps import gliders
 from tools import step_folder
 from tools.collide import niemiec
 from tools.step_folder import LIFE
@@ -69,7 +71,9 @@ def search(work: Catalog, goals: Sequence[str], stones: Sequence[str], tasks: in
     """Gives the cost of each goal that has one."""
     job = ProspectorJob(database_of(work), LIFE, goals, stones, tasks)
     job.prospector.dearest_stone = DEAREST_STONE
-    return jobs.run(job, Workers(workers))
+    report = runner.run(job, Workers(workers))
+    costs.update(job.database)
+    return report
 
 
 def main() -> None:

@@ -16,17 +16,17 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import quadrat
-from quadrat import entries
+from quadrat.catalog import entries
 from quadrat.colour.ancestry import Palette
 from quadrat.rules.rule import automaton_of
 from quadrat.store.records import Step
-from quadrat.synthesis.cheapest import Routes
-from quadrat.synthesis.converters import Converter, Converters
-from quadrat.synthesis.graph import Graph
-from quadrat.synthesis.prospector import Prospector
-from quadrat.synthesis.recolouring import Need, Recolouring, Search, Steering, aims_at, stock_of
-from quadrat.synthesis.sieve import Aim, Lead, sieve_for
-from quadrat.synthesis.tasks import with_converters
+from quadrat.synthesis.recipes.graph import Graph
+from quadrat.synthesis.recipes.routes import Routes
+from quadrat.synthesis.salvos.converters import Converter, Converters
+from quadrat.synthesis.salvos.salvo_filter import Aim, Lead, sieve_for
+from quadrat.synthesis.search.recipe_search import Prospector
+from quadrat.synthesis.search.recolouring import Need, Recolouring, Search, Steering, aims_at, stock_of
+from quadrat.synthesis.search.worker import with_converters
 from tools import collide, step_folder
 from tools.step_folder import LIFE
 

@@ -1,4 +1,4 @@
-"""`python -m tools.reference` writes docs/reference.md from the docstrings of the public names."""
+"""`python -m tools.reference` writes docs/reference/python.md from the docstrings of the public names."""
 
 import ast
 import dataclasses
@@ -13,11 +13,11 @@ from typing import Any
 import quadrat
 from quadrat import files
 
-PATH = Path(__file__).resolve().parents[1] / "docs" / "reference.md"
+PATH = Path(__file__).resolve().parents[1] / "docs" / "reference" / "python.md"
 _INTRODUCTION = """\
 # API reference
 
-`python -m tools.reference` writes this page from the docstrings. [Python](python.md) is the guide.
+`python -m tools.reference` writes this page from the docstrings. [Python](../guides/python.md) is the guide.
 """
 
 

@@ -1,4 +1,4 @@
-"""Replay the lines of steps/*.sjk, and write the starter catalog's steps and docs/costs.md from them."""
+"""Replay the lines of steps/*.sjk, and write the starter catalog's steps and docs/results/costs.md from them."""
 
 import argparse
 import subprocess
@@ -15,7 +15,7 @@ from quadrat.store import objects, shipped_steps
 from quadrat.store.database import Database
 from tools import collide, costs, step_folder
 
-COSTS = Path(__file__).parent.parent / "docs" / "costs.md"
+COSTS = Path(__file__).parent.parent / "docs" / "results" / "costs.md"
 
 
 def ship() -> None:

@@ -10,14 +10,17 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from quadrat import colourings, entries, files
+from quadrat import colourings, files
 from quadrat.api.catalog import Catalog, database_of
 from quadrat.api.load import load
-from quadrat.catalog import census, jobs, searches, starter
+from quadrat.catalog import entries, starter
 from quadrat.catalog.starter import SOURCE
+from quadrat.jobs import runner
+from quadrat.jobs.workers import Workers
 from quadrat.properties import SOUP_MAX_GENERATION, SOUP_MIN_LIFESPAN, Origin
 from quadrat.rules.lookup import load_rule
-from quadrat.search.parallel import Workers
+from quadrat.search.census import job as census_job
+from quadrat.search.rectangle import job as rectangle_job
 from quadrat.store import enumerated, objects, writer
 from quadrat.store.database import Database
 from tools import collide, survey
@@ -49,12 +52,14 @@ def discover(catalog: Catalog) -> None:
     """These are the public census and search, under sources of their own."""
     database = database_of(catalog)
     for name, count in CENSUSES.items():
-        haul = census.plan(load_rule(name), "C1", "starter_", SOUP_MAX_GENERATION, SOUP_MIN_LIFESPAN)
-        jobs.run(census.CensusJob(database, replace(haul, source="starter census"), count), Workers())
+        haul = census_job.plan(load_rule(name), "C1", "starter_", SOUP_MAX_GENERATION, SOUP_MIN_LIFESPAN)
+        runner.run(census_job.CensusJob(database, replace(haul, source="starter census"), count), Workers())
     for name, kinds, rows, columns, cells, longest in SEARCHES:
         for kind in kinds.split():
-            asked = searches.parameters(load_rule(name), kind, rows, columns, cells, longest, None, find_all=True)
-            jobs.run(searches.SearchJob(database, asked, searches.BEGINNING, source="starter search"), Workers())
+            asked = rectangle_job.parameters(load_rule(name), kind, rows, columns, cells, longest, None, find_all=True)
+            runner.run(
+                rectangle_job.SearchJob(database, asked, rectangle_job.BEGINNING, source="starter search"), Workers()
+            )
 
 
 def colour(catalog: Catalog) -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 import quadrat
 from quadrat import files
 from quadrat.store.records import Step
-from quadrat.synthesis import gliders, step_files
+from quadrat.synthesis.steps import gliders, step_files
 
 FOLDER = Path(__file__).with_name("steps")
-LIFE = gliders.watcher_for(quadrat.load_rule("Life"))
+LIFE = gliders.observer_for(quadrat.load_rule("Life"))
 
 
 def lines(pattern: str = "*.sjk") -> list[str]:

@@ -1,6 +1,7 @@
 """The survey of the 18 reversible ETPCAs whose background is blank.
 
-It writes docs/survey.md from the starter catalog. With --search it does the searching instead, and lists the finds in
+It writes docs/results/survey.md from the starter catalog. With --search it does the searching instead,
+and lists the finds in
 survey.csv, from which `tools.starter` takes them.
 """
 
@@ -15,12 +16,13 @@ from typing import NamedTuple
 import quadrat
 from quadrat import Entry, files
 from quadrat.api.catalog import Catalog
-from quadrat.catalog import starter, surveys
+from quadrat.catalog import starter
 from quadrat.rules.rule import automaton_of
-from quadrat.search.particles.survey import WIDEST
+from quadrat.search.particles import job as survey_job
+from quadrat.search.particles.worker import WIDEST
 from quadrat.store.database import Database
 
-PAGE = Path(__file__).parents[1] / "docs" / "survey.md"
+PAGE = Path(__file__).parents[1] / "docs" / "results" / "survey.md"
 FINDS = Path(__file__).with_name("survey.csv")
 SOURCE = "starter survey"
 MORITAS = "0347"
@@ -61,7 +63,7 @@ def search(catalog: Catalog) -> Iterator[tuple[str, str]]:
     for identifier, bound in ((each, bound) for some, bounds in BOUNDS.items() for each in some for bound in bounds):
         rule = quadrat.load_rule(f"ETPCA-{identifier}")
         print(rule, bound, catalog.survey(rule=rule, **bound._asdict()), flush=True)
-        for entry in catalog.iter_query(rule=rule, note=surveys.request(rule, **bound._asdict()).note):
+        for entry in catalog.iter_query(rule=rule, note=survey_job.request(rule, **bound._asdict()).note):
             with warnings.catch_warnings(action="ignore", category=quadrat.QuadratWarning):
                 image = quadrat.load(entry.rle or "").flipped().with_rule(f"ETPCA-{mirror_of(identifier)}")
             yield str(rule), entry.apgcode or ""
@@ -83,7 +85,7 @@ def page() -> str:
     return f"""# The small objects of the reversible ETPCAs
 
 `python -m tools.survey` makes this page from the starter catalog, which has all {total:,} of these objects.
-Eighteen [ETPCAs](etpca.md) are reversible and leave empty space empty. Nine of them conserve particles.
+Eighteen [ETPCAs](../guides/etpca.md) are reversible and leave empty space empty. Nine of them conserve particles.
 
 ```sh
 quadrat catalog query --rule ETPCA-0157 --kind spaceship --sort period
@@ -91,7 +93,8 @@ quadrat catalog query --rule ETPCA-0157 --kind spaceship --sort period
 
 ## The bounds
 
-Each row is one [`survey`](etpca.md#survey). It has every strict object with a phase of at most so many particles
+Each row is one [`survey`](../guides/etpca.md#survey).
+It has every strict object with a phase of at most so many particles
 within the radius, unless its period or its most particles are greater than the row's, or it is ever more than
 {WIDEST} squares across. A mirror rule's objects are the reflections.
 `python -m tools.survey --search FILE` repeats the searches, and keeps its progress in that file.

@@ -21,7 +21,7 @@ Census = dict[str, int]
 
 @dataclass(frozen=True, kw_only=True)
 class Properties:
-    """None is what doesn't apply, or was beyond a limit. docs/identify.md defines each."""
+    """None is what doesn't apply, or was beyond a limit. docs/guides/identify.md defines each."""
 
     rule: str
     kind: str

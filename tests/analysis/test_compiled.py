@@ -13,7 +13,7 @@ from quadrat import FormatError, identify, load
 from quadrat.analysis import canonical, periods
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Batch
-from quadrat.analysis.simulator import Watcher
+from quadrat.analysis.simulator import Observer
 from quadrat.formats import apgcode, rle
 from quadrat.hashlife import measurement
 
@@ -24,13 +24,13 @@ def listed(cells):
 
 @pytest.mark.parametrize("name", [name for name in FAMILIES if "Polygon40" not in name])
 def test_lists_step_as_the_naive_simulator_does(name):
-    watcher = Watcher(rule(name))
+    observer = Observer(rule(name))
     for seed, far in itertools.product(range(2), (0, 1 << 47)):
         cells = naive.soup(seed, rule(name).states, 5, 4)
         cells |= {(x + far + 9, y - far): state for (x, y), state in cells.items()}
         if not cells:
             continue
-        for found in watcher.generations(listed(cells), 4):
+        for found in observer.generations(listed(cells), 4):
             assert found.tolist() == listed(cells).tolist()
             cells = naive.run(FAMILIES[name], cells, 1)
 
@@ -38,23 +38,23 @@ def test_lists_step_as_the_naive_simulator_does(name):
 def test_a_history_longer_than_one_piece_with_a_flashing_background():
     flashing, cells = naive.generations_rule({0, 1, 3}, {0, 2}), naive.soup(1, 2, 9, 9)
     for parity in (0, 1):
-        found = Watcher(rule("B013/S02"), parity).advanced(listed(cells), 7)
+        found = Observer(rule("B013/S02"), parity).advanced(listed(cells), 7)
         assert found.tolist() == listed(naive.run_b0(flashing, cells, parity, 7)).tolist()
-    acorn, watcher = load("acorn"), Watcher(rule("Life"))
-    assert len(list(watcher.histories(arrays.of_pattern(acorn), 5206))) > 1
-    assert len(watcher.advanced(arrays.of_pattern(acorn), 5206)) == 633
+    acorn, observer = load("acorn"), Observer(rule("Life"))
+    assert len(list(observer.histories(arrays.of_pattern(acorn), 5206))) > 1
+    assert len(observer.advanced(arrays.of_pattern(acorn), 5206)) == 633
 
 
 @pytest.mark.parametrize("cells", [[(1, 0, 1), (0, 0, 1)], [(0, 0, 1), (0, 0, 1)], [(0, 0, 2)]])
 def test_lists_that_would_mislead_the_compiled_code_are_refused(cells):
     with pytest.raises(ValueError, match="reading order"):
-        Watcher(rule("Life")).cycle(np.array(cells), 4)
+        Observer(rule("Life")).cycle(np.array(cells), 4)
 
 
 def test_the_periods_of_many_groups_at_once():
     known = {"block": 1, "blinker": 2, "glider": 4, "pulsar": 3, "pentadecathlon": 15, "acorn": 0, "gosper-gun": 0}
     groups = Batch.of([arrays.of_pattern(load(name)) for name in known])
-    assert Watcher(rule("Life")).periods(groups, 300).tolist() == list(known.values())
+    assert Observer(rule("Life")).periods(groups, 300).tolist() == list(known.values())
 
 
 def test_listing_a_pattern_wherever_it_lies():

@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from quadrat import QuadratError, entries, identify, load, load_rule
+from quadrat import QuadratError, identify, load, load_rule
+from quadrat.catalog import entries
 
 LOAFER, COPPERHEAD = "xq7_3nw17862z6952", "xq10_o5995ozes88sezw33"
 

@@ -8,14 +8,16 @@ import numpy as np
 import pytest
 from families import pattern, rule
 
-from quadrat import entries, load
+from quadrat import load
 from quadrat.analysis import ash
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis
-from quadrat.analysis.simulator import Watcher
+from quadrat.analysis.simulator import Observer
+from quadrat.catalog import entries
 from quadrat.hashlife.native.structs import Bytes, Longs, Words
-from quadrat.search.buffers import EFFORT, program, workbench
-from quadrat.search.native import structs
+from quadrat.search.census.worker import program
+from quadrat.search.field.buffers import EFFORT, buffers_for
+from quadrat.search.field.native import structs
 
 
 def compiled_verdict(bench, cells, max_generation):
@@ -38,13 +40,13 @@ def compiled_verdict(bench, cells, max_generation):
 
 @pytest.mark.parametrize("name", ["B3/S23", "B3/S2-i34q", "B2/S34H", "B013/S02", "ETPCA-0157"])
 def test_both_find_the_same_ash_in_soups(name):
-    bench, proved = workbench(entries.stored_rule(rule(name))), 0
+    bench, proved = buffers_for(entries.stored_rule(rule(name))), 0
     side = 2 if "ETPCA" in name or "B0" in name else 7
     for seed in range(25):
         cells = arrays.of_pattern(pattern(name, naive.soup(seed, rule(name).states, side, side)))
         if len(cells) and (verdict := compiled_verdict(bench, cells, 600)):
             generation, census = verdict
-            found = Analysis(cells, bench.watcher, 8192).identity
+            found = Analysis(cells, bench.observer, 8192).identity
             assert (found.lifespan or 0) <= generation + 1024
             assert census == (found.census if found.lifespan is not None else found.parts or {found.apgcode: 1})
             proved += 1
@@ -54,12 +56,12 @@ def test_both_find_the_same_ash_in_soups(name):
 @pytest.mark.parametrize("target", ["block", "blinker", "glider", "lwss"])
 def test_both_see_the_same_ships_coming(target):
     """With no time to run, each proof must say from the lanes alone whether the glider will come near."""
-    bench, verdicts = workbench(entries.stored_rule(rule("Life"))), set()
+    bench, verdicts = buffers_for(entries.stored_rule(rule("Life"))), set()
     for lane in range(-20, 21):
         other = load(target).rotated(180).shifted(300 + lane, 300)
         both = load("glider") | (other.shifted(300, -150) if target == "lwss" else other)
         cells = arrays.of_pattern(both)
-        python = ash.settled(cells, 0, bench.watcher, 12) is not None
+        python = ash.settled(cells, 0, bench.observer, 12) is not None
         compiled = compiled_verdict(bench, cells, 0) is not None
         apart = both.advanced(4096) == load("glider").advanced(4096) | (both - load("glider")).advanced(4096)
         # A proof may be too careful about a near miss, but never wrong about a hit.
@@ -73,13 +75,13 @@ def test_both_see_the_same_ships_coming(target):
 @pytest.mark.parametrize("seed", range(20))
 def test_every_meeting_of_two_clusters_is_within_an_encounter(seed):
     """The fleets are of every size, so that each kind of cluster is sometimes the one that is left out of the loop."""
-    draw, watcher = np.random.default_rng(seed), Watcher(rule("Life"))
+    draw, observer = np.random.default_rng(seed), Observer(rule("Life"))
     clusters = []
     for name in draw.choice(["block", "blinker", "glider", "glider", "lwss"], 12):
         placed = (
             load(str(name)).rotated(90 * int(draw.integers(seed % 4 + 1))).shifted(*draw.integers(60, size=2).tolist())
         )
-        clusters.append(watcher.cycle(arrays.of_pattern(placed), 4))
+        clusters.append(observer.cycle(arrays.of_pattern(placed), 4))
     windows = list(ash.encounters(clusters, 2))
     for a, b in itertools.combinations(clusters, 2):
         own = list(ash.encounters([a, b], 2))

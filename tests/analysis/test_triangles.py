@@ -13,7 +13,7 @@ from quadrat import Pattern, QuadratError, load
 from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.separation import separate
-from quadrat.analysis.simulator import Watcher
+from quadrat.analysis.simulator import Observer
 
 GLIDER, BLOCK, FIN, ROTATOR = (load(f"etpca-{name}") for name in ("glider", "block", "fin", "rotator"))
 
@@ -24,14 +24,14 @@ def code_of(pattern):
 
 def small_cycles(identifier, count):
     """What some random seeds come to, where that is periodic and small."""
-    chance, watcher = random.Random(identifier), Watcher(quadrat.load_rule(f"ETPCA-{identifier}"))
+    chance, observer = random.Random(identifier), Observer(quadrat.load_rule(f"ETPCA-{identifier}"))
     for _ in range(count):
         seed = [
             (chance.randrange(3), chance.randrange(2), chance.choice("abcdef")) for _ in range(chance.randint(2, 7))
         ]
-        cells = watcher.advanced(arrays.of_particles(seed), 4)
-        if 0 < len(cells) < 6 and (cycle := watcher.cycle(cells, 12)):
-            yield cycle, watcher
+        cells = observer.advanced(arrays.of_particles(seed), 4)
+        if 0 < len(cells) < 6 and (cycle := observer.cycle(cells, 12)):
+            yield cycle, observer
 
 
 def as_dict(cells):
@@ -41,8 +41,8 @@ def as_dict(cells):
 @pytest.mark.parametrize("identifier", ["0157", "0237", "0207", "0100", "0260", "0120", "0230"])
 def test_parts_equal_those_of_trying_every_division(identifier):
     sizes = set()
-    for cycle, watcher in small_cycles(identifier, 20):
-        found = [sorted(as_dict(part).items()) for part in separate(cycle, watcher).parts]
+    for cycle, observer in small_cycles(identifier, 20):
+        found = [sorted(as_dict(part).items()) for part in separate(cycle, observer).parts]
         expected = naive_etpca.parts(naive.etpca(identifier), as_dict(cycle.phases[0]), 6 * cycle.period)
         assert sorted(found) == sorted(sorted(part.items()) for part in expected)
         sizes.add(len(found))
@@ -51,10 +51,10 @@ def test_parts_equal_those_of_trying_every_division(identifier):
 
 @pytest.mark.parametrize("identifier", ["0157", "0257"])
 def test_compiled_apgcodes_equal_the_general_ones(identifier):
-    for cycle, watcher in small_cycles(identifier, 25):
+    for cycle, observer in small_cycles(identifier, 25):
         fast, slow = (
-            canonical.least(cycle.phases, watcher.rule),
-            canonical.least_in_general(cycle.phases, watcher.rule, False),
+            canonical.least(cycle.phases, observer.rule),
+            canonical.least_in_general(cycle.phases, observer.rule, False),
         )
         assert (fast.code, fast.phase, fast.cells.tolist()) == (slow.code, slow.phase, slow.cells.tolist())
 

@@ -15,7 +15,7 @@ from oracles import ROOT, answer, command, picture, refusal
 
 import quadrat
 from quadrat import QuadratError, load
-from quadrat.catalog.check import faults_of
+from quadrat.api.check import faults_of
 
 OBJECTS = ["glider", "lwss", "xp8_gk2gb3z11", "eater", "etpca-glider", "etpca-rotator", "gosper-gun", "etpca-gun"]
 OBJECTS += ["x = 3, y = 3, rule = QuadLife\nACD$A$.A!", "xq1_11_66_22/345/2/4", "x = 2, y = 1, rule = B2/S34H\n2o!"]

@@ -12,7 +12,7 @@ from oracles import answer, cells_of, decode_rle, normalised, picture, refusal, 
 
 import quadrat
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.simulator import Watcher
+from quadrat.analysis.simulator import Observer
 from quadrat.colour import blend, colourings
 from quadrat.colour.ancestry import Palette
 from quadrat.colour.subject import subject_of
@@ -30,7 +30,7 @@ def as_array(cells):
 @given(st.integers(0, 999), st.integers(0, 14))
 def test_the_circuit_agrees_with_direct_simulation(name, seed, generations):
     start, automaton = as_array(naive.soup(seed, 2, 5, 5)), automaton_of(rule(name))
-    final, ancestry = colourings.ancestry_of(start, generations, Watcher(rule(name)).plain)
+    final, ancestry = colourings.ancestry_of(start, generations, Observer(rule(name)).plain)
     paints = np.random.default_rng(seed).integers(0, automaton.states - 1, (70, len(start)), np.uint8)
     results = Palette(automaton).evaluate(ancestry, paints)
     for row in (0, 69):
@@ -118,7 +118,7 @@ def _averaged(cells, generations):
 @given(st.integers(0, 999), st.integers(0, 12))
 def test_blends_are_exact(seed, generations):
     start = as_array(cells := naive.soup(seed, 5, 5, 5))
-    final, ancestry = colourings.ancestry_of(arrays.plain(start), generations, Watcher(rule("Life")), averaging=True)
+    final, ancestry = colourings.ancestry_of(arrays.plain(start), generations, Observer(rule("Life")), averaging=True)
     blends = blend.blended(ancestry, [(Fraction(state),) for state in start[:, 2].tolist()])
     expected = _averaged({place: Fraction(state) for place, state in cells.items()}, generations)
     assert {(x, y): value for (x, y, _), (value,) in zip(final.tolist(), blends, strict=True)} == expected
@@ -127,7 +127,7 @@ def test_blends_are_exact(seed, generations):
 @pytest.mark.parametrize("name", ["glider", "beacon", "lwss", "xp4_37bkic", "xp3_32aczy0354c", "xp2_882030kgz010602"])
 def test_the_equilibrium_is_what_a_long_run_tends_to(name):
     start, period = arrays.of_pattern(quadrat.load(name)), quadrat.identify(quadrat.load(name)).period
-    lap = colourings.ancestry_of(start, period, Watcher(rule("Life")), averaging=True)[1]
+    lap = colourings.ancestry_of(start, period, Observer(rule("Life")), averaging=True)[1]
     limits, converges = blend.equilibrium(lap, [(Fraction(n**2 % 7),) for n in range(len(start))])
     later = _averaged({(x, y): n**2 % 7 for n, (x, y, _) in enumerate(start.tolist())}, 300 * period)
     reached = [later[place] for place in sorted(later, key=lambda place: place[::-1])]

@@ -59,6 +59,6 @@ import contextlib, sys, quadrat
 for text in ("glider", "3o!", "xs4_33", "missing.rle", "./missing", "missing.zip!a"):
     with contextlib.suppress(quadrat.QuadratError):
         quadrat.load(text)
-sys.exit("sqlalchemy" in sys.modules or "quadrat.catalog.arguments" in sys.modules)
+sys.exit("sqlalchemy" in sys.modules or "quadrat.api.stored_patterns" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -20,7 +20,7 @@ KINDS = ["B3/S23", "/2/3", "QuadLife", "ETPCA-0347", "Colour_Polygon40"]
 
 
 def swept(start, *legs):
-    with closing(thread_pool.Crew(cpu_count.contention)) as helpers, cpu_count.at_most(3):
+    with closing(thread_pool.ThreadPool(cpu_count.contention)) as helpers, cpu_count.at_most(3):
         board = Board(helpers)
         board.load(tree_of(start))
         for generations in legs:
@@ -81,7 +81,7 @@ def test_a_board_grows_ahead_of_what_moves_at_the_speed_of_light(name):
 
 def test_what_is_still_or_has_period_two_is_not_stepped():
     ash = quadrat.load("block") | quadrat.load("blinker").shifted(54, 0) | quadrat.load("beacon").shifted(0, 55)
-    board = Board(thread_pool.Crew(cpu_count.contention))
+    board = Board(thread_pool.ThreadPool(cpu_count.contention))
     board.load(tree_of(ash))
     board.run(8)
     assert not board._tiles.due.any() and with_tree(ash, board.tree(), 8) == ash

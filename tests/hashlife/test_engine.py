@@ -23,7 +23,7 @@ from quadrat.hashlife.steppers.hashlife import Hashlife
 from quadrat.hashlife.steppers.race import Racing
 from quadrat.hashlife.steppers.windows import Windows
 from quadrat.jit import cpu_count
-from quadrat.jit.thread_pool import Crew
+from quadrat.jit.thread_pool import ThreadPool
 
 
 def test_an_engine_has_its_own_tables_and_limits():
@@ -58,8 +58,8 @@ def test_bad_settings_are_refused_at_once(settings):
 def test_every_stepper_keeps_to_the_protocol(kind):
     cells, transition = naive.soup(1, 2, 20, 20), naive.generations_rule({0, 1, 3, 5, 6, 8}, {0, 1})
     start, done = pattern("B013568/S01", cells), 0
-    with closing(Crew(cpu_count.contention)) as crew:
-        stepper = Board(crew) if kind is Board else Tiles(tree_of(start).universe) if kind is Tiles else kind()
+    with closing(ThreadPool(cpu_count.contention)) as thread_pool:
+        stepper = Board(thread_pool) if kind is Board else Tiles(tree_of(start).universe) if kind is Tiles else kind()
         stepper.load(tree_of(start), parity_of(start))
         for generations in (0, 1, 11, 5):
             stepper.run(generations)

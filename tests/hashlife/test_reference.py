@@ -1,4 +1,4 @@
-"""The reference Hashlife in docs/hashlife.md."""
+"""The reference Hashlife in docs/internals/hashlife.md."""
 
 import re
 
@@ -12,7 +12,7 @@ import quadrat
 @pytest.fixture(scope="module")
 def reference():
     names = {"__name__": __name__}
-    exec(re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs" / "hashlife.md").read_text())[1], names)
+    exec(re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs/internals/hashlife.md").read_text())[1], names)
     return names
 
 

@@ -10,9 +10,9 @@ from catalogs import empty_catalog, exported, records
 from oracles import DATA, sql
 
 import quadrat
-from quadrat import entries
 from quadrat.analysis.analyse import analyse
 from quadrat.api.catalog import database_of
+from quadrat.catalog import entries
 from quadrat.store import writer
 
 KEPT = DATA / "catalogs"

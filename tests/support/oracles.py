@@ -78,8 +78,8 @@ _forker.set_forkserver_preload(
         "quadrat.commands.app",
         "quadrat.api.imports",
         "quadrat.api.identify",
-        "quadrat.catalog.syntheses",
-        "quadrat.catalog.runs",
+        "quadrat.synthesis.search.collision_job",
+        "quadrat.runs.saved_runs",
         "alembic.command",
     ]
 )

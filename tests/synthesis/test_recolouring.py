@@ -12,11 +12,11 @@ from test_synthesis import check_naively
 from quadrat import load
 from quadrat.colour.ancestry import Palette
 from quadrat.rules.rule import automaton_of
-from quadrat.synthesis import gliders, steps
-from quadrat.synthesis.circuits import Tracer
-from quadrat.synthesis.sieve import Aim, Wanted, sieve_for
+from quadrat.synthesis.salvos.circuits import Tracer
+from quadrat.synthesis.salvos.salvo_filter import Aim, Wanted, sieve_for
+from quadrat.synthesis.steps import gliders, replay
 
-LIFE = gliders.watcher_for(rule("Life"))
+LIFE = gliders.observer_for(rule("Life"))
 
 
 @pytest.mark.parametrize(("source", "product"), [("xs7_25ac", "xs6_696"), ("xp2_7e", "xs4_33"), ("", "xs7_2596")])
@@ -26,10 +26,10 @@ def test_the_tracers_circuits_agree_with_simulation(source, product):
     salvos, palette = hits[:, 2:].reshape(len(hits), -1, 3), Palette(automaton_of(rule("QuadLife")))
     found = list(Tracer(LIFE).novel(source, product, salvos, set()))[:3]
     assert len(found) == 3
-    target, shape = steps.cycle_of(source, LIFE), steps.cycle_of(product, LIFE).phases[0]
+    target, shape = replay.cycle_of(source, LIFE), replay.cycle_of(product, LIFE).phases[0]
     for traced in found:
         start = int(sieve.film(source, salvos[traced.row][None], 0)[0][0]) // target.period * target.period
-        cells = steps.freely(target, salvos[traced.row].tolist(), start)[:, :2].tolist()
+        cells = replay.freely(target, salvos[traced.row].tolist(), start)[:, :2].tolist()
         colours = draw.integers(0, 4, traced.ancestry.inputs, np.uint8)
         states = [*colours[: -aim.gliders], *colours[-aim.gliders :].repeat(5)]
         before = {(x, y): int(state) + 1 for (x, y), state in zip(cells, states, strict=True)}

@@ -14,10 +14,11 @@ from oracles import answer, bgolly, cells_of, command, decode_rle, normalised, r
 import quadrat
 from quadrat import QuadratError, load
 from quadrat.analysis import cells as arrays
-from quadrat.synthesis import collisions, gliders, step_files
+from quadrat.synthesis.search import collisions
+from quadrat.synthesis.steps import gliders, step_files
 from tools import collide, step_folder
 
-LIFE = gliders.watcher_for(rule("Life"))
+LIFE = gliders.observer_for(rule("Life"))
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ from quadrat.analysis.fate import (
 )
 from quadrat.analysis.marks import through_marks
 from quadrat.analysis.separation import separate, survey
-from quadrat.analysis.simulator import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD, Cycle, Watcher
+from quadrat.analysis.simulator import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD, Cycle, Observer
 from quadrat.counts import as_count
 from quadrat.errors import LimitError, QuadratError
 from quadrat.formats import rle
@@ -71,7 +71,7 @@ def analyse(
     pattern, note = (pattern, None) if with_marks else through_marks(pattern)
     x, y, _, _ = pattern.bbox or (0, 0, 0, 0)
     start = pattern if pattern.rule.bounded else pattern.shifted(-x, -y)
-    return Analysis(start, Watcher(pattern.rule, pattern.generation), max_generation, progress, note=note)
+    return Analysis(start, Observer(pattern.rule, pattern.generation), max_generation, progress, note=note)
 
 
 class Analysis:
@@ -80,7 +80,7 @@ class Analysis:
     def __init__(
         self,
         subject: Pattern | Cells,
-        watcher: Watcher,
+        observer: Observer,
         max_generation: int | str = DEFAULT_MAX_GENERATION,
         progress: Progress | None = None,
         settled_by: int = 0,
@@ -89,7 +89,7 @@ class Analysis:
         note: str | None = None,
     ) -> None:
         """`settled_by` and `period` are only hints of where to look first. A `fate` is taken on trust."""
-        self.watcher, self.rule, self.max_generation = watcher, watcher.rule, checked_limit(max_generation)
+        self.observer, self.rule, self.max_generation = observer, observer.rule, checked_limit(max_generation)
         self._subject, self._progress, self._fate = subject, progress, fate
         self.settled_by, self._period, self._note = settled_by, period, note
         self.cells: Cells | None
@@ -107,14 +107,14 @@ class Analysis:
             return self._subject
         # The first pattern in a rule may have to compile it.
         with deadline.paused():
-            return arrays.to_pattern(self._subject, self.rule, self.watcher.parity)
+            return arrays.to_pattern(self._subject, self.rule, self.observer.parity)
 
     @cached_property
     def fate(self) -> Fate:
         fate = self._fate
         if fate is None and self.cells is not None and not self.settled_by:
-            fate = quick_fate(self.cells, self.watcher, self.max_generation, self._period)
-        return fate or fate_of(self.start, self.watcher, self.max_generation, self._progress, None, self.settled_by)
+            fate = quick_fate(self.cells, self.observer, self.max_generation, self._period)
+        return fate or fate_of(self.start, self.observer, self.max_generation, self._progress, None, self.settled_by)
 
     @cached_property
     def identity(self) -> Identity:
@@ -147,7 +147,7 @@ class Analysis:
 
     def given_up(self, limit: str) -> "Analysis":
         """An analysis of the same cells whose fate is unknown, because of a limit."""
-        return Analysis(self.listed(), self.watcher, self.max_generation, fate=Unknown(limit))
+        return Analysis(self.listed(), self.observer, self.max_generation, fate=Unknown(limit))
 
     def _at_first_sight(self) -> Identity:
         cells, automaton = self.cells, automaton_of(self.rule)
@@ -188,14 +188,14 @@ class Analysis:
             kind = "settles" if fate.final_population else "dies"
         found = replace(found, kind=kind, lifespan=fate.lifespan, final_population=fate.final_population)
         # A bounded grid has no census to give the period, and a bug is mostly drawn a little before its cycle begins.
-        if fate.motion and (self.rule.bounded or self.watcher.radius > 1):
+        if fate.motion and (self.rule.bounded or self.observer.radius > 1):
             period, displacement = fate.motion
             found = replace(found, period=period, displacement=displacement, speed=self._speed(period, displacement))
         if fate.clusters is None:
             yield replace(found, limit="its ash is not separated on a bounded grid" if self.rule.bounded else _TOO_LONG)
             return
         yield found
-        counts = census(fate.clusters, self.watcher)
+        counts = census(fate.clusters, self.observer)
         yield replace(found, census=counts, escaping={code: n for code, n in counts.items() if code.startswith("xq")})
 
     def _periodic(self, found: Identity, fate: Periodic) -> Iterator[Identity]:
@@ -227,7 +227,7 @@ class Analysis:
         found = replace(found, population=min(self.populations.tolist(), default=None), limit=_TOO_LONG)
         yield found
         if fate.clusters and len(fate.clusters) > 1:
-            yield replace(found, structure="constellation", parts=census(fate.clusters, self.watcher))
+            yield replace(found, structure="constellation", parts=census(fate.clusters, self.observer))
 
     @cached_property
     def populations(self) -> Integers:
@@ -239,7 +239,7 @@ class Analysis:
         if fate.period > _MAX_COUNTED_PHASES or fate.period * self.population > _MAX_COUNTED_CELLS:
             return np.zeros(0, np.int64)
         if not fate.clusters:
-            return self.watcher.populations(arrays.of_pattern(self.start), fate.period)
+            return self.observer.populations(arrays.of_pattern(self.start), fate.period)
         # Independent parts need no long run, since their populations add up.
         by_period: dict[int, Integers] = {}
         for cluster in fate.clusters:
@@ -247,13 +247,13 @@ class Analysis:
         return np.sum([np.resize(counts, fate.period) for counts in by_period.values()], axis=0)  # type: ignore[no-any-return]
 
     def _measured(self, found: Identity, cycle: Cycle) -> Iterator[Identity]:
-        watcher = self.watcher
-        surveyed = survey(cycle, watcher)
-        min_rule, max_rule = measures.rule_range(surveyed.cases, watcher)
+        observer = self.observer
+        surveyed = survey(cycle, observer)
+        min_rule, max_rule = measures.rule_range(surveyed.cases, observer)
         rotor, stator, volatility, strict_volatility = (None,) * 4 if cycle.moves else measures.activity(cycle)
         found = replace(
             found,
-            mod=measures.mod(cycle, watcher),
+            mod=measures.mod(cycle, observer),
             heat=round(surveyed.changes / cycle.period, 6),
             rotor=rotor,
             stator=stator,
@@ -263,8 +263,8 @@ class Analysis:
             max_rule=max_rule,
         )
         yield found
-        structure, parts = separate(cycle, watcher, surveyed)
-        counts = ranked(Counter(codes(parts, cycle.period, watcher))) if len(parts) > 1 else None
+        structure, parts = separate(cycle, observer, surveyed)
+        counts = ranked(Counter(codes(parts, cycle.period, observer))) if len(parts) > 1 else None
         found = replace(found, structure=structure, parts=counts)
         yield found
         yield replace(found, apgcode=self._own_form.code)
@@ -272,7 +272,7 @@ class Analysis:
     @cached_property
     def _own_form(self) -> canonical.Form:
         assert isinstance(self.fate, Periodic) and self.fate.cycle
-        return canonical.of_cycle(self.fate.cycle, self.watcher)
+        return canonical.of_cycle(self.fate.cycle, self.observer)
 
     def _with_colours(self, found: Identity, cells: Cells) -> Identity:
         periodic = self.fate if isinstance(self.fate, Periodic) else None
@@ -292,7 +292,7 @@ class Analysis:
         if automaton.uncoloured is None or self.rule.bounded or self.cells is None:
             return None
         shape = arrays.plain(self.cells)
-        return Analysis(shape, self.watcher.plain, self.max_generation, settled_by=self.settled_by)
+        return Analysis(shape, self.observer.plain, self.max_generation, settled_by=self.settled_by)
 
     def listed(self) -> Cells:
         """The cells, which a catalog must be able to list."""
@@ -304,7 +304,7 @@ class Analysis:
     def as_seed(self) -> Keyed:
         """The key of the pattern's images in this one phase. It takes no running, so it serves for an unknown fate."""
         cells = canonical.least_seed(self.listed(), self.rule)
-        return Keyed(key_of(f"seed {self.watcher.parity} {cells.tolist()}"), cells)
+        return Keyed(key_of(f"seed {self.observer.parity} {cells.tolist()}"), cells)
 
     @cached_property
     def canonical(self) -> Keyed:
@@ -315,10 +315,10 @@ class Analysis:
         """
         cells, fate, recolour = self.listed(), self.fate, bool(automaton_of(self.rule).recolourings)
         if isinstance(fate, Periodic) and fate.cycle and self.population and self.identity.apgcode:
-            form = canonical.of_cycle(fate.cycle, self.watcher, recolour) if recolour else self._own_form
+            form = canonical.of_cycle(fate.cycle, self.observer, recolour) if recolour else self._own_form
             return Keyed(key_of(form.code), form.cells)
         if isinstance(fate, Growing) and fate.engine:
-            parts = growth.working_parts(fate.engine, self.watcher)
+            parts = growth.working_parts(fate.engine, self.observer)
             forms = sorted({canonical.least([part], self.rule, recolour).code for part in parts})
             return Keyed(key_of(f"engine {fate.engine.period} {' '.join(forms)}"), cells)
         return self.as_seed
@@ -327,8 +327,8 @@ class Analysis:
     def standing(self) -> "Analysis":
         """Of the member that stands for the class, since the box and the direction depend on which that is."""
         cells, fate, automaton = self.canonical.cells, self.fate, automaton_of(self.rule)
-        watcher = Watcher(self.rule) if self.watcher.parity and self.identity.apgcode else self.watcher
-        if watcher is self.watcher and np.array_equal(cells, self.listed()):
+        observer = Observer(self.rule) if self.observer.parity and self.identity.apgcode else self.observer
+        if observer is self.observer and np.array_equal(cells, self.listed()):
             return self
         # Unless colours are exchanged or particles turned, an image settles or repeats just as the pattern does.
         alike = not automaton.recolourings and not automaton.particle_bits and not self.identity.apgcode
@@ -336,7 +336,7 @@ class Analysis:
             alike = False
         alike |= isinstance(fate, Unknown)
         period = self.identity.period or 0
-        return Analysis(cells, watcher, self.max_generation, period=period, fate=fate if alike else None)
+        return Analysis(cells, observer, self.max_generation, period=period, fate=fate if alike else None)
 
 
 def _particles(cells: Cells) -> int:

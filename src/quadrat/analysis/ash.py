@@ -16,7 +16,7 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis import deadline
 from quadrat.analysis.cells import NOTHING, Batch, Cells
 from quadrat.analysis.periods import first_generation
-from quadrat.analysis.simulator import Cycle, Watcher
+from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.hashlife.pattern import Pattern
 
 
@@ -47,10 +47,10 @@ def _velocity(cycle: Cycle) -> tuple[Fraction, Fraction]:
     return Fraction(cycle.dx, cycle.period), Fraction(cycle.dy, cycle.period)
 
 
-def trace(cells: Cells, watcher: Watcher, window: int) -> Cells:
+def trace(cells: Cells, observer: Observer, window: int) -> Cells:
     """One cell for each place that is alive now or in the next `window` generations. The given cells come first."""
     places, fresh = cells, list[Cells]()
-    for history in watcher.histories(cells, window):
+    for history in observer.histories(cells, window):
         fresh.append(arrays.one_at_each_place(history.cells))
         # Ships leave long tracks, which would be gone through again for each piece of the history.
         if sum(map(len, fresh)) > len(places):
@@ -58,21 +58,21 @@ def trace(cells: Cells, watcher: Watcher, window: int) -> Cells:
     return arrays.one_at_each_place(np.concatenate([places, *fresh])) if fresh else places
 
 
-def apart(cells: Cells, watcher: Watcher, window: int, reach: int | None = None) -> Batch:
+def apart(cells: Cells, observer: Observer, window: int, reach: int | None = None) -> Batch:
     """The cells in groups whose traces stay out of each other's reach for `window` generations."""
     cells = arrays.ordered(cells)
-    labels = arrays.cluster_labels(trace(cells, watcher, window), reach or watcher.reach)
+    labels = arrays.cluster_labels(trace(cells, observer, window), reach or observer.reach)
     return arrays.grouped(cells, labels[: len(cells)])
 
 
-def settled(cells: Cells, generation: int, watcher: Watcher, window: int) -> Ash | None:
+def settled(cells: Cells, generation: int, observer: Observer, window: int) -> Ash | None:
     """The ash, if `window` generations of watching prove that there is nothing else."""
     clusters = []
-    for group in sorted(apart(cells, watcher, window), key=len, reverse=True):
-        if (cycle := watcher.cycle(group, window)) is None:
+    for group in sorted(apart(cells, observer, window), key=len, reverse=True):
+        if (cycle := observer.cycle(group, window)) is None:
             return None
         clusters.append(cycle)
-    ash = Ash(generation, clusters, watcher.by_triangles)
+    ash = Ash(generation, clusters, observer.by_triangles)
     # Ships of one velocity keep their distance, but only a common period shows all the ways that they meet.
     for velocity in ash.velocities - {(0, 0)}:
         if (
@@ -80,7 +80,7 @@ def settled(cells: Cells, generation: int, watcher: Watcher, window: int) -> Ash
             > window
         ):
             return None
-    return None if any(last >= window for _, last in encounters(clusters, watcher.reach)) else ash
+    return None if any(last >= window for _, last in encounters(clusters, observer.reach)) else ash
 
 
 def encounters(clusters: list[Cycle], reach: int) -> Iterator[tuple[int, int]]:

@@ -10,7 +10,7 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis import deadline
 from quadrat.analysis.cells import Batch, Cells
 from quadrat.analysis.compiled import program, whole_cell_matrices
-from quadrat.analysis.simulator import Cycle, Watcher
+from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.errors import LimitError
 from quadrat.formats import apgcode
 from quadrat.hashlife.construction import Integers
@@ -150,9 +150,9 @@ def orbit(states: tuple[int, ...], generators: Generators) -> list[tuple[int, ..
     return images
 
 
-def of_cycle(cycle: Cycle, watcher: Watcher, recolour: bool = False) -> Form:
+def of_cycle(cycle: Cycle, observer: Observer, recolour: bool = False) -> Form:
     """With its prefix. Where the background flashes, only even generations are written."""
-    phases = cycle.phases if watcher.stride == 1 else cycle.phases[watcher.parity :: watcher.stride]
-    form = least(phases, watcher.rule, recolour)
+    phases = cycle.phases if observer.stride == 1 else cycle.phases[observer.parity :: observer.stride]
+    form = least(phases, observer.rule, recolour)
     prefix = f"xq{cycle.period}" if cycle.moves else f"xp{cycle.period}" if cycle.period > 1 else f"xs{len(form.cells)}"
-    return Form(f"{prefix}_{form.code}", form.cells, watcher.parity + watcher.stride * form.phase)
+    return Form(f"{prefix}_{form.code}", form.cells, observer.parity + observer.stride * form.phase)

@@ -7,33 +7,33 @@ from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
 from quadrat.analysis.separation import separate
-from quadrat.analysis.simulator import Cycle, Watcher
+from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.properties import Census
 
 _MAX_REMEMBERED = 20_000
 
 
-def census(cycles: Iterable[Cycle], watcher: Watcher) -> Census:
+def census(cycles: Iterable[Cycle], observer: Observer) -> Census:
     counts: Counter[str] = Counter()
-    known = watcher.censuses
+    known = observer.censuses
     if len(known) > _MAX_REMEMBERED:
         known.clear()
     for cycle in cycles:
         if (form := arrays.form(cycle.phases[0])) not in known:
-            known[form] = codes(separate(cycle, watcher).parts, cycle.period, watcher)
+            known[form] = codes(separate(cycle, observer).parts, cycle.period, observer)
         counts.update(known[form])
     return ranked(counts)
 
 
-def codes(parts: Sequence[Cells], period: int, watcher: Watcher) -> list[str]:
+def codes(parts: Sequence[Cells], period: int, observer: Observer) -> list[str]:
     """The apgcode of each part of something with this period."""
     found: dict[bytes, str] = {}
     listed = []
     for part in parts:
         if (form := arrays.form(part)) not in found:
-            cycle = watcher.cycle(part, period * len(parts))
+            cycle = observer.cycle(part, period * len(parts))
             assert cycle is not None
-            found[form] = canonical.of_cycle(cycle, watcher).code
+            found[form] = canonical.of_cycle(cycle, observer).code
         listed.append(found[form])
     return listed
 

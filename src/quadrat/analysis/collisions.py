@@ -15,7 +15,7 @@ import numpy as np
 from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Cycle, Watcher
+from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.errors import LimitError
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.neighbourhoods import Offset
@@ -26,26 +26,26 @@ MAX_TRIED_CELLS = 10**9
 _CELLS_AT_ONCE = 1 << 20
 
 
-def partners(first: Cycle, second: Cycle, watcher: Watcher) -> Iterator[Cells]:
+def partners(first: Cycle, second: Cycle, observer: Observer) -> Iterator[Cells]:
     """For each collision, the second object as it lies while the first is in phase 0, shortly before they meet."""
-    images = [image for image in _images(second, watcher) if any(_closing(first, image))]
-    _check_size(first, images, watcher)
+    images = [image for image in _images(second, observer) if any(_closing(first, image))]
+    _check_size(first, images, observer)
     seen = set()
     for image in images:
-        for arrangement, partner in _Encounter(first, image, watcher).collisions():
-            key = arrangement[0], canonical.least_seed(arrangement[1], watcher.rule).tobytes()
+        for arrangement, partner in _Encounter(first, image, observer).collisions():
+            key = arrangement[0], canonical.least_seed(arrangement[1], observer.rule).tobytes()
             if key not in seen:
                 seen.add(key)
                 yield partner
 
 
-def _images(cycle: Cycle, watcher: Watcher) -> Iterator[Cycle]:
+def _images(cycle: Cycle, observer: Observer) -> Iterator[Cycle]:
     """The object in each orientation that is not just another phase of an earlier one."""
     seen: set[bytes] = set()
-    for symmetry in automaton_of(watcher.rule).symmetries:
+    for symmetry in automaton_of(observer.rule).symmetries:
         cells = arrays.transformed(cycle.phases[0], symmetry)
-        if arrays.form(cells) not in seen and (image := watcher.cycle(cells, cycle.period)):
-            seen.update(map(arrays.form, image.phases[:: watcher.stride]))
+        if arrays.form(cells) not in seen and (image := observer.cycle(cells, cycle.period)):
+            seen.update(map(arrays.form, image.phases[:: observer.stride]))
             yield image
 
 
@@ -58,10 +58,10 @@ def _span(cycle: Cycle) -> int:
     return int(np.ptp(cycle.batch.cells[:, :2], axis=0).max()) + 1
 
 
-def _check_size(first: Cycle, images: list[Cycle], watcher: Watcher) -> None:
+def _check_size(first: Cycle, images: list[Cycle], observer: Observer) -> None:
     tried = 0
     for image in images:
-        widths, heights = np.add(arrays.size(first.phases[0]), arrays.size(image.phases[0])) + 2 * watcher.reach
+        widths, heights = np.add(arrays.size(first.phases[0]), arrays.size(image.phases[0])) + 2 * observer.reach
         tried += int(widths * heights) * first.period * image.period * (len(first.phases[0]) + len(image.phases[0]))
     if tried > MAX_TRIED_CELLS:
         raise LimitError(
@@ -72,17 +72,17 @@ def _check_size(first: Cycle, images: list[Cycle], watcher: Watcher) -> None:
 class _Encounter:
     """Two objects with different velocities. An arrangement is a time for each, and a shift of the second."""
 
-    def __init__(self, first: Cycle, second: Cycle, watcher: Watcher) -> None:
-        self._first, self._second, self._watcher = first, second, watcher
-        self._watchers = [Watcher(watcher.rule, watcher.parity + time) for time in range(watcher.stride)]
+    def __init__(self, first: Cycle, second: Cycle, observer: Observer) -> None:
+        self._first, self._second, self._observer = first, second, observer
+        self._observers = [Observer(observer.rule, observer.parity + time) for time in range(observer.stride)]
         self._contacts = cache(self._contacts_in_phases)
         # So long before they touch, they are surely out of each other's reach.
-        distance = 2 * (_span(first) + _span(second) + watcher.reach)
+        distance = 2 * (_span(first) + _span(second) + observer.reach)
         self._approach = math.ceil(distance / max(map(abs, _closing(first, second)))) + 1
 
     def collisions(self) -> Iterator[tuple[tuple[int, Cells], Cells]]:
         """For each, the parity and cells as they first interact, and the second object at the start."""
-        first, second, stride = self._first, self._second, self._watcher.stride
+        first, second, stride = self._first, self._second, self._observer.stride
         for time, other_time in itertools.product(range(first.period), range(second.period)):
             if (time - other_time) % stride:
                 continue
@@ -111,7 +111,7 @@ class _Encounter:
 
     def _contacts_in_phases(self, phase: int, other_phase: int) -> dict[Offset, bool]:
         """Each shift that brings the second within reach of the first, and whether they then interact."""
-        cells, others, reach = self._first.at(phase), self._second.at(other_phase), self._watcher.reach
+        cells, others, reach = self._first.at(phase), self._second.at(other_phase), self._observer.reach
         shifts = arrays.one_at_each_place((cells[:, None] - others).reshape(-1, 3))
         for step in ((1, 0, 0), (0, 1, 0)):
             spread = shifts[:, None] + np.outer(range(-reach, reach + 1), step)
@@ -132,7 +132,7 @@ class _Encounter:
             return self._merged(both.reshape(-1, 3))
 
         (now, clashes), (expected, later_clashes) = arranged(0), arranged(1)
-        stepped = self._watchers[phase % self._watcher.stride].advanced(now, 1)
+        stepped = self._observers[phase % self._observer.stride].advanced(now, 1)
         both = np.concatenate([expected, stepped])
         twins = arrays.place_labels(both)[len(expected) :]
         agreed = (twins < len(expected)) & (both[twins, 2] == stepped[:, 2])
@@ -143,7 +143,7 @@ class _Encounter:
         """The cells in order, one to a place; and those that clash. Different particles may share a cell."""
         cells = arrays.ordered(cells)
         doubled = np.flatnonzero((cells[1:, :2] == cells[:-1, :2]).all(axis=1))
-        if not automaton_of(self._watcher.rule).particle_bits:
+        if not automaton_of(self._observer.rule).particle_bits:
             return np.delete(cells, doubled + 1, axis=0), cells[doubled]
         clashes = cells[doubled[cells[doubled, 2] & cells[doubled + 1, 2] != 0]]
         cells[doubled, 2] |= cells[doubled + 1, 2]

@@ -9,7 +9,7 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis.ash import Ash
 from quadrat.analysis.cells import Cells
 from quadrat.analysis.growth import Engine
-from quadrat.analysis.simulator import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD, Cycle, Watcher
+from quadrat.analysis.simulator import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD, Cycle, Observer
 from quadrat.hashlife.pattern import Pattern
 
 MAX_POPULATION = 200_000
@@ -54,17 +54,17 @@ class Unknown:
 Fate = Periodic | Settling | Growing | Unknown
 
 
-def quick_fate(cells: Cells, watcher: Watcher, max_generation: int, period: int = 0) -> Periodic | None:
+def quick_fate(cells: Cells, observer: Observer, max_generation: int, period: int = 0) -> Periodic | None:
     """Most of what is identified is periodic and small, and needs no quadtree. `period` is one that it may have."""
-    cycle = watcher.cycle(cells, min(max(_FIRST_LOOK, period), max_generation))
-    if cycle is None and watcher.sweep is not None:
-        cycle = watcher.cycle(cells, max_generation, _QUICK_CELLS)
+    cycle = observer.cycle(cells, min(max(_FIRST_LOOK, period), max_generation))
+    if cycle is None and observer.sweep is not None:
+        cycle = observer.cycle(cells, max_generation, _QUICK_CELLS)
     return Periodic(cycle.period, (cycle.dx, cycle.dy), cycle) if cycle else None
 
 
 def fate_of(
     start: Pattern,
-    watcher: Watcher,
+    observer: Observer,
     max_generation: int,
     progress: Callable[[float], None] | None,
     advanced: Callable[[int], Pattern] | None = None,
@@ -74,7 +74,7 @@ def fate_of(
     if start.population > MAX_PERIODIC_POPULATION or _span(start) > MAX_SIZE:
         return Unknown(f"it has over {MAX_PERIODIC_POPULATION:,} cells, or is over 2^48 across")
     before = start
-    for generation in _looks(max(first_look, _FIRST_LOOK), max_generation, watcher.stride):
+    for generation in _looks(max(first_look, _FIRST_LOOK), max_generation, observer.stride):
         now = advanced(generation) if advanced else deadline.advanced(start, generation)
         if progress:
             progress(math.log1p(generation) / math.log1p(max_generation))
@@ -89,13 +89,13 @@ def fate_of(
                 2000, before.population * 4 // 3
             )
             cells = arrays.of_pattern(now)
-            if not spreading and (found := ash.settled(cells, generation, watcher, window)):
-                return _from_ash(start, found, watcher)
-            if now.population > before.population and (law := growth.regular_growth(now, cells, watcher, 6 * window)):
-                return Growing(growth.find_engine(now, watcher, law[1]) if law[0] == 1 else None)
+            if not spreading and (found := ash.settled(cells, generation, observer, window)):
+                return _from_ash(start, found, observer)
+            if now.population > before.population and (law := growth.regular_growth(now, cells, observer, 6 * window)):
+                return Growing(growth.find_engine(now, observer, law[1]) if law[0] == 1 else None)
         # What keeps on spreading has no period, and looking for one in it is dear.
         if 3 * _span(now) < 4 * _span(before) and (period := periods.time_until(now, now, generation)):
-            return _from_period(start, generation, period, watcher)
+            return _from_period(start, generation, period, observer)
         before = now
     return Unknown(f"it had not settled or repeated by generation {max_generation:,}")
 
@@ -111,29 +111,29 @@ def _looks(generation: int, max_generation: int, stride: int) -> Iterator[int]:
     yield max_generation + max_generation % stride
 
 
-def _cycle(pattern: Pattern, period: int, watcher: Watcher) -> Cycle | None:
+def _cycle(pattern: Pattern, period: int, observer: Observer) -> Cycle | None:
     fits = period <= MAX_CYCLE_PERIOD and period * pattern.population <= 2 * MAX_CYCLE_CELLS
-    return watcher.cycle(arrays.of_pattern(pattern), period) if fits else None
+    return observer.cycle(arrays.of_pattern(pattern), period) if fits else None
 
 
-def _from_ash(start: Pattern, found: Ash, watcher: Watcher) -> Fate:
-    lifespan, first = ash.lifespan(start, found, watcher.reach), found.clusters[0]
+def _from_ash(start: Pattern, found: Ash, observer: Observer) -> Fate:
+    lifespan, first = ash.lifespan(start, found, observer.reach), found.clusters[0]
     if lifespan or len(found.velocities) > 1:
         motion = (first.period, (first.dx, first.dy)) if len(found.clusters) == 1 else None
         return Settling(lifespan, start.advanced(lifespan).population, found.clusters, motion)
     period = math.lcm(*(cluster.period for cluster in found.clusters))
     laps = period // first.period
-    return Periodic(period, (laps * first.dx, laps * first.dy), _cycle(start, period, watcher), found.clusters)
+    return Periodic(period, (laps * first.dx, laps * first.dy), _cycle(start, period, observer), found.clusters)
 
 
-def _from_period(start: Pattern, generation: int, period: int, watcher: Watcher) -> Fate:
+def _from_period(start: Pattern, generation: int, period: int, observer: Observer) -> Fate:
     def shift(generation: int) -> tuple[int, int] | None:
         earlier = deadline.advanced(start, generation)
         return periods.displacement(earlier, deadline.advanced(earlier, period))
 
     if displacement := shift(0):
-        return Periodic(period, displacement, _cycle(start, period, watcher))
-    cycle = None if start.rule.bounded else _cycle(start.advanced(generation), period, watcher)
+        return Periodic(period, displacement, _cycle(start, period, observer))
+    cycle = None if start.rule.bounded else _cycle(start.advanced(generation), period, observer)
     lifespan = periods.first_generation(lambda g: shift(g) is not None, 0, generation)
     motion = period, shift(lifespan) or (0, 0)
     return Settling(lifespan, start.advanced(lifespan).population, [cycle] if cycle else None, motion)

@@ -17,7 +17,7 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis import deadline
 from quadrat.analysis.cells import NOTHING, Batch, Cells
 from quadrat.analysis.census import census, ranked
-from quadrat.analysis.simulator import Cycle, Watcher
+from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.pattern import Pattern
 from quadrat.properties import Census
@@ -74,11 +74,11 @@ def _as_cells(cells: set[tuple[int, ...]]) -> Cells:
     return arrays.ordered(np.array(list(cells), np.int64).reshape(-1, 3))
 
 
-def regular_growth(pattern: Pattern, cells: Cells, watcher: Watcher, watched: int) -> tuple[int, int] | None:
+def regular_growth(pattern: Pattern, cells: Cells, observer: Observer, watched: int) -> tuple[int, int] | None:
     """The degree of the polynomial, 1 or 2, and q. `cells` are the pattern's."""
-    counts = watcher.populations(cells, watched)
+    counts = observer.populations(cells, watched)
     for degree in (1, 2):
-        lags = np.arange(watcher.stride, watched // (degree + 2), watcher.stride)
+        lags = np.arange(observer.stride, watched // (degree + 2), observer.stride)
         samples = counts[np.outer(lags, range(degree + 2))]
         # For each lag, the population's differences of each order at the start.
         starts = np.column_stack([np.diff(samples, order)[:, 0] for order in range(degree + 2)])
@@ -97,39 +97,39 @@ def _differenced(counts: Integers, lag: int, times: int) -> Integers:
     return counts
 
 
-def _working_part(cells: Cells, watcher: Watcher) -> tuple[Cells, Batch]:
+def _working_part(cells: Cells, observer: Observer) -> tuple[Cells, Batch]:
     """The clusters that aren't periodic alone, with those close around them; and all that are periodic."""
     deadline.check()
-    clusters = arrays.clusters(cells, watcher.reach)
-    periodic = watcher.periods(clusters, _LONGEST_OUTPUT_PERIOD) > 0
+    clusters = arrays.clusters(cells, observer.reach)
+    periodic = observer.periods(clusters, _LONGEST_OUTPUT_PERIOD) > 0
     if periodic.all():
         return NOTHING, clusters
-    active, margin = clusters.chosen(~periodic).cells[:, :2], _SURROUNDINGS * watcher.radius
+    active, margin = clusters.chosen(~periodic).cells[:, :2], _SURROUNDINGS * observer.radius
     low, high, places = active.min(axis=0) - margin, active.max(axis=0) + margin, clusters.cells[:, :2]
     near = np.logical_or.reduceat(((places >= low) & (places <= high)).all(axis=1), clusters.starts[:-1])
     return arrays.ordered(clusters.chosen(near).cells), clusters.chosen(periodic)
 
 
-def _census(clusters: Batch, watcher: Watcher) -> Counter[str]:
-    return Counter(census(filter(None, (watcher.cycle(each, _LONGEST_OUTPUT_PERIOD) for each in clusters)), watcher))
+def _census(clusters: Batch, observer: Observer) -> Counter[str]:
+    return Counter(census(filter(None, (observer.cycle(each, _LONGEST_OUTPUT_PERIOD) for each in clusters)), observer))
 
 
-def _dense_streams(now: Cells, later: Cells, period: int, watcher: Watcher) -> Streams | None:
+def _dense_streams(now: Cells, later: Cells, period: int, observer: Observer) -> Streams | None:
     """After a period each ship of a stream has taken the place of the one before, so only its head is new."""
     ends = [{0, *(int(end(later[:, axis]) - end(now[:, axis])) for end in (np.min, np.max))} for axis in (0, 1)]
     grown = _as_set(later)
     for dx, dy in sorted(itertools.product(*ends), key=lambda shift: (abs(shift[0]) + abs(shift[1]), shift)):
         if (kept := _as_set(arrays.shifted(now, dx, dy))) < grown:
-            new = arrays.clusters(_as_cells(grown - kept), watcher.reach)
-            cycles = [watcher.cycle(head, _LONGEST_OUTPUT_PERIOD) for head in new]
+            new = arrays.clusters(_as_cells(grown - kept), observer.reach)
+            cycles = [observer.cycle(head, _LONGEST_OUTPUT_PERIOD) for head in new]
             if len(heads := tuple(cycle for cycle in cycles if cycle and cycle.moves)) == len(cycles):
                 return Streams(heads, period, (dx, dy))
     return None
 
 
-def find_engine(pattern: Pattern, watcher: Watcher, lag: int) -> Engine | None:
+def find_engine(pattern: Pattern, observer: Observer, lag: int) -> Engine | None:
     """None where growth is linear but no one engine makes separate objects, as when a wick is stretched."""
-    span, stride = _TURNS * lag, watcher.stride
+    span, stride = _TURNS * lag, observer.stride
     periods = [period for period in range(stride, span + 1, stride) if span % period == 0]
 
     known = {0: arrays.of_pattern(pattern)}
@@ -139,25 +139,25 @@ def find_engine(pattern: Pattern, watcher: Watcher, lag: int) -> Engine | None:
         if (generation - latest) * len(known[latest]) > _CELLS_IN_A_JUMP:
             known[generation] = arrays.of_pattern(deadline.advanced(pattern, generation))
         else:
-            known[generation] = watcher.advanced(known[latest], generation - latest)
+            known[generation] = observer.advanced(known[latest], generation - latest)
         return known[generation]
 
     @cache
     def working(generation: int) -> tuple[Cells, Batch]:
-        return _working_part(cells(generation), watcher)
+        return _working_part(cells(generation), observer)
 
     def attempt(start: int, period: int, streams: Streams) -> Engine | None:
         def after(time: int) -> tuple[Cells, Batch]:
             if not streams.heads:
                 return working(start + time)
-            return _working_part(streams.removed(cells(start + time), time), watcher)
+            return _working_part(streams.removed(cells(start + time), time), observer)
 
         (first, made), (later, made_later) = after(0), after(period)
         if not len(first) or arrays.form(later) != arrays.form(first):
             return None
         (dx, dy), laps = (later[0, :2] - first[0, :2]).tolist(), span // period
-        output = _census(made_later, watcher) + Counter(census(streams.heads, watcher))
-        output.subtract(_census(made, watcher))
+        output = _census(made_later, observer) + Counter(census(streams.heads, observer))
+        output.subtract(_census(made, observer))
         steady = np.array_equal(after(span)[0], arrays.shifted(first, laps * dx, laps * dy))
         if steady and +output and not -output:
             return Engine(pattern.advanced(start), period, (dx, dy), ranked(+output), streams)
@@ -170,15 +170,15 @@ def find_engine(pattern: Pattern, watcher: Watcher, lag: int) -> Engine | None:
             return engine
     for start, period in tries:
         now, later = working(start)[0], working(start + period)[0]
-        streams = _dense_streams(now, later, period, watcher) if 0 < len(now) < len(later) else None
+        streams = _dense_streams(now, later, period, observer) if 0 < len(now) < len(later) else None
         if streams and (engine := attempt(start, period, streams)):
             return engine
     return None
 
 
-def working_parts(engine: Engine, watcher: Watcher) -> Iterator[Cells]:
+def working_parts(engine: Engine, observer: Observer) -> Iterator[Cells]:
     """The engine in each phase. Unlike the whole pattern, it doesn't depend on how long it has run."""
-    generations = watcher.generations(arrays.of_pattern(engine.pattern), engine.period - 1)
+    generations = observer.generations(arrays.of_pattern(engine.pattern), engine.period - 1)
     for generation, cells in enumerate(generations):
-        if generation % watcher.stride == 0:
-            yield _working_part(engine.streams.removed(cells, generation), watcher)[0]
+        if generation % observer.stride == 0:
+            yield _working_part(engine.streams.removed(cells, generation), observer)[0]

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from quadrat.analysis import ash, deadline
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import NOTHING, Batch, Cells
-from quadrat.analysis.simulator import Cycle, Watcher
+from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.hashlife.construction import Integers
 
 _FIRST_WINDOW, _GROWTH = 8, 4
@@ -48,38 +48,38 @@ class Layout:
     """Whether all are periodic and will always keep apart."""
 
 
-def layouts(cells: Cells, watcher: Watcher, horizon: int) -> Iterator[Layout]:
+def layouts(cells: Cells, observer: Observer, horizon: int) -> Iterator[Layout]:
     """Layouts for longer and longer windows, until one is final, the window is `horizon`, or the pattern explodes."""
     pieces: list[Piece] = []
     window = min(_FIRST_WINDOW, horizon)
-    while (labels := _labels(cells, pieces, watcher, window)) is not None:
-        pieces = _pieces(arrays.grouped(cells, labels), pieces, watcher, max(_GROWTH * window, _LEAST_PERIOD_TRIED))
-        final = _is_final(pieces, watcher, window)
+    while (labels := _labels(cells, pieces, observer, window)) is not None:
+        pieces = _pieces(arrays.grouped(cells, labels), pieces, observer, max(_GROWTH * window, _LEAST_PERIOD_TRIED))
+        final = _is_final(pieces, observer, window)
         yield Layout(window, pieces, final)
         if final or window >= horizon:
             return
         window = min(_GROWTH * window, horizon)
 
 
-def _is_final(pieces: list[Piece], watcher: Watcher, window: int) -> bool:
+def _is_final(pieces: list[Piece], observer: Observer, window: int) -> bool:
     cycles = [piece.cycle for piece in pieces if piece.cycle and piece.cycle.period <= window]
-    return len(cycles) == len(pieces) and all(last < window for _, last in ash.encounters(cycles, watcher.reach))
+    return len(cycles) == len(pieces) and all(last < window for _, last in ash.encounters(cycles, observer.reach))
 
 
-def _pieces(groups: Batch, earlier: list[Piece], watcher: Watcher, longest: int) -> list[Piece]:
+def _pieces(groups: Batch, earlier: list[Piece], observer: Observer, longest: int) -> list[Piece]:
     """Each group is some of the earlier pieces together."""
     within: list[list[Piece]] = [[] for _ in groups]
     owners = np.searchsorted(groups.starts, _indices_in(groups.cells, [piece.cells[:1] for piece in earlier]), "right")
     for piece, owner in zip(earlier, owners.tolist(), strict=True):
         within[owner - 1].append(piece)
-    return [_piece(group, parts, watcher, longest) for group, parts in zip(groups, within, strict=True)]
+    return [_piece(group, parts, observer, longest) for group, parts in zip(groups, within, strict=True)]
 
 
-def _piece(cells: Cells, parts: list[Piece], watcher: Watcher, longest: int) -> Piece:
+def _piece(cells: Cells, parts: list[Piece], observer: Observer, longest: int) -> Piece:
     deadline.check()
     if len(parts) == 1 and parts[0].cycle:
         return parts[0]
-    if cycle := watcher.cycle(cells, longest):
+    if cycle := observer.cycle(cells, longest):
         return Piece(cells, cycle, (), NOTHING)
     inner = tuple(each for part in parts for each in ([part.cycle] if part.cycle else part.inner))
     return Piece(cells, None, inner, arrays.without(cells, np.concatenate([NOTHING, *(c.phases[0] for c in inner)])))
@@ -90,13 +90,13 @@ def _indices_in(cells: Cells, lists: list[Cells]) -> Integers:
     return arrays.place_labels(np.concatenate([cells, *lists]))[len(cells) :]
 
 
-def _labels(cells: Cells, pieces: list[Piece], watcher: Watcher, window: int) -> Integers | None:
+def _labels(cells: Cells, pieces: list[Piece], observer: Observer, window: int) -> Integers | None:
     """For each cell, the first cell of its piece after `window` generations; None if the pattern explodes."""
     labels = np.arange(len(cells))
     for indices in _by_piece(cells, pieces):
         labels[indices] = indices[0]
-    running = _restless(cells, pieces, watcher, window)
-    followed = _followed(cells[running], np.searchsorted(running, labels[running]), watcher, window, bool(pieces))
+    running = _restless(cells, pieces, observer, window)
+    followed = _followed(cells[running], np.searchsorted(running, labels[running]), observer, window, bool(pieces))
     if followed is None:
         return None
     labels[running] = running[followed]
@@ -108,7 +108,7 @@ def _by_piece(cells: Cells, pieces: list[Piece]) -> list[Integers]:
     return np.split(_indices_in(cells, lists), np.cumsum([len(each) for each in lists])[:-1]) if pieces else []
 
 
-def _restless(cells: Cells, pieces: list[Piece], watcher: Watcher, window: int) -> Integers:
+def _restless(cells: Cells, pieces: list[Piece], observer: Observer, window: int) -> Integers:
     """The cells that must be run: all but those of still lifes and oscillators that nothing comes near."""
     resting = [piece.cycle for piece in pieces if piece.cycle and not piece.cycle.moves]
     if len(cells) * window < _SMALL_RUN or not resting:
@@ -117,7 +117,7 @@ def _restless(cells: Cells, pieces: list[Piece], watcher: Watcher, window: int) 
     running = [piece.cells for piece in pieces if not piece.cycle or piece.cycle.moves]
     for _ in range(_TRIES_WITHOUT_THE_REST):
         moving = arrays.ordered(np.concatenate([NOTHING, *running]))
-        near = _near_another([*traces, ash.trace(moving, watcher, window)], watcher.reach)[:-1]
+        near = _near_another([*traces, ash.trace(moving, observer, window)], observer.reach)[:-1]
         if not near.any():
             return _indices_in(cells, [moving])
         running += [cycle.phases[0] for cycle in compress(resting, near)]
@@ -135,14 +135,14 @@ def _near_another(lists: list[Cells], reach: int) -> NDArray[np.bool_]:
     return np.bincount(owners, shared[labels], len(batch)) > 0
 
 
-def _followed(cells: Cells, labels: Integers, watcher: Watcher, window: int, may_give_up: bool) -> Integers | None:
+def _followed(cells: Cells, labels: Integers, observer: Observer, window: int, may_give_up: bool) -> Integers | None:
     """The labels, with those joined whose descendants come within reach."""
     # The history in hand is labelled after the starting cells, so that every label stays one of those.
     count, latest = len(cells), labels
-    for history in watcher.histories(cells, window):
+    for history in observer.histories(cells, window):
         known = np.concatenate([labels, latest, np.arange(count + len(latest), count + len(history.cells))])
         extended = Batch(np.concatenate([cells, history.cells]), count + history.starts)
-        joined = arrays.history_labels(extended, watcher.reach, watcher.radius, known)
+        joined = arrays.history_labels(extended, observer.reach, observer.radius, known)
         labels, latest = joined[:count], joined[extended.starts[-2] :]
         if may_give_up and len(latest) > _EXPLODED * count + _EXPLODED_BEYOND:
             return None

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
 from quadrat.analysis.compiled import program, whole_cell_matrices
-from quadrat.analysis.simulator import Cycle, Watcher
+from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.rules import rulestrings
 from quadrat.rules.life_circuit import BITS, CASES, EVERY_CASE
@@ -76,9 +76,9 @@ def symmetry(cells: Cells, automaton: Automaton) -> str:
     return f"D{len(kept)}_{'+' if mirrors[0].matrix[0] else 'x'}"
 
 
-def mod(cycle: Cycle, watcher: Watcher) -> int:
-    automaton = automaton_of(watcher.rule)
-    times = (t for t in range(watcher.stride, cycle.period, watcher.stride) if cycle.period % t == 0)
+def mod(cycle: Cycle, observer: Observer) -> int:
+    automaton = automaton_of(observer.rule)
+    times = (t for t in range(observer.stride, cycle.period, observer.stride) if cycle.period % t == 0)
     return next((t for t in times if images_alike(cycle.phases[0], cycle.phases[t], automaton)), cycle.period)
 
 
@@ -106,17 +106,17 @@ def _prime_factors(number: int) -> list[int]:
     return [factor for factor in factors if all(factor % other for other in factors if other < factor)]
 
 
-def rule_range(cases: Integers, watcher: Watcher) -> tuple[str, str] | tuple[None, None]:
+def rule_range(cases: Integers, observer: Observer) -> tuple[str, str] | tuple[None, None]:
     """The least and greatest rules of the rule's own family in which the pattern does just the same.
 
     `cases` are those of its survey.
     """
-    automaton = automaton_of(watcher.rule)
+    automaton = automaton_of(observer.rule)
     if (table := automaton.truth_table) is None:
         return None, None
     full, alike = _alike_cases(automaton)
     # With B0, some or all generations are held complemented.
-    backgrounds = [0] if not table & 1 else [0, full] if watcher.stride == 2 else [full]
+    backgrounds = [0] if not table & 1 else [0, full] if observer.stride == 2 else [full]
     met = {*backgrounds, *(case & full ^ backgrounds[case // CASES] for case in cases.tolist())}
     fixed = sum({alike[case] for case in met})
     least, greatest = table & fixed, table | ~fixed & EVERY_CASE

@@ -13,7 +13,7 @@ import xxhash
 from quadrat.analysis import cells as arrays
 from quadrat.analysis import deadline
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Watcher
+from quadrat.analysis.simulator import Observer
 from quadrat.hashlife.pattern import Pattern, parity_of, transformed
 from quadrat.rules.rule import automaton_of
 
@@ -39,19 +39,19 @@ def displacement(earlier: Pattern, later: Pattern) -> tuple[int, int] | None:
     return (x1 - x0, y1 - y0) if earlier.shifted(x1 - x0, y1 - y0) == later else None
 
 
-def _digest(cells: Cells, generation: int, watcher: Watcher) -> tuple[int, bytes]:
+def _digest(cells: Cells, generation: int, observer: Observer) -> tuple[int, bytes]:
     """Equal for generations that are the same but for a shift. On a bounded grid there must be no shift."""
-    form = cells.tobytes() if watcher.rule.bounded else arrays.form(cells)
-    return generation % watcher.stride, xxhash.xxh3_128_digest(form)
+    form = cells.tobytes() if observer.rule.bounded else arrays.form(cells)
+    return generation % observer.stride, xxhash.xxh3_128_digest(form)
 
 
 def time_until(start: Pattern, target: Pattern, longest: int) -> int | None:
     """The fewest generations, from 1 to about `longest`, after which `start` is a periodic `target` shifted."""
-    watcher = Watcher(target.rule, target.generation)
+    observer = Observer(target.rule, target.generation)
     # The baby steps of a small pattern are cheaper than its giant steps, so more of them are taken.
     cheaper = max(_CELLS_IN_A_STEP // (target.population + _CELLS_IN_A_DIGEST), 1)
     leap = 1 << (min(math.isqrt(longest * cheaper), longest) - 1).bit_length()
-    age_of = _listed_steps(target, leap, watcher) if cheaper > 1 else _held_steps(target, leap, watcher)
+    age_of = _listed_steps(target, leap, observer) if cheaper > 1 else _held_steps(target, leap, observer)
     later = start
     for generation in range(leap, longest + leap, leap):
         later = deadline.advanced(later, leap)
@@ -62,22 +62,22 @@ def time_until(start: Pattern, target: Pattern, longest: int) -> int | None:
     return None
 
 
-def _listed_steps(target: Pattern, count: int, watcher: Watcher) -> AgeOf:
+def _listed_steps(target: Pattern, count: int, observer: Observer) -> AgeOf:
     """Take baby steps as lists of cells."""
     ages, populations = {}, set()
-    for age, cells in enumerate(watcher.generations(arrays.of_pattern(target), count - 1)):
-        ages[_digest(cells, target.generation + age, watcher)] = age
+    for age, cells in enumerate(observer.generations(arrays.of_pattern(target), count - 1)):
+        ages[_digest(cells, target.generation + age, observer)] = age
         populations.add(len(cells))
 
     def age_of(pattern: Pattern) -> int | None:
         if pattern.population not in populations:
             return None
-        return ages.get(_digest(arrays.of_pattern(pattern), pattern.generation, watcher))
+        return ages.get(_digest(arrays.of_pattern(pattern), pattern.generation, observer))
 
     return age_of
 
 
-def _held_steps(target: Pattern, count: int, watcher: Watcher) -> AgeOf:
+def _held_steps(target: Pattern, count: int, observer: Observer) -> AgeOf:
     """Take baby steps as quadtrees, and list their cells only if the outline of one comes up again."""
     by_outline: dict[tuple[object, ...], list[tuple[int, Pattern]]] = {}
     for age in range(count):
@@ -86,7 +86,7 @@ def _held_steps(target: Pattern, count: int, watcher: Watcher) -> AgeOf:
 
     def digest(pattern: Pattern) -> tuple[int, bytes]:
         deadline.check()
-        return _digest(arrays.of_pattern(pattern), pattern.generation, watcher)
+        return _digest(arrays.of_pattern(pattern), pattern.generation, observer)
 
     @cache
     def ages(outline: tuple[object, ...]) -> dict[tuple[int, bytes], int]:

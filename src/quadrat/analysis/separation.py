@@ -21,7 +21,7 @@ from quadrat.analysis import deadline, triangles
 from quadrat.analysis.cells import Batch, Cells
 from quadrat.analysis.compiled import program
 from quadrat.analysis.native import structs
-from quadrat.analysis.simulator import Cycle, Watcher
+from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.analysis.triangles import Meeting
 from quadrat.errors import LimitError
 from quadrat.hashlife.construction import Integers
@@ -48,22 +48,22 @@ class Survey:
     """The arrangements of live cells that occur around some cell, plus 512 where that is in an odd generation."""
 
 
-def survey(cycle: Cycle, watcher: Watcher) -> Survey:
-    if watcher.sweep is None:
-        return _survey_by_distance(cycle, watcher)
+def survey(cycle: Cycle, observer: Observer) -> Survey:
+    if observer.sweep is None:
+        return _survey_by_distance(cycle, observer)
     phases = cycle.batch
-    islands, met = np.arange(len(phases.cells)), np.zeros(watcher.stride * structs.CASES, np.uint8)
+    islands, met = np.arange(len(phases.cells)), np.zeros(observer.stride * structs.CASES, np.uint8)
     lists = phases.cells, phases.starts, cycle.period
-    changes = program().call("survey_cycle", watcher.sweep, *lists, watcher.parity, islands, met)
+    changes = program().call("survey_cycle", observer.sweep, *lists, observer.parity, islands, met)
     return Survey(changes, islands, met.nonzero()[0])
 
 
-def _survey_by_distance(cycle: Cycle, watcher: Watcher) -> Survey:
+def _survey_by_distance(cycle: Cycle, observer: Observer) -> Survey:
     """Beyond the nine nearest cells, a cell's parents are taken to be all the live cells within the radius."""
     history, live = Batch.of([*cycle.phases, cycle.at(cycle.period)]), len(cycle.batch.cells)
     # The last generation is the first one again.
     known = np.concatenate([np.arange(live), np.arange(len(history[0]))])
-    islands = arrays.history_labels(history, watcher.radius, watcher.radius, known)[:live]
+    islands = arrays.history_labels(history, observer.radius, observer.radius, known)[:live]
     changes = 0
     for before, after in itertools.pairwise(history):
         earlier = arrays.place_labels(np.concatenate([before, after]))[len(before) :]
@@ -73,26 +73,26 @@ def _survey_by_distance(cycle: Cycle, watcher: Watcher) -> Survey:
     return Survey(changes, islands, np.zeros(0, np.int64))
 
 
-def separate(cycle: Cycle, watcher: Watcher, found: Survey | None = None) -> Separation:
+def separate(cycle: Cycle, observer: Observer, found: Survey | None = None) -> Separation:
     """Parts may change places in a period, so the period of one is at most the cycle's times their number."""
-    if watcher.by_triangles and len(cycle.phases[0]):
-        return _separate_triangles(cycle, watcher)
-    islands, first = (found or survey(cycle, watcher)).islands, cycle.phases[0]
+    if observer.by_triangles and len(cycle.phases[0]):
+        return _separate_triangles(cycle, observer)
+    islands, first = (found or survey(cycle, observer)).islands, cycle.phases[0]
     if not islands.any():
         return Separation("strict", [first])
-    if watcher.sweep is None:
-        return _separate_by_running(cycle, watcher, arrays.grouped(first, islands[: len(first)]))
+    if observer.sweep is None:
+        return _separate_by_running(cycle, observer, arrays.grouped(first, islands[: len(first)]))
     # Every island has a cell in the first phase. They are numbered from 0, so that like cases look alike.
     labels = islands[: len(first)].tolist()
     numbers = {label: number for number, label in enumerate(sorted(set(labels)))}
-    structure, group_of = _shared_out(len(numbers), _meetings(cycle, watcher, islands, numbers))
+    structure, group_of = _shared_out(len(numbers), _meetings(cycle, observer, islands, numbers))
     if structure == "strict":
         return Separation(structure, [first])
     return Separation(structure, arrays.grouped(first, np.array([group_of[numbers[label]] for label in labels])))
 
 
-def _separate_triangles(cycle: Cycle, watcher: Watcher) -> Separation:
-    first, islands, meetings = triangles.islands(cycle, watcher)
+def _separate_triangles(cycle: Cycle, observer: Observer) -> Separation:
+    first, islands, meetings = triangles.islands(cycle, observer)
 
     def shared_out(meetings: frozenset[Meeting]) -> tuple[Separation, dict[int, int]]:
         """The separation, and an island of each part."""
@@ -102,18 +102,18 @@ def _separate_triangles(cycle: Cycle, watcher: Watcher) -> Separation:
 
     separation, island_of = shared_out(meetings)
     # The halves of a still life are held together by a meeting at which neither will do alone.
-    pairs = [[island_of[part] for part in pair] for pair in triangles.still_pairs(separation.parts, watcher)]
+    pairs = [[island_of[part] for part in pair] for pair in triangles.still_pairs(separation.parts, observer)]
     ties = {Meeting(frozenset(pair), frozenset(frozenset([island]) for island in pair)) for pair in pairs}
     return shared_out(meetings | ties)[0] if ties else separation
 
 
-def _separate_by_running(cycle: Cycle, watcher: Watcher, islands: Batch) -> Separation:
+def _separate_by_running(cycle: Cycle, observer: Observer, islands: Batch) -> Separation:
     """An island that runs alone as it does among the rest is a part, if what is left still runs as it did."""
     parts: list[Cells] = []
     rest = cycle
     for island in islands[:-1]:
-        alone = watcher.cycle(island, cycle.period)
-        others = watcher.cycle(arrays.without(rest.phases[0], island), cycle.period)
+        alone = observer.cycle(island, cycle.period)
+        others = observer.cycle(arrays.without(rest.phases[0], island), cycle.period)
         if alone and others and all(_is_sum(rest, alone, others, time) for time in range(cycle.period + 1)):
             parts, rest = [*parts, island], others
     return Separation("constellation" if parts else "strict", [*parts, rest.phases[0]])
@@ -123,14 +123,14 @@ def _is_sum(whole: Cycle, a: Cycle, b: Cycle, generation: int) -> bool:
     return np.array_equal(whole.at(generation), arrays.ordered(np.concatenate([a.at(generation), b.at(generation)])))
 
 
-def _meetings(cycle: Cycle, watcher: Watcher, islands: Integers, numbers: dict[int, int]) -> frozenset[Meeting]:
+def _meetings(cycle: Cycle, observer: Observer, islands: Integers, numbers: dict[int, int]) -> frozenset[Meeting]:
     """Those at cells that some of the cells around would bring to life, whatever their islands."""
     lists, room, count = (cycle.batch.cells, cycle.batch.starts, cycle.period), 128, -1
     while count < 0:
         room *= 8
         rows = np.empty((room, structs.MEETING_WORDS), np.int64)
         scratch = np.zeros(2 * structs.AROUND + structs.RECENT_MEETINGS, np.int64)
-        count = program().call("list_meetings", watcher.sweep, *lists, watcher.parity, islands, scratch, rows, room)
+        count = program().call("list_meetings", observer.sweep, *lists, observer.parity, islands, scratch, rows, room)
     fertile: dict[frozenset[int], set[frozenset[int]]] = defaultdict(set)
     for chosen, *labels in set(map(tuple, rows[:count].tolist())):
         around = [numbers[label] for label in labels if label >= 0]

@@ -17,7 +17,7 @@ from quadrat.analysis.cells import NOTHING, Batch, Cells
 from quadrat.analysis.fate import MAX_PERIODIC_POPULATION, MAX_SIZE
 from quadrat.analysis.layout import Layout, layouts
 from quadrat.analysis.separation import separate
-from quadrat.analysis.simulator import Cycle, Watcher
+from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.errors import LimitError
 from quadrat.properties import PERIODIC
 from quadrat.rules.neighbourhoods import Offset
@@ -84,7 +84,7 @@ def split(whole: Analysis, seconds: float | None, named: bool = False) -> Split 
     cells = arrays.of_pattern(whole.start) if whole.cells is None else whole.cells
     try:
         with deadline.time_limit(seconds and max(seconds, _LEAST_SECONDS) * (1 + len(cells) / _CELLS_IN_A_LIMIT)):
-            sheet = _sheet_of(cells, whole.watcher, horizon)
+            sheet = _sheet_of(cells, whole.observer, horizon)
     except (deadline.OutOfTime, LimitError):
         return None
     return _judged(sheet, whole, seconds) if sheet else None
@@ -103,7 +103,7 @@ def _judged(sheet: _Sheet, whole: Analysis, seconds: float | None) -> Split | No
     # The most that may prove to be on show. The largest pieces come first, since they may refute the sheet.
     shown = _count(sheet.others) + _count(cycle.phases[0] for cycle in sheet.objects)
     for cells in sorted(sheet.others, key=len, reverse=True):
-        piece = _object_in(cells, whole.watcher, seconds)
+        piece = _object_in(cells, whole.observer, seconds)
         contained = piece is not None and piece.identity.kind in PERIODIC
         if not (contained or sheet.sure or _runs_freely(cells, whole, seconds)):
             return None
@@ -117,20 +117,20 @@ def _judged(sheet: _Sheet, whole: Analysis, seconds: float | None) -> Split | No
             return None
     for cycle in sheet.objects:
         cells = arrays.normalised(cycle.phases[0])
-        objects.append(Analysis(cells, whole.watcher, _PIECE_GENERATIONS, period=cycle.period))
+        objects.append(Analysis(cells, whole.observer, _PIECE_GENERATIONS, period=cycle.period))
     if len(objects) < (3 if at_work else 2):
         return None
     left_out += [(arrays.corner(cells), "this piece is taken for a label") for cells in sheet.labels]
     return Split(objects, left_out)
 
 
-def _object_in(cells: Cells, watcher: Watcher, seconds: float | None) -> Analysis | None:
+def _object_in(cells: Cells, observer: Observer, seconds: float | None) -> Analysis | None:
     """The analysis of a piece, if it is an object, or would be with a spark more or less."""
-    piece = Analysis(arrays.normalised(cells), watcher, _PIECE_GENERATIONS).in_time(seconds)
+    piece = Analysis(arrays.normalised(cells), observer, _PIECE_GENERATIONS).in_time(seconds)
     found = piece.identity
-    if found.lifespan and found.lifespan <= _SPARK * watcher.radius and sum((found.census or {}).values()) == 1:
-        later = piece.start.advanced(found.lifespan + found.lifespan % watcher.stride)
-        piece = Analysis(arrays.normalised(arrays.of_pattern(later)), watcher, _PIECE_GENERATIONS).in_time(seconds)
+    if found.lifespan and found.lifespan <= _SPARK * observer.radius and sum((found.census or {}).values()) == 1:
+        later = piece.start.advanced(found.lifespan + found.lifespan % observer.stride)
+        piece = Analysis(arrays.normalised(arrays.of_pattern(later)), observer, _PIECE_GENERATIONS).in_time(seconds)
     return piece if piece.identity.kind in (*PERIODIC, "gun", "puffer") else None
 
 
@@ -145,22 +145,22 @@ def _runs_freely(cells: Cells, whole: Analysis, seconds: float | None) -> bool:
         return False
 
 
-def _sheet_of(cells: Cells, watcher: Watcher, horizon: int) -> _Sheet | None:
+def _sheet_of(cells: Cells, observer: Observer, horizon: int) -> _Sheet | None:
     """None unless there are at least two different pieces. So a honey farm is no sheet of beehives."""
-    clusters = arrays.clusters(cells, watcher.reach)
-    if len(clusters) < 2 or _is_large_machine(clusters, watcher):
+    clusters = arrays.clusters(cells, observer.reach)
+    if len(clusters) < 2 or _is_large_machine(clusters, observer):
         return None
     sheet = None
-    for layout in layouts(cells, watcher, horizon):
+    for layout in layouts(cells, observer, horizon):
         sheet = None
         if layout.window < min(_EARLY, horizon) and not layout.final:
             continue
         if layout.final:
-            return _tidied([piece.cycle for piece in layout.pieces if piece.cycle], [], [], watcher, sure=True)
-        cycles, others, labels = _sorted_out(layout, watcher)
+            return _tidied([piece.cycle for piece in layout.pieces if piece.cycle], [], [], observer, sure=True)
+        cycles, others, labels = _sorted_out(layout, observer)
         total = len(cells) - _count(labels)
-        if _shows_ships(cycles, total, watcher):
-            sheet = _tidied(cycles, others, labels, watcher, sure=True)
+        if _shows_ships(cycles, total, observer):
+            sheet = _tidied(cycles, others, labels, observer, sure=True)
             # Ships that collide only make a mess, so following them further would explain little.
             mostly_ships = 2 * _count(cycle.phases[0] for cycle in cycles if cycle.moves) > total
             if not others or (mostly_ships and layout.window > _EARLY):
@@ -168,11 +168,11 @@ def _sheet_of(cells: Cells, watcher: Watcher, horizon: int) -> _Sheet | None:
         elif _is_machine(layout, total):
             return None
         elif layout.window >= horizon or (not others and _only_labels_remain(layout)):
-            return _of_independent_pieces(layout, labels, total, watcher)
+            return _of_independent_pieces(layout, labels, total, observer)
     return sheet
 
 
-def _is_large_machine(clusters: Batch, watcher: Watcher) -> bool:
+def _is_large_machine(clusters: Batch, observer: Observer) -> bool:
     """A test at first sight, since following a large pattern is dear: it is mostly repeats, and not all at rest.
 
     Then it is either a salvo, or has many parts at work.
@@ -185,11 +185,11 @@ def _is_large_machine(clusters: Batch, watcher: Watcher) -> bool:
         copies.setdefault(arrays.form(cluster), []).append(cluster)
     shapes = Batch.of([each[0] for each in copies.values()])
     repeated = (each for each in copies.values() if len(each) >= _SALVO)
-    flying = (each for each in repeated if (cycle := watcher.cycle(each[0], _EARLY)) and cycle.moves)
+    flying = (each for each in repeated if (cycle := observer.cycle(each[0], _EARLY)) and cycle.moves)
     if 2 * sum(map(_count, flying)) > total:
         return True
-    restless = shapes.chosen(watcher.periods(shapes, _EARLY) == 0)
-    return sum(not _dies(shape, watcher) for shape in restless[:_RESTLESS_TRIED]) > _RESTLESS_TRIED // 4
+    restless = shapes.chosen(observer.periods(shapes, _EARLY) == 0)
+    return sum(not _dies(shape, observer) for shape in restless[:_RESTLESS_TRIED]) > _RESTLESS_TRIED // 4
 
 
 def _mostly_repeats(pieces: Batch, total: int) -> bool:
@@ -202,17 +202,17 @@ def _count(lists: Iterable[Cells]) -> int:
     return sum(map(len, lists))
 
 
-def _dies(cells: Cells, watcher: Watcher) -> bool:
-    return any(not len(history[-1]) for history in watcher.histories(cells, _EARLY))
+def _dies(cells: Cells, observer: Observer) -> bool:
+    return any(not len(history[-1]) for history in observer.histories(cells, _EARLY))
 
 
-def _sorted_out(layout: Layout, watcher: Watcher) -> tuple[list[Cycle], list[Cells], list[Cells]]:
+def _sorted_out(layout: Layout, observer: Observer) -> tuple[list[Cycle], list[Cells], list[Cells]]:
     """With collisions undone: the periodic pieces, those that hold something unexplained, and what dies out."""
     cycles: list[Cycle] = []
     others, labels = [], []
     for piece in layout.pieces:
         cycles += [piece.cycle] if piece.cycle else piece.inner
-        if len(piece.rest) and _dies(piece.rest, watcher):
+        if len(piece.rest) and _dies(piece.rest, observer):
             labels.append(piece.rest)
         elif len(piece.rest):
             others.append(piece.cells)
@@ -225,16 +225,16 @@ def _only_labels_remain(layout: Layout) -> bool:
     return at_rest and not any(piece.inner for piece in layout.pieces)
 
 
-def _species(cycles: Iterable[Cycle], watcher: Watcher) -> list[Cycle]:
+def _species(cycles: Iterable[Cycle], observer: Observer) -> list[Cycle]:
     """One of each kind, whatever its phase and orientation."""
     shapes = {arrays.form(cycle.phases[0]): cycle for cycle in cycles}
-    return list({canonical.of_cycle(cycle, watcher).code: cycle for cycle in shapes.values()}.values())
+    return list({canonical.of_cycle(cycle, observer).code: cycle for cycle in shapes.values()}.values())
 
 
-def _shows_ships(cycles: list[Cycle], total: int, watcher: Watcher) -> bool:
+def _shows_ships(cycles: list[Cycle], total: int, observer: Observer) -> bool:
     """Whether it is mostly different ships and oscillators. Then a collision is an accident, and not the point."""
-    lively = [cycle for cycle in cycles if cycle.moves or cycle.period > watcher.stride]
-    species = _species(lively, watcher)
+    lively = [cycle for cycle in cycles if cycle.moves or cycle.period > observer.stride]
+    species = _species(lively, observer)
     if len(species) < 3 or sum(cycle.moves for cycle in species) < 2:
         return False
     shown = _count(cycle.phases[0] for cycle in species)
@@ -252,69 +252,69 @@ def _is_machine(layout: Layout, total: int) -> bool:
     return layout.window > _EARLY and 2 * max(at_work, default=0) > total
 
 
-def _of_independent_pieces(layout: Layout, labels: list[Cells], total: int, watcher: Watcher) -> _Sheet | None:
+def _of_independent_pieces(layout: Layout, labels: list[Cells], total: int, observer: Observer) -> _Sheet | None:
     cycles = [piece.cycle for piece in layout.pieces if piece.cycle]
-    others = [piece.cells for piece in layout.pieces if piece.inner or not (piece.cycle or _dies(piece.rest, watcher))]
-    species = _species(cycles, watcher)
+    others = [piece.cells for piece in layout.pieces if piece.inner or not (piece.cycle or _dies(piece.rest, observer))]
+    species = _species(cycles, observer)
     shown = _count(cycle.phases[0] for cycle in species)
     is_collection = len(species) >= _COLLECTION and 2 * shown >= total
     # A ship that is yet to hit something is a signal on its way.
-    if not is_collection and any(last >= layout.window for _, last in ash.encounters(cycles, watcher.reach)):
+    if not is_collection and any(last >= layout.window for _, last in ash.encounters(cycles, observer.reach)):
         return None
-    sheet = _tidied(cycles, others, labels, watcher, sure=is_collection)
+    sheet = _tidied(cycles, others, labels, observer, sure=is_collection)
     if sheet and others and 3 * (shown + _count(sheet.others)) < total:
         return None
     return sheet
 
 
 def _tidied(
-    cycles: list[Cycle], others: list[Cells], labels: list[Cells], watcher: Watcher, sure: bool
+    cycles: list[Cycle], others: list[Cells], labels: list[Cells], observer: Observer, sure: bool
 ) -> _Sheet | None:
-    ships = [part for cycle in cycles if cycle.moves for part in _ships_in(cycle, watcher)]
-    stationary = _constellations([cycle for cycle in cycles if not cycle.moves], watcher)
+    ships = [part for cycle in cycles if cycle.moves for part in _ships_in(cycle, observer)]
+    stationary = _constellations([cycle for cycle in cycles if not cycle.moves], observer)
     objects = list({arrays.form(cycle.phases[0]): cycle for cycle in (*ships, *stationary)}.values())
     others = list({arrays.form(other): other for other in others}.values())
-    lettering = {arrays.form(cycle.phases[0]) for cycle in objects if _is_lettering(cycle, watcher)}
+    lettering = {arrays.form(cycle.phases[0]) for cycle in objects if _is_lettering(cycle, observer)}
     # Among still lifes alone, one such piece with most of the cells is a circuit that waits for its signal.
-    if lettering and not others and all(cycle.period <= watcher.stride and not cycle.moves for cycle in objects):
+    if lettering and not others and all(cycle.period <= observer.stride and not cycle.moves for cycle in objects):
         largest = max((cycle.phases[0] for cycle in objects), key=len)
         if arrays.form(largest) in lettering and 2 * len(largest) > _count(cycle.phases[0] for cycle in objects):
             return None
     shown = [cycle for cycle in objects if arrays.form(cycle.phases[0]) not in lettering]
     # Where nothing else is shown, such still lifes are the subject.
-    if len(_species(shown, watcher)) + len(others) >= 2:
+    if len(_species(shown, observer)) + len(others) >= 2:
         labels = labels + [cycle.phases[0] for cycle in stationary if arrays.form(cycle.phases[0]) in lettering]
         objects = shown
-    elif len(_species(objects, watcher)) + len(others) < 2:
+    elif len(_species(objects, observer)) + len(others) < 2:
         return None
     strokes = arrays.ordered(np.concatenate([NOTHING, *labels]))
     return _Sheet(objects, others, list(arrays.clusters(strokes, _LABEL_GAP)), sure)
 
 
-def _ships_in(cycle: Cycle, watcher: Watcher) -> list[Cycle]:
+def _ships_in(cycle: Cycle, observer: Observer) -> list[Cycle]:
     """Ships that merely fly close together are taken one by one. A convoy gives its free-standing ships as well."""
-    structure, parts = separate(cycle, watcher)
+    structure, parts = separate(cycle, observer)
     if structure == "constellation":
-        return [alone for part in parts if (alone := watcher.cycle(part, cycle.period * len(parts)))]
-    clusters = (watcher.cycle(each, cycle.period) for each in arrays.clusters(cycle.phases[0], watcher.reach))
+        return [alone for part in parts if (alone := observer.cycle(part, cycle.period * len(parts)))]
+    clusters = (observer.cycle(each, cycle.period) for each in arrays.clusters(cycle.phases[0], observer.reach))
     return [cycle, *(each for each in clusters if each and each.moves and len(each.phases[0]) < len(cycle.phases[0]))]
 
 
-def _constellations(cycles: list[Cycle], watcher: Watcher) -> list[Cycle]:
+def _constellations(cycles: list[Cycle], observer: Observer) -> list[Cycle]:
     """The still lifes and oscillators, with those that come close joined."""
     traces = Batch.of([arrays.one_at_each_place(cycle.batch.cells) for cycle in cycles])
     owners = np.arange(len(cycles)).repeat(traces.populations)
-    near = arrays.cluster_labels(traces.cells, watcher.reach + _GAP - arrays.REACH)
+    near = arrays.cluster_labels(traces.cells, observer.reach + _GAP - arrays.REACH)
     groups: dict[int, list[Cycle]] = {}
     for label, cycle in zip(arrays.joined_by(owners, near, len(cycles)).tolist(), cycles, strict=True):
         groups.setdefault(label, []).append(cycle)
     joined = []
     for group in groups.values():
         cells = arrays.ordered(np.concatenate([cycle.phases[0] for cycle in group]))
-        whole = watcher.cycle(cells, max(cycle.period for cycle in group)) if len(group) > 1 else None
+        whole = observer.cycle(cells, max(cycle.period for cycle in group)) if len(group) > 1 else None
         joined += [whole] if whole else group
     return joined
 
 
-def _is_lettering(cycle: Cycle, watcher: Watcher) -> bool:
-    return cycle.period <= watcher.stride and len(separate(cycle, watcher).parts) >= _LABEL_PARTS
+def _is_lettering(cycle: Cycle, observer: Observer) -> bool:
+    return cycle.period <= observer.stride and len(separate(cycle, observer).parts) >= _LABEL_PARTS

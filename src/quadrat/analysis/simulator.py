@@ -51,7 +51,7 @@ class Cycle:
         return arrays.shifted(self.phases[phase], laps * self.dx, laps * self.dy)
 
 
-class Watcher:
+class Observer:
     """Runs patterns of one rule, one at a time. All of them start from a generation of the same parity.
 
     On the plane, a rule on the nine nearest cells is run by `analysis.native`, for which nothing has to be compiled
@@ -89,11 +89,11 @@ class Watcher:
         return stepper
 
     @cached_property
-    def plain(self) -> "Watcher":
+    def plain(self) -> "Observer":
         """For a colour variant's shapes."""
         uncoloured = automaton_of(self.rule).uncoloured
         assert uncoloured is not None
-        return Watcher(built_in(uncoloured))
+        return Observer(built_in(uncoloured))
 
     def frames(self, cells: Cells, count: int) -> Iterator[Cells]:
         """The next `count` generations. Cells go in and come out in any order. Nothing else may be run meanwhile."""

@@ -19,7 +19,7 @@ import numpy as np
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Batch, Cells
 from quadrat.analysis.compiled import program
-from quadrat.analysis.simulator import MAX_CYCLE_PERIOD, Cycle, Watcher
+from quadrat.analysis.simulator import MAX_CYCLE_PERIOD, Cycle, Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.rules import etpca
 from quadrat.rules.rule import automaton_of
@@ -69,7 +69,7 @@ def _places(squares: Integers, halves: Integers, times: Integers) -> Cells:
     return np.column_stack([2 * squares[:, 0] + halves, squares[:, 1] * (MAX_CYCLE_PERIOD + 1) + times, times])
 
 
-def islands(cycle: Cycle, watcher: Watcher) -> tuple[Cells, Integers, frozenset[Meeting]]:
+def islands(cycle: Cycle, observer: Observer) -> tuple[Cells, Integers, frozenset[Meeting]]:
     """The triangles of the first phase, the island that each is in, numbered from 0, and where islands meet."""
     batch, again = cycle.batch, cycle.at(cycle.period)
     lineage = _Lineage(
@@ -79,7 +79,7 @@ def islands(cycle: Cycle, watcher: Watcher) -> tuple[Cells, Integers, frozenset[
     rings = _rings(set(zip(labels[-count:].tolist(), labels[:count].tolist(), strict=True)))
     meetings = set()
     for time, arrivals in _entering_empty_triangles(lineage, labels):
-        phase = automaton_of(watcher.rule).phases[(watcher.parity + time) % watcher.stride]
+        phase = automaton_of(observer.rule).phases[(observer.parity + time) % observer.stride]
         assert isinstance(phase, etpca.Etpca)
         for lap in range(math.lcm(*(len(rings[label]) for label in arrivals))):
             meetings.add(_meeting([rings[label][lap % len(rings[label])] for label in arrivals], phase.local))
@@ -139,33 +139,33 @@ def grouped(triangles: Cells, labels: Integers) -> list[Cells]:
     return [arrays.merged(group) for group in arrays.grouped(triangles, labels)]
 
 
-def still_pairs(parts: Sequence[Cells], watcher: Watcher) -> list[tuple[int, int]]:
+def still_pairs(parts: Sequence[Cells], observer: Observer) -> list[tuple[int, int]]:
     """The numbers of each two parts that take each other's place in every generation, and so make a still life."""
-    if watcher.stride > 1:
+    if observer.stride > 1:
         return []
     numbers = {part.tobytes(): number for number, part in enumerate(parts)}
-    becomes = [numbers.get(watcher.advanced(part, 1).tobytes(), -1) for part in parts]
+    becomes = [numbers.get(observer.advanced(part, 1).tobytes(), -1) for part in parts]
     return [(one, other) for one, other in enumerate(becomes) if one < other and becomes[other] == one]
 
 
-def periodic_pieces(cells: Cells, watcher: Watcher, horizon: int) -> tuple[list[Cycle], Cells]:
+def periodic_pieces(cells: Cells, observer: Observer, horizon: int) -> tuple[list[Cycle], Cells]:
     """The periodic pieces that for a while share no triangle with the rest, however near they lie; and that rest."""
     cycles: list[Cycle] = []
     restless = [cells] if len(cells) else []
     for window in _WINDOWS:
-        pieces = [piece for whole in restless for piece in _apart(whole, watcher, min(window, horizon))]
-        found = [watcher.cycle(piece, horizon) for piece in pieces]
+        pieces = [piece for whole in restless for piece in _apart(whole, observer, min(window, horizon))]
+        found = [observer.cycle(piece, horizon) for piece in pieces]
         cycles += filter(None, found)
         restless = [piece for piece, cycle in zip(pieces, found, strict=True) if not cycle]
-    pairs = still_pairs([cycle.phases[0] for cycle in cycles], watcher)
+    pairs = still_pairs([cycle.phases[0] for cycle in cycles], observer)
     still = [Cycle([arrays.merged(cycles[one].batch.cells)], 0, 0) for one, _ in pairs]
     paired = set(itertools.chain(*pairs))
     unpaired = [cycle for number, cycle in enumerate(cycles) if number not in paired]
     return still + unpaired, arrays.merged(np.concatenate([arrays.NOTHING, *restless]))
 
 
-def _apart(cells: Cells, watcher: Watcher, window: int) -> list[Cells]:
+def _apart(cells: Cells, observer: Observer, window: int) -> list[Cells]:
     """The cells in groups that share no triangle for `window` generations, or for as many as can be held."""
-    lineage = _Lineage(next(watcher.histories(cells, window)))
+    lineage = _Lineage(next(observer.histories(cells, window)))
     count = lineage.starts[1]
     return grouped(lineage.triangles[:count], lineage.labels(through_empty=True)[:count])

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from quadrat.analysis.analyse import MOST_GENERATIONS
 from quadrat.analysis.fate import Periodic, Settling, Unknown, fate_of
 from quadrat.analysis.marks import through_marks
-from quadrat.analysis.simulator import Watcher
+from quadrat.analysis.simulator import Observer
 from quadrat.errors import QuadratError, warn
 from quadrat.hashlife.pattern import Pattern
 from quadrat.hashlife.steppers.stepper import Progress
@@ -41,7 +41,7 @@ def settling_time(
         return (later if plain is start else through_marks(later)[0]).shifted(-x, -y)
 
     with limited(memory):
-        fate = fate_of(plain.shifted(-x, -y), Watcher(plain.rule, start.generation), limit, progress, near_origin)
+        fate = fate_of(plain.shifted(-x, -y), Observer(plain.rule, start.generation), limit, progress, near_origin)
     if isinstance(fate, Periodic):
         return 0
     if isinstance(fate, Settling) and (most is None or fate.lifespan <= most):

@@ -11,7 +11,7 @@ from quadrat.analysis.fate import MAX_PERIODIC_POPULATION, MAX_SIZE
 from quadrat.analysis.layout import layouts
 from quadrat.analysis.marks import through_marks
 from quadrat.analysis.separation import separate
-from quadrat.analysis.simulator import MAX_CYCLE_PERIOD, Cycle, Watcher
+from quadrat.analysis.simulator import MAX_CYCLE_PERIOD, Cycle, Observer
 from quadrat.errors import LimitError, QuadratError
 from quadrat.hashlife.pattern import Pattern, checked_pattern, parity_of
 from quadrat.rules.rule import Rule, automaton_of, grid_of, on_grid
@@ -46,32 +46,32 @@ def objects(pattern: Pattern, *, max_generation: int | str = 512) -> list[Placed
     edge of a bounded grid.
     """
     pattern, cells, (left, top) = _listed(pattern)
-    watcher = Watcher(on_grid(pattern.rule, None), pattern.generation)
+    observer = Observer(on_grid(pattern.rule, None), pattern.generation)
     if not pattern:
         return []
-    *_, layout = layouts(cells, watcher, checked_limit(max_generation))
+    *_, layout = layouts(cells, observer, checked_limit(max_generation))
     cycles = [cycle for piece in layout.pieces for cycle in ([piece.cycle] if piece.cycle else piece.inner)]
     pieces: list[tuple[Cells, Cycle | None]] = [(cycle.phases[0], cycle) for cycle in cycles]
     for piece in layout.pieces:
         rest = piece.rest
-        if watcher.by_triangles:
-            passing, rest = triangles.periodic_pieces(rest, watcher, checked_limit(max_generation))
+        if observer.by_triangles:
+            passing, rest = triangles.periodic_pieces(rest, observer, checked_limit(max_generation))
             pieces += [(cycle.phases[0], cycle) for cycle in passing]
-        clusters = arrays.clusters(rest, watcher.reach) if len(rest) else ()
-        pieces += [(cluster, watcher.cycle(cluster, layout.window)) for cluster in clusters]
+        clusters = arrays.clusters(rest, observer.reach) if len(rest) else ()
+        pieces += [(cluster, observer.cycle(cluster, layout.window)) for cluster in clusters]
 
     # Ash is a few shapes over and over, so each is worked out once, at the origin.
     by_shape: dict[tuple[bytes, bool], list[PlacedObject]] = {}
     found = []
     for cells, cycle in pieces:
         x, y = arrays.corner(cells)
-        if cycle and _near_an_edge(cycle, pattern, watcher, (left, top)):
+        if cycle and _near_an_edge(cycle, pattern, observer, (left, top)):
             cycle = None
         if (shape := (arrays.form(cells), cycle is None)) not in by_shape:
-            parts = separate(cycle, watcher).parts if cycle else [cells]
+            parts = separate(cycle, observer).parts if cycle else [cells]
             period = cycle.period * len(parts) if cycle else 0
             by_shape[shape] = [
-                _object(arrays.shifted(part, -x, -y), period, watcher, pattern.generation) for part in parts
+                _object(arrays.shifted(part, -x, -y), period, observer, pattern.generation) for part in parts
             ]
         found += [_moved(each, left + x, top + y, pattern.rule) for each in by_shape[shape]]
     return sorted(found, key=lambda each: (each.y, each.x))
@@ -90,11 +90,11 @@ def collisions(first: Pattern, second: Pattern) -> list[Pattern]:
         raise QuadratError(f"can't collide patterns in {first.rule} and {second.rule}; use with_rule first")
     if parity_of(first) != parity_of(second):
         raise QuadratError(f"in {first.rule}, can't collide an odd generation with an even one")
-    watcher = Watcher(first.rule, first.generation)
-    own, other = _cycle(cells, watcher, "first"), _cycle(other_cells, watcher, "second")
+    observer = Observer(first.rule, first.generation)
+    own, other = _cycle(cells, observer, "first"), _cycle(other_cells, observer, "second")
     if not own.moves and not other.moves:
         raise QuadratError("neither pattern is a spaceship, so they can't collide")
-    starts = (arrays.to_pattern(partner, first.rule, first.generation) for partner in partners(own, other, watcher))
+    starts = (arrays.to_pattern(partner, first.rule, first.generation) for partner in partners(own, other, observer))
     return [first | start.shifted(*corner) for start in starts]
 
 
@@ -110,27 +110,29 @@ def _listed(pattern: Pattern) -> tuple[Pattern, Cells, tuple[int, int]]:
     return pattern, arrays.of_pattern(on_the_plane.shifted(-x, -y)), (x, y)
 
 
-def _near_an_edge(cycle: Cycle, whole: Pattern, watcher: Watcher, corner: tuple[int, int]) -> bool:
+def _near_an_edge(cycle: Cycle, whole: Pattern, observer: Observer, corner: tuple[int, int]) -> bool:
     """Whether, within its first period, it can feel or be felt across the edge of a bounded grid."""
     if (grid := grid_of(whole.rule)) is None:
         return False
     places = cycle.batch.cells[:, :2] + corner
-    return bool((places - watcher.radius < grid.bounds[:2]).any() or (places + watcher.radius > grid.bounds[2:]).any())
+    return bool(
+        (places - observer.radius < grid.bounds[:2]).any() or (places + observer.radius > grid.bounds[2:]).any()
+    )
 
 
-def _cycle(cells: Cells, watcher: Watcher, which: str) -> Cycle:
-    if not len(cells) or not (cycle := watcher.cycle(cells, MAX_CYCLE_PERIOD)):
+def _cycle(cells: Cells, observer: Observer, which: str) -> Cycle:
+    if not len(cells) or not (cycle := observer.cycle(cells, MAX_CYCLE_PERIOD)):
         raise QuadratError(
             f"the {which} pattern is no still life, oscillator or spaceship of period up to {MAX_CYCLE_PERIOD:,}"
         )
     return cycle
 
 
-def _object(cells: Cells, longest: int, watcher: Watcher, generation: int) -> PlacedObject:
-    (x, y), pattern = arrays.corner(cells), arrays.to_pattern(cells, watcher.rule, generation)
-    if not (cycle := watcher.cycle(cells, longest)):
+def _object(cells: Cells, longest: int, observer: Observer, generation: int) -> PlacedObject:
+    (x, y), pattern = arrays.corner(cells), arrays.to_pattern(cells, observer.rule, generation)
+    if not (cycle := observer.cycle(cells, longest)):
         return PlacedObject(pattern=pattern, x=x, y=y, kind="unknown")
-    form = canonical.of_cycle(cycle, watcher)
+    form = canonical.of_cycle(cycle, observer)
     return PlacedObject(
         pattern=pattern,
         x=x,
@@ -139,9 +141,9 @@ def _object(cells: Cells, longest: int, watcher: Watcher, generation: int) -> Pl
         apgcode=form.code,
         period=cycle.period,
         displacement=(cycle.dx, cycle.dy),
-        speed=measures.speed(cycle.dx, cycle.dy, cycle.period, automaton_of(watcher.rule)) if cycle.moves else None,
-        phase=-form.phase % measures.mod(cycle, watcher),
-        heading=measures.heading(cycle.dx, cycle.dy, automaton_of(watcher.rule)),
+        speed=measures.speed(cycle.dx, cycle.dy, cycle.period, automaton_of(observer.rule)) if cycle.moves else None,
+        phase=-form.phase % measures.mod(cycle, observer),
+        heading=measures.heading(cycle.dx, cycle.dy, automaton_of(observer.rule)),
     )
 
 

@@ -15,12 +15,12 @@ from quadrat import files
 from quadrat.api.catalog_base import Progress
 from quadrat.api.catalog_searches import CatalogSearches
 from quadrat.api.catalog_syntheses import CatalogSyntheses
+from quadrat.api.opening import open_database
 from quadrat.catalog import exports, listings, particle_counts
 from quadrat.catalog.filters import resolved
 from quadrat.catalog.listings import Sort, Statistics
 from quadrat.catalog.location import PathLike, as_path
 from quadrat.catalog.lookup import Stored
-from quadrat.catalog.opening import open_database
 from quadrat.counts import whole
 from quadrat.errors import CatalogError, QuadratError
 from quadrat.properties import DEFAULT_MAX_GENERATION, IMPORT_MAX_GENERATION, Entry
@@ -30,11 +30,11 @@ from quadrat.store.imports import Import, ImportReport
 from quadrat.store.records import Record, StoredRule
 
 if TYPE_CHECKING:
-    from quadrat.catalog.check import Faults
-    from quadrat.catalog.runs import Runs
+    from quadrat.api.check import Faults
     from quadrat.hashlife.pattern import Pattern
     from quadrat.rules.lookup import Folders, RuleSpec
     from quadrat.rules.rule import Rule
+    from quadrat.runs.saved_runs import Runs
 
 
 def open_catalog(path: PathLike | None = None) -> Catalog:
@@ -71,7 +71,7 @@ class Catalog(CatalogSearches, CatalogSyntheses):
     @property
     def runs(self) -> Runs:
         """The saved runs."""
-        from quadrat.catalog.runs import Runs
+        from quadrat.runs.saved_runs import Runs
 
         return Runs(self._database)
 
@@ -143,7 +143,7 @@ class Catalog(CatalogSearches, CatalogSyntheses):
 
     def load(self, entry: Entry | int) -> Pattern:
         """The cells of an entry of this catalog, or of the one with this id."""
-        from quadrat import entries
+        from quadrat.catalog import entries
 
         return entries.pattern_of(self._record(entry))
 
@@ -168,9 +168,9 @@ class Catalog(CatalogSearches, CatalogSyntheses):
     ) -> Entry:
         """Identify and store a pattern, with its name, author, year and comments. Adding it again adds only those."""
         from quadrat.analysis.analyse import analyse
-        from quadrat.catalog import changes
+        from quadrat.catalog import edits as changes
 
-        return self.get(changes.add(self._database, pattern, analyse(pattern, max_generation), source))
+        return self.get(self._priced(changes.add(self._database, pattern, analyse(pattern, max_generation), source)))
 
     def edit(
         self,
@@ -187,19 +187,16 @@ class Catalog(CatalogSearches, CatalogSyntheses):
 
         An empty discoverer or note, or the year 0, removes it.
         """
-        from quadrat.catalog import changes
+        from quadrat.catalog import edits as changes
 
         changes.edit(self._database, self._record(entry).entry, name, add_alias, remove_alias, discoverer, year, note)
         return self.get(_id_of(entry))
 
     def delete(self, *entries: Entry | int) -> int:
         """Delete entries, with their counts and the steps that make them. Gives their number."""
-        from quadrat.catalog import prices
-
         numbers = sorted({_id_of(entry) for entry in entries})
         self._database.write(edits.remove, numbers)
-        prices.update(self._database)
-        return len(numbers)
+        return self._priced(len(numbers))
 
     def import_files(
         self,
@@ -226,15 +223,15 @@ class Catalog(CatalogSearches, CatalogSyntheses):
         how = imports.options(rule, rules, source, symmetry, max_generation, time_limit)
         report = imports.run(self._database, paths, lexicon, how, workers, progress)
         particle_counts.update(self._database)
-        return report
+        return self._priced(report)
 
     def merge(self, other: PathLike, *, progress: Progress | None = None) -> ImportReport:
         """Add the entries of another catalog, which is left as it is."""
-        from quadrat.catalog import importer
+        from quadrat.importing import job as import_job
 
-        report = importer.merge(self._database, other, progress)
+        report = import_job.merge(self._database, other, progress)
         particle_counts.update(self._database)
-        return report
+        return self._priced(report)
 
     def imports(self) -> list[Import]:
         """The imports and merges that can be undone, the latest last."""
@@ -242,11 +239,8 @@ class Catalog(CatalogSearches, CatalogSyntheses):
 
     def undo(self, id: Import | int) -> int:
         """Take back what an import gave and no other source did. Gives the number of entries deleted."""
-        from quadrat.catalog import prices
-
         deleted = self._database.write(imports.undo, id.id if isinstance(id, Import) else _id_of(id))
-        prices.update(self._database)
-        return deleted
+        return self._priced(deleted)
 
     def export(
         self,
@@ -277,7 +271,7 @@ class Catalog(CatalogSearches, CatalogSyntheses):
 
     def check(self, *, progress: Progress | None = None) -> Faults:
         """Check the file, every entry against its cells, and every checkpoint. Gives a line for each fault."""
-        from quadrat.catalog.check import check
+        from quadrat.api.check import check
 
         return check(self._database, progress)
 

@@ -1,10 +1,13 @@
 """What the parts of the `Catalog` class share."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
+from quadrat.api.pricing import update_costs
 from quadrat.errors import CatalogError
 from quadrat.store.database import Database
 
+Result = TypeVar("Result")
 Progress = Callable[[float], None]
 
 
@@ -18,3 +21,8 @@ class CatalogBase:
         if self._open_database is None:
             raise CatalogError("the catalog has been closed")
         return self._open_database
+
+    def _priced(self, result: Result) -> Result:
+        """Return the result of a call that changed the catalog, once the costs that it affects are up to date."""
+        update_costs(self._database)
+        return result

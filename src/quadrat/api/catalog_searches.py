@@ -15,13 +15,13 @@ from quadrat.store import classes
 from quadrat.store.classes import ObjectClass
 
 if TYPE_CHECKING:
-    from quadrat.catalog.census import CensusResult
-    from quadrat.catalog.enumerations import EnumerationResult
-    from quadrat.catalog.searches import SearchResult
-    from quadrat.catalog.solutions import SolveResult
-    from quadrat.catalog.surveys import SurveyResult
     from quadrat.hashlife.pattern import Pattern
     from quadrat.rules.lookup import Folders, RuleSpec
+    from quadrat.search.census.job import CensusResult
+    from quadrat.search.enumeration.job import EnumerationResult
+    from quadrat.search.particles.job import SurveyResult
+    from quadrat.search.rectangle.job import SearchResult
+    from quadrat.search.solve.job import SolveResult
 
 
 class CatalogSearches(CatalogBase):
@@ -42,14 +42,15 @@ class CatalogSearches(CatalogBase):
         watch: Callable[[CensusResult], None] | None = None,
     ) -> CensusResult:
         """Run a seed's first so many soups to their end, and count what they leave. None is ever counted twice."""
-        from quadrat.catalog import census, jobs
-        from quadrat.search.parallel import Workers
+        from quadrat.jobs import runner
+        from quadrat.jobs.workers import Workers
+        from quadrat.search.census import job as census_job
 
         limits = as_count(max_generation, "max_generation"), as_count(min_lifespan, "min_lifespan")
         chosen = listings.rule_called(self._database, rule, rules)
-        haul = census.plan(chosen, symmetry, seed, *limits, as_count(max_period, "max_period"))
-        job = census.CensusJob(self._database, haul, as_count(soups, "the number of soups"))
-        return jobs.run(job, Workers(workers, scheduler), progress, watch)
+        haul = census_job.plan(chosen, symmetry, seed, *limits, as_count(max_period, "max_period"))
+        job = census_job.CensusJob(self._database, haul, as_count(soups, "the number of soups"))
+        return self._priced(runner.run(job, Workers(workers, scheduler), progress, watch))
 
     def search(
         self,
@@ -75,18 +76,19 @@ class CatalogSearches(CatalogBase):
         It stops at the first find, unless `all` are wanted. Finds that are not strict objects are counted, but are
         passed over unless `constellations` are wanted too. `last_search` is a LifeLab file to keep up to date.
         """
-        from quadrat.catalog import jobs, searches
-        from quadrat.search.parallel import Workers
+        from quadrat.jobs import runner
+        from quadrat.jobs.workers import Workers
+        from quadrat.search.rectangle import job as rectangle_job
 
         box = whole(rows, "rows"), whole(cols, "cols"), whole(cells or 0, "cells")
         most, least = (
             None if each is None else as_count(each, "a generation") for each in (max_generation, min_lifespan)
         )
-        asked = searches.parameters(
+        asked = rectangle_job.parameters(
             listings.rule_called(self._database, rule, rules), kind, *box, most, least, bool(all), bool(constellations)
         )
-        job = searches.SearchJob(self._database, asked, searches.BEGINNING, _path_or_none(last_search))
-        return jobs.run(job, Workers(workers, scheduler), progress, watch)
+        job = rectangle_job.SearchJob(self._database, asked, rectangle_job.BEGINNING, _path_or_none(last_search))
+        return self._priced(runner.run(job, Workers(workers, scheduler), progress, watch))
 
     def continue_search(
         self,
@@ -101,12 +103,13 @@ class CatalogSearches(CatalogBase):
         watch: Callable[[SearchResult], None] | None = None,
     ) -> SearchResult:
         """Go on with the latest `search`, or with the one in a LifeLab "Last Search" file."""
-        from quadrat.catalog import jobs, searches
-        from quadrat.search.parallel import Workers
+        from quadrat.jobs import runner
+        from quadrat.jobs.workers import Workers
+        from quadrat.search.rectangle import job as rectangle_job
 
         wanted = bool(all), bool(constellations)
-        job = searches.continued(self._database, _path_or_none(file), *wanted, _path_or_none(last_search))
-        return jobs.run(job, Workers(workers, scheduler), progress, watch)
+        job = rectangle_job.continued(self._database, _path_or_none(file), *wanted, _path_or_none(last_search))
+        return self._priced(runner.run(job, Workers(workers, scheduler), progress, watch))
 
     def enumerate(
         self,
@@ -127,12 +130,12 @@ class CatalogSearches(CatalogBase):
 
         With `count` they are only counted. Otherwise they are stored, and the same call goes on after a stop.
         """
-        from quadrat.catalog import enumerations
-        from quadrat.search.parallel import Workers
+        from quadrat.jobs.workers import Workers
+        from quadrat.search.enumeration import job as enumeration_job
 
         its_rule = listings.rule_called(self._database, rule, rules)
-        requests = enumerations.requests(its_rule, kind, period, cells, bool(pseudo), not count)
-        return enumerations.run(self._database, requests, Workers(workers, scheduler), progress, watch)
+        requests = enumeration_job.requests(its_rule, kind, period, cells, bool(pseudo), not count)
+        return self._priced(enumeration_job.run(self._database, requests, Workers(workers, scheduler), progress, watch))
 
     def survey(
         self,
@@ -154,12 +157,15 @@ class CatalogSearches(CatalogBase):
 
         With `ships`, only spaceships are stored. The same call goes on after a stop.
         """
-        from quadrat.catalog import jobs, surveys
-        from quadrat.search.parallel import Workers
+        from quadrat.jobs import runner
+        from quadrat.jobs.workers import Workers
+        from quadrat.search.particles import job as survey_job
 
         its_rule = listings.rule_called(self._database, rule, rules)
-        asked = surveys.request(its_rule, particles, radius, symmetry, max_period, max_particles, bool(ships))
-        return jobs.run(surveys.SurveyJob(self._database, asked), Workers(workers, scheduler), progress, watch)
+        asked = survey_job.request(its_rule, particles, radius, symmetry, max_period, max_particles, bool(ships))
+        return self._priced(
+            runner.run(survey_job.SurveyJob(self._database, asked), Workers(workers, scheduler), progress, watch)
+        )
 
     def complete_classes(self) -> list[ObjectClass]:
         """The classes of which the catalog has every object, as `enumerate` has shown."""
@@ -190,10 +196,10 @@ class CatalogSearches(CatalogBase):
         It stops at `limit` finds, or when it has proved that there are no more. A spaceship with no `rows` may be of
         any length. The rule is Life, or the pattern's own. The same call continues a search.
         """
-        from quadrat.catalog import solutions
-        from quadrat.search.parallel import Workers
+        from quadrat.jobs.workers import Workers
+        from quadrat.search.solve import job as solve_job
 
-        request = solutions.plan(
+        request = solve_job.plan(
             self._database,
             kind,
             pattern,
@@ -207,7 +213,9 @@ class CatalogSearches(CatalogBase):
             rule=rule,
             rules=rules,
         )
-        return solutions.solve(self._database, request, pattern, limit, Workers(workers, scheduler), progress, watch)
+        return self._priced(
+            solve_job.solve(self._database, request, pattern, limit, Workers(workers, scheduler), progress, watch)
+        )
 
 
 def _path_or_none(path: PathLike | None) -> Path | None:

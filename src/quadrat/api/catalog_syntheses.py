@@ -13,12 +13,12 @@ from quadrat.properties import IMPORT_MAX_GENERATION
 from quadrat.store.imports import ImportReport
 
 if TYPE_CHECKING:
-    from quadrat.catalog.recipes import Recipe
-    from quadrat.catalog.syntheses import CollisionResult
-    from quadrat.catalog.synthesiser import ComponentResult
     from quadrat.colour.subject import Colouring
     from quadrat.hashlife.pattern import Pattern
     from quadrat.rules.lookup import Folders, RuleSpec
+    from quadrat.synthesis.recipes.answers import Recipe
+    from quadrat.synthesis.search.collision_job import CollisionResult
+    from quadrat.synthesis.search.job import ComponentResult
 
 
 class CatalogSyntheses(CatalogBase):
@@ -56,7 +56,9 @@ class CatalogSyntheses(CatalogBase):
         from quadrat.api import synthesis
 
         chosen = listings.rule_called(self._database, rule, rules)
-        return synthesis.apply_components(self._database, chosen, max_population, workers, scheduler, progress)
+        return self._priced(
+            synthesis.apply_components(self._database, chosen, max_population, workers, scheduler, progress)
+        )
 
     def recipe_table(
         self,
@@ -71,10 +73,10 @@ class CatalogSyntheses(CatalogBase):
 
         If there are more than `limit` colourings to try, it raises a LimitError at once.
         """
-        from quadrat.catalog import recipes
         from quadrat.colour.subject import subject_of
+        from quadrat.synthesis.recipes import answers
 
-        return recipes.table(self._database, subject_of(pattern, rule), colours, known, limit)
+        return answers.table(self._database, subject_of(pattern, rule), colours, known, limit)
 
     def import_steps(
         self,
@@ -89,7 +91,7 @@ class CatalogSyntheses(CatalogBase):
         from quadrat.api import imports
 
         how = imports.options(rule, rules, None, None, IMPORT_MAX_GENERATION, None, steps_only=True)
-        return imports.run(self._database, paths, False, how, workers, progress)
+        return self._priced(imports.run(self._database, paths, False, how, workers, progress))
 
     def search_steps(
         self,
@@ -114,10 +116,11 @@ class CatalogSyntheses(CatalogBase):
 
         Every collision in the `window` is tried, or so many random `collisions`. The same call continues a search.
         """
-        from quadrat.catalog import jobs, syntheses
-        from quadrat.search.parallel import Workers
+        from quadrat.jobs import runner
+        from quadrat.jobs.workers import Workers
+        from quadrat.synthesis.search import collision_job
 
-        space, total = syntheses.plan(
+        space, total = collision_job.plan(
             listings.rule_called(self._database, rule, rules),
             gliders=whole(gliders, "gliders"),
             window=whole(window, "window"),
@@ -129,7 +132,7 @@ class CatalogSyntheses(CatalogBase):
             constellations=constellations,
             tries=None if collisions is None else as_count(collisions, "collisions"),
         )
-        job = syntheses.CollisionJob(self._database, space, total)
+        job = collision_job.CollisionJob(self._database, space, total)
         if gliders == 2 and input is None and collisions is None:
             return job.all_pairs()
-        return jobs.run(job, Workers(workers, scheduler), progress, watch)
+        return self._priced(runner.run(job, Workers(workers, scheduler), progress, watch))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from quadrat.analysis.analyse import analyse
 from quadrat.api.catalog import Catalog, database_of
+from quadrat.api.pricing import update_costs
 from quadrat.catalog import recognition
 from quadrat.catalog.lookup import Lookup, Starter, Stored
 from quadrat.errors import QuadratError
@@ -33,9 +34,11 @@ def identify(
     found = replace(recognition.recognised(pattern, analysis, _lookup(catalog)), bbox=pattern.bbox)
     if not add or catalog is None:
         return found
-    from quadrat.catalog import changes
+    from quadrat.catalog import edits
 
-    entry = catalog.get(changes.add(database_of(catalog), pattern, analysis, source))
+    number = edits.add(database_of(catalog), pattern, analysis, source)
+    update_costs(database_of(catalog))
+    entry = catalog.get(number)
     return replace(found, name=entry.name or found.name, id=entry.id)
 
 

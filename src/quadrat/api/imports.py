@@ -6,18 +6,18 @@ from collections.abc import Iterable
 from quadrat import files
 from quadrat.analysis.analyse import checked_limit
 from quadrat.api.load import readings
-from quadrat.catalog import importer
-from quadrat.catalog.import_sources import Options
-from quadrat.catalog.import_tasks import Limits
-from quadrat.catalog.jobs import Progress
 from quadrat.catalog.location import PathLike
 from quadrat.counts import parse_duration
 from quadrat.errors import QuadratError
 from quadrat.formats.arguments import source_for
 from quadrat.formats.lexicon import installed
+from quadrat.importing import job as import_job
+from quadrat.importing.sources import Options
+from quadrat.importing.tasks import Limits
+from quadrat.jobs.runner import Progress
+from quadrat.jobs.workers import Workers
 from quadrat.properties import DEFAULT_TIME_LIMIT
 from quadrat.rules.lookup import Folders, RuleSpec, user_folders
-from quadrat.search.parallel import Workers
 from quadrat.store.database import Database
 from quadrat.store.imports import ImportReport
 
@@ -57,4 +57,4 @@ def run(
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     if lexicon:
         given += sorted(installed().glob("lex_?.htm"))
-    return importer.import_files(database, given, how, Workers(workers), progress)
+    return import_job.import_files(database, given, how, Workers(workers), progress)

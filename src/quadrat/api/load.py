@@ -62,20 +62,20 @@ def _as_it_is(pattern: Pattern) -> Pattern:
 
 
 def _from_catalog(text: str, source: Source) -> Pattern | None:
-    from quadrat.catalog.arguments import from_catalog
+    from quadrat.api.stored_patterns import from_catalog
 
     return from_catalog(text, source.override(source.shelves) if source.override else None)
 
 
 def _from_run(text: str, source: Source) -> Pattern:
-    from quadrat.catalog.arguments import from_run
+    from quadrat.api.stored_patterns import from_run
 
     pattern = from_run(text)
     return pattern.with_rule(source.override(source.shelves)) if source.override else pattern
 
 
 def _from_soup(text: str, source: Source) -> Pattern:
-    from quadrat.api.search import soup
+    from quadrat.api.soups import soup
 
     seed, _, symmetry = text.removeprefix("soup:").partition("/")
     return soup(seed, rule=source.rule(None), symmetry=symmetry or "C1")
@@ -99,7 +99,7 @@ def _similar_names(text: str) -> list[str]:
     """A built-in name if one is close, and otherwise the catalog's."""
     import difflib
 
-    from quadrat.catalog.arguments import similar_names
+    from quadrat.api.stored_patterns import similar_names
 
     built_in = difflib.get_close_matches(text.lower(), named_patterns.PATTERNS, n=1, cutoff=0.75)
     return built_in or similar_names(text)[:_MOST_HINTS]

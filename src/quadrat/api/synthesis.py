@@ -1,18 +1,20 @@
 """From the arguments of `Catalog.recipe` and `Catalog.apply_components` to the work."""
 
-from quadrat.catalog import jobs, recipes, synthesiser
-from quadrat.catalog.jobs import Progress
-from quadrat.catalog.recipes import Recipe
-from quadrat.catalog.synthesiser import ComponentJob, ComponentResult
 from quadrat.colour.subject import subject_of
 from quadrat.counts import parse_duration, whole
 from quadrat.errors import QuadratError
 from quadrat.hashlife.pattern import Pattern
+from quadrat.jobs import runner
+from quadrat.jobs.runner import Progress
+from quadrat.jobs.workers import Workers
 from quadrat.rules.lookup import RuleSpec
 from quadrat.rules.rule import Rule
-from quadrat.search.parallel import Workers
 from quadrat.store.database import Database
-from quadrat.synthesis.components import MAX_CELLS
+from quadrat.synthesis.recipes import answers
+from quadrat.synthesis.recipes.answers import Recipe
+from quadrat.synthesis.search import job as synthesis_job
+from quadrat.synthesis.search.components import MAX_CELLS
+from quadrat.synthesis.search.job import ComponentJob, ComponentResult
 
 
 def recipe(
@@ -30,12 +32,12 @@ def recipe(
 
     def known(others: int) -> Recipe:
         if colours is None:
-            return recipes.find(database, subject, others)
-        return recipes.in_any_colours(database, subject, colours, others)
+            return answers.find(database, subject, others)
+        return answers.in_any_colours(database, subject, colours, others)
 
     if (first := known(more)).impossible or seconds is None:
         return first
-    synthesiser.work_towards(
+    synthesis_job.work_towards(
         database, subject, colours, first.cost, lambda: known(0).cost, seconds, Workers(workers), progress
     )
     return known(more)
@@ -46,4 +48,4 @@ def apply_components(
 ) -> ComponentResult:
     if not 1 <= whole(largest, "max_population") <= MAX_CELLS:
         raise QuadratError(f"max_population must be from 1 to {MAX_CELLS}")
-    return jobs.run(ComponentJob(database, rule, largest), Workers(workers, scheduler), progress)
+    return runner.run(ComponentJob(database, rule, largest), Workers(workers, scheduler), progress)

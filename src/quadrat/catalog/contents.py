@@ -11,17 +11,16 @@ from functools import partial
 
 import numpy as np
 
-from quadrat import entries
 from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Watcher
-from quadrat.catalog import sketches
+from quadrat.analysis.simulator import Observer
+from quadrat.catalog import entries, fragment_index
 from quadrat.errors import LimitError, QuadratError
 from quadrat.hashlife.pattern import Pattern, parity_of
+from quadrat.jobs.workers import Work, Workers, in_order
 from quadrat.rules.rule import Rule, automaton_of
 from quadrat.rules.symmetry import SQUARE, Symmetry
-from quadrat.search.parallel import Work, Workers, in_order
 from quadrat.store import fragments, objects, queries
 from quadrat.store.database import Connection, Database
 from quadrat.store.fragments import Sketch
@@ -41,9 +40,9 @@ def containing(database: Database, pattern: Pattern) -> Containing:
         raise LimitError(f"what is looked for must have 1 to {MAX_CELLS:,} cells, and be at most {MAX_SIZE:,} across")
     rule = entries.rule_of(entries.stored_rule(pattern.rule))
     cells = arrays.of_pattern(pattern.shifted(-x, -y))
-    cycle = Watcher(rule, parity_of(pattern)).cycle(cells, MAX_PERIOD)
+    cycle = Observer(rule, parity_of(pattern)).cycle(cells, MAX_PERIOD)
     phases, is_part = cycle.phases if cycle else [cells], cycle is not None
-    if not sketches.is_indexed(rule) or len(np.unique(cells[:, 2])) > 1:
+    if not fragment_index.is_indexed(rule) or len(np.unique(cells[:, 2])) > 1:
         return _in_own_rule(database, rule, phases, is_part)
 
     images = _images(map(arrays.plain, phases), SQUARE)
@@ -51,17 +50,17 @@ def containing(database: Database, pattern: Pattern) -> Containing:
     # A phase that is one island needs no test, since its digest stands for just that island with nothing touching it.
     islands, candidates = [], set(database.read(fragments.waiting))
     if is_part:
-        for digests in map(sketches.island_digests, phases):
+        for digests in map(fragment_index.island_digests, phases):
             if len(digests) == 1:
                 islands += digests
             else:
                 candidates.update(database.read(fragments.with_islands, sorted(set(digests))[:100]))
     else:
-        candidates.update(database.read(_with_windows, sketches.window_bits(cells, is_fragment=True)))
+        candidates.update(database.read(_with_windows, fragment_index.window_bits(cells, is_fragment=True)))
 
     def is_holder(record: Record) -> bool:
-        theirs = sketches.phases_of(record) if sketches.is_indexed(entries.rule_of(record.rule)) else []
-        return bool(theirs) and sketches.holds([arrays.plain(phase) for phase in theirs], images, is_part)
+        theirs = fragment_index.phases_of(record) if fragment_index.is_indexed(entries.rule_of(record.rule)) else []
+        return bool(theirs) and fragment_index.holds([arrays.plain(phase) for phase in theirs], images, is_part)
 
     return Containing(islands, [record.entry.id for record in _records(database, candidates) if is_holder(record)])
 
@@ -78,7 +77,7 @@ def _in_own_rule(database: Database, rule: Rule, phases: Sequence[Cells], is_par
     )
     holders = []
     for record in _records(database, numbers):
-        if (theirs := sketches.phases_of(record)) and sketches.holds(theirs, images, is_part):
+        if (theirs := fragment_index.phases_of(record)) and fragment_index.holds(theirs, images, is_part):
             holders.append(record.entry.id)
     return Containing([], holders)
 
@@ -112,7 +111,7 @@ def _catch_up(database: Database) -> None:
         if len(present) < stop - start:
             raise QuadratError("entries were deleted while the catalog was being indexed; try again")
         held.update({place: present[waiting[place]] for place in range(start, stop)})
-        return partial(sketches.sketch_shard, [held[place] for place in range(start, stop)])
+        return partial(fragment_index.sketch_shard, [held[place] for place in range(start, stop)])
 
     workers = Workers(None if len(waiting) > _MANY else 1)
     with closing(in_order(work_for, 0, len(waiting), workers, objects.PAGE)) as shards:

@@ -97,7 +97,7 @@ def _with_cells(records: Iterable[Record]) -> list[Record]:
 
 
 def _sheet(records: list[Record]) -> str:
-    from quadrat import entries
+    from quadrat.catalog import entries
     from quadrat.formats import rle
     from quadrat.formats.sheet import sheet_of
     from quadrat.rules.rule import file_text_of

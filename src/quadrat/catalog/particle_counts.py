@@ -17,13 +17,13 @@ def update(database: Database) -> None:
 def _most_particles(record: Record) -> int | None:
     """None if the entry is not what it says, which is for `check` to report."""
     # Most catalogs have nothing to count, and so no need of the analysis.
-    from quadrat import entries
     from quadrat.analysis import cells as arrays
-    from quadrat.analysis.simulator import Watcher
+    from quadrat.analysis.simulator import Observer
+    from quadrat.catalog import entries
 
     try:
         rule = entries.rule_of(record.rule)
-        cycle = Watcher(rule).cycle(arrays.of_apgcode(record.entry.apgcode or "", rule), record.entry.period or 1)
+        cycle = Observer(rule).cycle(arrays.of_apgcode(record.entry.apgcode or "", rule), record.entry.period or 1)
     except QuadratError:
         return None
     return int(cycle.batch.particles.max()) if cycle else None

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from quadrat import entries
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis, analyse
-from quadrat.analysis.simulator import Watcher
+from quadrat.analysis.simulator import Observer
+from quadrat.catalog import entries
 from quadrat.catalog.lookup import Lookup
 from quadrat.errors import FormatError
 from quadrat.hashlife.pattern import Pattern
@@ -57,5 +57,5 @@ def coded(code: str, rule: Rule, lookup: Lookup) -> Entry | None:
         cells = arrays.plain(arrays.of_apgcode(code, rule))
     except FormatError:
         return None
-    shape = entries.find(Analysis(cells, Watcher(built_in(uncoloured))), lookup.matching)
+    shape = entries.find(Analysis(cells, Observer(built_in(uncoloured))), lookup.matching)
     return shape.entry if shape else None

@@ -43,8 +43,8 @@ def digest() -> str:
     return xxhash.xxh3_128_hexdigest(_text(PATH) + _text(ENUMERATED_PATH) + _text(STEPS_PATH))
 
 
-def install(database: Database) -> None:
-    """Merge it into a catalog, unless that has been done."""
+def install(database: Database) -> bool:
+    """Merge the starter into a catalog that lacks it, and return whether it did."""
 
     def put(connection: Connection, exported: list[Record], enumerated: Enumerated, priced: list[Record]) -> None:
         writer.put_starter(connection, exported)
@@ -54,13 +54,9 @@ def install(database: Database) -> None:
         writer.finish_starter(connection, digest())
 
     if database.read(objects.has_starter, digest()):
-        return
+        return False
     database.write(put, list(records()), _enumerated(), _steps().whole())
-    if database.read(steps.waiting):
-        # Pricing needs the engine, which a new catalog has no other reason to load.
-        from quadrat.catalog import prices
-
-        prices.update(database)
+    return True
 
 
 def install_objects(database: Database) -> None:

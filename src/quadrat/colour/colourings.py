@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells, plain
-from quadrat.analysis.simulator import Cycle, Watcher
+from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.colour.ancestry import Ancestry, Colours, Lineage, Palette, as_keys, distinct, lesser
 from quadrat.errors import LimitError
 from quadrat.rules.rule import automaton_of
@@ -54,13 +54,16 @@ def colouring_count(cells: int, palette: Palette) -> int:
 class Shape:
     """A colouring has a column for each cell of the first phase, in reading order."""
 
-    def __init__(self, cycle: Cycle, watcher: Watcher, palette: Palette) -> None:
+    def __init__(self, cycle: Cycle, observer: Observer, palette: Palette) -> None:
         self.cycle, self.palette, self.cells = cycle, palette, cycle.phases[0]
-        lineage, form = Lineage(self.cells, range(len(self.cells)), automaton_of(watcher.rule)), arrays.form(self.cells)
+        lineage, form = (
+            Lineage(self.cells, range(len(self.cells)), automaton_of(observer.rule)),
+            arrays.form(self.cells),
+        )
         images, seen = [], set()
         for generation in range(cycle.period):
             seen |= set(nodes := lineage.of(phase := cycle.at(generation)))
-            for symmetry in automaton_of(watcher.rule).symmetries if len(phase) == len(self.cells) else ():
+            for symmetry in automaton_of(observer.rule).symmetries if len(phase) == len(self.cells) else ():
                 tagged = arrays.transformed(np.column_stack([phase[:, :2], nodes]), symmetry)
                 if arrays.form(plain(tagged)) == form:
                     images.append(tuple(tagged[:, 2].tolist()))
@@ -218,10 +221,10 @@ def _burnside(symmetries: list[tuple[int, ...]], exchanges: list[list[int]]) -> 
     return [total // (len(symmetries) * len(exchanges)) for total in totals]
 
 
-def ancestry_of(start: Cells, generations: int, watcher: Watcher, averaging: bool = False) -> tuple[Cells, Ancestry]:
+def ancestry_of(start: Cells, generations: int, observer: Observer, averaging: bool = False) -> tuple[Cells, Ancestry]:
     """A plain pattern some generations later, and the circuit from its cells now to its cells then."""
-    lineage, cells = Lineage(start, range(len(start)), automaton_of(watcher.rule), averaging), start
-    for cells in watcher.frames(start, generations):
+    lineage, cells = Lineage(start, range(len(start)), automaton_of(observer.rule), averaging), start
+    for cells in observer.frames(start, generations):
         lineage.step(cells)
     cells = arrays.ordered(cells)
     return cells, lineage.ancestry(lineage.of(cells))

@@ -8,7 +8,7 @@ import numpy as np
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells, plain
-from quadrat.analysis.simulator import Cycle, Watcher
+from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.colour.ancestry import Colours, Palette
 from quadrat.colour.colourings import Shape
 from quadrat.counts import whole
@@ -23,9 +23,9 @@ MAX_CELLS, MAX_PERIOD = 20_000, 4096
 
 
 @lru_cache(maxsize=16)
-def _tools(rule: Rule, thread: int) -> tuple[Watcher, Palette]:
-    """Threads can't share a watcher."""
-    return Watcher(rule), Palette(automaton_of(rule))
+def _tools(rule: Rule, thread: int) -> tuple[Observer, Palette]:
+    """Threads can't share an observer."""
+    return Observer(rule), Palette(automaton_of(rule))
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,12 @@ class Subject:
     rule: Rule
 
     @property
-    def watcher(self) -> Watcher:
+    def observer(self) -> Observer:
         return _tools(self.rule, threading.get_ident())[0]
 
     @property
-    def shapes(self) -> Watcher:
-        return self.watcher.plain if automaton_of(self.rule).uncoloured else self.watcher
+    def shapes(self) -> Observer:
+        return self.observer.plain if automaton_of(self.rule).uncoloured else self.observer
 
     @property
     def palette(self) -> Palette:

@@ -1,6 +1,6 @@
 """Gustavo6046's CellArray (ConwayLife.com forums, July 2015), in its brace form and its XML form.
 
-Cells are listed as X1Y1, counted from 1 at the bottom left, so Y runs up. docs/formats.md has the reading
+Cells are listed as X1Y1, counted from 1 at the bottom left, so Y runs up. docs/reference/formats.md has the reading
 chosen where the thread is silent.
 """
 

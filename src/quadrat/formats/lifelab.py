@@ -1,4 +1,5 @@
-"""The "Last Search" file of Andrew Trevorrow's LifeLab. docs/search.md has our reading where its help is silent."""
+"""The "Last Search" file of Andrew Trevorrow's LifeLab. docs/guides/search.md has our reading where its help
+is silent."""
 
 import re
 from dataclasses import dataclass

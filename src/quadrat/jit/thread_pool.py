@@ -18,7 +18,7 @@ def _timed(task: Task, number: int) -> tuple[int, float]:
     return task(number), perf_counter() - thread_time() - began
 
 
-class Crew:
+class ThreadPool:
     """Helper threads, for one operation. None outlasts it.
 
     Ctrl-C may leave `run` at any point, even in the start of a thread. `close` is sound after that, and
@@ -84,6 +84,6 @@ class Crew:
 
 def share(count: int, work: Callable[[int, int], int], threads: int, contention: Contention) -> None:
     """Call `work(start, stop)` on ranges that make up `count` items, in up to so many threads."""
-    with closing(Crew(contention)) as crew:
-        size = crew.hire(threads)
-        crew.run(lambda number: work(count * number // size, count * (number + 1) // size), size)
+    with closing(ThreadPool(contention)) as thread_pool:
+        size = thread_pool.hire(threads)
+        thread_pool.run(lambda number: work(count * number // size, count * (number + 1) // size), size)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.simulator import Watcher
+from quadrat.analysis.simulator import Observer
 from quadrat.hashlife.pattern import Pattern, time_reversed
 
 MAX_FRAMES = 300
@@ -29,5 +29,5 @@ def loop(pattern: Pattern) -> list[Pattern]:
     """One period, so that a ship stays in view; or failing that, the first few generations."""
     x, y, width, height = pattern.bbox or (0, 0, 0, 0)
     small = pattern.population <= _MOST_CELLS and max(abs(x), abs(y), width, height) < 1 << 40
-    cycle = Watcher(pattern.rule, pattern.generation).cycle(arrays.of_pattern(pattern), MAX_FRAMES) if small else None
+    cycle = Observer(pattern.rule, pattern.generation).cycle(arrays.of_pattern(pattern), MAX_FRAMES) if small else None
     return list(moments(pattern, cycle.period - 1 if cycle else _USUAL_FRAMES, MAX_FRAMES))

@@ -8,7 +8,7 @@ from sqlalchemy.dialects.sqlite import insert
 
 from quadrat.errors import QuadratError
 from quadrat.properties import Entry
-from quadrat.store import accounts, objects, schema, steps, writer
+from quadrat.store import objects, schema, source_records, steps, writer
 from quadrat.store.records import Record
 from quadrat.store.schema import overrides
 
@@ -17,15 +17,15 @@ def edit(connection: Connection, number: int, changed: Callable[[Entry], Entry])
     """Change an entry and every account of it, so that no undo brings the old words back."""
     (record,) = _whole(connection, [number])
     place = _place(connection, record)
-    said = accounts.of_place(connection, place, record.rule)
+    said = source_records.of_place(connection, place, record.rule)
     if not said:
-        accounts.begin(connection, accounts.rows_at(connection, schema.objects, [place]))
-        said = accounts.of_place(connection, place, record.rule)
+        source_records.begin(connection, source_records.rows_at(connection, schema.objects, [place]))
+        said = source_records.of_place(connection, place, record.rule)
     for account in said:
         if account.record:
-            accounts.reword(connection, account.id, replace(account.record, entry=changed(account.record.entry)))
+            source_records.reword(connection, account.id, replace(account.record, entry=changed(account.record.entry)))
     # The edit is the user's own account, which outlasts every import.
-    accounts.append(connection, place, None, Record(record.rule, record.key, changed(record.bare().entry)))
+    source_records.append(connection, place, None, Record(record.rule, record.key, changed(record.bare().entry)))
     writer.rewrite(connection, place[0], replace(record, entry=changed(record.entry)))
     _override(connection, record, deleted=False)
 
@@ -48,11 +48,11 @@ def supersede(connection: Connection, key: str, finished: Record, import_id: int
         return finished
     for unfinished in objects.matching(connection, finished.rule.digest, key=key, kind="unknown"):
         place = _place(connection, unfinished)
-        if not accounts.rows_at(connection, schema.accounts, [place]):
-            accounts.begin(connection, accounts.rows_at(connection, schema.objects, [place]))
-        accounts.append(connection, place, import_id, None)
+        if not source_records.rows_at(connection, schema.accounts, [place]):
+            source_records.begin(connection, source_records.rows_at(connection, schema.objects, [place]))
+        source_records.append(connection, place, import_id, None)
         connection.execute(delete(schema.objects).filter_by(id=unfinished.entry.id))
-        return replace(accounts.merged([unfinished, finished]) or finished, key=finished.key)
+        return replace(source_records.merged([unfinished, finished]) or finished, key=finished.key)
     return finished
 
 
@@ -68,7 +68,7 @@ def _whole(connection: Connection, numbers: Sequence[int]) -> list[Record]:
     return records
 
 
-def _place(connection: Connection, record: Record) -> accounts.Place:
+def _place(connection: Connection, record: Record) -> source_records.Place:
     return objects.rule_id(connection, record.rule), bytes.fromhex(record.key)
 
 

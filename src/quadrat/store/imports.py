@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
 from quadrat.errors import QuadratError
 from quadrat.properties import Skipped
-from quadrat.store import accounts, hauls, objects, schema, steps, writer
+from quadrat.store import hauls, objects, schema, source_records, steps, writer
 from quadrat.store.schema import imports, jobs, rules, skips
 
 JOB = "import"
@@ -126,15 +126,15 @@ def _rebuild_shared(connection: Connection, number: int) -> None:
     rebuilt, taken_back = [], set()
     for rule_id, key in places:
         remaining = []
-        for account in accounts.of_place(connection, (rule_id, key), known_rules[rule_id]):
+        for account in source_records.of_place(connection, (rule_id, key), known_rules[rule_id]):
             if account.import_id != number:
                 remaining.append(account.record)
             elif account.record:
                 taken_back |= {(rule_id, replace(o, count=0, samples=())) for o in account.record.entry.occurrences}
-        rebuilt.append((rule_id, key, accounts.merged(remaining)))
+        rebuilt.append((rule_id, key, source_records.merged(remaining)))
     hauls.forget_soups(connection, taken_back)
     for rule_id, key, record in rebuilt:
-        row = next(iter(accounts.rows_at(connection, schema.objects, [(rule_id, key)])), None)
+        row = next(iter(source_records.rows_at(connection, schema.objects, [(rule_id, key)])), None)
         if record is None:
             connection.execute(delete(schema.objects).filter_by(rule_id=rule_id, key=key))
         elif row is None:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from quadrat.properties import Entry
-from quadrat.store import accounts, hauls, objects, rule_ranges, schema, steps
+from quadrat.store import hauls, objects, rule_ranges, schema, source_records, steps
 from quadrat.store.objects import PAGE, PLAIN, folded
 from quadrat.store.records import Record
 from quadrat.store.schema import names, occurrences, origins, overrides, sketches, starters, unpriced
@@ -27,7 +27,7 @@ def put(connection: Connection, records: Sequence[Record], import_id: int | None
     outcomes = []
     for start in range(0, len(records), PAGE):
         page = [(rule_ids[record.rule], record) for record in records[start : start + PAGE]]
-        accounts.note(connection, page, import_id)
+        source_records.note(connection, page, import_id)
         outcomes += _put_page(connection, page, import_id)
     return outcomes
 
@@ -88,7 +88,7 @@ def _put_page(connection: Connection, page: Sequence[tuple[int, Record]], import
 
 def _put_objects(connection: Connection, page: Sequence[tuple[int, Record]], import_id: int | None) -> list[Outcome]:
     places = [(rule, bytes.fromhex(record.key)) for rule, record in page]
-    stored = {(row.rule_id, row.key): row._asdict() for row in accounts.rows_at(connection, _table, places)}
+    stored = {(row.rule_id, row.key): row._asdict() for row in source_records.rows_at(connection, _table, places)}
     last = connection.scalar(select(func.max(_table.c.id))) or 0
     added: list[dict[str, Any]] = []
     changed, outcomes = {}, []

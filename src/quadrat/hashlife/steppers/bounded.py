@@ -17,7 +17,7 @@ from quadrat.hashlife.steppers import cycles
 from quadrat.hashlife.steppers.stepper import PlacedLeaves, Progress
 from quadrat.hashlife.universe import Rows, Universe
 from quadrat.jit.memory import Block
-from quadrat.jit.thread_pool import Crew
+from quadrat.jit.thread_pool import ThreadPool
 from quadrat.rules.grid import FAR, Grid
 
 _TILE = np.dtype(structs.Tile)
@@ -171,11 +171,11 @@ class Tiles:
         useful = self._sheets[self.field.present].count // (_JOBS_FOR_A_THREAD * tuning.tiles_for_a_thread)
         if useful < 2:
             return self._step_tiles(self._address, _EFFORT)
-        with closing(Crew(tuning.contention)) as crew:
+        with closing(ThreadPool(tuning.contention)) as thread_pool:
             try:
                 self._signals[:] = 0
-                self.field.threads = crew.hire(min(useful, self.universe.threads))
-                return crew.run(self._work, self.field.threads)[0]
+                self.field.threads = thread_pool.hire(min(useful, self.universe.threads))
+                return thread_pool.run(self._work, self.field.threads)[0]
             finally:
                 self._signals[OVER], self.field.threads = 1, 1
 

@@ -23,7 +23,7 @@ from quadrat.hashlife.steppers.dense import BitTiles, Unsuitable, check_room, sc
 from quadrat.hashlife.steppers.stepper import PlacedLeaves, Progress
 from quadrat.hashlife.universe import Universe
 from quadrat.jit.memory import WORDS_IN_A_CACHE_LINE, Block
-from quadrat.jit.thread_pool import Crew
+from quadrat.jit.thread_pool import ThreadPool
 from quadrat.rules.grid import Grid, Seam
 
 # Tiles between returns to Python, where Ctrl-C is noticed, for a circuit of one gate.
@@ -121,13 +121,15 @@ class BoundedBoard:
         return construction.from_placed_leaves(self._universe, *self.leaves())
 
     def run(self, generations: int, progress: Progress | None = None) -> None:
-        with closing(Crew(self._universe.tuning.contention)) as crew:
-            cycles.run_skipping(partial(self._run, crew), self._snapshot, generations, _STRIDE * self._reach, progress)
+        with closing(ThreadPool(self._universe.tuning.contention)) as thread_pool:
+            cycles.run_skipping(
+                partial(self._run, thread_pool), self._snapshot, generations, _STRIDE * self._reach, progress
+            )
 
     def _snapshot(self) -> cycles.Snapshot:
         return cycles.Snapshot(self._inside().tobytes())
 
-    def _run(self, crew: Crew, generations: int, progress: Progress | None) -> None:
+    def _run(self, thread_pool: ThreadPool, generations: int, progress: Progress | None) -> None:
         left, edges, due = generations, self._edges, self._tiles.due
         while left:
             length = self._reach if left >= self._reach else 1
@@ -138,16 +140,16 @@ class BoundedBoard:
             work = np.count_nonzero(due[edges.present]) + due[0].size // _LOOKS_FOR_A_STEP
             work += edges.passes * (self._down + self._across)
             steps = min(left // length, _EFFORT // (self._universe.kernel.gates * int(work) + 1) + 1)
-            steps = self._sweep(crew, steps)
+            steps = self._sweep(thread_pool, steps)
             edges.present, edges.parity = (edges.present + steps) & 1, (edges.parity + steps * length) & 1
             left, self.elapsed = left - steps * length, self.elapsed + steps * length
             if progress:
                 progress(1 - left / generations)
 
-    def _sweep(self, crew: Crew, steps: int) -> int:
+    def _sweep(self, thread_pool: ThreadPool, steps: int) -> int:
         """Gives the number that were made, which is fewer if the threads held each other up."""
         fields, edges = self._tiles.fields(), self._edges
-        bands = np.array(self._tiles.bands(crew, edges.present), np.int64)
+        bands = np.array(self._tiles.bands(thread_pool, edges.present), np.int64)
         stages, flags = np.zeros(len(bands) * WORDS_IN_A_CACHE_LINE, np.int32), np.zeros((2, 1), np.int32)
         edges.bands, edges.band_count = bands.ctypes.data_as(Longs), len(bands) - 1
         edges.stages, edges.stalled, fields.abandoned = (words.ctypes.data_as(Words) for words in (stages, *flags))
@@ -156,6 +158,6 @@ class BoundedBoard:
             return program().call("sweep_bounded", fields, edges, band, steps, scratch())
 
         try:
-            return crew.run(sweep_band, len(bands) - 1)[0]
+            return thread_pool.run(sweep_band, len(bands) - 1)[0]
         finally:
             fields.abandoned[0] = 1

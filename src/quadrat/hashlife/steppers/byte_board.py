@@ -21,7 +21,7 @@ from quadrat.hashlife.steppers.dense import STRIDE, Unsuitable
 from quadrat.hashlife.steppers.stepper import PlacedLeaves, Progress
 from quadrat.hashlife.universe import Universe
 from quadrat.jit.memory import Block
-from quadrat.jit.thread_pool import Crew
+from quadrat.jit.thread_pool import ThreadPool
 from quadrat.rules.grid import Grid
 
 # Cells read between returns to Python, where Ctrl-C is noticed, for a rule whose sums have few terms.
@@ -220,8 +220,10 @@ class ByteBoard:
         self._lay_out(*self._live(), self._x, self._y, self._fields.parity)
 
     def run(self, generations: int, progress: Progress | None = None) -> None:
-        with closing(Crew(self.universe.tuning.contention)) as crew:
-            dx, dy = cycles.run_skipping(partial(self._run, crew), self._snapshot, generations, _CYCLE_STRIDE, progress)
+        with closing(ThreadPool(self.universe.tuning.contention)) as thread_pool:
+            dx, dy = cycles.run_skipping(
+                partial(self._run, thread_pool), self._snapshot, generations, _CYCLE_STRIDE, progress
+            )
         self._x, self._y = self._x + dx, self._y + dy
 
     def _snapshot(self) -> cycles.Snapshot:
@@ -235,11 +237,11 @@ class ByteBoard:
         odd = self.universe.automaton.checkered and (x + y) % 2
         return cycles.Snapshot((odd, _Node(shape)), x, y)
 
-    def _run(self, crew: Crew, generations: int, progress: Progress | None) -> None:
+    def _run(self, thread_pool: ThreadPool, generations: int, progress: Progress | None) -> None:
         self._fields.remaining, tuning = generations, self.universe.tuning
         while True:
             useful = min(self._fields.job_count, self._fields.area * self._notes["cost"] // tuning.cells_for_a_thread)
-            threads = crew.hire(min(useful, self.universe.threads)) if useful > 1 else 1
+            threads = thread_pool.hire(min(useful, self.universe.threads)) if useful > 1 else 1
             while len(self._scratch) < threads:
                 # The numbers are more than are needed, to keep them off other threads' cache lines.
                 self._scratch.append((Block(self._notes["scratch"]), np.zeros(32, np.int64)))
@@ -247,7 +249,7 @@ class ByteBoard:
             effort = 1 if self._fields.is_new else _EFFORT // self._notes["cost"]
             self._signals[:] = 0
             try:
-                status = crew.run(partial(self._work, effort), threads)[0]
+                status = thread_pool.run(partial(self._work, effort), threads)[0]
             finally:
                 self._signals[OVER] = 1
             left = self._fields.remaining

@@ -18,7 +18,7 @@ from quadrat.hashlife.steppers import hashlife
 from quadrat.hashlife.steppers.stepper import Progress
 from quadrat.hashlife.universe import Rows, Universe
 from quadrat.jit.memory import Block
-from quadrat.jit.thread_pool import Crew
+from quadrat.jit.thread_pool import ThreadPool
 
 STRIDE = 2 * PATCH_REACH
 """A board sweeps a multiple of this many generations. Hashlife runs what is left over, when the tree is asked for."""
@@ -93,12 +93,12 @@ class BitTiles:
             width=self.cells[0, 0, 0].nbytes // 4,
         )
 
-    def bands(self, crew: Crew, copy: int) -> list[int]:
+    def bands(self, thread_pool: ThreadPool, copy: int) -> list[int]:
         """The edges of a band of rows for each thread, with about as many tiles due in each."""
         before = np.cumsum(self.due[copy, 1:-1].sum(axis=1, dtype=np.int64))
         due, down = int(before[-1]), len(before)
         useful = min(due // self._universe.tuning.tiles_for_a_thread, down // _ROWS_FOR_A_THREAD)
-        threads = crew.hire(min(self._universe.threads, useful))
+        threads = thread_pool.hire(min(self._universe.threads, useful))
         cuts = 1 + np.searchsorted(before, due * np.arange(1, threads) // threads, "right")
         return [1, *cuts.tolist(), down + 1]
 
@@ -115,10 +115,10 @@ def scratch() -> Integers:
 
 
 class Board:
-    """A `Stepper` for chaos, whose `load` and `run` may raise Unsuitable. The caller closes the crew."""
+    """A `Stepper` for chaos, whose `load` and `run` may raise Unsuitable. The caller closes the thread_pool."""
 
-    def __init__(self, crew: Crew, may_compile: bool = True) -> None:
-        self._crew, self._may_compile = crew, may_compile
+    def __init__(self, thread_pool: ThreadPool, may_compile: bool = True) -> None:
+        self._thread_pool, self._may_compile = thread_pool, may_compile
         self.boiling = 0.0
         """The share of the last sweep's work that was on boiling tiles."""
 
@@ -185,13 +185,13 @@ class Board:
         finished[[0, -1]] = steps
         fields.finished, fields.abandoned = finished.ctypes.data_as(Words), abandoned.ctypes.data_as(Words)
         fields.counts = counts.ctypes.data_as(Longs)
-        edges = self._tiles.bands(self._crew, 0)
+        edges = self._tiles.bands(self._thread_pool, 0)
 
         def sweep_band(band: int) -> int:
             return program().call("sweep", fields, edges[band], edges[band + 1], steps, scratch())
 
         try:
-            self._crew.run(sweep_band, len(edges) - 1)
+            self._thread_pool.run(sweep_band, len(edges) - 1)
         finally:
             abandoned[0] = 1
         self.boiling = float(counts[BOILING] / max(counts[STEPPED], 1))

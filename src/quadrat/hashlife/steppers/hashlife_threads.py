@@ -20,7 +20,7 @@ from quadrat.hashlife.universe import Universe
 from quadrat.jit.cache import Program
 from quadrat.jit.cpu_count import MAX_THREADS
 from quadrat.jit.memory import WORDS_IN_A_CACHE_LINE, Block
-from quadrat.jit.thread_pool import Crew
+from quadrat.jit.thread_pool import ThreadPool
 
 
 class Lanes:
@@ -96,7 +96,7 @@ class Workers:
     ) -> None:
         self._universe, self._task, self._most, self._lanes = universe, task, most, lanes
         self._top, self._exponent, self._parity = top, exponent, parity
-        self._crew = Crew(universe.tuning.contention)
+        self._thread_pool = ThreadPool(universe.tuning.contention)
         self._fields = (structs.Worker * most)()
         self._desks: list[_Desk] = []
         self._takers = 1
@@ -154,7 +154,7 @@ class Workers:
 
     def hire(self) -> None:
         """As many as the machine can spare. Any beyond those finish the jobs they have, and are dealt no more."""
-        self._takers = self._crew.hire(self._most)
+        self._takers = self._thread_pool.hire(self._most)
         while len(self._desks) < self._takers:
             self._add_desk()
 
@@ -163,12 +163,12 @@ class Workers:
         self._stop[0] = 0
         laid_off = range(self._takers, len(self._desks))
         size = max((number + 1 for number in laid_off if self._fields[number].level <= self._top), default=self._takers)
-        return self._crew.run(lambda number: self._jump(number, effort), size)
+        return self._thread_pool.run(lambda number: self._jump(number, effort), size)
 
     def round_of(self, work: Callable[[], int]) -> int:
         """A round of other work on the tables, which only the first worker can do."""
-        size = self._crew.hire(min(self._universe.threads, 2))
-        return self._crew.run(lambda number: self._touch_ahead() if number else work(), size)[0]
+        size = self._thread_pool.hire(min(self._universe.threads, 2))
+        return self._thread_pool.run(lambda number: self._touch_ahead() if number else work(), size)[0]
 
     def _touch_ahead(self) -> int:
         """A helper does this, so that the first worker never waits for the system's memory."""
@@ -183,7 +183,7 @@ class Workers:
 
     def close(self) -> None:
         self._stop[0] = 1
-        self._crew.close()
+        self._thread_pool.close()
         self._universe.remove_run(self)
 
     def held(self) -> list[References]:

@@ -19,7 +19,7 @@ from quadrat.hashlife.steppers.stepper import Progress
 from quadrat.hashlife.steppers.stream_survey import StreamSurvey
 from quadrat.hashlife.universe import Universe
 from quadrat.jit.memory import limited
-from quadrat.jit.thread_pool import Crew
+from quadrat.jit.thread_pool import ThreadPool
 
 if TYPE_CHECKING:
     from quadrat.hashlife.steppers.byte_board import ByteBoard
@@ -102,9 +102,9 @@ def _until_streams(
     return _Race(hashlife.advance(tree, parity, parity), generations - parity, report, survey).run()
 
 
-def _board_for(universe: Universe, crew: Crew, may_compile: bool) -> "Board | ByteBoard":
+def _board_for(universe: Universe, thread_pool: ThreadPool, may_compile: bool) -> "Board | ByteBoard":
     if not has_sums(universe.automaton):
-        return Board(crew, may_compile=may_compile)
+        return Board(thread_pool, may_compile=may_compile)
     from quadrat.hashlife.steppers.byte_board import ByteBoard
 
     return ByteBoard(universe)
@@ -139,8 +139,8 @@ class _Race:
             worth_it = self._left > max(tuning.least_generations, tuning.least_seconds / pace)
             if novelty.is_chaos and worth_it and spent >= next_trial:
                 is_long = spent > _COMPILING_SHARE * tuning.compiling_seconds
-                with closing(Crew(tuning.contention)) as crew, suppress(Unsuitable, NotCompiled):
-                    board = _board_for(universe, crew, may_compile=is_long)
+                with closing(ThreadPool(tuning.contention)) as thread_pool, suppress(Unsuitable, NotCompiled):
+                    board = _board_for(universe, thread_pool, may_compile=is_long)
                     board.load(self._tree)
                     self._sweep(board, pace)
                 next_trial = 2 * spent

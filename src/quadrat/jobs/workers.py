@@ -1,0 +1,192 @@
+"""Sharing a range of numbers out among workers, and getting the results back in order.
+
+A worker stops when its time is up and says how far it got. So no result depends on where the shards were cut,
+and one writer can record progress as a single number.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from typing import Any, Generic, TypeVar
+
+from quadrat.counts import whole
+from quadrat.errors import QuadratError, QuadratWarning, quoted, warn
+from quadrat.jit.cpu_count import at_most, cores
+
+Result = TypeVar("Result")
+Work = Callable[[int, int, float], tuple[int, Result]]
+"""From a start, a stop and the seconds allowed, to where it got and what it found. It must be picklable."""
+
+MAX_WORKERS = 4096
+_AIM_SECONDS, _MOST_SECONDS = 0.4, 1.0
+# For each worker: the shards that are running or next in line; and the most, in number and in seconds of work, that
+# are finished but wait for an earlier one.
+_QUEUED, _MOST_AHEAD, _SECONDS_AHEAD = 3, 512, 15.0
+
+# In a worker process, the warnings that are yet to be passed to the parent.
+_warnings: list[str] = []
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Who does the work: so many processes, by default one for each core, or the Dask cluster at an address."""
+
+    count: int | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.count is not None and not 1 <= whole(self.count, "the number of workers") <= MAX_WORKERS:
+            raise QuadratError(f"the number of workers must be from 1 to {MAX_WORKERS:,}", option="workers")
+
+    @property
+    def local(self) -> int:
+        # The workers of a multiprocessing.Pool may have no children.
+        if multiprocessing.current_process().daemon:
+            return 1
+        return self.count or cores()
+
+    @contextmanager
+    def executor(self) -> Iterator[tuple[Executor, Callable[[], int]]]:
+        """An executor, and a function that gives how many workers it has just now."""
+        with _dask(self.scheduler) if self.scheduler else _processes(self.local) as found:
+            yield found
+
+
+@contextmanager
+def _processes(count: int) -> Iterator[tuple[Executor, Callable[[], int]]]:
+    """loky's workers can be ended in mid-task, and don't run the user's script again as they start."""
+    from loky import ProcessPoolExecutor
+
+    lifeline, parents_end = multiprocessing.Pipe(duplex=False)
+    # loky replaces a worker that has grown by 300 MB. That gives back what a large pattern took, and is no fault.
+    warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
+    pool = ProcessPoolExecutor(count, initializer=_become_worker, initargs=(lifeline,))
+    try:
+        yield pool, lambda: count
+    except BrokenExecutor:
+        raise QuadratError("a worker was killed, perhaps for want of memory; what was finished is stored") from None
+    finally:
+        pool.shutdown(kill_workers=True)
+        parents_end.close()
+        lifeline.close()
+
+
+def _become_worker(lifeline: Connection) -> None:
+    """Ctrl-C and warnings are the parent's to answer, and a worker must not outlive it."""
+
+    def wait() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.set_int_max_str_digits(0)
+    warnings.simplefilter("always", QuadratWarning)
+    warnings.showwarning = lambda message, *_, **__: _warnings.append(str(message))
+    threading.Thread(target=wait, daemon=True).start()
+
+
+@contextmanager
+def _dask(address: str) -> Iterator[tuple[Executor, Callable[[], int]]]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise QuadratError("a scheduler needs Dask: pip install distributed") from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError, KeyError):
+        raise QuadratError(f"no Dask scheduler answers at {quoted(address)}") from None
+    with client:
+        try:
+            yield client.get_executor(pure=False), lambda: max(sum(client.nthreads().values()), 1)
+        except (OSError, CancelledError, KilledWorker, ImportError) as error:
+            why = f"{type(error).__name__}: {error}"
+            raise QuadratError(f"the Dask cluster failed ({why:.200}); what was finished is stored") from None
+
+
+@dataclass(frozen=True)
+class _Shard(Generic[Result]):
+    reached: int
+    result: Result
+    seconds: float
+    warnings: list[str]
+
+
+def _timed(work: Work[Result], start: int, stop: int) -> _Shard[Result]:
+    began = time.monotonic()
+    # The other cores have workers of their own.
+    with at_most(1):
+        reached, result = work(start, stop, _MOST_SECONDS)
+    warned, _warnings[:] = list(_warnings), []
+    return _Shard(reached, result, time.monotonic() - began, warned)
+
+
+def _shards_wanted(pending: list[Future[Any]], thread_pool: int) -> int:
+    """While one slow shard holds up the results, the other workers get more, so that they aren't left idle."""
+    if not pending or pending[0].done():
+        return _QUEUED * thread_pool - len(pending)
+    finished = [future.result().seconds for future in pending if future.done() and not future.exception()]
+    if len(finished) >= _MOST_AHEAD * thread_pool or sum(finished) >= _SECONDS_AHEAD * thread_pool:
+        return 0
+    return _QUEUED * thread_pool - (len(pending) - len(finished))
+
+
+def _finishes_soon(future: Future[Any]) -> bool:
+    with suppress(TimeoutError):
+        future.exception(_AIM_SECONDS / 8)
+    return future.done()
+
+
+def in_order(
+    work_for: Callable[[int, int], Work[Result]], start: int, stop: int, workers: Workers, largest: int | None = None
+) -> Generator[tuple[int, Result], None, None]:
+    """Where each shard ended, and its result. Close the generator to stop the workers.
+
+    `work_for` gives the work for a shard's start and stop, which are at most `largest` apart.
+    """
+    first, largest = start, largest or stop
+    # A short job is over before workers could start. Doing a little here also fills the cache of compiled code.
+    while start < stop and not workers.scheduler and (start == first or workers.local == 1):
+        end = min(start + largest, stop)
+        start, result = work_for(start, end)(start, end, _AIM_SECONDS if workers.local == 1 else _AIM_SECONDS / 2)
+        yield start, result
+    if start == stop:
+        return
+    with workers.executor() as (executor, working):
+        size, handed_out = min(max(start - first, 16), largest), start
+        pending: deque[tuple[int, Future[Any]]] = deque()
+
+        def submitted(begin: int, end: int) -> tuple[int, Future[Any]]:
+            return end, executor.submit(_timed, work_for(begin, end), begin, end)
+
+        while start < stop:
+            thread_pool = working()
+            for _ in range(_shards_wanted([future for _, future in pending], thread_pool)):
+                if handed_out < stop:
+                    pending.append(submitted(handed_out, handed_out := min(handed_out + size, stop)))
+            if not _finishes_soon(pending[0][1]):
+                continue
+            end, future = pending.popleft()
+            shard: _Shard[Result] = future.result()
+            size = max(
+                int(min((shard.reached - start) * _AIM_SECONDS / max(shard.seconds, 1e-3), 4 * size, largest)), 1
+            )
+            # What the worker had no time for is shared out again, ahead of the rest.
+            left = end - shard.reached
+            pieces = min(thread_pool, -(-left // size))
+            cuts = [shard.reached + left * piece // pieces for piece in range(pieces)]
+            pending.extendleft(reversed([*map(submitted, cuts, [*cuts[1:], end])]))
+            for message in shard.warnings:
+                warn(message)
+            start = shard.reached
+            yield start, shard.result

@@ -1,0 +1,211 @@
+"""The census as a job: it keeps a haul's totals, and stores them together with its number of soups."""
+
+import re
+import secrets
+import string
+import time
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from quadrat.analysis import cells as arrays
+from quadrat.analysis.analyse import Analysis
+from quadrat.analysis.census import ranked
+from quadrat.analysis.simulator import Observer
+from quadrat.catalog import entries
+from quadrat.catalog.lookup import Stored
+from quadrat.errors import QuadratError, quoted, warn
+from quadrat.jobs.runner import Job
+from quadrat.properties import SOUP_MAX_GENERATION, SOUP_MAX_PERIOD, Census, Entry, Occurrence, Origin, key_of
+from quadrat.rules.rule import Rule
+from quadrat.search.census import soups
+from quadrat.search.census.worker import GROWING, UNSETTLED, Haul, Tally, period_in
+from quadrat.store import hauls, objects, writer
+from quadrat.store.database import Connection, Database
+from quadrat.store.jobs import Position, Specification
+from quadrat.store.records import Record
+
+MAX_SOUPS, MAX_PERIOD = 10**15, 10**7
+_STAND_INS = {
+    GROWING: ("growing", "Soups that grew too large"),
+    UNSETTLED: ("unknown", "Soups that did not settle"),
+    "ov_s": ("still-life", None),
+    "ov_p": ("oscillator", None),
+    "ov_q": ("spaceship", None),
+}
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """An object that a census added to the catalog, or a long-lived soup, with the seed of the soup it came from."""
+
+    entry: Entry
+    soup: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class CensusResult:
+    """What a seed's first so many `soups` left, whether they were run now or `counted_before`."""
+
+    rule: str
+    symmetry: str
+    seed: str
+    soups: int
+    census: Census
+    """How many there are of each apgcode, commonest first."""
+    growing: int
+    unsettled: int
+    counted_before: int
+    new: tuple[str, ...]
+    """The apgcodes that the catalog lacked."""
+    long_lived: dict[str, int]
+    """The lifespans of the soups that were kept as methuselahs, by their seeds."""
+    search_seconds: float
+    discoveries: tuple[Discovery, ...] = field(repr=False)
+
+
+def plan(
+    rule: Rule,
+    symmetry: str,
+    seed: str | None,
+    max_generation: int,
+    min_lifespan: int,
+    max_period: int = SOUP_MAX_PERIOD,
+) -> Haul:
+    if seed is None:
+        seed = "q_" + "".join(secrets.choice(string.ascii_letters) for _ in range(12))
+    if not isinstance(seed, str) or not re.fullmatch(r"[!-.0-~]{0,100}", seed):
+        raise QuadratError("a seed is up to 100 ASCII characters, with no space or slash")
+    if not (1 <= max_generation <= 10**9 and min_lifespan >= 1):
+        raise QuadratError("the maximum generation must be from 1 to 10^9, and the least lifespan at least 1")
+    if not 1 <= max_period <= MAX_PERIOD:
+        raise QuadratError(f"the maximum period must be from 1 to {MAX_PERIOD:,}", option="max_period")
+    limits = max_generation, min_lifespan, max_period
+    return Haul(entries.stored_rule(rule), soups.checked_symmetry(symmetry, rule), seed, *limits)
+
+
+class CensusJob(Job[Tally, CensusResult]):
+    noun = "census"
+    # Each commit writes the counts of all the common objects again.
+    wait_by_commit = 40
+
+    def __init__(self, database: Database, haul: Haul, count: int) -> None:
+        if not 1 <= count <= MAX_SOUPS:
+            raise QuadratError(f"the number of soups must be from 1 to {MAX_SOUPS:,}")
+        self._began, self._haul, self._lookup = time.perf_counter(), haul, Stored(database)
+        self._observer = Observer(entries.rule_of(haul.rule))
+        soup = soups.kind_of_soup(self._observer.rule, haul.seed, haul.symmetry)
+        if haul.max_generation != SOUP_MAX_GENERATION:
+            soup += f", to generation {haul.max_generation}"
+        if haul.max_period != SOUP_MAX_PERIOD:
+            soup += f", to period {haul.max_period}"
+        self._key = Occurrence(source=haul.source, soup=soup, symmetry=haul.symmetry, seed=haul.seed, count=0)
+        values = {name: getattr(self._key, name) for name in hauls.NAMES}
+        super().__init__(database, Specification("census", haul.rule, values), count)
+        self._totals, self._counted_before = Tally(), 0
+        self._records: dict[str, list[Record]] = {}
+        """For each apgcode its record, and then its plain shape's."""
+        self._changed: set[str] = set()
+        self._long_lived: list[tuple[int, Record]] = []
+        self._new_codes: list[str] = []
+        self._discoveries: list[Discovery] = []
+
+    def start(self, position: Position) -> int:
+        """The haul says how far the census has got, since a merge may have taken it further than the job."""
+        haul = self._haul
+
+        def read(connection: Connection) -> tuple[dict[str, tuple[str, int]], list[tuple[str, int, list[int]]]]:
+            used = hauls.seeds(connection, haul.rule.digest, haul.source, haul.symmetry)
+            return used, hauls.counts(connection, haul.rule.digest, self._key)
+
+        used, counts = self.database.read(read)
+        soup, done = used.pop(haul.seed, (self._key.soup, 0))
+        for seed, (_, soups_used) in used.items():
+            if _overlap(haul.seed, self.total, seed) or _overlap(seed, soups_used, haul.seed):
+                raise QuadratError(f"seeds {quoted(haul.seed)} and {quoted(seed)} have soups in common; choose another")
+        self._counted_before = min(done, self.total)
+        if done > self.total or soup != self._key.soup:
+            warn(f"this seed's first {done:,} soups are in the catalog already, so nothing is stored")
+            self.is_stored = False
+            return 0
+        for code, count, samples in counts:
+            self._totals.add(code, count, samples)
+        # From here on the census vouches for the whole haul, even if an import that brought its start is undone.
+        if done < self.total:
+            self._note_changes(set(self._totals.counts))
+        return done
+
+    def work_for(self, start: int, stop: int) -> Haul:
+        return self._haul
+
+    def take(self, shard: Tally) -> None:
+        for code, number in shard.counts.items():
+            self._totals.add(code, number, shard.samples[code])
+        if self.is_stored:
+            self._note_changes(set(shard.counts))
+            self._long_lived += shard.long_lived
+
+    def store(self, connection: Connection) -> None:
+        if not self.done:
+            return
+        totals, haul = self._totals, replace(self._key, soups=self.done)
+        codes = sorted(self._changed, key=lambda code: (totals.samples[code][:1], code))
+        counted = []
+        for code in codes:
+            record = self._records[code][0]
+            occurrence = replace(haul, count=totals.counts[code], samples=tuple(totals.samples[code]))
+            counted.append(replace(record, entry=replace(record.entry, occurrences=(occurrence,))))
+        shapes = [shape for code in codes for shape in self._records[code][1:]]
+        outcomes = writer.put(connection, [*counted, *(record for _, record in self._long_lived), *shapes])
+        hauls.haul_id(connection, objects.rule_id(connection, self._haul.rule), haul)
+        for code, record, (number, new) in zip(codes, counted, outcomes, strict=False):
+            if new and record.entry.rle:
+                self._new_codes.append(code)
+                self._discover(record, number, totals.samples[code][0])
+        for (soup, record), (number, _) in zip(self._long_lived, outcomes[len(codes) :], strict=False):
+            self._discover(record, number, soup)
+
+    def stored(self) -> None:
+        for code in self._changed:
+            del self._records[code][1:]
+        self._changed, self._long_lived = set(), []
+
+    def report(self) -> CensusResult:
+        counts = Counter(self._totals.counts)
+        return CensusResult(
+            rule=self._haul.rule.name,
+            symmetry=self._haul.symmetry,
+            seed=self._haul.seed,
+            soups=self.done,
+            growing=counts.pop(GROWING, 0),
+            unsettled=counts.pop(UNSETTLED, 0),
+            census=ranked(counts),
+            counted_before=self._counted_before,
+            new=tuple(self._new_codes),
+            long_lived={each.soup: each.entry.lifespan for each in self._discoveries if each.entry.lifespan},
+            search_seconds=round(time.perf_counter() - self._began, 6),
+            discoveries=tuple(self._discoveries),
+        )
+
+    def _discover(self, record: Record, number: int, soup: int) -> None:
+        self._discoveries.append(Discovery(replace(record.entry, id=number), f"{self._haul.seed}{soup}"))
+
+    def _note_changes(self, codes: set[str]) -> None:
+        self._changed |= codes
+        for code in codes - self._records.keys():
+            self._records[code] = self._identified(code)
+
+    def _identified(self, code: str) -> list[Record]:
+        rule, origins = self._haul.rule, (Origin(source=self._haul.source),)
+        for known in self._lookup.matching(rule.digest, key=key_of(code)):
+            return [known.bare(origins=origins)]
+        if stand_in := _STAND_INS.get(code) or _STAND_INS.get(code[:4]):
+            entry = Entry(rule=rule.name, kind=stand_in[0], name=stand_in[1], apgcode=code, origins=origins)
+            return [Record(rule, key_of(code), entry)]
+        analysis = Analysis(arrays.of_apgcode(code, self._observer.rule), self._observer, period=period_in(code))
+        return entries.records_of(analysis, self._lookup.matching, origins=origins)
+
+
+def _overlap(seed: str, count: int, longer: str) -> bool:
+    """Whether a seed's first soups reach the first of a longer seed, as `a` with 11 soups reaches that of `a1`."""
+    digits = longer.removeprefix(seed) if longer.startswith(seed) else ""
+    return re.fullmatch("[1-9][0-9]*", digits) is not None and int(digits + "0") < count

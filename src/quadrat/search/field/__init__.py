@@ -1,0 +1,1 @@
+"""The steppers for small patterns that the searches share."""

@@ -1,0 +1,109 @@
+"""The survey of an ETPCA's small objects, as a job."""
+
+from dataclasses import asdict, dataclass
+from functools import partial
+
+from quadrat.analysis.simulator import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD
+from quadrat.catalog import entries
+from quadrat.counts import as_count
+from quadrat.errors import LimitError, QuadratError, quoted
+from quadrat.jobs.runner import Job
+from quadrat.jobs.workers import Work
+from quadrat.rules.rule import Rule, automaton_of
+from quadrat.search.particles import worker
+from quadrat.search.particles.seeds import SYMMETRIES, Seeds
+from quadrat.search.particles.worker import Request
+from quadrat.store import queries, writer
+from quadrat.store.database import Connection, Database
+from quadrat.store.jobs import Position, Specification
+from quadrat.store.records import Record
+
+MAX_SEED_PARTICLES, MAX_RADIUS, MAX_PARTICLES = 72, 8, 1000
+MAX_SEEDS = 10**12
+"""These take a core a few days."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SurveyResult:
+    """How far a survey has got, and how many objects it has found."""
+
+    total: int
+    """The seeds that there are, counting rotations."""
+    current: int
+    count: int
+    """The strict objects among them."""
+    new: int
+    """The entries that this call added."""
+    complete: bool
+
+
+def request(
+    rule: Rule, particles: int, radius: int, symmetry: str, max_period: int | str, max_particles: int, ships: bool
+) -> Request:
+    """Check what is asked for."""
+    stored = entries.stored_rule(rule)
+    if not automaton_of(entries.usual(rule)).particle_bits:
+        raise QuadratError(f"a survey is of an ETPCA's particles, and {rule} is not one", option="rule")
+    if (its_symmetry := str(symmetry).upper()) not in SYMMETRIES:
+        raise QuadratError(f"a survey's symmetry is {' or '.join(SYMMETRIES)}; not {quoted(str(symmetry))}")
+    particles = _within("particles", particles, SYMMETRIES[its_symmetry], MAX_SEED_PARTICLES)
+    seeds = Seeds(particles, _within("radius", radius, 1, MAX_RADIUS), its_symmetry)
+    max_period = _within("max_period", max_period, 2, MAX_CYCLE_PERIOD)
+    max_particles = _within("max_particles", max_particles, particles, MAX_PARTICLES)
+    if max_period * max_particles > MAX_CYCLE_CELLS:
+        raise LimitError(
+            f"an object's phases may hold {MAX_CYCLE_CELLS:,} particles in all, so with {max_particles} of them "
+            f"the longest period is {MAX_CYCLE_CELLS // max_particles:,}",
+            option="max_period",
+        )
+    if seeds.total > MAX_SEEDS:
+        raise LimitError(f"that makes {seeds.total:,} seeds, and the limit is {MAX_SEEDS:,}", option="particles")
+    return Request(stored, seeds, max_period, max_particles, ships)
+
+
+def _within(name: str, value: int | str, least: int, most: int) -> int:
+    if not least <= (number := as_count(value, name)) <= most:
+        raise QuadratError(f"{name.replace('max_', 'the maximum ')} must be from {least} to {most:,}", option=name)
+    return number
+
+
+class SurveyJob(Job[list[Record], SurveyResult]):
+    noun = "survey"
+
+    def __init__(self, database: Database, asked: Request) -> None:
+        values = {name: value for name, value in asdict(asked).items() if name != "rule"}
+        super().__init__(database, Specification("survey", asked.rule, values), asked.seeds.total)
+        self._asked, self._found, self._new, self._pending_new = asked, 0, 0, 0
+        self._pending: dict[str, Record] = {}
+        self._stored: set[str] = set()
+
+    def start(self, position: Position) -> int:
+        """One that had ended starts again if some of its finds have since been deleted."""
+        if position.done >= self.total and self.database.read(self._count) < position.tallies["count"]:
+            return 0
+        return position.done
+
+    def work_for(self, start: int, stop: int) -> Work[list[Record]]:
+        return partial(worker.run_shard, self._asked)
+
+    def take(self, shard: list[Record]) -> None:
+        self._pending |= {record.key: record for record in shard if record.key not in self._stored}
+
+    def store(self, connection: Connection) -> None:
+        self._pending_new = sum(new for _, new in writer.put(connection, list(self._pending.values())))
+        self._found = self._count(connection)
+
+    def stored(self) -> None:
+        self._stored.update(self._pending)
+        self._new, self._pending = self._new + self._pending_new, {}
+
+    def report(self) -> SurveyResult:
+        complete = self.done == self.total
+        return SurveyResult(total=self.total, current=self.done, count=self._found, new=self._new, complete=complete)
+
+    @property
+    def tallies(self) -> dict[str, int]:
+        return {"count": self._found}
+
+    def _count(self, connection: Connection) -> int:
+        return queries.count(connection, {"rule": self._asked.rule.digest, "note": self._asked.note})

@@ -1,0 +1,1 @@
+"""LifeLab's search through the patterns in a rectangle."""

@@ -1,0 +1,259 @@
+"""The solvers as a job. Its items are turns, and its tallies hold the tasks that are left and the finds so far."""
+
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from quadrat.analysis import cells as arrays
+from quadrat.catalog import entries, listings
+from quadrat.catalog.lookup import Stored
+from quadrat.counts import whole
+from quadrat.errors import LimitError, QuadratError
+from quadrat.hashlife.pattern import Pattern
+from quadrat.jobs import runner
+from quadrat.jobs.runner import Job, Progress
+from quadrat.jobs.workers import Work, Workers
+from quadrat.rules.lookup import Folders, RuleSpec
+from quadrat.search.solve import box, rows, sat, strip, turns
+from quadrat.search.solve import request as requests
+from quadrat.search.solve.finds import Verified, Verifier
+from quadrat.search.solve.request import Request
+from quadrat.search.solve.turns import Outcome, Task, Turn
+from quadrat.store import objects, writer
+from quadrat.store.database import Connection, Database
+from quadrat.store.jobs import Position, Specification
+
+MAX_FINDS = 10_000
+
+_ENDLESS = 1 << 62
+# With this many tasks, the heap of them is kept from growing.
+_ENOUGH_TASKS = 256
+# Raise this whenever the meaning of a stored task changes, so that a search starts again and misses nothing.
+_TASK_VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Solution:
+    """What a solver found, as `rle` and as `pattern`. A predecessor is not stored, and has no other properties."""
+
+    rle: str
+    apgcode: str | None = None
+    period: int | None = None
+    displacement: tuple[int, int] | None = None
+    population: int
+    id: int | None = None
+    name: str | None = None
+    make_pattern: Callable[[], Pattern] = field(repr=False, compare=False)
+
+    @property
+    def pattern(self) -> Pattern:
+        """A predecessor lies where it must, to become the pattern that was given."""
+        return self.make_pattern()
+
+
+@dataclass(frozen=True, kw_only=True)
+class SolveResult:
+    """No `finds` in a search that is `complete` is a proof that there is no such pattern."""
+
+    finds: tuple[Solution, ...]
+    complete: bool
+    new: int
+    """The entries that this call added."""
+    method: str
+    """`sat`, or `rows` for the search row by row."""
+    searched: float | None = None
+    """The share of a box that is behind it. It is a rough guide, since the parts differ in difficulty."""
+    longest: str | None = None
+    """In a search row by row, the RLE of the longest front of a ship so far."""
+
+
+def plan(
+    database: Database,
+    kind: str,
+    pattern: Pattern | None,
+    *,
+    speed: str | None,
+    period: int | None,
+    generations: int | None,
+    cols: int | None,
+    rows: int | None,
+    symmetry: str,
+    colours: int | None,
+    rule: RuleSpec | None,
+    rules: Folders,
+) -> Request:
+    """Check the arguments of `Catalog.solve`."""
+    kind = requests.kind_called(kind)
+    requests.check_keywords(kind, speed=speed, period=period, pattern=pattern, generations=generations)
+    if pattern is None:
+        chosen = listings.rule_called(database, "Life" if rule is None else rule, rules)
+        return requests.periodic(chosen, kind, speed, period, cols, rows, symmetry, colours)
+    if not isinstance(pattern, Pattern):
+        raise QuadratError(f"give a Pattern, as from quadrat.load, not {type(pattern).__name__}")
+    if colours is not None:
+        raise QuadratError("a search for predecessors takes no number of colours")
+    if rule is not None:
+        pattern = pattern.with_rule(listings.rule_called(database, rule, rules))
+    return requests.predecessor(pattern, 1 if generations is None else generations, cols, rows, symmetry)
+
+
+def solve(
+    database: Database,
+    request: Request,
+    pattern: Pattern | None,
+    limit: int,
+    workers: Workers,
+    progress: Progress | None,
+    watch: Callable[[SolveResult], None] | None,
+) -> SolveResult:
+    """`pattern` is what a predecessor is sought for."""
+    if whole(limit, "the limit") < 1:
+        raise QuadratError("the number of finds wanted must be at least 1", option="limit")
+    if limit > MAX_FINDS:
+        raise LimitError(f"one search can give at most {MAX_FINDS:,} finds", option="limit")
+    if request.rows is None:
+        strip.check(request)
+    else:
+        box.check_size(request)
+    job = SolveJob(database, request, pattern, int(limit), workers)
+    if request.rows is None and not workers.scheduler:
+        # On one machine the search row by row uses threads, which share its tables.
+        workers = Workers(1)
+    try:
+        return runner.run(job, workers, progress, watch)
+    finally:
+        turns.forget()
+
+
+class SolveJob(Job[Outcome, SolveResult]):
+    noun = "search"
+    largest_shard = 1
+
+    def __init__(
+        self, database: Database, request: Request, pattern: Pattern | None, limit: int, workers: Workers
+    ) -> None:
+        values = {each.name: getattr(request, each.name) for each in fields(request) if each.name != "rule"}
+        super().__init__(database, Specification("solve", request.rule, values | {"version": _TASK_VERSION}), _ENDLESS)
+        self._request, self._pattern, self._limit, self._workers = request, pattern, limit, workers
+        self._run = uuid.uuid4().hex
+        self._waiting: list[Task] = []
+        self._dealt: dict[int, Task | None] = {}
+        self._is_by_rows, self._longest = request.rows is None, (0, "")
+        self._finds: dict[str, Verified] = {}
+        self._solutions: dict[str, Solution] = {}
+        self._storing: dict[str, Solution] = {}
+        self._new = self._new_in_store = 0
+
+    def start(self, position: Position) -> int:
+        first = (rows if self._is_by_rows else sat).first_tasks(self._request)
+        self._waiting = position.tallies.get("tasks", first)
+        self._longest = tuple(position.tallies.get("longest", self._longest))
+        # Earlier finds are stored again, since their entries may have been deleted meanwhile.
+        verifier = Verifier(self._request)
+        for cells in position.tallies.get("finds", []):
+            self._note(verifier.verified(np.array(cells, np.int64)))
+        return _ENDLESS if self.is_over else 0
+
+    def work_for(self, start: int, stop: int) -> Work[Outcome]:
+        has_few = len(self._tasks) < _ENOUGH_TASKS
+        # While tasks are few each has its turn, since any might hold an easy find. Then the smallest cubes go first.
+        index = 0
+        if self._waiting and not has_few and not self._is_by_rows:
+            index = int(np.argmax([sat.depth_of(task) for task in self._waiting]))
+        task = self._dealt[start] = self._waiting.pop(index) if self._waiting else None
+        on_cluster = bool(self._workers.scheduler)
+        turn = Turn(
+            request=self._request,
+            run=self._run,
+            task=task,
+            known=frozenset(self._finds),
+            wanted=self._limit - len(self._finds),
+            threads=1 if on_cluster else self._workers.local,
+            is_split=on_cluster and has_few,
+        )
+        return partial(turns.work, rows.RowSolver if self._is_by_rows else sat.BoxSolver, turn)
+
+    def take(self, shard: Outcome) -> None:
+        del self._dealt[self.done - 1]
+        self._waiting += shard.left
+        self._longest = max(self._longest, shard.longest or self._longest)
+        for find in shard.finds.values():
+            self._note(find)
+
+    def _note(self, find: Verified) -> None:
+        if find.records:
+            find = replace(find, records=entries.reconciled(find.records, Stored(self.database).matching))
+        self._finds.setdefault(find.key, find)
+
+    def store(self, connection: Connection) -> None:
+        self._storing, self._new_in_store = {}, 0
+        for key, find in list(self._finds.items())[: self._limit]:
+            if key not in self._solutions:
+                self._storing[key] = self._stored_solution(connection, find)
+
+    def stored(self) -> None:
+        self._solutions |= self._storing
+        self._new += self._new_in_store
+
+    def _stored_solution(self, connection: Connection, find: Verified) -> Solution:
+        rule, cells, found = entries.rule_of(self._request.rule), find.cells, find.identity
+        if found is None:
+            return self._predecessor(find)
+        (number, is_new), *_ = writer.put(connection, find.records)
+        self._new_in_store += is_new
+        (record,) = objects.with_borrowed_names(connection, objects.numbered(connection, [number]))
+        return Solution(
+            rle=arrays.to_rle(cells, rule),
+            apgcode=found.apgcode,
+            period=found.period,
+            displacement=found.displacement,
+            population=len(cells),
+            id=number,
+            name=record.entry.name,
+            make_pattern=partial(arrays.to_pattern, arrays.normalised(cells), rule),
+        )
+
+    def _predecessor(self, find: Verified) -> Solution:
+        assert self._pattern is not None and self._pattern.bbox is not None
+        rule, parity = self._pattern.rule, self._request.parity
+        (left, top, _, _), (x, y) = self._pattern.bbox, arrays.corner(find.cells)
+        place = f"#CXRLE Pos={left + x},{top + y}" + (f" Gen={parity}" if parity else "")
+        return Solution(
+            rle=f"{place}\n{arrays.to_rle(find.cells, rule)}",
+            population=len(find.cells),
+            make_pattern=lambda: arrays.to_pattern(find.cells, rule, parity).shifted(left, top),
+        )
+
+    def report(self) -> SolveResult:
+        return SolveResult(
+            finds=tuple(self._solutions.values()),
+            complete=not self._tasks and len(self._finds) <= self._limit,
+            new=self._new,
+            method="rows" if self._is_by_rows else "sat",
+            searched=None if self._is_by_rows else self.share,
+            longest=self._longest[1] or None,
+        )
+
+    @property
+    def _tasks(self) -> list[Task]:
+        return [*filter(None, self._dealt.values()), *self._waiting]
+
+    @property
+    def tallies(self) -> dict[str, Any]:
+        finds = [find.cells.tolist() for find in self._finds.values()]
+        return {"tasks": self._tasks, "finds": finds, "longest": self._longest}
+
+    @property
+    def is_over(self) -> bool:
+        return not self._tasks or len(self._finds) >= self._limit
+
+    @property
+    def share(self) -> float:
+        if self._is_by_rows:
+            # Nothing tells how much of the graph is left.
+            return float(not self._tasks)
+        return 1 - sat.share_left(self._request, self._tasks)

@@ -1,0 +1,1 @@
+"""Recipes: the cheapest routes through the known steps, their costs and their layout."""

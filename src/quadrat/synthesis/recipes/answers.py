@@ -1,0 +1,281 @@
+"""Asking the catalog how to build something."""
+
+import itertools
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from quadrat.analysis import cells as arrays
+from quadrat.colour.ancestry import Colours
+from quadrat.colour.colourings import MAX_LAPS
+from quadrat.colour.subject import Colouring, Subject, colourings_of, in_two_colours, own_colours
+from quadrat.errors import LimitError, QuadratError, warn
+from quadrat.formats import rle
+from quadrat.hashlife.pattern import Pattern
+from quadrat.rules.rule import automaton_of
+from quadrat.rules.symmetry import SQUARE
+from quadrat.store.database import Database
+from quadrat.synthesis.recipes import layout
+from quadrat.synthesis.recipes.costs import graph_to
+from quadrat.synthesis.recipes.layout import Stage
+from quadrat.synthesis.recipes.routes import Routes, as_coded
+from quadrat.synthesis.steps import gliders, replay
+
+MAX_ALTERNATIVES = 1000
+_NEAREST = 3
+# With up to this many colourings to try, it is quick to prove that none lasts.
+_COUNTED = 4**12
+# Smaller objects have pasts in plenty, so no proof that they can't be made is looked for.
+_FEWEST_FORCED = 16
+_SAMPLED = "some steps have too many colourings to try, so cheaper ones or others may exist"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecipeStep:
+    """Some `gliders` and the last step's output. After `generations`, they are the next step's input where it lies."""
+
+    rle: str
+    gliders: int
+    generations: int
+    any_colour: tuple[tuple[int, int], ...]
+    """The corner of each glider's box whose colour doesn't matter."""
+    source: str
+    pattern: Pattern = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alternative:
+    """A further recipe, which ends in another step."""
+
+    cost: int
+    steps: tuple[RecipeStep, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NearColouring:
+    """A colouring that has a recipe, with the number of cells in which it is `differing` from the one asked for."""
+
+    rle: str
+    cost: int
+    differing: int
+    pattern: Pattern = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """The cheapest known way to build an object. If none is known, `cost` is None and `nearest` may help."""
+
+    rule: str
+    cost: int | None
+    """In gliders."""
+    steps: tuple[RecipeStep, ...]
+    sheet: str | None
+    """The steps side by side, as RLE."""
+    alternatives: tuple[Alternative, ...]
+    nearest: tuple[NearColouring, ...]
+    exhaustive: bool
+    """False if some steps had too many colourings to try, so that a cheaper recipe may exist."""
+    pattern: Pattern | None = field(repr=False)
+    """The sheet."""
+    impossible: str | None = None
+    """Why there can be no recipe, if that has been proved."""
+
+
+def routes_to(database: Database, subject: Subject, code: str, ways: int = 1) -> Routes:
+    graph = graph_to(database, gliders.plain_rule(subject.rule).digest, [code])
+    return Routes(graph, [code], subject.shapes, subject.palette, ways)
+
+
+def find(database: Database, subject: Subject, alternatives: int = 0) -> Recipe:
+    _check_request(subject, alternatives)
+    _check_lasting(subject)
+    code, colours = as_coded(subject, own_colours(subject))
+    routes, laid_out = _laid_out(database, subject, alternatives)
+    if not (laid_out or routes.complete) and (simpler := in_two_colours(subject)):
+        # The search gave up, but one in just these two colours has far less to try.
+        states = np.unique(subject.cells[:, 2])[[0, -1]]
+        laid_out = [layout.recoloured(stages, states) for stages in _laid_out(database, simpler, alternatives)[1]]
+    if not laid_out:
+        reason = _why_impossible(subject)
+        nearest = () if reason else _nearest(routes, code, colours, subject)
+        return replace(_no_recipe(subject, routes.complete, reason), nearest=nearest)
+    best, *others = (_described(stages, subject) for stages in laid_out)
+    sheet = arrays.to_pattern(layout.sheet(laid_out[0], subject.observer), subject.rule)
+    return Recipe(
+        rule=subject.rule.name,
+        cost=best.cost,
+        steps=best.steps,
+        sheet=_text(sheet),
+        alternatives=tuple(others),
+        nearest=(),
+        exhaustive=routes.complete,
+        pattern=sheet,
+    )
+
+
+def _check_request(subject: Subject, alternatives: int) -> None:
+    if not 0 <= alternatives <= MAX_ALTERNATIVES:
+        raise QuadratError(f"the number of alternatives must be from 0 to {MAX_ALTERNATIVES:,}")
+    gliders.plain_rule(subject.rule)
+
+
+def _laid_out(database: Database, subject: Subject, alternatives: int) -> tuple[Routes, list[list[Stage]]]:
+    code, colours = as_coded(subject, own_colours(subject))
+    routes = routes_to(database, subject, code, alternatives + 1)
+    wanted = routes.shape(code).least(colours)[0].tobytes()
+    routes.explore(lambda _: routes.count(code, wanted) > alternatives)
+    ways = routes.ways(code, wanted)
+    return routes, [layout.lay_out(way, subject.cells, subject.observer, subject.palette) for way in ways]
+
+
+def _no_recipe(subject: Subject, exhaustive: bool, reason: str | None) -> Recipe:
+    return Recipe(
+        rule=subject.rule.name,
+        cost=None,
+        steps=(),
+        sheet=None,
+        alternatives=(),
+        nearest=(),
+        exhaustive=exhaustive or reason is not None,
+        pattern=None,
+        impossible=reason,
+    )
+
+
+def _why_impossible(subject: Subject, in_its_colours: bool = True) -> str | None:
+    if len(subject.cells) < _FEWEST_FORCED:
+        return None
+    from quadrat.synthesis.recipes import forcing
+
+    patch, how = forcing.forced_patch(subject.cycle, automaton_of(subject.shapes.rule)), "in any colours"
+    if patch is None and in_its_colours and len(np.unique(subject.cells[:, 2])) > 1:
+        cycle, how = subject.observer.cycle(subject.cells, forcing.MAX_PERIOD), "in these colours"
+        patch = forcing.forced_patch(cycle, automaton_of(subject.rule)) if cycle else None
+    if patch is None:
+        return None
+    count, how = np.count_nonzero(patch[:, 2]), f" {how}" if subject.palette.size > 1 else ""
+    return f"no gliders can make it{how}: a patch with {count:,} of its cells has no past but itself"
+
+
+def in_any_colours(database: Database, subject: Subject, colours: int, alternatives: int) -> Recipe:
+    """For the subject's shape, lying as its apgcode does, in the cheapest known colouring with so many colours."""
+    _check_request(subject, alternatives)
+    subject.check_count(colours)
+    _check_some_last(subject, colours)
+    code = as_coded(subject, own_colours(subject))[0]
+    routes = routes_to(database, subject, code)
+    shape = routes.shape(code)
+
+    def wanted() -> Colours:
+        lasting = _array(routes.costs(code), len(shape.cells))
+        return lasting[np.flatnonzero(shape.colour_counts(lasting) == colours)]
+
+    routes.explore(lambda _: len(wanted()) > 0)
+    if not len(found := wanted()):
+        return _no_recipe(subject, routes.complete, _why_impossible(subject, in_its_colours=False))
+    return find(database, Subject(shape.coloured(found[0]), subject.rule), alternatives)
+
+
+def _check_some_last(subject: Subject, colours: int) -> None:
+    shape = subject.shape
+    if subject.cycle.period == 1:
+        if colours > len(shape.cells):
+            raise QuadratError(f"it has only {len(shape.cells)} cells, so no recipe can leave it in {colours} colours")
+        return
+    # A few random colourings usually show that some last, which spares trying them all.
+    drawn = np.random.default_rng(0).integers(0, colours, (256, len(shape.cells)), np.uint8)
+    with suppress(LimitError):
+        if (shape.colour_counts(shape.settled(drawn)[0]) == colours).any():
+            return
+        plain = Subject(arrays.plain(subject.cells), subject.rule)
+        if colours == 2:
+            shape = (in_two_colours(plain) or subject).shape
+        shape.check_few(_COUNTED)
+        counts = shape.counts()
+        if not counts[colours]:
+            cause = "one of them always takes over" if sum(counts.values()) == 1 else "each loses or gains a colour"
+            raise QuadratError(f"no colouring of it in {colours} colours lasts, so no recipe can leave one: {cause}")
+
+
+def _array(colourings: Iterable[bytes], cells: int) -> Colours:
+    return np.frombuffer(b"".join(colourings), np.uint8).reshape(-1, cells).copy()
+
+
+def _check_lasting(subject: Subject) -> None:
+    settled, (laps,) = subject.shape.settled(later := own_colours(subject))
+    for _ in range(min(laps, MAX_LAPS)):
+        later = subject.shape.later(later)
+    if not np.array_equal(later, own_colours(subject)):
+        runs = subject.rle(settled[0]).partition("\n")[2]
+        raise QuadratError(f"these colours don't last, so no recipe leaves them; they become {runs}")
+
+
+def _described(stages: list[Stage], subject: Subject) -> Alternative:
+    described = []
+    for number, stage in enumerate(stages, 1):
+        plural = "" if stage.gliders == 1 else "s"
+        notes = [f"Step {number} of {len(stages)}: {stage.gliders} glider{plural}, {stage.generations} generations."]
+        notes += [f"The glider at ({x}, {y}) may be any colour." for x, y in stage.any_colour]
+        start = arrays.to_pattern(stage.cells, subject.rule).described(comments=notes)
+        described.append(
+            RecipeStep(
+                rle=_text(start),
+                gliders=stage.gliders,
+                generations=stage.generations,
+                any_colour=tuple(stage.any_colour),
+                source=stage.source,
+                pattern=start,
+            )
+        )
+    return Alternative(cost=sum(stage.gliders for stage in stages), steps=tuple(described))
+
+
+def _text(pattern: Pattern) -> str:
+    return "".join(rle.write(pattern))
+
+
+def _nearest(routes: Routes, code: str, wanted: Colours, subject: Subject) -> tuple[NearColouring, ...]:
+    """The known colourings that are most like the wanted one, each turned and recoloured to be as like as it can be."""
+    shape, costs = routes.shape(code), routes.costs(code)
+    if not costs:
+        return ()
+    best = _array(costs, len(shape.cells))
+    for rows, image in shape.images(best.copy()):
+        for recoloured in (exchange[image] for exchange in subject.palette.exchanges):
+            closer = (recoloured != wanted).sum(axis=1) < (best[rows] != wanted).sum(axis=1)
+            best[rows[closer]] = recoloured[closer]
+    ranked = sorted(zip((best != wanted).sum(axis=1).tolist(), costs.values(), itertools.count()))
+    _, _, symmetry, dx, dy = replay.placed(subject.cycle, subject.shapes)
+    back = next(each for each in SQUARE if each(*SQUARE[symmetry](1, 2)) == (1, 2))
+    nearest = []
+    for differing, cost, row in ranked[:_NEAREST]:
+        cells = arrays.transformed(arrays.shifted(shape.coloured(best[row]), -dx, -dy), back)
+        text, pattern = arrays.to_rle(cells, subject.rule), arrays.to_pattern(cells, subject.rule)
+        nearest.append(NearColouring(rle=text, cost=cost, differing=differing, pattern=pattern))
+    return tuple(nearest)
+
+
+def table(
+    database: Database, subject: Subject, colours: int | None, known_only: bool, limit: int | None
+) -> list[Colouring]:
+    """The lasting colourings with their costs, lying as the shape's apgcode decodes. Fewest colours come first."""
+    subject.check_count(colours)
+    code = as_coded(subject, own_colours(subject))[0]
+    routes = routes_to(database, subject, code)
+    shape = routes.shape(code)
+    if not known_only:
+        shape.check_few(limit)
+    routes.explore()
+    if not routes.complete:
+        warn(_SAMPLED)
+    costs = routes.costs(code)
+    if known_only:
+        lasting = _array(sorted(costs), len(shape.cells))
+    else:
+        try:
+            lasting = shape.all_lasting()
+        except LimitError as error:
+            raise LimitError(f"{error}; those that have a recipe can still be listed", option="known") from None
+    return colourings_of(shape, subject.rule, lasting, colours, costs)

@@ -1,0 +1,295 @@
+"""The cheapest way to each colouring of an object: the A* search, over objects and their colourings.
+
+The gliders that are still needed without regard to colour are its estimate. All the colourings of an object that have
+one cost are a layer, and go through a step's ancestry circuit together.
+"""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quadrat.analysis import cells as arrays
+from quadrat.analysis.simulator import Observer
+from quadrat.colour.ancestry import Ancestry, Colours, Lineage, Palette, distinct, keys_of
+from quadrat.colour.colourings import Shape, every_colouring
+from quadrat.colour.outcomes import Circuit, Fresh, Outcomes
+from quadrat.colour.subject import Subject
+from quadrat.rules.rule import automaton_of
+from quadrat.rules.symmetry import SQUARE
+from quadrat.store.records import Link, Step
+from quadrat.synthesis.recipes.graph import Graph
+from quadrat.synthesis.steps.replay import cycle_of, placed
+
+MAX_TRIED = 1 << 22
+"""Colourings of one step's input and gliders, at one cost. Beyond this they are sampled."""
+MAX_COLOURINGS = 100_000
+"""Of one object."""
+EFFORT = 500_000_000
+"""The work after which a search gives up. It is counted, not timed, so that the answer is the same on every machine."""
+
+# The work of each thing, where a colouring that goes through a circuit in compiled code is 1.
+_UNCOMPILED_WORK, _STEP_WORK, _LAYER_WORK, _IMAGE_WORK = 8, 10_000, 100_000, 40
+
+
+@dataclass(frozen=True)
+class Way:
+    """To a colouring: the last step, the colours of its input's cells and its gliders, and the way to that input."""
+
+    colouring: bytes
+    cost: int
+    step: Step
+    colours: bytes
+    before: "Way | None"
+
+
+def ancestry_of(step: Step, observer: Observer) -> Ancestry:
+    return Ancestry(len(cycle_of(step.input, observer).phases[0]) + len(step.gliders), step.births, step.outputs)
+
+
+def as_coded(subject: Subject, colours: Colours) -> tuple[str, Colours]:
+    """The shape's apgcode, and colourings of the subject's cells as colourings of that code's."""
+    code, phase, symmetry, _, _ = placed(cycle := subject.cycle, subject.shapes)
+    lineage = Lineage(cycle.phases[0], range(len(subject.cells)), automaton_of(subject.shapes.rule))
+    for cells in cycle.phases[1 : phase + 1]:
+        lineage.step(cells)
+    cells = cycle.phases[phase]
+    tagged = arrays.transformed(np.column_stack([cells[:, :2], lineage.of(cells)]), SQUARE[symmetry])
+    return code, subject.palette.evaluate(lineage.ancestry(tagged[:, 2].tolist()), colours)
+
+
+@dataclass
+class _Layer:
+    """The colourings of an object that were first reached at one cost."""
+
+    code: str
+    cost: int
+    lasting: list[bytes]
+    starts: Colours
+    """Each way in which one of them can lie."""
+    origins: NDArray[np.intp]
+    """Which of them each start is."""
+
+
+@dataclass(frozen=True)
+class _Move:
+    """What was new when a layer went through a step."""
+
+    step: Step
+    cost: int
+    layer: _Layer
+    gliders: list[int]
+    paints: Colours
+    fresh: Fresh
+
+
+@dataclass
+class _Object:
+    """What is known of one apgcode."""
+
+    outcomes: Outcomes | None = None
+    reached: dict[bytes, list[tuple[_Move, int]]] = field(default_factory=dict)
+    """For each least colouring, the cheapest moves to it, each with its row of what was fresh."""
+    unreached: int | None = None
+    """Where they can be counted, how many colourings it still lacks, with its images counted apart."""
+
+
+class Routes:
+    """The ways to some goals, which are apgcodes. `alternatives` is how many to keep for each of their colourings."""
+
+    def __init__(
+        self, graph: Graph, goals: Collection[str], observer: Observer, palette: Palette, alternatives: int = 1
+    ) -> None:
+        self._graph, self._goals, self._observer, self._palette = graph, set(goals), observer, palette
+        self._alternatives = alternatives
+        self._shapes: dict[str, Shape] = {}
+        self._circuits: dict[int, Circuit] = {}
+        self._objects: dict[str, _Object] = defaultdict(_Object)
+        self._due: dict[tuple[int, int, str], list[tuple[Link, _Layer]]] = {}
+        self._queue: list[tuple[int, int, str]] = []
+        self.work = 0
+        self.complete = True
+        """False if a limit left some colourings untried."""
+
+    def shape(self, code: str) -> Shape:
+        if code not in self._shapes:
+            self._shapes[code] = Shape(cycle_of(code, self._observer), self._observer, self._palette)
+        return self._shapes[code]
+
+    def costs(self, code: str) -> dict[bytes, int]:
+        """The cost of each least colouring of an object that has been reached, the cheapest first."""
+        return {colouring: moves[0][0].cost for colouring, moves in self._objects[code].reached.items()}
+
+    def count(self, code: str, colouring: bytes) -> int:
+        """How many ways to a least colouring have been found."""
+        return len(self._objects[code].reached.get(colouring, ()))
+
+    def ways(self, code: str, colouring: bytes) -> list[Way]:
+        """The cheapest ways to a least colouring that have different last steps."""
+        return [self._way(colouring, *last) for last in self._objects[code].reached.get(colouring, ())]
+
+    def _way(self, colouring: bytes, move: _Move, row: int) -> Way:
+        chain = [(colouring, move, row)]
+        while move.layer.code:
+            colouring = move.layer.lasting[move.layer.origins[move.fresh.starts[row]]]
+            move, row = self._objects[move.layer.code].reached[colouring][0]
+            chain.append((colouring, move, row))
+        way = None
+        for colouring, move, row in reversed(chain):
+            gliders = np.zeros(len(move.step.gliders), np.uint8)
+            gliders[move.gliders] = move.paints[move.fresh.paints[row]]
+            colours = move.layer.starts[move.fresh.starts[row]].tobytes() + gliders.tobytes()
+            way = Way(colouring, move.cost, move.step, colours, way)
+        assert way is not None
+        return way
+
+    def explore(self, enough: Callable[[str], bool] = lambda _: False, effort: int = EFFORT) -> None:
+        """Go on until there is `enough` of each goal, which is asked whenever that has gained something."""
+        goals = set(self._goals)
+        estimates = needed = self._graph.distances_to(goals)
+        self._queue_steps(_Layer("", 0, [], np.zeros((1, 0), np.uint8), np.zeros(1, np.intp)), estimates)
+        while self._queue and goals:
+            _, cost, code = place = heapq.heappop(self._queue)
+            due = self._due.pop(place)
+            if code not in needed or (self._objects[code].unreached == 0 and not self._keeps_others(code)):
+                continue
+            if self.work > effort:
+                self.complete = False
+                return
+            if not (moves := list(self._moves(code, cost, due))):
+                continue
+            lasting = self._note(code, moves)
+            if code in goals and enough(code):
+                goals.remove(code)
+                # What leads only to goals that are met can be dropped. With many goals, looking each time is too slow.
+                if len(goals) < 50 or len(goals) % 50 == 0:
+                    needed = self._graph.distances_to(goals)
+            if lasting and goals:
+                self._queue_steps(self._layer(code, cost, lasting), estimates)
+
+    def _keeps_others(self, code: str) -> bool:
+        return self._alternatives > 1 and code in self._goals
+
+    def _queue_steps(self, layer: _Layer, estimates: dict[str, int]) -> None:
+        for link in self._graph.leaving.get(layer.code, ()):
+            if link.output in estimates:
+                cost = layer.cost + link.cost
+                place = cost + estimates[link.output], cost, link.output
+                if place not in self._due:
+                    self._due[place] = []
+                    heapq.heappush(self._queue, place)
+                self._due[place].append((link, layer))
+
+    def _moves(self, code: str, cost: int, due: list[tuple[Link, _Layer]]) -> Iterator[_Move]:
+        """Take some layers through steps that all make one object at one cost. Older steps come first."""
+        known, palette = self._objects[code], self._palette
+        due.sort(key=lambda pair: pair[0].id)
+        if palette.size == 1:
+            due = due[: self._alternatives]
+        elif len(known.reached) >= MAX_COLOURINGS:
+            self.complete = False
+            return
+        self._graph.fetch(link for link, _ in due)
+        # An output may be any of the eight images of its colouring.
+        room = 8 * MAX_COLOURINGS
+        for link, layer in due:
+            if (step := self._graph.step(link)) is None:
+                continue
+            if palette.size == 1:
+                first = np.zeros(1, np.int64)
+                fresh = Fresh(np.zeros((1, len(step.outputs)), np.uint8), first, first)
+                yield _Move(step, cost, layer, [], np.zeros((1, 0), np.uint8), fresh)
+                continue
+            # A step that is to be an alternative must tell of colourings that others have made.
+            if known.outcomes is None or self._keeps_others(code):
+                known.outcomes = Outcomes(len(step.outputs), palette)
+            if move := self._move(link, step, cost, layer, known.outcomes, room):
+                yield move
+                room -= len(move.fresh.colours)
+            if room <= 0:
+                self.complete = False
+                return
+
+    def _move(self, link: Link, step: Step, cost: int, layer: _Layer, outcomes: Outcomes, room: int) -> _Move | None:
+        starts = layer.starts
+        if link.id not in self._circuits:
+            ancestry = Ancestry(starts.shape[1] + len(step.gliders), step.births, step.outputs)
+            self._circuits[link.id] = Circuit(ancestry, starts.shape[1])
+        circuit, rows = self._circuits[link.id], None
+        if len(circuit.read_cells) < circuit.cells and len(starts) > 100:
+            rows = distinct(starts[:, circuit.read_cells]) if circuit.read_cells else np.zeros(1, np.intp)
+            starts = starts[rows]
+        paints, is_all = paints_for(len(circuit.gliders), len(starts), self._palette, not layer.code, MAX_TRIED)
+        self.complete &= is_all
+        each = (1 if outcomes.is_compiled(circuit) else _UNCOMPILED_WORK) * (1 + len(step.births) // 100)
+        self.work += _STEP_WORK + len(starts) * len(paints) * each
+        if (fresh := outcomes.fresh(circuit, starts, paints, room)) is None:
+            return None
+        if rows is not None:
+            fresh = Fresh(fresh.colours, rows[fresh.starts], fresh.paints)
+        return _Move(step, cost, layer, circuit.gliders, paints, fresh)
+
+    def _note(self, code: str, moves: list[_Move]) -> list[bytes]:
+        """Keep the ways that some moves give, and list the least colourings that are new."""
+        reached, least = self._objects[code].reached, np.concatenate([move.fresh.colours for move in moves])
+        if self._palette.size > 1:
+            shape = self.shape(code)
+            least = shape.least(least)
+            self.work += _LAYER_WORK + len(least) * _IMAGE_WORK * shape.least_work
+        most, new, start = self._alternatives if code in self._goals else 1, [], 0
+        keys = keys_of(least)
+        for move in moves:
+            count = len(move.fresh.colours)
+            for row, colouring in enumerate(keys[start : start + count]):
+                if (others := reached.get(colouring)) is None:
+                    if len(reached) >= MAX_COLOURINGS:
+                        self.complete = False
+                        continue
+                    reached[colouring] = [(move, row)]
+                    new.append(colouring)
+                elif len(others) < most and all(other.step is not move.step for other, _ in others):
+                    others.append((move, row))
+            start += count
+        return new
+
+    def _layer(self, code: str, cost: int, lasting: list[bytes]) -> _Layer:
+        known, palette = self._objects[code], self._palette
+        starts = np.frombuffer(b"".join(lasting), np.uint8).reshape(len(lasting), -1)
+        if palette.size == 1:
+            known.unreached = 0
+            return _Layer(code, cost, lasting, starts, np.zeros(1, np.intp))
+        origins, starts = map(np.concatenate, zip(*self.shape(code).images(starts), strict=True))
+        if palette.symmetric:
+            starts = palette.renamed(starts)
+        rows = distinct(starts)
+        if palette.symmetric and code.startswith("xs"):
+            before = _partitions(starts.shape[1], palette.size) if known.unreached is None else known.unreached
+            known.unreached = before - len(rows)
+        return _Layer(code, cost, lasting, starts[rows], origins[rows])
+
+
+def paints_for(gliders: int, starts: int, palette: Palette, renaming: bool, most: int) -> tuple[Colours, bool]:
+    """The colours to try for some gliders, with each of so many starts, and whether those are all that there are."""
+    if starts * palette.size**gliders <= most * (palette.size if renaming and palette.symmetric else 1):
+        return _every_paint(gliders, palette, renaming), True
+    count = max(most // 8 // starts, palette.size)
+    # As many samples have each number of colours, so that the few that use one or two aren't missed.
+    colours = 1 + np.arange(count)[:, None] % palette.size
+    return (np.random.default_rng(0).integers(0, 1 << 16, (count, gliders)) % colours).astype(np.uint8), False
+
+
+@lru_cache(maxsize=32)
+def _every_paint(gliders: int, palette: Palette, renaming: bool) -> Colours:
+    return np.concatenate(list(every_colouring(gliders, palette, renaming)))
+
+
+def _partitions(cells: int, colours: int) -> int:
+    """The ways to colour some cells, but for exchanges of colour. It is a sum of Stirling's numbers."""
+    counts = [1] + [0] * colours
+    for _ in range(cells):
+        counts = [0] + [used * counts[used] + counts[used - 1] for used in range(1, colours + 1)]
+    return sum(counts)

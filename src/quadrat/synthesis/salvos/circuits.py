@@ -1,0 +1,112 @@
+"""The ancestry circuits of many salvos at once, from the compiled tracer."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, cast
+
+import numpy as np
+
+from quadrat.analysis import cells as arrays
+from quadrat.analysis.simulator import Observer
+from quadrat.colour.ancestry import Ancestry
+from quadrat.hashlife.construction import Integers
+from quadrat.hashlife.native.structs import Bytes, Longs, Words
+from quadrat.jit.cache import Program
+from quadrat.rules.life_circuit import CASES
+from quadrat.rules.lifelike import TwoState
+from quadrat.rules.rule import automaton_of
+from quadrat.rules.symmetry import SQUARE
+from quadrat.synthesis.salvos.salvo_filter import sieve_for
+from quadrat.synthesis.salvos.tracer import structs
+from quadrat.synthesis.salvos.tracer.structs import MAX_NODES, SIDE
+from quadrat.synthesis.steps import gliders as flight
+from quadrat.synthesis.steps import replay
+
+_ROOM = 1 << 22
+
+
+@cache
+def _program() -> Program:
+    return Program("quadrat.synthesis.salvos.tracer.program", "the search for recolourings")
+
+
+@dataclass(frozen=True)
+class Traced:
+    """The salvo in some row, and its circuit from the input's cells and the gliders to the product's cells."""
+
+    row: int
+    ancestry: Ancestry
+    variety: int
+    """How many of the product's cells can differ from one another."""
+    settled: int
+    """The generation by which the product is there."""
+
+
+class Tracer:
+    """It holds work in progress, so each thread needs its own."""
+
+    def __init__(self, observer: Observer) -> None:
+        self._observer, self._images = observer, dict[str, Integers]()
+        # The rule numbers the nine cells from the other corner, which an isotropic rule can't tell.
+        table = cast(TwoState, automaton_of(observer.rule)).table
+        self._circuits = np.empty(_ROOM, np.int32)
+        self._state = structs.Tracer(circuits=self._circuits.ctypes.data_as(Words), room=_ROOM)
+        self._samples = np.random.default_rng(0).integers(-(1 << 63), (1 << 63) - 1, 2 * MAX_NODES)
+        self._arrays: dict[str, tuple[Any, Any]] = {
+            "table": (np.array([table >> case & 1 for case in range(CASES)], np.uint8), Bytes),
+            "rows": (np.zeros(3 * SIDE, np.int64), Longs),
+            "owners": (np.zeros(SIDE * SIDE, np.int32), Words),
+            "parents": (np.zeros(3 * MAX_NODES, np.int32), Words),
+            "samples": (self._samples.copy(), Longs),
+            "numbers": (np.zeros(MAX_NODES, np.int32), Words),
+            "outputs": (np.zeros(SIDE * SIDE, np.int32), Words),
+        }
+        for name, (array, pointer) in self._arrays.items():
+            setattr(self._state, name, array.ctypes.data_as(pointer))
+
+    def novel(self, source: str, product: str, salvos: Integers, seen: set[int], least: int = 2) -> Iterator[Traced]:
+        """The salvos at `source` that can leave `product` in several colours, each in a way that hasn't been `seen`.
+
+        Those of greatest variety come first, down to the `least`. Each is added to what is seen.
+        """
+        state, target, images = self._state, replay.cycle_of(source, self._observer), self._images_of(product)
+        state.cells, state.gliders, state.used = len(target.phases[0]), salvos.shape[1], 0
+        state.images, state.product_cells = images.ctypes.data_as(Longs), images.shape[1]
+        inputs, sieve = state.cells + state.gliders, sieve_for(self._observer)
+        # Births of other salvos have overwritten the samples beyond their own inputs.
+        self._arrays["samples"][0][: 2 * inputs] = self._samples[: 2 * inputs]
+        starts = sieve.film(source, salvos, 0)[0] // target.period * target.period
+        flying = flight.places(salvos[..., 0], salvos[..., 1], salvos[..., 2] - starts[:, None])
+        places = np.empty((len(salvos), state.cells + 5 * state.gliders, 2), np.int64)
+        places[:, : state.cells], places[:, state.cells :] = target.phases[0][:, :2], flying.reshape(len(salvos), -1, 2)
+        places -= sieve.target(source).corner(SIDE)
+        results = np.zeros((len(salvos), structs.RESULT_WORDS), np.int64)
+        _program().call("trace", state, places, len(salvos), results)
+        order = np.argsort(-results[:, structs.VARIETY], kind="stable")
+        for row, (variety, fingerprint, generations, offset, births) in zip(
+            order, results[order].tolist(), strict=True
+        ):
+            if variety < least:
+                return
+            if fingerprint not in seen:
+                seen.add(fingerprint)
+                nodes = self._circuits[offset : offset + 3 * births + images.shape[1]].tolist()
+                parents = tuple(zip(*(nodes[i : 3 * births : 3] for i in range(3)), strict=True))
+                ancestry = Ancestry(inputs, parents, tuple(nodes[3 * births :]))
+                yield Traced(int(row), ancestry, variety, int(starts[row]) + generations)
+
+    def _images_of(self, code: str) -> Integers:
+        if code not in self._images:
+            cells, images = replay.cycle_of(code, self._observer).phases[0], []
+            for symmetry in SQUARE:
+                image = arrays.transformed(np.column_stack([cells[:, :2], np.arange(len(cells))]), symmetry)
+                places = (image[:, :2] - image[0, :2])[image[:, 2].argsort()].tolist()
+                alive = set(map(tuple, places))
+                images.append([(x, y, _case(alive, x, y)) for x, y in places])
+            self._images[code] = np.array(images, np.int64)
+        return self._images[code]
+
+
+def _case(alive: set[tuple[int, ...]], x: int, y: int) -> int:
+    return sum(1 << bit for bit in range(9) if (x + bit % 3 - 1, y + bit // 3 - 1) in alive)

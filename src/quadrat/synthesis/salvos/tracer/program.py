@@ -1,0 +1,10 @@
+"""What the compiled tracer offers to Python."""
+
+from ctypes import c_int64
+
+from quadrat.hashlife.native.structs import Longs
+from quadrat.jit.compiler import Exports
+from quadrat.synthesis.salvos.tracer import tracing
+from quadrat.synthesis.salvos.tracer.structs import Tracer
+
+EXPORTS: Exports = {tracing.trace: (Tracer, Longs, c_int64, Longs)}

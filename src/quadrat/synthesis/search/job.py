@@ -1,0 +1,128 @@
+"""Looking for new recipes: for all of a catalog's still lifes by components, and for one object by any means."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import xxhash
+
+from quadrat.analysis import cells as arrays
+from quadrat.analysis.simulator import Observer
+from quadrat.catalog import entries
+from quadrat.colour.subject import Subject, in_two_colours
+from quadrat.jobs.runner import Job, Progress
+from quadrat.jobs.workers import Workers
+from quadrat.rules.rule import Rule
+from quadrat.store import steps as stored_steps
+from quadrat.store.database import Connection, Database
+from quadrat.store.jobs import Specification
+from quadrat.store.records import Record, Step
+from quadrat.synthesis.recipes import costs as prices
+from quadrat.synthesis.search import collision_job, components, recipe_job, recolouring_job
+from quadrat.synthesis.search.components import Application
+from quadrat.synthesis.steps import replay
+from quadrat.synthesis.steps.gliders import observer_for
+
+# For each of many still lifes, the way back is followed through only this many others.
+_NEAR = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComponentResult:
+    """What applying components did for a catalog's still lifes."""
+
+    components: int
+    tried: int
+    """The still lifes that were tried."""
+    added: int
+    """The new steps."""
+    with_recipe: int
+    """How many of those still lifes now have a recipe."""
+
+
+class ComponentJob(Job[list[Step], ComponentResult]):
+    noun = "search"
+
+    def __init__(self, database: Database, rule: Rule, largest: int) -> None:
+        self._observer = observer_for(rule)
+        self._rule = entries.stored_rule(self._observer.rule)
+        known = database.read(stored_steps.of_rule, self._rule.digest)
+        self._codes = database.read(stored_steps.still_lifes, self._rule.digest, largest)
+        index, costs = components.index_of(known, self._observer), database.read(stored_steps.costs, self._rule.digest)
+        self._application = Application(self._rule, index, costs, (), _NEAR)
+        # The job is a new one when there are other still lifes, or steps from anywhere but itself.
+        given = [*self._codes, *sorted(step.key for step in known if step.source != components.SOURCE)]
+        values = {"given": xxhash.xxh3_128_hexdigest(" ".join(given).encode())}
+        super().__init__(database, Specification("components", self._rule, values), len(self._codes))
+        self._pending: list[Record] = []
+        self._added = 0
+
+    def work_for(self, start: int, stop: int) -> Application:
+        return replace(self._application, codes=self._codes[start:stop])
+
+    def take(self, shard: list[Step]) -> None:
+        self._pending += collision_job.records_for(self.database, self._observer, shard)
+
+    def store(self, connection: Connection) -> None:
+        self._added += collision_job.put(connection, self._pending)
+
+    def stored(self) -> None:
+        self._pending = []
+
+    def report(self) -> ComponentResult:
+        costs = self.database.read(stored_steps.costs, self._rule.digest)
+        return ComponentResult(
+            components=sum(map(len, self._application.index.values())),
+            tried=self.done,
+            added=self._added,
+            with_recipe=sum(code in costs for code in self._codes[: self.done]),
+        )
+
+
+def work_towards(
+    database: Database,
+    subject: Subject,
+    colours: int | None,
+    first_cost: int | None,
+    cost_now: Callable[[], int | None],
+    seconds: float,
+    workers: Workers,
+    progress: Progress | None,
+) -> None:
+    """Search until the time is up, or until `cost_now` gives something better than the `first_cost`.
+
+    The goal is the subject in so many `colours`, or else in its own.
+    """
+    observer, began = observer_for(subject.rule), time.monotonic()
+    code, deadline = replay.placed(subject.cycle, subject.shapes)[0], began + seconds
+    count = colours or len(np.unique(subject.cells[:, 2]))
+
+    def tell(_: float) -> None:
+        if progress:
+            progress(min((time.monotonic() - began) / seconds, 1.0))
+
+    def plain_cost() -> int | None:
+        return prices.graph_to(database, observer.rule.digest, [code]).costs().get(code)
+
+    # The shape comes first. Gliders of one colour make it in that colour.
+    if (before := plain_cost()) is None or count == 1:
+        if code.startswith("xs") and len(subject.cells) <= components.MAX_CELLS:
+            _by_components(database, code, observer, began + seconds / 3)
+        if plain_cost() == before:
+            recipe_job.work_towards(database, observer, code, deadline, workers, tell)
+    if count > 1 and (before or (plain_cost() and cost_now() is None)):
+        shape = subject if colours is None else Subject(arrays.plain(subject.cells), subject.rule)
+        simpler = in_two_colours(shape) if count == 2 else None
+        is_exact = colours is None
+        recolouring_job.work_towards(
+            database, simpler or subject, is_exact, first_cost, cost_now, deadline, workers, tell
+        )
+
+
+def _by_components(database: Database, code: str, observer: Observer, deadline: float) -> None:
+    digest = observer.rule.digest
+    index = components.index_of(database.read(stored_steps.of_rule, digest), observer)
+    chain = components.chain_to(code, index, database.read(stored_steps.costs, digest), observer, deadline, 1 << 30)
+    database.write(collision_job.put, collision_job.records_for(database, observer, chain))
+    prices.update(database)

@@ -1,0 +1,1 @@
+"""Synthesis steps: gliders, replaying them, and the files that list them."""

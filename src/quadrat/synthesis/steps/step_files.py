@@ -1,0 +1,181 @@
+"""Steps in other people's files: Shinjuku lines, the lines of glider_synth's min_paths.txt, and sheets of RLE."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+
+from quadrat.analysis import ash, deadline
+from quadrat.analysis import cells as arrays
+from quadrat.analysis.cells import NOTHING, REACH, Cells
+from quadrat.analysis.simulator import Observer
+from quadrat.errors import FormatError, quoted
+from quadrat.store.records import Step
+from quadrat.synthesis.steps import gliders as flight
+from quadrat.synthesis.steps import replay
+from quadrat.synthesis.steps.gliders import Glider
+from quadrat.synthesis.steps.replay import NoStep
+
+_NUMBER = "-?[0-9]{1,6}"
+_PLACING = rf"(?:@({_NUMBER})([FLBRflbr])({_NUMBER}) ({_NUMBER}))?"
+_SHINJUKU = re.compile(rf"(x[spq]\w+)?(?:\+([0-9]{{1,6}}))?>([-0-9 ]*/[-0-9 /]*){_PLACING}>(x[spq]\w+)?")
+_MIN_PATH = re.compile(r"(0|x[spq]\w+);(0|x[spq]\w+);[0-9]+;([-0-9,]*);([-0-9,]*);([-0-9,]*);([-0-9,]*);[-0-9,]+")
+LINE = re.compile(rf"(?m)^[ \t]*(?:{_SHINJUKU.pattern}|{_MIN_PATH.pattern})")
+# In a min_paths line, each field's gliders are this one, which goes north-west, reflected by these signs.
+_NORTH_WEST = np.array([(0, 0, 1), (1, 0, 1), (2, 0, 1), (0, 1, 1), (1, 2, 1)])
+_REFLECTIONS = ((-1, 1, 1), (-1, -1, 1), (1, -1, 1), (1, 1, 1))
+_LETTERS = {
+    **{"F": (1, 0, 0, 1), "L": (0, 1, -1, 0), "B": (-1, 0, 0, -1), "R": (0, -1, 1, 0)},
+    **{"f": (1, 0, 0, -1), "b": (-1, 0, 0, 1), "r": (0, 1, 1, 0), "l": (0, -1, -1, 0)},
+}
+_SHEET_GENERATIONS, _WINDOW = 600, 32
+# Once every glider has met something, a sheet is run only until nothing else has met for this long.
+_QUIET = 150
+# Products that lie this close may be meant as one constellation.
+_GAPS = (4, 9)
+
+
+def from_line(line: str, observer: Observer, source: str) -> Step:
+    """Replay a line of either format. It must make the output that it names."""
+    if shinjuku := _SHINJUKU.fullmatch(line.strip()):
+        code, phase, gliders, output = _shinjuku(shinjuku)
+    elif min_path := _MIN_PATH.fullmatch(line.strip()):
+        code, phase, gliders, output = _min_path(min_path)
+    else:
+        raise FormatError(f"{quoted(line)} is not a Shinjuku line, nor one of min_paths")
+    step = replay.replay(replay.cycle_of(code, observer).at(phase), gliders, observer, source)
+    if output != step.output and (
+        not output or replay.placed(replay.cycle_of(output, observer), observer)[0] != step.output
+    ):
+        raise NoStep(f"it makes {step.output}, not {output or 'nothing'}")
+    return step
+
+
+def _shinjuku(line: re.Match[str]) -> tuple[str, int, list[Glider], str]:
+    """`INPUT[+phase]>SE/SW/NW/NE[@<time><letter><dx> <dy>]>OUTPUT`, where each field has pairs of time and lane."""
+    code, phase, salvos, delay, letter, dx, dy, output = line.groups()
+    fields = [_pairs(field.split()) for field in salvos.split("/")]
+    if len(fields) != 4 or None in fields:
+        raise FormatError(f"{quoted(line[0])} is not a Shinjuku line")
+    gliders = [(d, lane, time + int(delay or 0)) for d, pairs in enumerate(fields) for time, lane in pairs or ()]
+    gliders = flight.moved(gliders, _LETTERS[letter or "F"], int(dx or 0), int(dy or 0))
+    return code or "", int(phase or 0), gliders, output or ""
+
+
+def _min_path(line: re.Match[str]) -> tuple[str, int, list[Glider], str]:
+    """`INPUT;OUTPUT;phase;NE;SE;SW;NW;placing`, where each field has pairs of a shift in x and an age.
+
+    Where the output lies is found by replaying, so its phase and placing are not needed.
+    """
+    code, output, *salvos = line.groups()
+    gliders = []
+    for salvo, signs in zip(salvos, _REFLECTIONS, strict=True):
+        if (pairs := _pairs(salvo.split(",") if salvo else [])) is None:
+            raise FormatError(f"{quoted(line[0])} is not a line of min_paths")
+        for dx, age in pairs:
+            found = flight.recognised(arrays.shifted(_NORTH_WEST * signs, dx, 0))
+            assert found is not None
+            gliders.append((found[0], found[1], found[2] - age))
+    return code.removeprefix("0"), 0, gliders, output.removeprefix("0")
+
+
+def _pairs(words: list[str]) -> list[tuple[int, int]] | None:
+    if len(words) % 2 or not all(re.fullmatch(_NUMBER, word) for word in words):
+        return None
+    return list(zip(map(int, words[::2]), map(int, words[1::2]), strict=True))
+
+
+def to_line(step: Step) -> str:
+    fields = (" ".join(f"{time} {lane}" for d, lane, time in step.gliders if d == direction) for direction in range(4))
+    return f"{step.input}>{'/'.join(fields)}>{step.output}"
+
+
+def from_sheet(cells: Cells, observer: Observer, source: str) -> Iterator[Step]:
+    """Whatever acts together is a step if it replays alone. Pictures of results, and labels, are passed over."""
+    gliders, others = _taken_apart(cells, observer)
+    if not gliders:
+        raise NoStep("it has no gliders")
+    if len(others) <= 1 and len(gliders) <= 4 and len(cells) == 5 * len(gliders) + sum(map(len, others)):
+        with suppress(NoStep):
+            yield _single_step(gliders, others, observer, source)
+            return
+    units = [*(flight.cells_of([glider]) for glider in gliders), *others]
+    causal, spatial = _groups(units, len(gliders), observer)
+    taken: list[frozenset[int]] = []
+    reason = "its gliders meet nothing, or are touching already"
+    for group in [*sorted(causal, key=len, reverse=True), *spatial]:
+        own = [gliders[unit] for unit in sorted(group) if unit < len(gliders)]
+        if own and group not in taken and not any(group < other for other in taken):
+            try:
+                target = np.concatenate([NOTHING, *(units[unit] for unit in group if unit >= len(gliders))])
+                yield replay.replay(target, own, observer, source)
+                taken.append(group)
+            except NoStep as fault:
+                reason = str(fault)
+    if not taken:
+        raise NoStep(f"no step was found in it: {reason}")
+
+
+def _single_step(gliders: list[Glider], others: list[Cells], observer: Observer, source: str) -> Step:
+    """The one object beside a few gliders is their input, unless it is a picture of just what they make alone."""
+    step = replay.replay(np.concatenate([NOTHING, *others]), gliders, observer, source)
+    if others:
+        with suppress(NoStep):
+            alone = replay.replay(NOTHING, gliders, observer, source)
+            if alone.output == step.input != step.output:
+                return alone
+    return step
+
+
+def _taken_apart(cells: Cells, observer: Observer) -> tuple[list[Glider], list[Cells]]:
+    """The gliders, and the other periodic things."""
+    islands = arrays.clusters(cells, 1)
+    found = [flight.recognised(island) if len(island) == 5 else None for island in islands]
+    rest = arrays.ordered(
+        np.concatenate([NOTHING, *(i for i, glider in zip(islands, found, strict=True) if not glider)])
+    )
+    others = []
+    for group in ash.apart(rest, observer, _WINDOW) if len(rest) else ():
+        parts = [group] if observer.cycle(group, replay.LONGEST_PERIOD) else arrays.clusters(group)
+        others += [part for part in parts if observer.cycle(part, replay.LONGEST_PERIOD)]
+    return [glider for glider in found if glider], others
+
+
+def _groups(units: list[Cells], gliders: int, observer: Observer) -> tuple[list[frozenset[int]], list[frozenset[int]]]:
+    """Each set of units that have, at some time, come within reach of one another; and those that end up near.
+
+    The first so many units are gliders.
+    """
+    cells, owners = np.concatenate(units), np.repeat(np.arange(len(units)), [len(unit) for unit in units])
+    groups = {unit: frozenset([unit]) for unit in range(len(units))}
+    met: dict[frozenset[int], None] = {}
+
+    def joined(labels: list[int], owners: list[int], groups: dict[int, frozenset[int]]) -> list[frozenset[int]]:
+        changed = []
+        for _, pairs in itertools.groupby(sorted(set(zip(labels, owners, strict=True))), key=lambda pair: pair[0]):
+            if len(parts := {groups[owner] for _, owner in pairs}) > 1:
+                groups |= dict.fromkeys(whole := frozenset[int]().union(*parts), whole)
+                changed.append(whole)
+        return list(dict.fromkeys(groups[min(whole)] for whole in changed))
+
+    quiet = 0
+    for frame in observer.frames(cells, _SHEET_GENERATIONS):
+        deadline.check()
+        labels = arrays.cluster_labels(np.concatenate([cells, frame]), REACH)
+        # Only a cluster whose cells have different owners can join groups, and most have one.
+        pairs = np.unique(labels[: len(cells)] * len(units) + owners)
+        pair_labels, pair_owners = np.divmod(pairs, len(units))
+        mixed = np.isin(pair_labels, pair_labels[1:][np.diff(pair_labels) == 0])
+        newly = joined(pair_labels[mixed].tolist(), pair_owners[mixed].tolist(), groups)
+        met |= dict.fromkeys(newly)
+        quiet = 0 if newly else quiet + 1
+        heirs = np.zeros(labels.max(initial=0) + 1, np.int64)
+        heirs[labels[: len(cells)]] = owners
+        cells, owners = frame, heirs[labels[len(cells) :]]
+        is_over = quiet >= _QUIET and all(len(groups[glider]) > 1 for glider in range(gliders))
+        if is_over or len(cells) > 20 * replay.MAX_CELLS:
+            break
+    near = (joined(arrays.cluster_labels(cells, gap).tolist(), owners.tolist(), dict(groups)) for gap in _GAPS)
+    return list(met), list(itertools.chain(*near))

@@ -1,0 +1,112 @@
+"""The strips, and taking ships off them, against naive runs and against the patch."""
+
+import ctypes
+from collections import Counter
+
+import llvmlite.binding as llvm
+import naive
+import naive_census
+import numpy as np
+import pytest
+from families import FAMILIES, rule
+from oracles import cells_of
+
+from quadrat import load
+from quadrat.catalog import entries
+from quadrat.hashlife.native.structs import Bytes, Longs, Words
+from quadrat.jit import cache
+from quadrat.rules.circuit import plane_count
+from quadrat.rules.rule import automaton_of
+from quadrat.search.census import soups
+from quadrat.search.census.worker import program
+from quadrat.search.field import strip_kernel
+from quadrat.search.field.buffers import EFFORT, buffers_for
+from quadrat.search.field.native import structs
+
+
+@pytest.mark.parametrize(("name", "bits"), [("B3/S23", 128), ("B3/S23", 256), ("Immigration", 256), ("QuadLife", None)])
+def test_a_window_is_stepped_naively_with_any_vectors(name, bits):
+    automaton, bits = automaton_of(rule(name)), bits or cache.vector_bits()
+    code = str(strip_kernel.build(automaton, bits))
+    library = cache.load("kernel", [code], lambda: (llvm.parse_assembly(code), {}))
+    step = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5, *[ctypes.c_int64] * 3)(library.address("step"))
+    planes = plane_count(automaton.states)
+    for seed, (left, top) in enumerate([(-6, -6), (14, 14), (-6, 15), (7, 4), (20, -8)]):
+        before = naive.soup(seed, automaton.states if seed else 2, 14, 14, left, top)
+        after = naive.run(FAMILIES[name], before, 4)
+        field, note = np.zeros((3, 2 * planes + 1, structs.COLUMN), np.int32), np.zeros(1, np.int32)
+        for (x, y), state in before.items():
+            field[1 + x // 24, :planes, 20 + y] |= [(state >> plane & 1) << x % 24 + 4 for plane in range(planes)]
+        first, out = field[1, 0, 20:].ctypes.data, field[1, planes, 20:].ctypes.data
+        step(first, first, note.ctypes.data, note.ctypes.data, out, 4, 0, 0)
+        changes = 0
+        for x, y in np.ndindex(24, 24):
+            bits_there = field[1, planes : 2 * planes, 20 + y] >> x + 4 & 1
+            assert bits_there @ 2 ** np.arange(planes) == after.get((x, y), 0)
+            if before.get((x, y)) != after.get((x, y)):
+                changes |= (1 | (x < 4) << 8 | (x >= 20) << 16) << y // 4
+        assert note[0] == changes
+
+
+def run(name, places, states, patch_only=False):
+    """The objects, what became of each soup that left none, and how many soups were run on the patch."""
+    bench, fates = buffers_for(entries.stored_rule(rule(name))), np.zeros(len(states), np.int64)
+    batch = structs.Soups(places.ctypes.data_as(Words), states.ctypes.data_as(Bytes), fates.ctypes.data_as(Longs))
+    batch.size, batch.count, batch.patch_only = len(places), len(states), patch_only
+    batch.max_generation, batch.min_lifespan, bench.ash.max_population = 20_000, 10**6, 2000
+    bench.drop_counts()
+    while program().call("run_soups", bench.ash, batch, EFFORT) != structs.DONE:
+        pass
+    counts = Counter()
+    for codes, count, _ in bench.take_counts():
+        for code in codes:
+            counts[code] += count
+    return counts, np.minimum(fates, 0).tolist(), batch.on_patch
+
+
+@pytest.mark.parametrize(
+    ("name", "symmetry", "count"),
+    [
+        *(("B3/S23", symmetry, 300) for symmetry in ("C1", "D2_+1", "C4_4")),
+        *((name, "C1", 200) for name in ("QuadLife", "B3/S2-i34q", "B2/S34H", "ETPCA-0347")),
+        ("B013/S02", "C1", 20),
+    ],
+)
+def test_the_shortcut_decides_most_soups_as_the_patch_does(name, symmetry, count):
+    made = soups.make([f"shortcut{number}" for number in range(count)], rule(name), symmetry)
+    (*quick, undecided), (*slow, all_of_them) = run(name, *made), run(name, *made, patch_only=True)
+    assert quick == slow and undecided < count / 4 and all_of_them == count
+
+
+def placed(name, x, y, turn=0):
+    return load(name).rotated(turn).shifted(x, y)
+
+
+def compiled_census(pattern):
+    places = np.array(list(cells_of(pattern)), np.int32)
+    counts, fates, on_patch = run("B3/S23", places, np.ones((1, len(places)), np.uint8))
+    assert fates == [0]
+    return counts, on_patch
+
+
+@pytest.mark.parametrize("other", [("block", 70, 70), ("blinker", 70, 70), ("glider", 140, 140, 180)])
+def test_a_ship_that_was_taken_off_comes_back_to_hit_or_to_miss(other):
+    namer, outcomes = naive_census.Namer(naive.LIFE, naive_census.square_images), set()
+    for lane in (-16, -6, -3, 0, 7):
+        start = load("glider").shifted(lane, 0) | placed(*other)
+        counts, on_patch = compiled_census(start)
+        found = Counter()
+        for code, count in counts.items():
+            found[namer.name(cells_of(load(code)))] += count
+        assert found == namer.census(naive.run(naive.LIFE, cells_of(start), 600)) and not on_patch
+        outcomes.add(counts["xq4_153"] == 1 + (other[0] == "glider"))
+    assert outcomes == {True, False}
+
+
+def test_ships_that_meet_beyond_the_strips_are_left_to_the_patch():
+    """The ship catches the glider near (3,400, 2,200)."""
+    ships = [load("lwss").rotated(turn) for turn in range(0, 360, 90)]
+    east = max(ships, key=lambda ship: ship.advanced(40).bbox[0])
+    left, top, _, _ = east.bbox
+    counts, on_patch = compiled_census(load("glider").shifted(1200, 0) | east.shifted(-1000 - left, 2200 - top))
+    assert on_patch and counts != {"xq4_153": 1, "xq4_6frc": 1}

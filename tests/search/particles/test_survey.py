@@ -1,0 +1,106 @@
+"""The survey of an ETPCA's particles."""
+
+import itertools
+
+import naive
+import naive_census
+import naive_etpca
+import pytest
+from catalogs import empty_catalog
+from oracles import answer, cells_of
+
+import quadrat
+from quadrat.analysis import cells as arrays
+from quadrat.catalog import entries
+from quadrat.search.particles import job as survey_job
+from quadrat.search.particles import worker
+from quadrat.search.particles.seeds import Seeds
+
+# The six triangles around the top-left corner of square (0, 0).
+HEXAGON = [(0, 0, 56), (0, 0, 7), (-1, 0, 7), (-1, -1, 56), (-1, -1, 7), (0, -1, 56)]
+
+
+def least_image(cells):
+    return min(map(naive_census.normalised, naive_census.triangle_images(cells)))
+
+
+def naive_survey(identifier, most, longest):
+    transition, found = naive.etpca(identifier), set()
+    namer = naive_census.Namer(transition, naive_census.triangle_images)
+    particles = [(x, y, 1 << bit) for x, y, half in HEXAGON for bit in range(6) if half >> bit & 1]
+    choices = (some for size in range(1, most + 1) for some in itertools.combinations(particles, size))
+    seeds = (naive_etpca.squares({particle: particle[2] for particle in some}) for some in choices)
+    for start in {least_image(cells): cells for cells in seeds}.values():
+        cells = start
+        for period in range(1, longest + 1):
+            if not (cells := naive.run(transition, cells, 1)):
+                break
+            if naive_census.normalised(cells) == naive_census.normalised(start):
+                if len(naive_etpca.parts(transition, start, most * period)) == 1:
+                    found.add(namer.name(start))
+                    if period == 2 and cells == start:
+                        both = naive_etpca.triangles(start) | naive_etpca.triangles(naive.run(transition, start, 1))
+                        found.add(namer.name(naive_etpca.squares(both)))
+                break
+    return found, namer
+
+
+@pytest.mark.parametrize(("identifier", "longest"), [("0157", 30), ("0347", 8), ("0120", 12)])
+def test_against_trying_every_seed(tmp_path, identifier, longest):
+    expected, namer = naive_survey(identifier, 3, longest)
+    with empty_catalog(tmp_path / "empty.db") as catalog:
+        result = catalog.survey(particles=3, radius=1, max_period=longest, rule=f"ETPCA-{identifier}", workers=1)
+        found = [namer.name(cells_of(quadrat.load(entry.rle))) for entry in catalog.query()]
+        assert sorted(found) == sorted(expected) != [] and catalog.check() == []
+    assert (result.total, result.count, result.new, result.complete) == (9 + 36 + 84, len(found), len(found), True)
+
+
+@pytest.mark.parametrize(("symmetry", "centres"), [("C1", 1), ("C3", 3)])
+def test_every_seed_is_tried_in_some_rotation_wherever_shards_are_cut(symmetry, centres):
+    order = int(symmetry[1])
+    seeds, tried, families = Seeds(2 * order, 1, symmetry), set(), {}
+
+    def form(family, choice):
+        cells = {(x, y): state for x, y, state in arrays.of_particles(family.particles(choice)).tolist()}
+        alike = [naive_census.normalised(image) for image in naive_census.triangle_images(cells)]
+        assert alike.count(alike[0]) % order == 0
+        return min(alike)
+
+    for start, stop in itertools.pairwise([0, 1, 4, 5, seeds.total]):
+        for family, rows in seeds.between(start, stop):
+            families[id(family)] = family
+            tried |= {form(family, row) for row in rows.tolist()}
+    choices = ((each, itertools.combinations(range(len(each.pieces)), n)) for each in families.values() for n in (1, 2))
+    assert len(families) == centres and tried == {form(each, some) for each, all_of in choices for some in all_of}
+
+
+def test_a_flashing_background():
+    asked = survey_job.request(quadrat.load_rule("ETPCA-7620"), 2, 1, "C1", 24, 100, False)
+    records = worker.run_shard(asked, 0, asked.seeds.total, 60)[1]
+    assert records
+    for record in records:
+        pattern = entries.pattern_of(record)
+        assert pattern.advanced(record.entry.period) == pattern
+
+
+def test_the_command_finds_the_block_again_after_it_is_deleted(tmp_path):
+    words = "survey", "--particles", 3, "--radius", 1, "--symmetry", "c3", "--max-period", 2, "--workers", 1
+    assert answer(*words).items() >= {"count": 2, "new": 0, "complete": True}.items()
+    assert answer(*words)["new"] == 0
+    answer("catalog", "delete", "etpca-block")
+    assert answer(*words).items() >= {"count": 2, "new": 1}.items()
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({"rule": "Life"}, "ETPCA"),
+        ({"particles": 0}, "from 1 to 72"),
+        ({"particles": 20, "radius": 3}, "the limit is"),
+        ({"symmetry": "D4"}, "C1 or C3"),
+        ({"max_particles": 500}, "longest period is 4,000"),
+    ],
+)
+def test_refusals(catalog, asked, message):
+    with pytest.raises(quadrat.QuadratError, match=message):
+        catalog.survey(**{"particles": 3} | asked)
