@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import xxhash
 
 PERIODIC = ("still-life", "oscillator", "spaceship")
-KINDS = (*PERIODIC, "methuselah", "gun", "puffer", "growing", "settles", "dies", "unknown")
+GROWING = ("gun", "puffer", "growing")
+KINDS = (*PERIODIC, "methuselah", *GROWING, "settles", "dies", "unknown")
 
 DEFAULT_MAX_GENERATION = 1_000_000
 IMPORT_MAX_GENERATION = 100_000
 DEFAULT_TIME_LIMIT = 2.0
-"""Seconds of processor time for each pattern that is imported."""
+"""The work that each imported pattern is given, as the seconds that it would take. It is counted, and not timed."""
 SOUP_MAX_GENERATION, SOUP_MIN_LIFESPAN, SOUP_MAX_PERIOD = 50_000, 20_000, 1_000_000
 
 Census = dict[str, int]
@@ -20,8 +21,23 @@ Census = dict[str, int]
 
 
 @dataclass(frozen=True, kw_only=True)
+class Growth:
+    """How a pattern's population grows without end."""
+
+    degree: int
+    """The power of the generation that the population goes with: 1 for a gun, and 2 for a breeder."""
+    period: int
+    """The population follows one polynomial at every so many generations."""
+    proved: bool
+    """Whether it must go on for ever. Otherwise it was only seen to hold at each generation that was tested."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Properties:
-    """None is what doesn't apply, or was beyond a limit. docs/guides/identify.md defines each."""
+    """What is known of a pattern. docs/reference/identify.md defines each property.
+
+    A property is None where it doesn't apply, or was beyond a limit.
+    """
 
     rule: str
     kind: str
@@ -62,6 +78,7 @@ class Properties:
 class Identity(Properties):
     """What `identify` found out about a pattern."""
 
+    growth: Growth | None = None
     bbox: tuple[int, int, int, int] | None = None
     heading: str | None = None
     """Where it is going, as the lattice is drawn: `north`, `south-east`, `west-north-west` and so on."""
@@ -157,6 +174,17 @@ def frequency(occurrences: Iterable[Occurrence]) -> int | None:
     return max(totals.values(), default=None)
 
 
+def growth_text(found: Properties) -> str | None:
+    """Return how a pattern grows and whether that is proved, in words; or None if it isn't of a kind that grows."""
+    if found.kind not in GROWING:
+        return None
+    growth: Growth | None = getattr(found, "growth", None)
+    if growth is None:
+        return "not proved"
+    law = "linear" if growth.degree == 1 else "quadratic"
+    return f"{law}, with period {growth.period:,}; {'proved' if growth.proved else 'tested, not proved'}"
+
+
 def key_of(text: str) -> str:
-    """What a catalog knows an object by, from its least apgcode or what stands in for that."""
+    """Return the key that a catalog knows an object by, from its least apgcode or what stands in for that."""
     return xxhash.xxh3_128_hexdigest(text.encode())

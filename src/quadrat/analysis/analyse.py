@@ -170,9 +170,10 @@ class Analysis:
                 yield from self._periodic(found, periodic)
             case Settling() as settling:
                 yield from self._settling(found, settling)
-            case Growing(None):
-                yield replace(found, kind="growing")
-            case Growing(growth.Engine(period=period, displacement=displacement, output=output)):
+            case Growing(law, None):
+                yield replace(found, kind="growing", growth=law)
+            case Growing(law, growth.Engine(period=period, displacement=displacement, output=output)):
+                found = replace(found, growth=law)
                 kind, speed = "puffer" if any(displacement) else "gun", self._speed(period, displacement)
                 yield replace(found, kind=kind, period=period, displacement=displacement, speed=speed, output=output)
             case Unknown(limit):

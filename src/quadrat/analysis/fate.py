@@ -11,6 +11,7 @@ from quadrat.analysis.cells import Cells
 from quadrat.analysis.growth import Engine
 from quadrat.analysis.simulator import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD, Cycle, Observer
 from quadrat.hashlife.pattern import Pattern
+from quadrat.properties import Growth
 
 MAX_POPULATION = 200_000
 """Of a pattern that is watched cell by cell, or that has grown."""
@@ -43,6 +44,7 @@ class Settling:
 
 @dataclass(frozen=True)
 class Growing:
+    growth: Growth
     engine: Engine | None
 
 
@@ -92,7 +94,7 @@ def fate_of(
             if not spreading and (found := ash.settled(cells, generation, observer, window)):
                 return _from_ash(start, found, observer)
             if now.population > before.population and (law := growth.regular_growth(now, cells, observer, 6 * window)):
-                return Growing(growth.find_engine(now, observer, law[1]) if law[0] == 1 else None)
+                return Growing(law, growth.find_engine(now, observer, law.period) if law.degree == 1 else None)
         # What keeps on spreading has no period, and looking for one in it is dear.
         if 3 * _span(now) < 4 * _span(before) and (period := periods.time_until(now, now, generation)):
             return _from_period(start, generation, period, observer)

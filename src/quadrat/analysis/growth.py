@@ -20,7 +20,7 @@ from quadrat.analysis.census import census, ranked
 from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.pattern import Pattern
-from quadrat.properties import Census
+from quadrat.properties import Census, Growth
 
 # Catalog keys of guns and puffers depend on the first two.
 _LONGEST_OUTPUT_PERIOD = 32
@@ -74,8 +74,8 @@ def _as_cells(cells: set[tuple[int, ...]]) -> Cells:
     return arrays.ordered(np.array(list(cells), np.int64).reshape(-1, 3))
 
 
-def regular_growth(pattern: Pattern, cells: Cells, observer: Observer, watched: int) -> tuple[int, int] | None:
-    """The degree of the polynomial, 1 or 2, and q. `cells` are the pattern's."""
+def regular_growth(pattern: Pattern, cells: Cells, observer: Observer, watched: int) -> Growth | None:
+    """Return the law of degree 1 or 2 that the population follows, if any. `cells` are the pattern's."""
     counts = observer.populations(cells, watched)
     for degree in (1, 2):
         lags = np.arange(observer.stride, watched // (degree + 2), observer.stride)
@@ -87,7 +87,8 @@ def regular_growth(pattern: Pattern, cells: Cells, observer: Observer, watched: 
             if not _differenced(counts, lag, degree + 1).any():
                 predicted = (sum(d * math.comb(laps, i) for i, d in enumerate(differences)) for laps in _LEAPS)
                 reached = (deadline.advanced(pattern, laps * lag).population for laps in _LEAPS)
-                return (degree, lag) if all(a == b for a, b in zip(predicted, reached, strict=True)) else None
+                holds = all(a == b for a, b in zip(predicted, reached, strict=True))
+                return Growth(degree=degree, period=lag, proved=False) if holds else None
     return None
 
 

@@ -72,7 +72,7 @@ class Observer:
         self.stride = len(automaton.phases)
         """2 where the background flashes, since only every other generation is then comparable."""
         self.parity = generation % self.stride
-        self.by_triangles = automaton.particle_bits > 0 and not by_squares
+        self.by_triangles = automaton.particle_bits > 0 and automaton.lattice == "triangular" and not by_squares
         """Whether objects are told apart by their triangles."""
         self.sweep = sweep_for(automaton) if automaton.sums is None and not rule.bounded else None
         """The rule as `analysis.native` takes it, if it does."""

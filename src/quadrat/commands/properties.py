@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from quadrat.commands import output
-from quadrat.properties import Census, Entry, Identity, Properties
+from quadrat.properties import Census, Entry, Identity, Properties, growth_text
 
 Namer = Callable[[str], str | None]
 """From an apgcode to its name."""
@@ -26,6 +26,7 @@ def print_properties(found: Properties, namer: Namer) -> None:
         "speed": found.speed,
         "heading": found.heading if isinstance(found, Identity) else None,
         "displacement": str(found.displacement) if moves else None,
+        "growth": growth_text(found),
         "population": found.population,
         "particles": _particles(found),
         "box": None if found.width is None else f"{found.width:,} x {found.height:,}",
