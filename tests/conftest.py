@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from contextlib import ExitStack
 
 import oracles
@@ -25,6 +26,8 @@ settings.load_profile("quadrat")
 def pytest_configure(config):
     os.environ.setdefault("QUADRAT_CACHE", str(config.rootpath / ".pytest_cache" / "compiled"))
     os.environ.pop("QUADRAT_RULES", None)
+    # A shell starts its background jobs with Ctrl-C ignored, and the commands that tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -44,3 +44,11 @@ def test_a_digest_changes_with_what_is_imported_and_with_nothing_else(tmp_path):
 def test_a_module_that_has_moved_is_not_hashed_as_empty():
     with pytest.raises(FileNotFoundError, match="moved"):
         source_digest("quadrat.hashlife.moved")
+
+
+def test_a_kernels_key_covers_every_family_of_rules():
+    found = {"quadrat.rules.lookup"}
+    while new := set().union(*map(imports_of, found)) - found:
+        found |= new
+    families = {module for module, path in MODULES.items() if "def circuit(" in path.read_text()}
+    assert "quadrat.rules.lifelike" in families and families <= found

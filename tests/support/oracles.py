@@ -112,9 +112,23 @@ def command(*arguments, **options):
         return subprocess.CompletedProcess(words, process.exitcode, out.read(), errors.read())
 
 
+class _Child(subprocess.Popen):
+    """It is ended on leaving `with`, so that a test that fails neither waits for it nor leaves it running."""
+
+    def __exit__(self, *failure):
+        self.terminate()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.wait(30)
+        self.kill()
+        super().__exit__(*failure)
+
+    def communicate(self, input=None, timeout=240):
+        return super().communicate(input, timeout)
+
+
 def started(*arguments):
     words = [sys.executable, "-m", "quadrat", *map(str, arguments)]
-    return subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    return _Child(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
 def sql(path, *statements):

@@ -46,7 +46,7 @@ class NotCompiled(Exception):
 
 
 class Library:
-    """Loaded machine code, which stays mapped while this object lives."""
+    """A library is loaded machine code, which stays mapped while this object lives."""
 
     def __init__(self, code: bytes, notes: Notes) -> None:
         self.notes = notes
@@ -64,8 +64,8 @@ class Library:
 
 
 class Program:
-    """The functions that a Numba module lists in EXPORTS. They take pointers and integers, and return an
-    integer. They run without the GIL.
+    """A program holds the functions that a Numba module lists in EXPORTS. They take pointers and integers, and
+    return an integer. They run without the GIL.
     """
 
     def __init__(self, module: str, description: str, may_compile: bool = True) -> None:
@@ -86,20 +86,20 @@ class Program:
         }
 
     def function(self, name: str) -> Callable[..., int]:
-        """The function itself, which takes addresses. It is for loops where `call`'s microsecond counts."""
+        """Return the function itself, which takes addresses, for loops where `call`'s microsecond counts."""
         return self._functions[name]
 
     def address(self, name: str) -> int:
-        """Where a function is, for compiled code to call it."""
+        """Return where a function is, for compiled code to call it."""
         return self._library.address(name)
 
     def call(self, name: str, *arguments: Any) -> int:
-        """Arrays and structures are passed by address."""
+        """Call a function. Arrays and structures are passed by address."""
         return int(self._functions[name](*map(_argument, arguments)))
 
 
 def _through_numba(module: str) -> tuple[llvm.ModuleRef, Notes]:
-    """Numba runs in another process, so its memory is given back and the user's settings for it don't apply."""
+    """Run Numba in another process, so that its memory is given back and the user's settings for it don't apply."""
     import subprocess
 
     environment = {key: value for key, value in os.environ.items() if not key.startswith("NUMBA_")}
@@ -127,7 +127,7 @@ def _argument(value: Any) -> Any:
 
 @cache
 def cpu() -> tuple[str, str]:
-    """The CPU's name and features. QUADRAT_CPU names another, such as x86-64, to test the code for it."""
+    """Return the CPU's name and features. QUADRAT_CPU names another, such as x86-64, to test the code for it."""
     if name := os.environ.get("QUADRAT_CPU"):
         return name, ""
     try:
@@ -154,7 +154,7 @@ def load_kernel(module: str, key: Iterable[str], build: Callable[[], tuple[llvm.
 
 
 def load(name: str, key: Iterable[str], build: Callable[[], tuple[llvm.ModuleRef, Notes]]) -> Library:
-    """The machine code for `key`, from the cache, or else from the module and notes that `build` returns."""
+    """Return the machine code for `key`, from the cache, or else from the module and notes that `build` returns."""
     key = (*key, *cpu(), llvmlite.__version__, llvm.get_process_triple())
     path = cache_folder() / f"{name}-{xxhash.xxh3_128_hexdigest(repr(key).encode())}.code"
     with _compiling:

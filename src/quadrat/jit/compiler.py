@@ -30,7 +30,7 @@ def native(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Like `native`, but always inlined, so that constant arguments specialise it."""
+    """Compile a function as `native` does, but always inline it, so that constant arguments specialise it."""
     return cast(Function, register_jitable(forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
 
 
@@ -57,7 +57,7 @@ def numba_type(ctype: Any) -> Any:
 
 
 def link(exports: Exports) -> tuple[llvm.ModuleRef, dict[str, list[bool]]]:
-    """A module in which only the exports are visible, and for each of them which arguments are pointers."""
+    """Return a module in which only the exports are visible, and for each of them which arguments are pointers."""
     module = llvm.parse_assembly("")
     pointers = {}
     for function, arguments in exports.items():

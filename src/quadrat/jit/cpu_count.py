@@ -1,7 +1,6 @@
 """How many threads to use: what was asked for, what the machine has, and what it can spare just now."""
 
 import math
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +8,8 @@ from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from time import monotonic
+
+import psutil
 
 from quadrat.counts import whole
 from quadrat.errors import QuadratError
@@ -32,7 +33,7 @@ def checked_threads(threads: int) -> int:
 
 @contextmanager
 def at_most(threads: int | None) -> Iterator[None]:
-    """The number of threads for whatever is run inside. None leaves it as it is."""
+    """Set the number of threads for whatever is run inside. None leaves it as it is."""
     token = _threads.set(_threads.get() if threads is None else checked_threads(threads))
     try:
         yield
@@ -46,8 +47,10 @@ def thread_count(otherwise: int, most_for_a_core: int) -> int:
 
 @cache
 def cores() -> int:
-    """Those that this process may use. A container may see them all, and yet be given the time of only a few."""
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Return the number of cores that this process may use."""
+    # macOS doesn't tie processes to cores.
+    count: int = psutil.cpu_count() if psutil.MACOS else len(psutil.Process().cpu_affinity())
+    # A container may see every core, and yet be given the time of only a few.
     with suppress(OSError, ValueError):
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
         count = min(count, max(quota // period, 1))
@@ -70,11 +73,11 @@ class Contention:
 
     @property
     def spare(self) -> int:
-        """The most threads worth using. After a pause, all are tried again."""
+        """Return the most threads worth using. After a pause, all are tried again."""
         return self._spare if self._clock() < self._until else MAX_THREADS
 
     def note(self, threads: int, seconds: float, lost: float) -> None:
-        """Some threads worked together, and spent `lost` seconds between them without a core."""
+        """Record that some threads worked together, and spent `lost` seconds between them without a core."""
         self._seconds, self._lost = self._seconds + seconds, self._lost + lost
         if self._seconds < max(_WINDOW_SECONDS, _TICKS_IN_A_WINDOW * self._tick):
             return

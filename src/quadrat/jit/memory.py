@@ -2,7 +2,6 @@
 
 import ctypes
 import mmap
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import psutil
 from numpy.typing import DTypeLike, NDArray
 
 from quadrat.counts import format_size
@@ -22,7 +22,7 @@ _HUGE_PAGE = 2 << 20
 
 
 class Block:
-    """Zeroed memory that costs nothing until it is touched, and is really given back when it shrinks."""
+    """A block is zeroed memory that costs nothing until it is touched, and is really given back when it shrinks."""
 
     def __init__(self, size: int, *, huge_pages: bool = True) -> None:
         """Huge pages are faster to read at random, but slower where only a little here and there is touched."""
@@ -38,7 +38,7 @@ class Block:
         return ctypes.cast(self.address, kind)
 
     def array(self, dtype: DTypeLike) -> NDArray[Any]:
-        """A view that is good only while the block lives and keeps its size."""
+        """Return a view that is good only while the block lives and keeps its size."""
         return np.frombuffer(memoryview((ctypes.c_char * len(self._map)).from_address(self.address)), dtype)
 
     def resize(self, size: int) -> None:
@@ -85,7 +85,7 @@ _limit: ContextVar[int | None] = ContextVar("limit", default=None)
 
 @contextmanager
 def limited(limit: int | None) -> Iterator[None]:
-    """The limit for whatever is run inside without one of its own. With None, each engine's own applies."""
+    """Set the memory limit for whatever is run inside without one of its own. With None, each engine's own applies."""
     token = _limit.set(limit)
     try:
         yield
@@ -100,14 +100,12 @@ def current_limit(otherwise: int) -> int:
 
 @cache
 def default_limit() -> int:
-    """Half of the memory that this process may use, or 4G where that can't be found out."""
-    sizes = []
-    if sys.platform != "win32":
-        import resource
-
-        sizes += [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-        sizes += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
-    for container in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
-        with suppress(OSError, ValueError):
-            sizes.append(int(Path(container).read_text()))
-    return min((size for size in sizes if size > 0), default=8 << 30) // 2
+    """Return half of the memory that this process may use."""
+    sizes = [psutil.virtual_memory().total]
+    if sys.platform == "linux":
+        # psutil gives the whole machine's memory, even to a process or a container that may have only part of it.
+        sizes += [psutil.Process().rlimit(kind)[0] for kind in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA)]
+        for container in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+            with suppress(OSError, ValueError):
+                sizes.append(int(Path(container).read_text()))
+    return int(min(size for size in sizes if size > 0)) // 2

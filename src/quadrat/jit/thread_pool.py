@@ -13,13 +13,13 @@ Task = Callable[[int], int]
 
 
 def _timed(task: Task, number: int) -> tuple[int, float]:
-    """Its answer, and the seconds for which it had no core."""
+    """Return a task's answer, and the seconds for which it had no core."""
     began = perf_counter() - thread_time()
     return task(number), perf_counter() - thread_time() - began
 
 
 class ThreadPool:
-    """Helper threads, for one operation. None outlasts it.
+    """A pool holds helper threads for one operation. None outlasts it.
 
     Ctrl-C may leave `run` at any point, even in the start of a thread. `close` is sound after that, and
     `concurrent.futures` makes no such promise.
@@ -32,7 +32,7 @@ class ThreadPool:
         self._dismissed = False
 
     def hire(self, size: int) -> int:
-        """Grow to this size, counting the calling thread. Gives the number that are worth using just now."""
+        """Grow to this size, counting the calling thread. Return how many are worth using just now."""
         size = max(min(size, self._contention.spare), 1)
         self._grow(size)
         return min(size, len(self._helpers) + 1)
@@ -58,7 +58,7 @@ class ThreadPool:
                     self._answers.put(failure)
 
     def run(self, task: Task, size: int) -> list[int]:
-        """`task(0)` in this thread, and first in the list, beside `task(1)` to `task(size - 1)` in others."""
+        """Run `task(0)` in this thread, and `task(1)` to `task(size - 1)` in others. Its answer comes first."""
         self._grow(size)
         began = perf_counter()
         for inbox, _ in self._helpers[: size - 1]:
@@ -74,9 +74,11 @@ class ThreadPool:
         return answers
 
     def close(self) -> None:
-        """Once this has returned, no task is running or will start."""
+        """End the threads. Once this has returned, no task is running or will start."""
         self._dismissed = True
-        for inbox, working in self._helpers if self._process == os.getpid() else ():
+        if self._process != os.getpid():
+            return
+        for inbox, working in self._helpers:
             inbox.put(None)
             with working:
                 pass

@@ -24,7 +24,7 @@ _COMMIT_SECONDS, _LONGEST_WAIT = 1.0, 5.0
 
 
 class Job(ABC, Generic[Shard, Report]):
-    """The writer's side of a job. The runner calls `start`, `take` for each shard, and then `store` and `stored`."""
+    """A job is the writer's side of some long work. The runner calls `start`, `take` for each shard, and then `store` and `stored`."""
 
     noun: str
     """What the job is called in a message."""
@@ -41,12 +41,12 @@ class Job(ABC, Generic[Shard, Report]):
         """When to stop although items are left, by `time.monotonic`."""
 
     def start(self, position: Position) -> int:
-        """Take up the job where it was left, and give the number to go on from."""
+        """Take up the job where it was left, and return the number to go on from."""
         return min(position.done, self.total)
 
     @abstractmethod
     def work_for(self, start: int, stop: int) -> Work[Shard]:
-        """What a worker is sent, to do these items."""
+        """Return what a worker is sent to do these items."""
 
     @abstractmethod
     def take(self, shard: Shard) -> None:
@@ -62,11 +62,11 @@ class Job(ABC, Generic[Shard, Report]):
 
     @abstractmethod
     def report(self) -> Report:
-        """The result so far."""
+        """Return the result so far."""
 
     @property
     def tallies(self) -> dict[str, Any]:
-        """What `start` will need besides the number reached, as JSON."""
+        """Return what `start` will need besides the number reached, as JSON."""
         return {}
 
     @property

@@ -11,23 +11,27 @@ import sys
 import threading
 import time
 import warnings
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
+from urllib.parse import urlsplit
 
 from quadrat.counts import whole
 from quadrat.errors import QuadratError, QuadratWarning, quoted, warn
 from quadrat.jit.cpu_count import at_most, cores
+from quadrat.jit.memory import default_limit, limited
 
 Result = TypeVar("Result")
 Work = Callable[[int, int, float], tuple[int, Result]]
-"""From a start, a stop and the seconds allowed, to where it got and what it found. It must be picklable."""
+"""Work takes a start, a stop and the seconds allowed, and returns where it got and what it found. It must pickle."""
 
 MAX_WORKERS = 4096
+# Unless more workers are asked for, there are few enough for each to have this share of the memory limit.
+_LEAST_SHARE = 256 << 20
 _AIM_SECONDS, _MOST_SECONDS = 0.4, 1.0
 # For each worker: the shards that are running or next in line; and the most, in number and in seconds of work, that
 # are finished but wait for an earlier one.
@@ -37,9 +41,16 @@ _QUEUED, _MOST_AHEAD, _SECONDS_AHEAD = 3, 512, 15.0
 _warnings: list[str] = []
 
 
+class Headcount(NamedTuple):
+    """A headcount says how many workers there are just now, and the most that share one machine's memory."""
+
+    total: int
+    on_one_machine: int
+
+
 @dataclass(frozen=True)
 class Workers:
-    """Who does the work: so many processes, by default one for each core, or the Dask cluster at an address."""
+    """The workers of a job are so many processes, by default one for each core, or the Dask cluster at an address."""
 
     count: int | None = None
     scheduler: str | None = None
@@ -53,18 +64,18 @@ class Workers:
         # The workers of a multiprocessing.Pool may have no children.
         if multiprocessing.current_process().daemon:
             return 1
-        return self.count or cores()
+        return self.count or max(min(cores(), default_limit() // _LEAST_SHARE), 1)
 
     @contextmanager
-    def executor(self) -> Iterator[tuple[Executor, Callable[[], int]]]:
-        """An executor, and a function that gives how many workers it has just now."""
+    def executor(self) -> Iterator[tuple[Executor, Callable[[], Headcount]]]:
+        """Start the workers, and yield their executor and a function that counts them."""
         with _dask(self.scheduler) if self.scheduler else _processes(self.local) as found:
             yield found
 
 
 @contextmanager
-def _processes(count: int) -> Iterator[tuple[Executor, Callable[[], int]]]:
-    """loky's workers can be ended in mid-task, and don't run the user's script again as they start."""
+def _processes(count: int) -> Iterator[tuple[Executor, Callable[[], Headcount]]]:
+    """Start local workers. loky's can be ended in mid-task, and don't run the user's script again as they start."""
     from loky import ProcessPoolExecutor
 
     lifeline, parents_end = multiprocessing.Pipe(duplex=False)
@@ -72,7 +83,7 @@ def _processes(count: int) -> Iterator[tuple[Executor, Callable[[], int]]]:
     warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
     pool = ProcessPoolExecutor(count, initializer=_become_worker, initargs=(lifeline,))
     try:
-        yield pool, lambda: count
+        yield pool, lambda: Headcount(count, count)
     except BrokenExecutor:
         raise QuadratError("a worker was killed, perhaps for want of memory; what was finished is stored") from None
     finally:
@@ -82,7 +93,7 @@ def _processes(count: int) -> Iterator[tuple[Executor, Callable[[], int]]]:
 
 
 def _become_worker(lifeline: Connection) -> None:
-    """Ctrl-C and warnings are the parent's to answer, and a worker must not outlive it."""
+    """Leave Ctrl-C and warnings for the parent to answer, and see that this worker doesn't outlive it."""
 
     def wait() -> None:
         with suppress(EOFError, OSError):
@@ -97,7 +108,7 @@ def _become_worker(lifeline: Connection) -> None:
 
 
 @contextmanager
-def _dask(address: str) -> Iterator[tuple[Executor, Callable[[], int]]]:
+def _dask(address: str) -> Iterator[tuple[Executor, Callable[[], Headcount]]]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
@@ -106,9 +117,22 @@ def _dask(address: str) -> Iterator[tuple[Executor, Callable[[], int]]]:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError, KeyError):
         raise QuadratError(f"no Dask scheduler answers at {quoted(address)}") from None
+    was_empty = False
+
+    def headcount() -> Headcount:
+        nonlocal was_empty
+        machines = Counter[str | None]()
+        for worker, threads in client.nthreads().items():
+            machines[urlsplit(worker).hostname] += threads
+        # An adaptive cluster starts workers only once it has tasks, so an empty one is waited for.
+        if not machines and not was_empty:
+            warn(f"the Dask cluster at {quoted(address)} has no workers, so this waits until one joins")
+        was_empty = not machines
+        return Headcount(max(machines.total(), 1), max(machines.values(), default=1))
+
     with client:
         try:
-            yield client.get_executor(pure=False), lambda: max(sum(client.nthreads().values()), 1)
+            yield client.get_executor(pure=False), headcount
         except (OSError, CancelledError, KilledWorker, ImportError) as error:
             why = f"{type(error).__name__}: {error}"
             raise QuadratError(f"the Dask cluster failed ({why:.200}); what was finished is stored") from None
@@ -122,23 +146,24 @@ class _Shard(Generic[Result]):
     warnings: list[str]
 
 
-def _timed(work: Work[Result], start: int, stop: int) -> _Shard[Result]:
+def _timed(work: Work[Result], start: int, stop: int, sharing: int) -> _Shard[Result]:
+    """Do a shard in a worker, which is one of `sharing` on its machine."""
     began = time.monotonic()
-    # The other cores have workers of their own.
-    with at_most(1):
+    # The other cores have workers of their own, and all of them together keep to the limit of one process.
+    with at_most(1), limited(default_limit() // sharing):
         reached, result = work(start, stop, _MOST_SECONDS)
     warned, _warnings[:] = list(_warnings), []
     return _Shard(reached, result, time.monotonic() - began, warned)
 
 
-def _shards_wanted(pending: list[Future[Any]], thread_pool: int) -> int:
-    """While one slow shard holds up the results, the other workers get more, so that they aren't left idle."""
+def _shards_wanted(pending: list[Future[Any]], worker_count: int) -> int:
+    """Return how many shards to hand out. While a slow one holds up the results, the other workers get more."""
     if not pending or pending[0].done():
-        return _QUEUED * thread_pool - len(pending)
+        return _QUEUED * worker_count - len(pending)
     finished = [future.result().seconds for future in pending if future.done() and not future.exception()]
-    if len(finished) >= _MOST_AHEAD * thread_pool or sum(finished) >= _SECONDS_AHEAD * thread_pool:
+    if len(finished) >= _MOST_AHEAD * worker_count or sum(finished) >= _SECONDS_AHEAD * worker_count:
         return 0
-    return _QUEUED * thread_pool - (len(pending) - len(finished))
+    return _QUEUED * worker_count - (len(pending) - len(finished))
 
 
 def _finishes_soon(future: Future[Any]) -> bool:
@@ -150,7 +175,7 @@ def _finishes_soon(future: Future[Any]) -> bool:
 def in_order(
     work_for: Callable[[int, int], Work[Result]], start: int, stop: int, workers: Workers, largest: int | None = None
 ) -> Generator[tuple[int, Result], None, None]:
-    """Where each shard ended, and its result. Close the generator to stop the workers.
+    """Yield where each shard ended, and its result. Close the generator to stop the workers.
 
     `work_for` gives the work for a shard's start and stop, which are at most `largest` apart.
     """
@@ -162,16 +187,16 @@ def in_order(
         yield start, result
     if start == stop:
         return
-    with workers.executor() as (executor, working):
+    with workers.executor() as (executor, headcount):
         size, handed_out = min(max(start - first, 16), largest), start
         pending: deque[tuple[int, Future[Any]]] = deque()
 
         def submitted(begin: int, end: int) -> tuple[int, Future[Any]]:
-            return end, executor.submit(_timed, work_for(begin, end), begin, end)
+            return end, executor.submit(_timed, work_for(begin, end), begin, end, sharing)
 
         while start < stop:
-            thread_pool = working()
-            for _ in range(_shards_wanted([future for _, future in pending], thread_pool)):
+            worker_count, sharing = headcount()
+            for _ in range(_shards_wanted([future for _, future in pending], worker_count)):
                 if handed_out < stop:
                     pending.append(submitted(handed_out, handed_out := min(handed_out + size, stop)))
             if not _finishes_soon(pending[0][1]):
@@ -183,7 +208,7 @@ def in_order(
             )
             # What the worker had no time for is shared out again, ahead of the rest.
             left = end - shard.reached
-            pieces = min(thread_pool, -(-left // size))
+            pieces = min(worker_count, -(-left // size))
             cuts = [shard.reached + left * piece // pieces for piece in range(pieces)]
             pending.extendleft(reversed([*map(submitted, cuts, [*cuts[1:], end])]))
             for message in shard.warnings:
