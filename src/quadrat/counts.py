@@ -19,19 +19,19 @@ def to_digits(number: int, grouped: bool = False) -> str:
 
 
 def from_digits(digits: str) -> int:
-    """The integer that a run of decimal digits, with or without a sign, spells."""
+    """Return the integer that a run of decimal digits, with or without a sign, spells."""
     if len(digits) > MAX_DIGITS + 1:
         raise _too_long(digits)
     return int(Decimal(digits))
 
 
 def abbreviated(number: int) -> str:
-    """A number for a message: exact while that is readable."""
+    """Return a number for a message: exact while that is readable."""
     return f"{number:,}" if abs(number) < 10**21 else f"{Decimal(number):.3e}"
 
 
 def whole(value: Any, what: str) -> int:
-    """An argument as a Python integer. Floats are refused: 1e23 is not 10**23."""
+    """Return an argument as a Python integer. Floats are refused: 1e23 is not 10**23."""
     try:
         return operator.index(value)
     except TypeError:
@@ -61,7 +61,7 @@ def parse_count(text: str) -> int:
 
 
 def parse_size(size: int | str) -> int:
-    """Bytes, from a number of them or from text such as 500M or 1.5G (powers of 1024)."""
+    """Return bytes from a number of them or from text such as 500M or 1.5G (powers of 1024)."""
     if not isinstance(size, str):
         return whole(size, "a memory size")
     match = re.fullmatch(r"([0-9]{1,18}(?:\.[0-9]+)?) *(?:([KMGT])I?)?B?", size.strip().upper())
@@ -71,7 +71,7 @@ def parse_size(size: int | str) -> int:
 
 
 def parse_duration(duration: float | str) -> float:
-    """Seconds, from a number of them or from text such as 90s, 10m or 1.5h."""
+    """Return seconds from a number of them or from text such as 90s, 10m or 1.5h."""
     match = re.fullmatch(r"([0-9]{0,12}\.?[0-9]+(?:e-[0-9]+)?) *(ms|s|sec|m|min|h|d)?", str(duration).strip().lower())
     if not match or not float(match[1]):
         raise QuadratError(f"{quoted(str(duration))} is not a length of time; write it like 90s, 10m or 1h")

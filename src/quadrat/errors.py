@@ -4,7 +4,7 @@ import warnings
 
 
 class QuadratError(Exception):
-    """Any failure that a user can cause. The message names the cause.
+    """This is any failure that a user can cause. Its message names the cause.
 
     `option` is the keyword argument that would put it right, if there is one. A front end turns it into its own advice.
     """
@@ -43,5 +43,5 @@ def warn(message: str) -> None:
 
 
 def quoted(text: str, width: int = 60) -> str:
-    """A user's text, shortened and with control characters escaped, to stand in a message."""
+    """Return a user's text, shortened and with control characters escaped, to stand in a message."""
     return repr(text if len(text) <= width else text[:width] + "...")

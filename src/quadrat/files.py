@@ -21,7 +21,7 @@ _LINE_BREAKS = "\x85\u2028\u2029"
 
 
 def read_limited(stream: IO[bytes], most: int = MAX_TEXT_BYTES) -> bytes:
-    """All of a stream, which may be endless or a decompression bomb."""
+    """Return all of a stream, which may be endless or a decompression bomb."""
     data = io.BytesIO()
     while chunk := stream.read(1 << 22):
         check_size(data.tell() + len(chunk), most)
@@ -30,7 +30,7 @@ def read_limited(stream: IO[bytes], most: int = MAX_TEXT_BYTES) -> bytes:
 
 
 def check_size(size: int, most: int = MAX_TEXT_BYTES) -> None:
-    """`most` is what is left of the limit."""
+    """Refuse a size that is over `most`, which is what is left of the limit on text."""
     if size > most:
         raise LimitError(f"it holds more than {format_size(MAX_TEXT_BYTES)} of text, which is the limit")
 
@@ -44,7 +44,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def is_file(path: Path) -> bool:
-    """Whether something readable as a file is there. Text too long to be a path is just not one."""
+    """Return whether something readable as a file is there. Text too long to be a path is just not one."""
     try:
         return not stat.S_ISDIR(path.stat().st_mode)
     except (OSError, ValueError):
@@ -52,7 +52,7 @@ def is_file(path: Path) -> bool:
 
 
 def decode(data: bytes) -> str:
-    """Text with plain line ends and spaces, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    """Return text with plain line ends and spaces, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
     # Nearly every file is ASCII, and loading chardet's models would add a quarter to a command's start-up.
     if data.isascii() and b"\0" not in data:
         return tidied(data.decode())
@@ -63,7 +63,7 @@ def decode(data: bytes) -> str:
 
 
 def tidied(text: str) -> str:
-    """With plain line ends and spaces, and no invisible marks."""
+    """Return text with plain line ends and spaces, and no invisible marks."""
     if "\r" in text:
         text = re.sub(r"\r\r?\n|\r", "\n", text)
     if not text.isascii():
@@ -73,7 +73,7 @@ def tidied(text: str) -> str:
 
 
 def plain_text(text: str) -> str:
-    """Fit to be stored: a name from the file system or the command line may hold bytes that are no characters."""
+    """Return text that can be stored. A file name or an argument may hold bytes that are no characters."""
     return re.sub("[\0\ud800-\udfff]", "\ufffd", str(text))
 
 
@@ -105,7 +105,7 @@ def check_writable(path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A stream whose contents take the file's place only once they are complete."""
+    """Yield a stream whose contents take the file's place only once they are complete."""
     with _reporting(path):
         if _is_device(path):
             with path.open("wb") as stream:
@@ -127,7 +127,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def replacing_zipped(path: Path) -> Iterator[IO[bytes]]:
-    """Like `replacing`, but a name that ends in .gz is compressed."""
+    """Yield a stream as `replacing` does, which compresses if the name ends in .gz."""
     with replacing(path) as stream, ExitStack() as stack:
         if path.suffix.lower() == ".gz":
             stream = stack.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0))  # type: ignore[arg-type]
@@ -135,7 +135,7 @@ def replacing_zipped(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _is_device(path: Path) -> bool:
-    """Pipes and the likes of /dev/null must be written to, not replaced."""
+    """Return whether a path is a pipe or the like of /dev/null, which must be written to and not replaced."""
     return is_file(path) and not path.is_file()
 
 

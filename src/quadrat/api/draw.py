@@ -11,7 +11,7 @@ from quadrat import files
 from quadrat.counts import as_count, to_digits, whole
 from quadrat.errors import QuadratError
 from quadrat.hashlife.measurement import Box
-from quadrat.hashlife.pattern import Pattern
+from quadrat.hashlife.pattern import Pattern, checked_pattern
 from quadrat.hashlife.viewport import state_counts
 from quadrat.pictures import terminal
 
@@ -23,7 +23,7 @@ _MOST_SERIES = 16
 
 @dataclass(frozen=True, kw_only=True)
 class Drawing:
-    """What `draw` drew. The generation, population and box are those of its last frame."""
+    """A drawing says what `draw` drew. The generation, population and box are those of its last frame."""
 
     generation: int
     population: int
@@ -41,7 +41,7 @@ class Drawing:
 
 @dataclass(frozen=True, kw_only=True)
 class Plot:
-    """The figures behind a plot: a population for each of the generations."""
+    """A plot has a population for each of its generations."""
 
     generations: tuple[int, ...]
     populations: tuple[int, ...]
@@ -64,14 +64,33 @@ def draw(
     colour: bool = False,
     progress: Progress | None = None,
 ) -> Drawing:
-    """Draw a pattern, however large, to a .png, .svg or .gif of at most `size` pixels along a side.
+    """Draw a pattern, however large, to a file or as text.
 
-    It is drawn `generations` later. A GIF shows the way there, or else one period, at `fps` frames a second.
-    `region` is the (x, y, width, height) to show, and `icons` uses the rule file's @ICONS.
-    With no `output` the result has the picture as `text`, in so many `columns` and `rows`, and with `colour` in a
-    terminal's colours.
+    Args:
+        pattern: What to draw.
+        output: A .png, .svg or .gif file. With none, the result has the picture as its `text`.
+        generations: How far to advance it first. A GIF shows the way there, and by default one period.
+        region: The (x, y, width, height) to show. By default it is all the live cells.
+        size: The most pixels along a side.
+        icons: Whether to use the rule file's @ICONS.
+        fps: A GIF's frames a second.
+        columns: The most characters across a picture in text.
+        rows: The most lines of a picture in text.
+        colour: Whether text has a terminal's colours.
+        progress: A function that is called with the share of the run that is done.
+
+    Returns:
+        A `Drawing` that describes the picture.
+
+    Raises:
+        QuadratError: An argument is out of range, or the file can't be written.
+
+    Example:
+        >>> print(quadrat.draw(quadrat.load("3o$o!")).text)
+        OOO
+        O..
     """
-    _check_pattern(pattern)
+    checked_pattern(pattern)
     count = None if generations is None else as_count(generations, "generations")
     box = None if region is None else _checked_region(region)
     if output is None:
@@ -120,8 +139,23 @@ def watch(
     rows: int = 21,
     colour: bool = False,
 ) -> Iterator[Drawing]:
-    """A pattern as text every `step` generations, for so many `generations` or for ever. The view follows it."""
-    _check_pattern(pattern)
+    """Draw a pattern as text again and again while it runs, with a view that follows it.
+
+    Args:
+        pattern: What to watch.
+        generations: How long to watch for. By default there is no end.
+        step: The generations between pictures.
+        columns: The most characters across a picture.
+        rows: The most lines of a picture.
+        colour: Whether the text has a terminal's colours.
+
+    Returns:
+        An iterator of `Drawing`, which begins with the pattern as it is.
+
+    Raises:
+        QuadratError: The step is less than 1, or the generations are negative.
+    """
+    checked_pattern(pattern)
     stride = as_count(step, "step")
     end = None if generations is None else pattern.generation + as_count(generations, "generations")
     if stride < 1:
@@ -149,13 +183,29 @@ def plot(
     points: int = 1000,
     progress: Progress | None = None,
 ) -> Plot:
-    """Follow the population, at up to `points` further generations a power of two apart.
+    """Follow a pattern's population, and draw it if a file is named.
 
-    `output` is a .csv for the figures, or a .png, .svg or .pdf, which needs matplotlib.
+    Args:
+        pattern: What to run.
+        generations: How far to run it.
+        output: A .csv file for the figures, or a .png, .svg or .pdf, which needs matplotlib.
+        points: The most further generations to look at. They are a power of two apart.
+        progress: A function that is called with the share that is done.
+
+    Returns:
+        A `Plot` with the figures.
+
+    Raises:
+        QuadratError: The file can't be written, or matplotlib is missing.
+        LimitError: A picture is wanted of numbers over 10^300.
+
+    Example:
+        >>> quadrat.plot(quadrat.load("r-pentomino"), 3).populations
+        (5, 6, 7, 9)
     """
     from quadrat.pictures import animation, plots
 
-    _check_pattern(pattern)
+    checked_pattern(pattern)
     count = as_count(generations, "generations")
     if whole(points, "points") < 2:
         raise QuadratError("a plot needs at least 2 points", option="points")
@@ -203,11 +253,6 @@ def _csv(times: list[int], counts: list[list[int]]) -> bytes:
     lines = [["generation", "population", *(f"state {state}" for state in range(1, len(counts[0])))]]
     lines += [[to_digits(number) for number in (time, *row)] for time, row in zip(times, counts, strict=True)]
     return "".join(",".join(line) + "\n" for line in lines).encode()
-
-
-def _check_pattern(pattern: object) -> None:
-    if not isinstance(pattern, Pattern):
-        raise QuadratError(f"give a Pattern, such as one from quadrat.load, and not {type(pattern).__name__}")
 
 
 def _checked_region(region: Sequence[int]) -> Box:

@@ -36,7 +36,7 @@ _SPELLINGS = {"color": "colour"}
 
 
 class LazyGroup(TyperGroup):
-    """Builds only the command that is asked for, since building them all takes longer than many runs."""
+    """This group builds only the command that is asked for, since building them all takes longer than many runs."""
 
     def list_commands(self, ctx: Any) -> list[str]:
         return list(_COMMANDS)

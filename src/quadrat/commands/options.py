@@ -35,7 +35,7 @@ def _region(text: str | None) -> tuple[int, ...] | None:
 
 
 def _use_catalog(path: Path | None) -> Path | None:
-    """A pattern given as run:NAME or by its name is looked for there too."""
+    """Make a file the usual catalog, so that run:NAME and patterns' names are looked for there too."""
     if path:
         os.environ["QUADRAT_CATALOG"] = str(path)
         # This has the library say so if the file is new, which may mean that its name was mistyped.

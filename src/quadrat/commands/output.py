@@ -29,7 +29,7 @@ def prepare_streams() -> None:
 
 
 def printable(text: str) -> str:
-    """Text from a file must not be able to command the terminal."""
+    """Escape control characters, so that text from a file can't command the terminal."""
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
@@ -38,7 +38,7 @@ def error(message: str) -> None:
 
 
 def with_advice(error: QuadratError) -> str:
-    """The library names a keyword argument, and each of those is an option of the same name."""
+    """Return an error's message, with the option that stands for the keyword argument that it names."""
     if error.option is None:
         return str(error)
     return f"{error} (see --{_FLAGS.get(error.option, error.option).replace('_', '-')})"
@@ -55,14 +55,14 @@ def print_json(value: Any) -> None:
 
 
 def _plain(value: Any) -> Any:
-    """A result's JSON has the attributes that its repr shows. An exact fraction or a path is text."""
+    """Return a result as JSON can hold it: the attributes that its repr shows. A fraction or a path is text."""
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.repr}
     return str(value)
 
 
 def print_json_list(items: Iterable[Any]) -> int:
-    """Without holding them all. Gives their number."""
+    """Print items as a JSON list without holding them all, and return their number."""
     count = 0
     for count, item in enumerate(items, 1):
         sys.stdout.write((", " if count > 1 else "[") + json.dumps(item, default=_plain))
@@ -87,7 +87,7 @@ def cell(value: Any) -> str:
 
 
 def print_columns(headings: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Numbers line up on the right."""
+    """Print a table under headings, with its numbers lined up on the right."""
     columns = []
     for heading, *values in zip(headings, *rows, strict=True):
         texts = [heading.replace("_", " "), *map(str if heading == "id" else cell, values)]
@@ -115,7 +115,7 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
 
 
 class Pace:
-    """The rate of a job since it was first asked, and the time left at that rate."""
+    """A pace works out the rate of a job since it was first asked, and the time left at that rate."""
 
     def __init__(self) -> None:
         self._first: tuple[int, float] | None = None
@@ -133,7 +133,7 @@ class Pace:
 
 @contextmanager
 def status_line() -> Iterator[Callable[[str], None]]:
-    """Gives a function that rewrites one line of a terminal, and does nothing where nobody is watching."""
+    """Yield a function that rewrites one line of a terminal, and does nothing where nobody is watching."""
 
     def show(text: str) -> None:
         if sys.stderr.isatty():
@@ -147,7 +147,7 @@ def status_line() -> Iterator[Callable[[str], None]]:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[float], None] | None]:
-    """Gives a function to call with the share that is done, or None where nobody is watching."""
+    """Yield a function to call with the share that is done, or None where nobody is watching."""
     if not sys.stderr.isatty():
         yield None
         return

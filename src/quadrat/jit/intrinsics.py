@@ -105,12 +105,12 @@ def _emit_pause(builder: Any) -> None:
 
 @_instruction(_emit_address, returns=lambda pointer: pointer.dtype)
 def item(structures: Pointer, index: int) -> Any:
-    """The structure at `structures[index]`, by reference."""
+    """Return the structure at `structures[index]`, by reference."""
 
 
 @_instruction(_emit_address, returns=lambda pointer: pointer)
 def at(pointer: Pointer, index: int) -> Pointer:
-    """The address of `pointer[index]`."""
+    """Return the address of `pointer[index]`."""
 
 
 @_instruction(_emit_prefetch, returns=types.void)
@@ -120,32 +120,32 @@ def prefetch(pointer: Pointer) -> None:
 
 @_instruction(_emit_long_at)
 def long_at(words: Pointer, index: int) -> Any:
-    """Two 32-bit words as one integer."""
+    """Return two 32-bit words as one integer."""
 
 
 @_instruction(_emit_mix)
 def mix(a: int, b: int) -> Any:
-    """The two halves of the 128-bit product, exclusive-ored: the mixing step of Wang Yi's wyhash."""
+    """Return the two halves of the 128-bit product, exclusive-ored: the mixing step of Wang Yi's wyhash."""
 
 
 @_instruction(_emit_matching)
 def matching(bucket: Pointer, mask: int, wanted: int) -> Any:
-    """A bit for each slot of a bucket where `slot & mask == wanted`."""
+    """Return a bit for each slot of a bucket where `slot & mask == wanted`."""
 
 
 @_instruction(lambda builder, bits: builder.cttz(bits, _BIT(0)))
 def trailing_zeros(bits: int) -> Any:
-    """The position of the lowest set bit; 64 if there is none."""
+    """Return the position of the lowest set bit; 64 if there is none."""
 
 
 @_instruction(lambda builder, bits: builder.ctlz(bits, _BIT(0)))
 def leading_zeros(bits: int) -> Any:
-    """The number of clear bits above the highest set one, of 64."""
+    """Return the number of clear bits above the highest set one, of 64."""
 
 
 @_instruction(lambda builder, bits: builder.ctpop(bits))
 def bit_count(bits: int) -> Any:
-    """The number of set bits."""
+    """Return the number of set bits."""
 
 
 @_instruction(_emit_call_kernel, returns=types.void)
@@ -180,12 +180,12 @@ def publish(word: Pointer, value: int) -> None:
 
 @_instruction(_emit_exchange, returns=types.boolean)
 def exchange(place: Pointer, old: int, new: int) -> Any:
-    """Atomically replace `old` by `new`. False if something else was there."""
+    """Atomically replace `old` by `new`. Return False if something else was there."""
 
 
 @_instruction(lambda builder, place, amount: builder.atomic_rmw("add", place, amount, "acq_rel"))
 def fetch_add(long: Pointer, amount: int) -> Any:
-    """Add atomically, and give the value before."""
+    """Add atomically, and return the value before."""
 
 
 @_instruction(lambda builder: builder.fence("acquire"), returns=types.void)

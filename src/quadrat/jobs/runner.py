@@ -24,7 +24,10 @@ _COMMIT_SECONDS, _LONGEST_WAIT = 1.0, 5.0
 
 
 class Job(ABC, Generic[Shard, Report]):
-    """A job is the writer's side of some long work. The runner calls `start`, `take` for each shard, and then `store` and `stored`."""
+    """A job is the writer's side of some long work.
+
+    The runner calls `start`, then `take` for each shard, and `store` and `stored` at each commit.
+    """
 
     noun: str
     """What the job is called in a message."""

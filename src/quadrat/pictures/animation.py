@@ -12,21 +12,19 @@ _MOST_CELLS = 20_000
 
 
 def moments(pattern: Pattern, generations: int, most: int) -> Iterator[Pattern]:
-    """From now to so many generations on. Strides are a power of two, which Hashlife takes in one jump."""
-    stride, sign = (
-        1 << ((abs(generations) - 1) // most).bit_length() if generations else 1,
-        -1 if generations < 0 else 1,
-    )
+    """Yield a pattern from now to so many generations on, in at most `most` strides."""
+    # Hashlife takes a power of two in one jump.
+    stride = 1 << (max(abs(generations) - 1, 0) // most).bit_length()
     # Time is turned round once, and not for each stride.
-    now = time_reversed(pattern) if sign < 0 else pattern
+    now = time_reversed(pattern) if generations < 0 else pattern
     yield pattern
     for done in range(0, abs(generations), stride):
         now = now.advanced(min(stride, abs(generations) - done))
-        yield time_reversed(now) if sign < 0 else now
+        yield time_reversed(now) if generations < 0 else now
 
 
 def loop(pattern: Pattern) -> list[Pattern]:
-    """One period, so that a ship stays in view; or failing that, the first few generations."""
+    """Return one period, so that a ship stays in view; or failing that, the first few generations."""
     x, y, width, height = pattern.bbox or (0, 0, 0, 0)
     small = pattern.population <= _MOST_CELLS and max(abs(x), abs(y), width, height) < 1 << 40
     cycle = Observer(pattern.rule, pattern.generation).cycle(arrays.of_pattern(pattern), MAX_FRAMES) if small else None

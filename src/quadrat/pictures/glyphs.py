@@ -61,7 +61,7 @@ def _regular(centre: Point, radius: float, corners: int) -> tuple[Point, ...]:
 
 
 def _particles(state: int, palette: tuple[Colour, ...]) -> tuple[Polygon, ...]:
-    """Each occupied triangle faintly, with a dot for each particle."""
+    """Return a state's polygons: each occupied triangle faintly, with a dot for each particle."""
     polygons: list[Polygon] = []
     for half, (corners, full) in enumerate(zip(_TRIANGLES, (0o70, 0o07), strict=True)):
         points = [(x - y / 2, y * _RISE) for x, y in corners]
@@ -77,7 +77,9 @@ def _particles(state: int, palette: tuple[Colour, ...]) -> tuple[Polygon, ...]:
 
 
 def spots_of(rule: Rule) -> list[tuple[float, float, int]]:
-    """What can be pointed at in a cell: each particle's place and its bit of the state, or else the middle and 0."""
+    """Return what can be pointed at in a cell: each particle's place and its bit of the state, or else the middle
+    and 0.
+    """
     glyphs = glyphs_for(rule)
     if rule.lattice != "triangular":
         return [(*glyphs.at(0.5, 0.5), 0)]

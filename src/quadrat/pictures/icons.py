@@ -16,7 +16,7 @@ _SIDE = 31
 
 
 def icons_of(rule: Rule) -> Icons:
-    """The largest that it has. Grey ones are tinted with their state's colour, as in Golly."""
+    """Return a rule's largest icons. Grey ones are tinted with their state's colour, as in Golly."""
     text, palette = section(rule, "ICONS"), np.array(rule.palette, float)
     sheets = [_sheet(re.findall(r'(?m)^\s*"(.*)"', part), rule) for part in re.split(r"(?m)^\s*XPM\b", text)[1:]]
     if stock := re.search(r"(?m)^\s*(circles|diamonds|hexagons|triangles)\b", text):
@@ -34,7 +34,7 @@ def icons_of(rule: Rule) -> Icons:
 
 
 def _sheet(lines: list[str], rule: Rule) -> Icons:
-    """An XPM picture of square icons, one under another."""
+    """Read an XPM picture of square icons, one under another."""
     try:
         width, height, count, size = map(int, lines[0].split()[:4])
         colours = {line[:size]: bytes.fromhex(line.rpartition("#")[2].strip()) for line in lines[1 : count + 1]}

@@ -28,7 +28,7 @@ _MAX_VECTOR_CELLS = 50_000
 
 @dataclass(frozen=True)
 class Picture:
-    """Frames of one size, which are each an array of pixels. Unless they are shrunk, a pixel is a cell's state."""
+    """A picture has frames of one size. Unless they are shrunk, each of their pixels is a cell's state."""
 
     frames: list[Pixels]
     rule: Rule
@@ -76,10 +76,8 @@ class Picture:
             )
         else:
             stamps = np.tile(palette[:, None, None], (1, scale, scale, 1))
-            stamps[:, 0], stamps[:, :, 0] = (
-                (palette[0].astype(int) * 7 + 128) // 8,
-                (palette[0].astype(int) * 7 + 128) // 8,
-            )
+            # Faint lines part the cells.
+            stamps[:, 0] = stamps[:, :, 0] = (palette[0].astype(int) * 7 + 128) // 8
         return Image.fromarray(stamps[states].swapaxes(1, 2).reshape(len(states) * scale, -1, 3))
 
     def _shaped(self, states: Pixels, view: svg.View, scale: float) -> Image.Image:
@@ -96,7 +94,7 @@ class Picture:
         return image.reduce(smoothing)
 
     def _skewed(self, states: Pixels, view: svg.View, scale: float) -> Image.Image:
-        """Too small for shapes. Each live cell lights the pixels where it lies, so that none is lost."""
+        """Draw a lattice too small for shapes. Each live cell lights the pixels where it lies, so none is lost."""
         scale, (ys, xs) = max(math.floor(scale), 1) if scale >= 1 else scale, np.nonzero(states)
         pixels = np.zeros((math.ceil(view[3] * scale) + 1, math.ceil(view[2] * scale) + 1), np.uint16)
         columns = ((xs + self.glyphs.skew * ys - view[0]) * scale).astype(int)
@@ -115,7 +113,7 @@ class Picture:
         return data.getvalue()
 
     def svg(self) -> bytes:
-        """Icons, and what has too many cells for shapes, go in as a picture."""
+        """Return SVG. Icons, and what has too many cells for shapes, go into it as a PNG."""
         if self.icons or self.shrink or np.count_nonzero(self.frames[0]) > _MAX_VECTOR_CELLS:
             (width, height), data = Image.open(io.BytesIO(png := self.png())).size, base64.b64encode(png).decode()
             size = f'width="{width}" height="{height}"'
@@ -127,7 +125,7 @@ class Picture:
 
 
 def enclosing(patterns: Sequence[Pattern]) -> Box:
-    """With the whole of a finite grid."""
+    """Return the box around some patterns, and around the whole of their grid if it is finite."""
     boxes = [pattern.bbox for pattern in patterns if pattern.bbox] or [(0, 0, 1, 1)]
     if (grid := grid_of(patterns[0].rule)) and grid.width and grid.height:
         boxes.append((*grid.bounds[:2], grid.width, grid.height))
@@ -137,7 +135,7 @@ def enclosing(patterns: Sequence[Pattern]) -> Box:
 
 
 def picture(patterns: Sequence[Pattern], size: int, icons: bool = False, region: Box | None = None) -> Picture:
-    """About `size` pixels along its longer side, at most. It shows the region, or else all the live cells."""
+    """Return a picture of the region, or else of all the live cells, at most `size` pixels along a side."""
     box, rule, sampler = region or enclosing(patterns), patterns[0].rule, Sampler()
     shrink = shrinkage(box, size - 2, size - 2)
     if icons:

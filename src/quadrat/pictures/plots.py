@@ -20,7 +20,7 @@ def new_figure() -> Any:
 
 
 def draw(generations: Sequence[int], counts: Sequence[Sequence[int]], rule: Rule, title: str, kind: str) -> bytes:
-    """Each row of counts is the population, and then that of each live state if they are told apart."""
+    """Return a plot's file. Each row of counts is the population, and then any counts of single states."""
     if max(abs(generations[0]), abs(generations[-1]), *(row[0] for row in counts)) > 10**300:
         raise LimitError("a plot's numbers must be under 10^300; write the figures as .csv")
     figure, times = new_figure(), list(map(float, generations))

@@ -53,7 +53,7 @@ class Sample:
 
 
 def colours_of(pixels: Pixels, palette: Sequence[Colour]) -> NDArray[np.uint8]:
-    """Red, green and blue, along a new last axis."""
+    """Return the red, green and blue of pixels, along a new last axis."""
     full = np.zeros((256, 3))
     full[: len(palette)] = palette
     fades = np.arange(_MOST_FADED + 1)[:, None, None] / 255
@@ -68,13 +68,15 @@ def _shaded(states: NDArray[np.unsignedinteger], densities: Densities) -> Pixels
 
 
 class Sampler:
-    """Keep one for a series of frames, since a pattern shares most of its nodes with the one before."""
+    """A sampler is kept for a series of frames, since each shares most of its nodes with the one before."""
 
     def __init__(self) -> None:
         self._valid_for: object = None
 
     def sample(self, pattern: Pattern, box: Box, shrink: int) -> Sample:
-        """Pixels that cover the box. They lie on the tree's own lines, so they may start up to one short of it."""
+        """Return pixels that cover the box. They lie on the tree's own lines, so they may start up to one short of
+        it.
+        """
         universe, (x, y, width, height) = tree_of(pattern).universe, box
         columns, rows = (-(-side >> shrink) + (shrink > 0) for side in (width, height))
         with universe.working():
@@ -104,19 +106,19 @@ class Sampler:
             self._places = np.empty(size, np.int32)
 
     def _distinct(self, references: References) -> References:
-        """This needs no sort: of all the places that hold a reference, just one is written last."""
+        """Drop repeated references without a sort: of all the places that hold one, just one is written last."""
         places = np.arange(len(references), dtype=np.int32)
         self._places[references] = places
         return references[self._places.take(references) == places]  # type: ignore[no-any-return]
 
     def _numbered(self, grid: References) -> tuple[References, References]:
-        """The different references, and the grid with each one's place among them."""
+        """Return the different references, and the grid with each one's place among them."""
         different = self._distinct(grid.ravel())
         self._places[different] = np.arange(len(different))
         return different, self._places.take(grid)
 
     def _blocks(self, universe: Universe, squares: References, level: int, shrink: int) -> Pixels:
-        """The pixels of some squares, indexed by square, y and x."""
+        """Return the pixels of some squares, indexed by square, y and x."""
         side, grid = 1 << (level - shrink), squares[:, None]
         for _ in range(level - max(shrink, universe.leaf_level)):
             grid = _quartered(universe, grid)
@@ -142,10 +144,8 @@ class Sampler:
             references, level = quarters.ravel(), level - 1
         if len(references):
             states, densities = _measured(universe, references, level)
-            self._densities[references], self._pixels[references] = (
-                densities.ravel(),
-                _shaded(states, densities).ravel(),
-            )
+            self._densities[references] = densities.ravel()
+            self._pixels[references] = _shaded(states, densities).ravel()
         for references, quarters in reversed(waiting):
             densities = self._densities[quarters]
             densest = quarters[np.arange(len(quarters)), densities.argmax(axis=1)]
@@ -158,7 +158,7 @@ def _quartered(universe: Universe, grid: References) -> References:
 
 
 def _tiled(blocks: NDArray[Any]) -> NDArray[Any]:
-    """One grid from a grid of square blocks."""
+    """Return one grid from a grid of square blocks."""
     rows, columns, side, _ = blocks.shape
     # Moving a block's row as one item is several times as fast as moving its elements.
     lines = np.ascontiguousarray(blocks).view(f"V{side * blocks.itemsize}")
@@ -166,7 +166,7 @@ def _tiled(blocks: NDArray[Any]) -> NDArray[Any]:
 
 
 def _measured(universe: Universe, references: References, shrink: int) -> tuple[States, Densities]:
-    """The highest state and the density in each square of side 2^shrink, indexed by leaf, y and x."""
+    """Return the highest state and the density in each square of side 2^shrink, indexed by leaf, y and x."""
     all_states, all_densities = [], []
     for start in range(0, len(references), _LEAVES_AT_ONCE):
         states = leaves.unpack(universe.rows(references[start : start + _LEAVES_AT_ONCE]))

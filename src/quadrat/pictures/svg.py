@@ -15,7 +15,7 @@ _THUMBNAIL_CELLS = 4000
 
 
 def stored_cells(rle: str) -> Iterator[tuple[int, int, int]]:
-    """From RLE as the catalog writes it."""
+    """Yield the cells of RLE as the catalog writes it."""
     x = y = 0
     for digits, prefix, letter in re.findall(r"([0-9]*)([p-y]?)([A-Xbo.$])", rle.rpartition("\n")[2]):
         count = int(digits or 1)
@@ -33,7 +33,7 @@ def view_of(cells: Sequence[Cell], glyphs: Glyphs, margin: float = 1, least: flo
 
 
 def draw(cells: Sequence[Cell], glyphs: Glyphs, view: View, scale: float | None = None) -> str:
-    """It holds only numbers and colours, so it is safe in a page. With no scale it fills what holds it."""
+    """Return SVG that holds only numbers and colours, so is safe in a page. With no scale it fills its holder."""
     left, top, width, height = view
     paths = defaultdict(list)
     for x, y, state in cells:
@@ -55,7 +55,7 @@ def thumbnail(rle: str, glyphs: Glyphs, pixels: int | None = None) -> str:
 
 
 def thumbnail_of(cells: Sequence[Cell], glyphs: Glyphs, pixels: int | None = None) -> str:
-    """A square. Of a large pattern, each cell drawn stands for a block of them."""
+    """Return a square picture. In that of a large pattern, each cell drawn stands for a block of them."""
     left, top = (min((cell[axis] for cell in cells), default=0) for axis in (0, 1))
     cells = [(x - left, y - top, state) for x, y, state in cells if state < len(glyphs.states)]
     side = max((max(x, y) for x, y, _ in cells), default=0) + 1

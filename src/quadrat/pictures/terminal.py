@@ -14,7 +14,7 @@ from quadrat.rules.rule import Colour
 
 
 def text_of(pattern: Pattern, box: Box, columns: int, lines: int, coloured: bool) -> tuple[str, int]:
-    """The box, shrunk to fit if need be, and the number of cells across each mark."""
+    """Return the box, shrunk to fit if need be, and the number of cells across each mark."""
     wide = 3 if pattern.rule.states > 25 and not coloured else 1
     shrink = shrinkage(box, columns // wide - 2, 2 * lines - 4 if coloured else lines)
     drawn = list(draw(Sampler().sample(pattern, box, shrink).pixels, pattern.rule.palette, columns, lines, coloured))
@@ -24,7 +24,7 @@ def text_of(pattern: Pattern, box: Box, columns: int, lines: int, coloured: bool
 
 
 def following(view: Box | None, box: Box | None) -> Box:
-    """The view stays still until the pattern's box leaves it. Then it is centred again, with room to spare."""
+    """Return the next view. It stays still until the pattern's box leaves it, and is then centred again."""
     x, y, width, height = box or view or (0, 0, 1, 1)
     if view and 0 <= x - view[0] <= view[2] - width and 0 <= y - view[1] <= view[3] - height:
         return view
@@ -33,9 +33,10 @@ def following(view: Box | None, box: Box | None) -> Box:
 
 
 def draw(pixels: Pixels, palette: Sequence[Colour], columns: int, lines: int, coloured: bool) -> Iterator[str]:
-    """Cells are two characters wide if there is room, and else half of one high.
+    """Yield lines of text. Cells are two characters wide if there is room, and else half of one high.
 
-    Without colour they are plaintext, or RLE's letters for many states."""
+    Without colour they are plaintext, or RLE's letters for many states.
+    """
     height, width = pixels.shape
     if coloured and 2 * (width + 2) <= columns and height + 2 <= min(lines, 30):
         for row in colours_of(np.pad(pixels, 1), palette).tolist():
@@ -57,5 +58,5 @@ _RESET = "\x1b[0m"
 
 
 def _paint(colour: Colour, layer: int) -> str:
-    """38 is the ink and 48 the paper."""
+    """Return the code that sets a colour: of the ink if `layer` is 38, and of the paper if it is 48."""
     return "\x1b[{};2;{};{};{}m".format(layer, *colour)
