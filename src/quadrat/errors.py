@@ -1,6 +1,11 @@
 """What Quadrat raises and warns about."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_collected: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
 
 
 class QuadratError(Exception):
@@ -39,7 +44,22 @@ class QuadratWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, QuadratWarning, stacklevel=3)
+    collected = _collected.get()
+    if collected is None:
+        warnings.warn(message, QuadratWarning, stacklevel=3)
+    elif message not in collected:
+        collected.append(message)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Gather this thread's warnings in a list, and don't show them. `warnings.catch_warnings` affects every thread."""
+    messages: list[str] = []
+    token = _collected.set(messages)
+    try:
+        yield messages
+    finally:
+        _collected.reset(token)
 
 
 def quoted(text: str, width: int = 60) -> str:

@@ -21,7 +21,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from quadrat.counts import whole
-from quadrat.errors import QuadratError, QuadratWarning, quoted, warn
+from quadrat.errors import QuadratError, collected_warnings, quoted, warn
 from quadrat.jit.cpu_count import at_most, cores
 from quadrat.jit.memory import default_limit, limited
 
@@ -36,9 +36,6 @@ _AIM_SECONDS, _MOST_SECONDS = 0.4, 1.0
 # For each worker: the shards that are running or next in line; and the most, in number and in seconds of work, that
 # are finished but wait for an earlier one.
 _QUEUED, _MOST_AHEAD, _SECONDS_AHEAD = 3, 512, 15.0
-
-# In a worker process, the warnings that are yet to be passed to the parent.
-_warnings: list[str] = []
 
 
 class Headcount(NamedTuple):
@@ -93,7 +90,7 @@ def _processes(count: int) -> Iterator[tuple[Executor, Callable[[], Headcount]]]
 
 
 def _become_worker(lifeline: Connection) -> None:
-    """Leave Ctrl-C and warnings for the parent to answer, and see that this worker doesn't outlive it."""
+    """Leave Ctrl-C for the parent to answer, and see that this worker doesn't outlive it."""
 
     def wait() -> None:
         with suppress(EOFError, OSError):
@@ -102,8 +99,6 @@ def _become_worker(lifeline: Connection) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.set_int_max_str_digits(0)
-    warnings.simplefilter("always", QuadratWarning)
-    warnings.showwarning = lambda message, *_, **__: _warnings.append(str(message))
     threading.Thread(target=wait, daemon=True).start()
 
 
@@ -150,9 +145,8 @@ def _timed(work: Work[Result], start: int, stop: int, sharing: int) -> _Shard[Re
     """Do a shard in a worker, which is one of `sharing` on its machine."""
     began = time.monotonic()
     # The other cores have workers of their own, and all of them together keep to the limit of one process.
-    with at_most(1), limited(default_limit() // sharing):
+    with at_most(1), limited(default_limit() // sharing), collected_warnings() as warned:
         reached, result = work(start, stop, _MOST_SECONDS)
-    warned, _warnings[:] = list(_warnings), []
     return _Shard(reached, result, time.monotonic() - began, warned)
 
 
