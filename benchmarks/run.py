@@ -45,7 +45,8 @@ _PEERS = ("bgolly", "lifelib")
 _CONSTRUCTIONS_TIMEOUT = 50
 # With a timeout, a peer that takes longer than this is run only once, and is stopped when another has beaten it.
 _SLOW_SECONDS = 8
-_SETS = ("workloads", "others", "larger-than-life", "von-neumann", "constructions")
+_LEAST_GROWTH = 10
+_SETS = ("workloads", "others", "larger-than-life", "von-neumann", "constructions", "machines")
 
 
 def commands(workload: Workload, path: Path, generations: str) -> dict[str, Sequence[object]]:
@@ -57,7 +58,9 @@ def commands(workload: Workload, path: Path, generations: str) -> dict[str, Sequ
         rules = HERE / "rules" if rule.startswith("rules/") else GOLLY / "Rules"
         if list(path.parent.glob("*.rule")):
             rules = path.parent
-        found["bgolly"] = ("bgolly", "-a", algorithm, "-M", 8000, "-s", f"{rules}/", "-m", generations, path)
+        # bgolly is told the generation to stop at, and a file may not begin at 0.
+        last = int(workload.get("first_generation", 0)) + int(generations)
+        found["bgolly"] = ("bgolly", "-a", algorithm, "-M", 8000, "-s", f"{rules}/", "-m", last, path)
     if rule:
         rule = str(HERE / rule) if rule.startswith("rules/") else rule
         found["lifelib"] = (sys.executable, "-c", LIFELIB, rule, workload["lifelib_layers"], path, generations)
@@ -118,14 +121,17 @@ def compare(
     check_populations(workload, runs)
     medians = {program: median(results) for program, results in runs.items()}
     times = {program: f"{'' if each.finished else '> '}{each.seconds:.2f}" for program, each in medians.items()}
-    peaks = {program: max(each.megabytes for each in results) - start_up[program] for program, results in runs.items()}
+    peaks = {program: max(each.megabytes for each in results) for program, results in runs.items()}
     peers = [peer for peer in _PEERS if peer in runs]
     finishers = [peer for peer in peers if medians[peer].finished]
     above, below = ("", "") if finishers else ("> ", "< ")
     best = min(medians[peer].seconds for peer in peers)
     if workload["bgolly_algorithm"] in ("QuickLife", "Larger than Life"):
         del peaks["bgolly"]
-    leanest = min((peaks[peer] for peer in finishers or peers if peer in peaks), default=None)
+    grown = {program: peak - start_up[program] for program, peak in peaks.items()}
+    leanest = min((peer for peer in finishers or peers if peer in peaks), key=grown.__getitem__, default=None)
+    # Growth of a few megabytes is lost in the variation of start-up.
+    is_measurable = leanest is not None and grown["Quadrat"] >= _LEAST_GROWTH
     speeds = best / medians["Quadrat"].seconds, best / medians["one thread"].seconds
     print_row(
         name,
@@ -133,8 +139,8 @@ def compare(
         f"**{above}{speeds[0]:.1f}**",
         f"{above}{speeds[1]:.1f}",
         f"{peaks['Quadrat']:.0f}",
-        f"{above}{leanest:.0f}" if leanest else "",
-        f"{below}{peaks['Quadrat'] / leanest:.2f}" if leanest else "",
+        f"{above}{peaks[leanest]:.0f}" if leanest else "",
+        f"{below}{grown['Quadrat'] / grown[leanest]:.2f}" if leanest and is_measurable else "",
     )
     return speeds
 
@@ -148,7 +154,7 @@ def against_peers(workloads: list[Workload], scratch: Path, repeats: int, timeou
     )
     print(f"{machine()}. Whole process, median of {repeats}.{slow}\n")
     times = ("Quadrat s", "one thread s", "bgolly s", "lifelib s")
-    print_heading("workload", *times, "speed", "one thread", "Quadrat MB", "peer MB", "memory")
+    print_heading("workload", *times, "speed", "one thread", "Quadrat MB", "peer MB", "growth")
     start_up = start_up_megabytes(scratch, with_lifelib)
     speeds = [compare(workload, scratch, start_up, repeats, timeout) for workload in workloads]
     default, single = map(geometric_mean, zip(*speeds, strict=True))
@@ -190,18 +196,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="WORKLOAD", help="by default all of the set")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each program; the median time counts")
-    parser.add_argument("--set", choices=_SETS, default=_SETS[0], help="the engine wasn't tuned on `others`")
+    parser.add_argument(
+        "--set", choices=_SETS, default=_SETS[0], help="the engine wasn't tuned on `others` or `machines`"
+    )
     parser.add_argument("--release", type=Path, metavar="CHECKOUT", help="compare with this checkout of Quadrat")
     parser.add_argument(
         "--timeout",
         type=float,
         metavar="SECONDS",
-        help=f"stop a peer after so long; by default {_CONSTRUCTIONS_TIMEOUT} for the constructions, and else never",
+        help=f"stop a peer after so long; by default {_CONSTRUCTIONS_TIMEOUT} for constructions and machines",
     )
     arguments = parser.parse_args()
     if arguments.repeats < 1 or (arguments.timeout is not None and arguments.timeout <= 0):
         parser.error("--repeats and --timeout must be above 0")
-    timeout = arguments.timeout or (_CONSTRUCTIONS_TIMEOUT if arguments.set == "constructions" else None)
+    timeout = arguments.timeout or (_CONSTRUCTIONS_TIMEOUT if arguments.set in _SETS[-2:] else None)
     with (HERE / f"{arguments.set}.csv").open() as listing:
         workloads = {row["name"]: row for row in csv.DictReader(listing)}
     if unknown := set(arguments.names) - set(workloads):

@@ -182,3 +182,8 @@ def test_a_plain_run_loads_only_what_it_needs():
 def test_help_shows_flags_as_flags_and_a_misspelt_command_gets_a_hint():
     assert "--json" in (shown := command("run", "--help").stdout) and "bool" not in shown.lower()
     assert "census" in command("--help").stdout and "'census'" in command("censos").stderr
+
+
+def test_a_missing_argument_is_named():
+    done = command("run", "-g", 4)
+    assert done.returncode == 2 and "Missing argument 'PATTERN'" in done.stderr
