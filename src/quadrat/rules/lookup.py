@@ -1,6 +1,7 @@
 """From what a user or a file calls a rule to the rule itself."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ from quadrat.rules.unsupported import unsupported_family
 SUFFIXES = (".rule", ".table", ".tree")
 MAX_NAME_LENGTH = 10_000
 _MAX_SHOWN = 120
+# Catagolue writes a rule file's name in small letters after an x. Before that may come the places of its capitals.
+_CATAGOLUE_FILE = re.compile(r"(?:x[0-9]+)*(?:x_?|(?<=[0-9])_)([a-z0-9][a-z0-9_-]*)")
 
 
 class Shelf(Protocol):
@@ -135,7 +138,7 @@ def _unbounded(name: str, shelves: Sequence[Shelf]) -> Rule:
     faults: list[RuleError] = []
     decorations: list[str] = []
 
-    def parsed(parse: Callable[[str], Rule | Automaton | None]) -> Rule | None:
+    def parsed(parse: Callable[[str], Rule | Automaton | None], name: str = name) -> Rule | None:
         try:
             found = parse(name)
         except RuleError as error:
@@ -144,7 +147,7 @@ def _unbounded(name: str, shelves: Sequence[Shelf]) -> Rule:
             return None
         return built_in(found) if isinstance(found, Automaton) else found
 
-    def filed(places: Sequence[Shelf]) -> Rule | None:
+    def filed(places: Sequence[Shelf], name: str = name) -> Rule | None:
         for file in _files_named(name, places):
             if not only_decorates(file.text):
                 return _from_file(file, file.stem, shelves)
@@ -159,6 +162,8 @@ def _unbounded(name: str, shelves: Sequence[Shelf]) -> Rule:
         or filed(standing_folders())
         or parsed(parse_nickname)
     )
+    if not rule and (coded := _CATAGOLUE_FILE.fullmatch(name)):
+        rule = filed(shelves, coded[1]) or parsed(_as_table, coded[1]) or filed(standing_folders(), coded[1])
     if rule:
         return decorated(rule, decorations[0], overriding=True) if decorations else rule
     if decorations:
@@ -167,6 +172,12 @@ def _unbounded(name: str, shelves: Sequence[Shelf]) -> Rule:
     if family := unsupported_family(name):
         raise RuleError(f"rule {shown} is in the {family} family, which Quadrat does not run")
     raise RuleError(f"rule {shown}: {faults[-1]}") if faults else _not_found(name, [*shelves, *standing_folders()])
+
+
+def _as_table(name: str) -> Automaton | None:
+    """Return the built-in rule of this name, if its apgcodes number the states as those of a rule file do."""
+    automaton = parse_name(name)
+    return automaton if automaton and automaton.apgcode_values == list(range(automaton.states)) else None
 
 
 class _File(NamedTuple):

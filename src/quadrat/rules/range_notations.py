@@ -4,6 +4,8 @@ R5,C0,M1,S34..58,B34..45,NM     Mirek Wojtowicz's, in which M1 counts the cell i
 5,34,45,34,58                   Kellie Evans's: range, birth and survival, counting the cell itself
 R5,C0,S33-57,B34-45             HROT, which has lists of counts and never counts the cell itself
 r5b34t45s34t58                  Catagolue's form of Evans's
+
+Catagolue also has a form of HROT, such as r2b000064s00000az, with its counts as the bits of hexadecimal numbers.
 """
 
 import re
@@ -23,6 +25,7 @@ _NUMBER = "([0-9]{1,10})"
 _START = re.compile(r"\s*R\s*[0-9]+\s*,", re.IGNORECASE)
 _EVANS = re.compile(",".join([_NUMBER] * 5))
 _CATAGOLUE = re.compile(rf"(?:G{_NUMBER})?R{_NUMBER}B{_NUMBER}T{_NUMBER}S{_NUMBER}T{_NUMBER}")
+_CATAGOLUE_HROT = re.compile(rf"(?:G{_NUMBER})?R([1-9])B([0-9A-F]+)S([0-9A-F]+)(Z?)")
 _WOJTOWICZ = re.compile(
     rf"R{_NUMBER},C{_NUMBER},M([01]),S{_NUMBER}\.\.{_NUMBER},B{_NUMBER}\.\.{_NUMBER}(?:,N(.*))?",
 )
@@ -41,6 +44,8 @@ def parse_higher_range(text: str) -> Rule | None:
         text = _from_evans("0", *match.groups())
     elif match := _CATAGOLUE.fullmatch(text):
         text = _from_evans(*match.groups("0"))
+    elif match := _CATAGOLUE_HROT.fullmatch(text):
+        text = _from_bits(*match.groups("0"))
     if match := _WOJTOWICZ.fullmatch(text):
         return _wojtowicz(match)
     if match := _HROT.fullmatch(text):
@@ -52,6 +57,18 @@ def parse_higher_range(text: str) -> Rule | None:
 
 def _from_evans(states: str, reach: str, *limits: str) -> str:
     return f"R{reach},C{states},M1,S{limits[2]}..{limits[3]},B{limits[0]}..{limits[1]},NM"
+
+
+def _from_bits(states: str, reach: str, birth: str, survival: str, survives_alone: str) -> str:
+    """Return the HROT spelling of a rule whose counts are bits. Bit k stands for k + 1 neighbours, and `z` for S0."""
+    digits = int(reach) * (int(reach) + 1)
+    if len(birth) != digits or len(survival) != digits:
+        raise RuleError(f"at range {reach}, b and s are each followed by {digits} hexadecimal digits")
+
+    def counts(bits: int) -> str:
+        return ",".join(str(count) for count in range(bits.bit_length()) if bits >> count & 1)
+
+    return f"R{reach},C{states},S{counts(2 * int(survival, 16) + bool(survives_alone))},B{counts(2 * int(birth, 16))}"
 
 
 def _wojtowicz(match: re.Match[str]) -> Rule:
