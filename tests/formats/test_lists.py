@@ -8,6 +8,7 @@ from oracles import DATA, cells_of
 import quadrat
 from quadrat.errors import FormatError, StateError
 from quadrat.formats import lists
+from quadrat.formats.census_names import census_of
 from quadrat.formats.credits import Credit, credit_of
 from quadrat.formats.detect import read_text
 from quadrat.formats.source import Source
@@ -123,8 +124,6 @@ def test_other_numbers_are_not_taken_for_counts():
         assert read("apgcode,cost\nxs4_33,2\n") == [("xs4_33", None, None)]
     with pytest.raises(FormatError, match="several columns hold numbers"):
         read("xs4_33,1200,4\nxp2_7,35,3\n")
-    with pytest.raises(FormatError, match="several apgsearch logs"):
-        read(LOG + LOG)
     with pytest.raises(FormatError, match="no rows"):
         read("apgcode,occurrences\n")
 
@@ -176,13 +175,13 @@ def test_what_is_no_list(text):
     ],
 )
 def test_the_rule_and_symmetry_in_a_name(name, rule, symmetry):
-    assert lists.census_of(name) == (rule, symmetry)
+    assert census_of(name) == (rule, symmetry)
 
 
 @pytest.mark.parametrize("name", ["b39s23-C1.csv", "b3s2-z4q-C1.csv", "b36z23.csv", "xnosuchrule-C1.csv"])
 def test_a_name_that_cannot_be_read_is_not_life(name):
     with pytest.raises(quadrat.QuadratError):
-        quadrat.load_rule(lists.census_of(name)[0] or "Life")
+        quadrat.load_rule(census_of(name)[0] or "Life")
 
 
 @pytest.mark.parametrize(

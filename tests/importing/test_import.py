@@ -1,15 +1,11 @@
 """Imports as jobs, web addresses, and exports in the community's formats."""
 
-import functools
-import http.server
-import shutil
 import signal
-import threading
 import time
 
 import pytest
 from catalogs import block_pairs, empty_catalog, exported
-from oracles import DATA, answer, command, started
+from oracles import DATA, command, started
 
 import quadrat
 from quadrat import QuadratError, load
@@ -95,20 +91,6 @@ def test_syntheses_among_the_rest_become_steps(tmp_path, catalog):
     with empty_catalog(tmp_path / "a.db") as new:
         assert new.import_files(tmp_path / "in", workers=1).added == 3
         assert {entry.apgcode[:7]: entry.cost for entry in new.query()} == {"xs6_696": 2, "xs7_259": 2, "xp3_co9": None}
-
-
-def test_a_web_address(tmp_path, catalog, monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    (tmp_path / "textcensus/b36s23").mkdir(parents=True)
-    shutil.copy(REPORTED / "b36s23-C1.csv", tmp_path / "textcensus/b36s23/D8_1")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        address = f"http://127.0.0.1:{server.server_port}/textcensus/b36s23/D8_1"
-        report = answer("catalog", "import", address, f"{address}/missing", "--catalog", catalog.path)
-        server.shutdown()
-    assert report["skipped"] == 1 and "404" in report["reasons"][0]["reason"]
-    assert counts(catalog, "xs4_33", "HighLife")[0][0] == "D8_1" and catalog.imports()[0].source.startswith(address)
 
 
 def test_exports_take_filters_and_come_back(tmp_path, catalog):

@@ -9,6 +9,7 @@ from quadrat.api.load import readings
 from quadrat.catalog.location import PathLike
 from quadrat.counts import parse_duration
 from quadrat.errors import QuadratError
+from quadrat.formats.addresses import without_secrets
 from quadrat.formats.arguments import source_for
 from quadrat.formats.lexicon import installed
 from quadrat.importing import job as import_job
@@ -34,10 +35,9 @@ def options(
     seconds = DEFAULT_TIME_LIMIT if time_limit == "auto" else time_limit
     return Options(
         Limits(checked_limit(max_generation), None if seconds is None else parse_duration(seconds)),
-        may_hurry=time_limit == "auto",
         rule=rule,
         shelves=tuple(user_folders(rules)),
-        source=source and files.plain_text(source),
+        source=source and without_secrets(files.plain_text(source)),
         symmetry=symmetry and files.plain_text(symmetry),
         steps_only=steps_only,
         readings=lambda text: readings(text, source_for(text, rule, rules)),

@@ -7,6 +7,7 @@ from functools import partial
 
 from quadrat.errors import QuadratError, quoted
 from quadrat.formats import arguments, named_patterns
+from quadrat.formats.addresses import without_secrets
 from quadrat.formats.arguments import PatternSpec
 from quadrat.formats.source import Reading, Source
 from quadrat.hashlife.pattern import Pattern
@@ -84,6 +85,7 @@ def _from_soup(text: str, source: Source) -> Pattern:
 def _not_found(text: str, may_be_name: bool) -> QuadratError:
     if text and os.path.isdir(text):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
         return QuadratError(f"{text}: this is a folder, not a pattern")
+    text = without_secrets(text)
     if re.match(r"(?i)https?://", text):
         return QuadratError(
             f"{quoted(text, 300)}: only a catalog's import fetches from the web; download the file first"

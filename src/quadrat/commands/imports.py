@@ -20,7 +20,7 @@ def import_(
         list[str] | None,
         typer.Argument(
             metavar="FILE-OR-URL...",
-            help="Patterns, sheets, folders, zips, censuses, lists of names or ships, syntheses, or exports.",
+            help="Patterns, sheets, folders, zips, censuses, apgsearch logs, lists, syntheses, or exports.",
             show_default=False,
         ),
     ] = None,
@@ -37,7 +37,7 @@ def import_(
         typer.Option(
             parser=options.duration,
             metavar="TIME",
-            help="Keep a pattern as unknown after this long. By default 2s, or 0.5s for over a megabyte of files.",
+            help="Keep a pattern as unknown after this much work. It is counted, not timed, so any machine agrees.",
         ),
     ] = None,
     rule: options.RuleOverride = None,

@@ -27,6 +27,7 @@ _RULESTRING = re.compile(
     r"(?i)(?<![a-z0-9])(?:"
     r"map[a-z0-9+]{22,}"
     r"|r[0-9]+,c[0-9]+(?:,[a-z0-9.-]*[a-z0-9])+"
+    r"|(?:g[0-9]+)?r[0-9]+b[0-9a-f]+s[0-9a-f]+z?(?![a-z0-9])"
     r"|(?:g[0-9]+)?(?:r[0-9]+)?b(?:[0-9][a-z0-9]*(?:-[a-z][a-z0-9]*)*?)??[/_-]?s(?![a-gi-uw-z])[a-z0-9]*"
     r"(?:-[a-z][a-z0-9]*)*(?:[/_][cg][0-9]+|/[0-9]+)?"
     r"|(?:g[0-9]+|r[0-9]+)+b[0-9][a-z0-9]*"
@@ -48,7 +49,12 @@ def census_of(file_name: str) -> Census:
     """
     stem = re.sub(r"(?i)(?:\.(?:csv|tsv|txt|log|gz|zip))+$", "", unquote(file_name))
     symmetry, before, after = _symmetry_in(stem)
-    rule = _rulestring_in(f"{before} {after}") or _rule_name_in(before, after, symmetry is not None)
+    rule = _rulestring_in(f"{before} {after}")
+    # Catagolue writes x before the name of a rule file, and such a name may have a rulestring in it.
+    filed = re.fullmatch(r"(textcensus-)?(x(?![spq][0-9]*[-_])[a-z0-9_-]+)[-_]", before)
+    if filed and (filed[1] or not rule):
+        return filed[2], symmetry
+    rule = rule or _rule_name_in(before, after, symmetry is not None)
     return rule, symmetry
 
 
@@ -57,7 +63,7 @@ def stated_in(heading: str) -> Census:
     rule, symmetry = (_labelled(label, heading) for label in ("rule", "symmetry"))
     for line in heading.split("\n"):
         # A log's other lines hold seeds and digests, which may look like anything.
-        if not line.startswith("@"):
+        if not line.lstrip().startswith(("@", "payosha256:")):
             found, before, after = _symmetry_in(line)
             spelt = _rulestring_in(f"{before} {after}")
             # In a title, a lone B2 or C4 is more likely a spreadsheet's cell.
@@ -71,7 +77,7 @@ def stated_in(heading: str) -> Census:
 
 def _labelled(label: str, heading: str) -> str | None:
     found = re.search(
-        rf'(?im)^(?:@{label}[ \t]+|[#" \t]*{label}"? *[:=,;\t][ \t,;"]*)([^\s";]*[^\s";,])',
+        rf'(?im)^(?:[ \t]*@{label}[ \t]+|[#" \t]*{label}"? *[:=,;\t][ \t,;"]*)([^\s";]*[^\s";,])',
         heading,
     )
     return found[1] if found else None

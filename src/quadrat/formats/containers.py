@@ -17,7 +17,7 @@ from quadrat import files
 from quadrat.errors import FormatError, LimitError, quoted
 from quadrat.formats.detect import NotAPattern, read_text
 from quadrat.formats.source import Carried, Reading, Source
-from quadrat.rules.lookup import SUFFIXES, Folder
+from quadrat.rules.lookup import SUFFIXES
 
 Skip = Callable[[str, str], None]
 
@@ -145,7 +145,6 @@ def _readings(texts: Iterator[tuple[str, Source, bool]]) -> Iterator[Reading]:
 
 def read_each(path: Path, source: Source, skip: Skip) -> Iterator[tuple[str, Source]]:
     """Each text in a file, whatever it holds. Members that can't be unpacked go to `skip`, with the reason."""
-    source = replace(source, shelves=(Folder(path.parent), *source.shelves))
     return (found[:2] for found in _texts(files.read_bytes(path), source, None, _Allowance(), 0, skip))
 
 

@@ -10,6 +10,7 @@ from quadrat import files
 from quadrat.errors import FormatError, quoted
 from quadrat.formats import (
     apgcode,
+    catforce,
     cellarray,
     life105,
     life106,
@@ -111,7 +112,7 @@ def _announced_reader(text: str) -> Reader | None:
     header = next(rle_header.find(text), None)
     if header and not cellarray.SIGNATURE.search(text, 0, header.end()) and not header[0].lstrip().startswith("//"):
         return rle.read
-    for module in (life106, life105, mcell, cellarray):
+    for module in (life106, life105, mcell, cellarray, catforce):
         if module.SIGNATURE.search(text):
             return module.read  # type: ignore[no-any-return]
     if is_markup:

@@ -13,11 +13,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from quadrat.errors import FormatError, quoted, warn
-from quadrat.formats import apgcode, rle_header
-from quadrat.formats.census_names import Census, census_of, stated_in
+from quadrat.formats import apgcode, haul_logs, rle_header
+from quadrat.formats.census_names import Census, stated_in
 from quadrat.formats.source import lines_of
-
-__all__ = ["COSTS", "Row", "census_in", "census_of", "census_text", "is_list", "rows"]
 
 COSTS = 10**17
 """With the symmetry `synthesis-costs`, Catagolue's numbers are costs from here up."""
@@ -28,8 +26,6 @@ _SEPARATORS = ",;\t|"
 _SPACE = " "
 
 _CODE = re.compile(rf"(?i:{apgcode.BARE_CODE})(?:/\S+)?|(?:{apgcode.OPAQUE.pattern})(?:/\S+)?")
-_LOG_TABLE = re.compile(r"(?m)^@CENSUS[ _]TABLE\b")
-_LOG_SECTION = re.compile(r"(?m)^@")
 _TOTAL = re.compile(r"(?i)(?:grand )?(?:totals?|sum):?")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _HEADINGS = {
@@ -94,8 +90,6 @@ def rows(text: str) -> Iterator[Row]:
     table = _table(text)
     if table is None:
         raise FormatError("this is no list of apgcodes")
-    if len(_LOG_TABLE.findall(text)) > 1:
-        raise FormatError("this holds several apgsearch logs; give each as a file of its own")
     sample = [cells for _, cells in islice(_records(text, table), _SAMPLE_ROWS) if _code_column(cells) is not None]
     columns = _named_columns(table.header, sample) if table.header else _inferred_columns(sample)
     is_empty = True
@@ -120,8 +114,8 @@ def census_text(counts: Iterable[tuple[str, int]]) -> Iterator[str]:
 
 def _table(text: str) -> _Table | None:
     """Find the first row with an apgcode, and the header above it if there is one."""
-    if log := _LOG_TABLE.search(text, 0, 10_000):
-        following = _LOG_SECTION.search(text, log.end())
+    if log := haul_logs.CENSUS_TABLE.search(text, 0, 10_000):
+        following = haul_logs.SECTION.search(text, log.end())
         end = following.start() if following else len(text)
         return _Table(text[: log.start()], log.end(), end, _SPACE, ["apgcode", "occurrences"])
     found = None

@@ -7,7 +7,7 @@ import re
 import tempfile
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -17,15 +17,15 @@ from typing import IO
 
 from quadrat import files
 from quadrat.errors import FormatError, QuadratError
-from quadrat.formats import census_names, lexicon, lists
+from quadrat.formats import census_names, haul_logs, lexicon, lists
 from quadrat.formats.containers import GZIP, read_each
 from quadrat.formats.detect import read_text
 from quadrat.formats.source import Reading, Source
 from quadrat.importing import tasks
 from quadrat.importing.tasks import Action, Limits, Outcome
 from quadrat.properties import Occurrence
-from quadrat.rules.lookup import SUFFIXES, RuleSpec, Shelf, given_rule
-from quadrat.store import objects
+from quadrat.rules.lookup import SUFFIXES, Folder, RuleSpec, Shelf, given_rule
+from quadrat.store import hauls, objects
 from quadrat.store.database import Connection, Database
 from quadrat.store.records import SIGNATURE, LineReader
 from quadrat.synthesis.steps import step_files
@@ -39,6 +39,8 @@ class File:
 
     path: Path
     name: str
+    downloaded_as: str | None = None
+    """The name that the web gave it, if it is a download."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Count:
 
     census: str
     """The name of the file."""
+    rule_digest: str
     code: str
     occurrence: Occurrence
 
@@ -71,8 +74,6 @@ class Options:
     source: str | None = None
     symmetry: str | None = None
     steps_only: bool = False
-    may_hurry: bool = False
-    """Whether the time limit was left to Quadrat, which shortens it for a large collection."""
     readings: Callable[[str], Iterable[Reading]] | None = None
     """Reads what is no plain file, such as `FILE#3` or a name."""
 
@@ -109,7 +110,7 @@ class Reader:
         """Roughly how much of the files has been made into tasks."""
         return min((self._done + self._share_of_file) / max(len(self._files), 1), 1.0)
 
-    def tasks(self) -> Iterator[Task]:
+    def tasks(self) -> Generator[Task]:
         for done, file in enumerate(self._files):
             self._done, self._share_of_file = done, 0.0
             yield from _skipping(file.name, self._of_file(file))
@@ -126,7 +127,7 @@ class Reader:
         elif head.startswith(b"SQLite format 3\0"):
             yield from self.merged(file)
         elif options.readings and not files.is_file(file.path) and not os.path.isdir(file.path):  # noqa: PTH112
-            yield from self._patterns(options.readings(str(file.path)), file.name, source)
+            yield from self._patterns(options.readings(file.name), file.name, source)
         else:
             yield from self._texts(file, source)
 
@@ -137,9 +138,11 @@ class Reader:
         def skip(place: str, reason: str | None) -> None:
             failures.append(Task(place, tasks.failure(reason or "")))
 
-        for text, within in read_each(file.path, Source(file.name, options.shelves, override), skip):
+        shelves = options.shelves if file.downloaded_as else (Folder(file.path.parent), *options.shelves)
+        for text, within in read_each(file.path, Source(file.name, shelves, override), skip):
             member = files.plain_text(within.name.removeprefix(file.name))
-            yield from _skipping(within.name, self._of_text(text, within, source + member, member or file.path.name))
+            file_name = re.split("[!/]", member or file.downloaded_as or file.path.name)[-1]
+            yield from _skipping(within.name, self._of_text(text, within, source + member, file_name))
             # How many members a zip has is not known, so the share creeps towards the end.
             self._share_of_file += (1 - self._share_of_file) / 2000
         yield from failures
@@ -155,7 +158,8 @@ class Reader:
         elif lexicon.is_lexicon(text):
             yield from self._lexicon(text, within)
         elif lists.is_list(text):
-            yield from self._rows(text, within, source, re.split("[!/]", file_name)[-1])
+            for part, at in within.parts(text, haul_logs.starts(text)):
+                yield from _skipping(within.name, self._rows(part, at, source, file_name))
         else:
             yield from self._patterns(read_text(text, within), within.name, source)
 
@@ -180,21 +184,32 @@ class Reader:
         rule_called = lru_cache(lambda name: within.rule(name or stated[0] or named[0]))
         if not any("/" in row.code for row in rows):
             rule_called("")
+        log = haul_logs.read(text)
         for done, row in enumerate(rows):
-            place, (code, _, rule_name) = f"{within.name}: line {row.line}", row.code.partition("/")
+            place = f"{within.name}: line {within.first_line - 1 + row.line}"
+            code, _, rule_name = row.code.partition("/")
             self._share_of_file = max(self._share_of_file, done / len(rows))
             try:
                 if row.fault:
                     raise FormatError(row.fault)
-                name = row.name and files.plain_text(row.name)
-                task = Task(place, partial(tasks.of_code, code, rule_called(rule_name), name, source, self._limits))
+                name, rule = row.name and files.plain_text(row.name), rule_called(rule_name)
+                task = Task(place, partial(tasks.of_code, code, rule, name, source, self._limits))
             except QuadratError as error:
                 yield Task(place, tasks.failure(str(error)))
                 continue
             if row.occurrences is not None:
                 symmetry = options.symmetry or row.symmetry or stated[1] or named[1] or "C1"
                 occurrence = Occurrence(source=options.source or "Catagolue", symmetry=symmetry, count=row.occurrences)
-                task = replace(task, count=Count(within.name, code, occurrence))
+                if log:
+                    occurrence = replace(
+                        occurrence,
+                        source=options.source or "apgsearch",
+                        soup="apgsearch",
+                        seed=files.plain_text(log.seed),
+                        soups=log.soups,
+                        samples=log.samples.get(code, ())[: hauls.MAX_SAMPLES],
+                    )
+                task = replace(task, count=Count(within.name, rule.digest, code, occurrence))
             yield task
 
     def _lexicon(self, text: str, within: Source) -> Iterator[Task]:
@@ -224,7 +239,7 @@ class Reader:
         except (OSError, EOFError, zlib.error):
             raise FormatError("the rest of it is damaged or cut short") from None
 
-    def merged(self, file: File) -> Iterator[Task]:
+    def merged(self, file: File) -> Generator[Task]:
         """Another catalog's entries. They are copied out first, so that no transaction stays open meanwhile."""
         with tempfile.TemporaryFile() as spool:
             with closing(Database(file.path, writing=False)) as other:
