@@ -6,7 +6,7 @@ import random
 import naive
 import naive_census
 import pytest
-from catalogs import empty_catalog, small_catalog
+from catalogs import empty_catalog, exported, small_catalog
 from families import FAMILIES
 from oracles import answer, cells_of, command, normalised
 
@@ -58,6 +58,26 @@ def test_a_search_by_name(catalog):
     with pytest.raises(QuadratError, match="did you mean Block"):
         catalog.query(parts="blok")
     assert catalog.count() - catalog.count(tallies=False) == len(catalog.query(name="zz_")) > 0
+
+
+def test_lifes_object_comes_first_of_those_with_a_name(catalog):
+    assert [entry.rule for entry in catalog.query(name="glider", limit=2)] == ["B3/S23", "ETPCA-0347"]
+
+
+def test_a_code_in_other_colours_finds_the_coloured_entry(catalog):
+    assert catalog.coded("xq4_0_153", "QuadLife").rule == "QuadLife"
+
+
+def test_a_source_with_just_the_name_wins_everywhere(catalog, tmp_path):
+    assert catalog.count_sources("Census") == ["starter census"]
+    own = catalog.census(1, seed="k_test", workers=1).census
+    assert catalog.count_sources("Census") == ["census"] and catalog.count(source="ter cens") > 100
+    assert [entry.apgcode for entry in catalog.query(source="Census", sort="-occurrences,population")] == list(own)
+    assert [entry.apgcode for entry in catalog.query(source=["census"], occurrences="2..")] == ["xp2_7"]
+    asked = "--where", "source=census", "--catalog", catalog.path
+    table = command("catalog", "query", *asked, "--sort", "-occurrences").stdout.splitlines()
+    assert [row.split()[-2] for row in table[1:]] == ["7", "1", "1"]
+    assert '"xp2_7","7"' in exported(catalog, format="census", source="census")
 
 
 def test_the_entries_come_lazily_and_the_catalog_may_change_meanwhile(catalog):

@@ -3,6 +3,7 @@ import io
 import json
 import subprocess
 import sys
+import warnings
 import zipfile
 from collections import Counter
 
@@ -213,6 +214,13 @@ def test_faulty_lines_of_an_export_are_skipped(catalog, tmp_path):
     (tmp_path / "bad.jsonl").write_text("\n".join([header, line, rule, *lines, "[" * 10**5, line[:-9], line]))
     report = catalog.import_files(tmp_path / "bad.jsonl")
     assert (report.added, report.known, len(report.skipped)) == (0, 1, 11)
+
+
+def test_an_export_is_never_other_than_its_suffix_says(catalog, tmp_path):
+    for name, message in [("all.html", "can't be a .html file"), ("all.DB.gz", "a .db file"), ("all.rle", "one rule")]:
+        with pytest.raises(QuadratError, match=message), warnings.catch_warnings(action="ignore"):
+            catalog.export(tmp_path / name)
+        assert not (tmp_path / name).exists()
 
 
 def test_the_commands(tmp_path):

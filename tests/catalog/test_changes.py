@@ -9,6 +9,8 @@ from oracles import answer, refusal, sql
 
 import quadrat
 from quadrat import QuadratError, load
+from quadrat.api.catalog import database_of
+from quadrat.store import edits
 
 
 def test_edits_and_deletions_outlast_a_later_starter_catalog(tmp_path, catalog, monkeypatch):
@@ -94,6 +96,18 @@ def test_a_census_that_went_on_from_an_import_keeps_its_whole_haul(tmp_path):
             catalog.census(21, seed="s", workers=1)
         second.undo(number)
         assert exported(second) == exported(first)
+
+
+def test_no_undo_brings_back_a_haul_that_was_forgotten(tmp_path):
+    with empty_catalog(tmp_path / "a.db") as catalog:
+        catalog.census(1, seed="k_test", workers=1)
+        (tmp_path / "a.rle").write_text("x = 3, y = 1\n3o!")
+        number = catalog.import_files(tmp_path / "a.rle", workers=1).id
+        (haul,) = catalog.find(load("blinker")).occurrences
+        database_of(catalog).write(edits.forget_haul, quadrat.load_rule("Life").digest, haul)
+        assert catalog.query(occurrences="1..") == []
+        catalog.undo(number)
+        assert [entry.occurrences for entry in catalog.query()] == [(), (), ()]
 
 
 def test_an_edit_outlasts_the_undoing_of_its_import(tmp_path, catalog):

@@ -1,9 +1,29 @@
 """Opening a catalog."""
 
+import gzip
 import sqlite3
+
+import pytest
+from oracles import DATA
 
 import quadrat
 from quadrat.api.catalog import database_of
+
+
+@pytest.mark.parametrize("kept", [None, "0004.db.gz"])
+def test_a_catalog_that_is_opened_read_only_answers_and_stays_as_it_is(tmp_path, kept):
+    path = tmp_path / "a.db"
+    if kept:
+        path.write_bytes(gzip.decompress((DATA / "catalogs" / kept).read_bytes()))
+    else:
+        quadrat.open_catalog(path, read_only=True).close()
+    before = path.read_bytes()
+    with quadrat.open_catalog(path, read_only=True) as catalog:
+        assert (catalog.path, catalog.file == path) == (path, kept is None)
+        assert "Gosper glider gun" in [each.name for each in catalog.query(contains=quadrat.load("block"), kind="gun")]
+        with pytest.raises(quadrat.CatalogError, match="read-only"):
+            catalog.add(quadrat.load("block"))
+    assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
 
 
 def test_opening_reads_no_row_for_each_object(tmp_path, monkeypatch):

@@ -3,11 +3,14 @@
 import multiprocessing
 import os
 import random
+import sqlite3
 import subprocess
 import sys
 import threading
 import warnings
+from contextlib import closing
 from pathlib import PureWindowsPath
+from types import SimpleNamespace
 
 import pytest
 from catalogs import block_pair, block_pairs, empty_catalog, exported, is_locked
@@ -16,6 +19,7 @@ from oracles import command, sql
 
 import quadrat
 from quadrat import QuadratError, load
+from quadrat.api.catalog import database_of
 from quadrat.store.connections import uri_of
 
 
@@ -162,6 +166,58 @@ def test_check_names_an_unreadable_entry_and_goes_on(tmp_path):
     data[data.index(b"CREATE TABLE objects") + 3] = 0xC5
     path.write_bytes(data)
     assert "the database is damaged" in command("catalog", "check", "--catalog", path).stderr
+
+
+def test_an_error_that_is_no_damage_is_not_called_so(catalog):
+    with pytest.raises(quadrat.CatalogError, match="could not do what was asked: no such function") as refused:
+        database_of(catalog).read(lambda connection: connection.exec_driver_sql("SELECT from_the_future()"))
+    assert "damaged" not in str(refused.value)
+
+
+def test_an_sqlite_that_is_too_old_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 26, 0))
+    with pytest.raises(quadrat.CatalogError, match=r"needs SQLite 3\.30 or later"):
+        quadrat.open_catalog(tmp_path / "a.db")
+    assert list(tmp_path.iterdir()) == []
+
+
+def _mount(monkeypatch, folder, kind):
+    mounts = [("/", "ext4"), (str(folder), kind), (f"{folder}-other", "nfs")]
+    partitions = [SimpleNamespace(mountpoint=place, fstype=fstype, opts="rw") for place, fstype in mounts]
+    monkeypatch.setattr("psutil.disk_partitions", lambda all: partitions)
+
+
+@pytest.mark.parametrize(("kind", "journal"), [("nfs4", "delete"), ("fuse.sshfs", "delete"), ("xfs", "wal")])
+def test_a_catalog_on_a_network_has_no_write_ahead_log(tmp_path, monkeypatch, kind, journal):
+    empty_catalog(tmp_path / "moved.db").close()
+    _mount(monkeypatch, tmp_path, kind)
+    for name in ("moved.db", "new.db"):
+        with empty_catalog(tmp_path / name) as catalog:
+            assert catalog.census(1, seed="k_test", workers=1).census["xp2_7"] == 7
+        assert sql(tmp_path / name, "PRAGMA journal_mode") == [(journal,)]
+    # The machine that serves the file sees a local disk.
+    _mount(monkeypatch, tmp_path, "ext4")
+    empty_catalog(tmp_path / "new.db").close()
+    assert sql(tmp_path / "new.db", "PRAGMA journal_mode") == [(journal,)]
+
+
+def test_on_a_network_a_commit_waits_for_a_reader(tmp_path, monkeypatch):
+    _mount(monkeypatch, tmp_path, "nfs")
+    with empty_catalog(tmp_path / "a.db") as catalog, closing(sqlite3.connect(catalog.path)) as reader:
+        reader.executescript("BEGIN; SELECT count(*) FROM objects")
+        monkeypatch.setattr("quadrat.store.database.time.sleep", lambda _: reader.rollback())
+        assert catalog.add(load("block")).id == 1 and not reader.in_transaction
+
+
+def test_a_job_is_held_by_one_at_a_time_and_leaves_no_lock(tmp_path):
+    with empty_catalog(tmp_path / "a[1].db") as catalog:
+        (tmp_path / ".a[1].db.0123456789abcdef.lock").touch()
+        with database_of(catalog).claim("job", "taken"), database_of(catalog).claim("other", "taken"):
+            with pytest.raises(QuadratError, match="taken"), database_of(catalog).claim("job", "taken"):
+                pass
+            assert len(list(tmp_path.glob("*.lock"))) == 2
+        catalog.census(1, seed="s", workers=1)
+    assert [path.name for path in tmp_path.iterdir()] == ["a[1].db"]
 
 
 def test_a_windows_network_path_has_no_host_in_its_uri():

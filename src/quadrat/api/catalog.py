@@ -24,7 +24,7 @@ from quadrat.catalog.lookup import Stored
 from quadrat.counts import whole
 from quadrat.errors import CatalogError, QuadratError
 from quadrat.properties import DEFAULT_MAX_GENERATION, IMPORT_MAX_GENERATION, Entry
-from quadrat.store import edits, imports, objects, queries
+from quadrat.store import edits, imports, objects, queries, sources
 from quadrat.store.database import Database
 from quadrat.store.imports import Import, ImportReport
 from quadrat.store.records import Record, StoredRule
@@ -37,9 +37,26 @@ if TYPE_CHECKING:
     from quadrat.runs.saved_runs import Runs
 
 
-def open_catalog(path: PathLike | None = None) -> Catalog:
-    """Open a catalog, creating or upgrading it as need be. By default it is QUADRAT_CATALOG, or the user's own."""
-    return Catalog(open_database(path))
+def open_catalog(path: PathLike | None = None, *, read_only: bool = False) -> Catalog:
+    """Open a catalog. One that doesn't exist yet is created, with the starter catalog in it.
+
+    Args:
+        path: Its file. By default that is QUADRAT_CATALOG, or else `catalog.db` in the user's data folder.
+        read_only: Never change the file. A catalog in an older format is otherwise upgraded; with this, a temporary
+            copy is upgraded and read. Every query works, and a method that would store something is refused.
+
+    Returns:
+        The catalog. Close it, or use it in a `with` block.
+
+    Raises:
+        CatalogError: The file can't be opened, is damaged, or is from another program or a newer Quadrat.
+
+    Example:
+        >>> with quadrat.open_catalog("life.db") as catalog:
+        ...     catalog.named("pulsar").period
+        3
+    """
+    return Catalog(open_database(path, read_only))
 
 
 def database_of(catalog: Catalog) -> Database:
@@ -67,6 +84,11 @@ class Catalog(CatalogSearches, CatalogSyntheses):
     def path(self) -> Path:
         """Its file."""
         return self._database.path
+
+    @property
+    def file(self) -> Path:
+        """The file that is really read: `path`, or else the upgraded copy of it, which lasts until `close`."""
+        return self._database.file
 
     @property
     def runs(self) -> Runs:
@@ -107,6 +129,20 @@ class Catalog(CatalogSearches, CatalogSyntheses):
     def count(self, **filters: Any) -> int:
         """How many entries `query` would give with no limit."""
         return self._database.read(queries.count, resolved(self._database, filters))
+
+    def count_sources(self, source: str | Iterable[str] | None = None) -> list[str]:
+        """Return the names of the sources that have counted objects in soups.
+
+        Args:
+            source: Keep only the sources that this filter of `query` means: the one with just this name, in any letter
+                case, or if there is none, those whose names hold it.
+
+        Example:
+            >>> with quadrat.open_catalog("life.db") as catalog:
+            ...     catalog.count_sources("starter")
+            ['starter census']
+        """
+        return self._database.read(sources.counting, source)
 
     def stats(self) -> Statistics:
         """The numbers of `objects` and of those `named`, then by kind in `rules`, and by origin in `sources`."""
@@ -262,10 +298,10 @@ class Catalog(CatalogSearches, CatalogSyntheses):
         if not isinstance(path, str | os.PathLike):
             if not hasattr(path, "write"):
                 raise CatalogError(f"a file is given as a path or a binary stream, not as {path!r:.60}")
-            return exports.write(self._database, path, exports.format_of(format, "", False), *asked)
+            return exports.write(self._database, path, exports.format_of(format, ""), *asked)
         if (file := as_path(path)).resolve() == self.path.resolve():
             raise CatalogError(f"{file}: this is the catalog itself")
-        chosen = exports.format_of(format, file.name, bool(asked[0]))
+        chosen = exports.format_of(format, file.name)
         with files.replacing_zipped(file) as stream:
             return exports.write(self._database, stream, chosen, *asked)
 

@@ -1,7 +1,7 @@
 """Opening a catalog's database, with the starter catalog in it."""
 
 import logging
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from quadrat import files
 from quadrat.api.pricing import update_costs
@@ -10,21 +10,32 @@ from quadrat.catalog.location import PathLike, catalog_path, default_path
 from quadrat.store.database import Database
 
 
-def open_database(path: PathLike | None = None) -> Database:
+def open_database(path: PathLike | None = None, read_only: bool = False) -> Database:
+    """Open a catalog's file, creating it if it is missing. Unless it is `read_only`, bring it up to date too."""
     path = catalog_path(path)
     if path == default_path():
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
     is_new = not files.is_file(path)
-    database = Database(path)
+    if is_new and read_only:
+        open_database(path).close()
+        return open_database(path, read_only)
+    database = Database(path, writing=not read_only)
     if is_new:
         logging.getLogger("quadrat.catalog").info("Created a new catalog, %s", path)
     try:
         if database.writable:
-            if starter.install(database):
-                update_costs(database)
-            particle_counts.update(database)
+            _bring_up_to_date(database)
+        elif database.file != path.absolute():
+            with closing(Database(database.file)) as copy:
+                _bring_up_to_date(copy)
     except BaseException:
         database.close()
         raise
     return database
+
+
+def _bring_up_to_date(database: Database) -> None:
+    if starter.install(database):
+        update_costs(database)
+    particle_counts.update(database)

@@ -1,23 +1,35 @@
 """Writing out entries: whole as lines of JSON, as Catagolue's text census, or as one labelled sheet."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PurePath
 from typing import IO, Any
 
 from quadrat.errors import QuadratError, quoted, warn
-from quadrat.store import objects, queries
+from quadrat.store import objects, queries, sources
 from quadrat.store.database import Connection, Database
 from quadrat.store.records import Record, to_lines
 
 FORMATS = ("jsonl", "census", "sheet")
 MAX_ON_SHEET = 20_000
 _SUFFIXES = {"csv": "census", "rle": "sheet"}
+# A file with one of these suffixes would be taken for something that it isn't.
+_OTHER_SUFFIXES = (
+    *("html", "htm", "xml", "pdf", "md", "yaml", "tsv", "xls", "xlsx", "ods", "parquet", "feather", "arrow", "pickle"),
+    *("db", "sqlite", "sqlite3", "sql", "zip", "tar", "tgz", "bz2", "xz", "zst", "7z"),
+    *("mc", "mcl", "cells", "lif", "life", "sjk", "png", "gif", "svg", "jpg"),
+)
 
 
-def format_of(name: str | None, file_name: str, has_filters: bool) -> str:
-    """A whole catalog is lines of JSON whatever its file is called. Otherwise .csv is a census, and .rle a sheet."""
+def format_of(name: str | None, file_name: str) -> str:
+    """Return the format that is named, or else the one that the file's suffix stands for. By default it is jsonl."""
     if name is None:
-        suffix = file_name.lower().removesuffix(".gz").rpartition(".")[2]
-        return _SUFFIXES.get(suffix, "jsonl") if has_filters else "jsonl"
+        suffix = PurePath(file_name.lower().removesuffix(".gz")).suffix[1:]
+        if suffix in _OTHER_SUFFIXES:
+            raise QuadratError(
+                f"{file_name}: an export can't be a .{suffix} file; the formats are {', '.join(FORMATS)}",
+                option="format",
+            )
+        return _SUFFIXES.get(suffix, "jsonl")
     spelt = {"json": "jsonl", "catagolue": "census", **_SUFFIXES}.get(name.lower(), name.lower())
     if spelt not in FORMATS:
         raise QuadratError(f"there is no format {quoted(name)} to export; there are {', '.join(FORMATS)}")
@@ -55,7 +67,8 @@ def write(
     if format_name == "census":
         from quadrat.formats.lists import census_text
 
-        counts = database.read(lambda connection: _counts(records(connection), filters.get("source"), symmetry))
+        counters = database.read(sources.counting, filters.get("source"))
+        counts = database.read(lambda connection: _counts(records(connection), counters, symmetry))
         stream.writelines(line.encode() for line in census_text(counts))
         return len(counts)
     drawn = database.read(lambda connection: _with_cells(records(connection)))
@@ -63,17 +76,15 @@ def write(
     return len(drawn)
 
 
-def _counts(records: Iterable[Record], source: Any, symmetry: str | None) -> list[tuple[str, int]]:
+def _counts(records: Iterable[Record], counters: list[str], symmetry: str | None) -> list[tuple[str, int]]:
     """Counts of different rules, sources or symmetries are never added, so there must be one of each."""
     by_haul: dict[tuple[str, str, str], dict[str, int]] = {}
     for record in records:
         for each in record.entry.occurrences:
-            is_wanted = str(source or "").casefold() in each.source.casefold()
+            is_wanted = each.source in counters
             if record.entry.apgcode and is_wanted and (symmetry or each.symmetry).lower() == each.symmetry.lower():
                 counts = by_haul.setdefault((record.rule.name, each.source, each.symmetry), {})
                 counts[record.entry.apgcode] = counts.get(record.entry.apgcode, 0) + each.count
-    # The source "census" is also a part of "starter census".
-    by_haul = {haul: c for haul, c in by_haul.items() if haul[1].casefold() == str(source).casefold()} or by_haul
     if not by_haul:
         raise QuadratError("none of these entries has been counted in a census")
     if len(by_haul) > 1:

@@ -10,7 +10,7 @@ from quadrat.catalog.lookup import Lookup
 from quadrat.errors import FormatError
 from quadrat.hashlife.pattern import Pattern
 from quadrat.properties import Entry, Identity, key_of
-from quadrat.rules.rule import Rule, automaton_of, built_in
+from quadrat.rules.rule import Rule, automaton_of
 from quadrat.store import rule_ranges
 from quadrat.store.records import Record
 
@@ -43,6 +43,9 @@ def recognised(pattern: Pattern, analysis: Analysis, lookup: Lookup) -> Identity
 def coded(code: str, rule: Rule, lookup: Lookup) -> Entry | None:
     """The entry of an apgcode in a rule, or else that of the same object in another rule, or of its plain shape."""
     own = lookup.matching(rule.digest, key=key_of(code))
+    # An entry is keyed on the least of its codes over the exchanges of colour, which need not be this one.
+    if not own and automaton_of(rule).recolourings and (found := _identified(code, rule, lookup)):
+        own = [found]
     if own and own[0].entry.name:
         return own[0].entry
     for other in lookup.coded(code):
@@ -51,11 +54,19 @@ def coded(code: str, rule: Rule, lookup: Lookup) -> Entry | None:
             return replace(own[0].entry, name=other.entry.name) if own else other.entry
     if own:
         return own[0].entry
-    if (uncoloured := automaton_of(rule).uncoloured) is None:
+    if automaton_of(rule).uncoloured is None:
         return None
+    shape = _identified(code, rule, lookup, plain=True)
+    return shape.entry if shape else None
+
+
+def _identified(code: str, rule: Rule, lookup: Lookup, plain: bool = False) -> Record | None:
+    """Return the record of the object that an apgcode stands for, or of its `plain` shape."""
     try:
-        cells = arrays.plain(arrays.of_apgcode(code, rule))
+        cells = arrays.of_apgcode(code, rule)
     except FormatError:
         return None
-    shape = entries.find(Analysis(cells, Observer(built_in(uncoloured))), lookup.matching)
-    return shape.entry if shape else None
+    analysis = Analysis(arrays.normalised(cells), Observer(rule))
+    if plain and analysis.plain:
+        analysis = analysis.plain
+    return entries.find(analysis, lookup.matching)

@@ -65,7 +65,8 @@ def query(
         if as_json or format_ == Format.JSON:
             output.print_json_list(shown)
         elif format_ == Format.TABLE:
-            _print_table(shown, [*asked, *map(filters.spelt, re.split("[, ]+", sort or ""))], asked.get("source"))
+            columns = [*asked, *map(filters.spelt, re.split("[, ]+", sort or ""))]
+            _print_table(shown, columns, catalog.count_sources(asked.get("source")))
         elif format_ == Format.CSV:
             _print_csv(shown)
         else:
@@ -74,10 +75,10 @@ def query(
             print(f"These are the first {limit:,}; --limit 0 lists all.", file=sys.stderr)
 
 
-def _print_table(entries: Iterable[Entry], asked: list[str], source: str | None) -> None:
+def _print_table(entries: Iterable[Entry], asked: list[str], counters: list[str]) -> None:
     def value(entry: Entry, column: str) -> Any:
         if column == "occurrences":
-            return frequency([each for each in entry.occurrences if (source or "").lower() in each.source.lower()])
+            return frequency(each for each in entry.occurrences if each.source in counters)
         found = getattr(entry, column)
         return output.shortened(str(found), 40) if isinstance(found, str) or (column == "year" and found) else found
 

@@ -1,6 +1,7 @@
 """Opening, creating and upgrading the file, and its transactions.
 
-WAL lets readers work beside the one writer. A reader that turned writer could fail at once, whatever the timeout, so
+A write-ahead log lets readers work beside the one writer. On a network file system a rollback journal is used instead,
+and there a commit waits for the readers. A reader that turned writer could fail at once, whatever the timeout, so
 whatever writes takes the lock first, with BEGIN IMMEDIATE.
 
 A transaction is a function that is given the connection. A `with` block would not do: Ctrl-C can arrive as Python
@@ -11,18 +12,17 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-import xxhash
 from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from quadrat.errors import CatalogError, QuadratError, warn
-from quadrat.store import connections, schema
+from quadrat.errors import CatalogError, warn
+from quadrat.store import connections, file_systems, schema
 from quadrat.store.connections import Driver
 from quadrat.store.schema import Damage
 
@@ -34,9 +34,12 @@ Work = Callable[Concatenate[Connection, Arguments], Result]
 
 APPLICATION_ID = int.from_bytes(b"Qdrt")
 MAX_WAIT_SECONDS = 600
+LEAST_SQLITE = (3, 30)
+"""This is the first version that can sort with NULLS LAST."""
 # Up to this size, the whole file is checked before the first write, so that damage isn't written over.
 _CHECKED_SIZE = 64 << 20
 _READ_ATTEMPTS = 20
+_JOURNAL_WAIT_SECONDS = 5
 _WRITABLE, _READ_ONLY, _UNCHANGING = "mode=rwc", "mode=ro", "immutable=1"
 _ADVICE = "restore it from a copy, or save what is left with sqlite3's .recover"
 _CAUSES = {
@@ -47,6 +50,8 @@ _CAUSES = {
     "SQLITE_READONLY": "the database or its folder is read-only",
     "SQLITE_CANTOPEN": "the database can't be opened; check its folder and permissions",
     "SQLITE_BUSY": "another process is keeping the database locked",
+    "SQLITE_PROTOCOL": "its file system does not lock files as SQLite needs; keep the catalog on a local disk",
+    "SQLITE_TOOBIG": "a value is too large for SQLite to store",
 }
 
 
@@ -57,7 +62,12 @@ class Changed(CatalogError):
 class Database:
     def __init__(self, path: Path, *, writing: bool = True) -> None:
         """Without `writing` the file must exist, and is left as it is."""
-        self.path, self._file = path, path.absolute()
+        if sqlite3.sqlite_version_info < LEAST_SQLITE:
+            least = ".".join(map(str, LEAST_SQLITE))
+            raise CatalogError(f"a catalog needs SQLite {least} or later, and this Python has {sqlite3.sqlite_version}")
+        self.path = path
+        self.file = path.absolute()
+        """The file that is read. It is a temporary copy if the catalog is in an older format and can't be upgraded."""
         if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
             raise CatalogError(f"{path}: this is a folder, not a catalog")
         exists = os.path.exists(path)  # noqa: PTH110
@@ -66,6 +76,7 @@ class Database:
         self._may_lock = not exists or (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
         self.writable = writing and self._may_lock
         self._checked = False
+        self._is_on_network = self.writable and file_systems.is_on_network(path)
         self._idle: list[tuple[Connection, Driver]] = []
         self._scratch: TemporaryDirectory[str] | None = None
         self._mode = _WRITABLE
@@ -139,30 +150,13 @@ class Database:
 
         self._run(vacuum)
 
-    @contextmanager
-    def claim(self, name: str, refusal: str) -> Iterator[None]:
-        """Hold a name against other processes and threads. The system lets go of it if this one dies.
+    def claim(self, name: str, refusal: str) -> AbstractContextManager[None]:
+        """Hold a job's name against other processes and threads, or raise `refusal` if one of them holds it."""
+        # Importing filelock would slow every query down.
+        from quadrat.store import locks
 
-        An empty SQLite file gives such a lock on every platform.
-        """
         self._check_writable()
-        folder = Path(f"{os.path.realpath(self.path)}-locks")
-        try:
-            folder.mkdir(exist_ok=True)
-            lock = connections.connect(folder / xxhash.xxh3_64_hexdigest(name.encode()), _WRITABLE, timeout=0.5)
-        except (OSError, sqlite3.Error):
-            raise CatalogError(f"{self.path}: no lock can be made beside it; is the disk full or read-only?") from None
-        try:
-            try:
-                with connections.turn():
-                    lock.execute("PRAGMA journal_mode = OFF")
-                    lock.execute("BEGIN EXCLUSIVE")
-            except sqlite3.Error:
-                raise QuadratError(refusal) from None
-            yield
-        finally:
-            with connections.turn():
-                lock.end()
+        return locks.claim(self.path, name, refusal)
 
     def faults(self) -> list[str]:
         """What SQLite finds wrong with the file."""
@@ -184,7 +178,7 @@ class Database:
             with connections.turn():
                 return self._committed(work)
         except DBAPIError as error:
-            cause = _CAUSES.get(_code(error), f"the database is damaged, or was altered by hand ({error.orig})")
+            cause = _cause(error)
         except Damage as damage:
             cause = f"the database is damaged: {damage}; {_ADVICE}"
         except UnicodeDecodeError:
@@ -197,6 +191,8 @@ class Database:
         try:
             result = work(connection)
             driver.close_cursors()
+            if driver.in_transaction:
+                _patiently(connection, "COMMIT")
             connection.commit()
         except BaseException:
             # The rollback is one call into C, so no interrupt can come between here and the lock's release.
@@ -228,11 +224,14 @@ class Database:
         raise Changed(f"{self.path}: it was changed while it was being read; try again")
 
     def _stamp(self) -> tuple[int, int, bool]:
-        status = self._file.stat()
-        return status.st_mtime_ns, status.st_size, self._has_log()
+        status = self.file.stat()
+        return status.st_mtime_ns, status.st_size, self._is_in_use()
 
-    def _has_log(self) -> bool:
-        return os.path.exists(f"{os.path.realpath(self._file)}-wal")  # noqa: PTH110
+    def _is_in_use(self) -> bool:
+        return self._has_beside("-wal") or self._has_beside("-journal")
+
+    def _has_beside(self, suffix: str) -> bool:
+        return os.path.exists(os.path.realpath(self.file) + suffix)  # noqa: PTH110
 
     def _take(self) -> tuple[Connection, Driver]:
         with suppress(IndexError):
@@ -247,9 +246,12 @@ class Database:
     def _connect(self) -> Driver:
         mode = self._mode
         if not self._may_lock:
-            mode = _READ_ONLY if self._has_log() else _UNCHANGING
-        driver = connections.connect(self._file, mode, timeout=0.2)
+            mode = _READ_ONLY if self._is_in_use() else _UNCHANGING
+        driver = connections.connect(self.file, mode, timeout=0.2)
         driver.execute("PRAGMA foreign_keys = ON")
+        if self._is_on_network:
+            # A writer that spilt its cache into the file would shut out all readers, its own among them.
+            driver.execute("PRAGMA cache_spill = OFF")
         driver.create_function("casefold", 1, lambda text: text and str(text).casefold(), deterministic=True)
         return driver
 
@@ -260,7 +262,7 @@ class Database:
 
     def _open(self, writing: bool) -> None:
         # The last connection to close folds a log into the file, unless it is read-only. The file may not be ours.
-        if self._has_log():
+        if self._has_beside("-wal"):
             self._mode = _READ_ONLY
         revision = self.read(self._revision)
         if self.writable and self._mode == _READ_ONLY:
@@ -270,6 +272,8 @@ class Database:
             raise CatalogError(f"{self.path}: this is not a Quadrat catalog: it is empty")
         if not writing:
             self._check_once()
+        if self._is_on_network:
+            self._run(self._leave_write_ahead_log)
         if revision == schema.REVISION:
             return
         if not self.writable:
@@ -277,15 +281,28 @@ class Database:
             if writing:
                 warn(f"{self.path} is read-only and in an older format, so a copy of it is read")
         self._check_once()
-        self._run(self._upgrade)
+        self._run(lambda connection: self._upgrade(connection, is_new=revision is None))
         self._end_idle()
+
+    def _leave_write_ahead_log(self, connection: Connection) -> None:
+        # SQLite can change the journal only through the one connection that has the file open.
+        self._end_idle()
+        try:
+            _patiently(connection, "PRAGMA journal_mode = DELETE", _JOURNAL_WAIT_SECONDS)
+        except DBAPIError as error:
+            if _code(error) != "SQLITE_BUSY":
+                raise
+            raise CatalogError(
+                f"{self.path}: it is on a network file system, and another process has it open in a way that is "
+                "unsafe there; close that process, and try again"
+            ) from None
 
     def _turn_to_copy(self) -> None:
         self._scratch = TemporaryDirectory()
         copy = Path(self._scratch.name, "copy.db")
         self._run(lambda connection: connection.exec_driver_sql("VACUUM INTO ?", (str(copy),)))
         self._end_idle()
-        self._file, self._may_lock, self._mode = copy, True, _WRITABLE
+        self.file, self._may_lock, self._mode = copy, True, _WRITABLE
 
     def _revision(self, connection: Connection) -> str | None:
         """None for a database with nothing in it."""
@@ -302,12 +319,16 @@ class Database:
             )
         return revision
 
-    def _upgrade(self, connection: Connection) -> None:
+    def _upgrade(self, connection: Connection, is_new: bool) -> None:
         from alembic import command
 
         # None of these can be set in a transaction. With foreign keys on, remaking a table deletes its children.
-        for pragma in ("auto_vacuum = INCREMENTAL", "journal_mode = WAL", "foreign_keys = OFF"):
-            _patiently(connection, f"PRAGMA {pragma}")
+        _patiently(connection, "PRAGMA foreign_keys = OFF")
+        if is_new:
+            _patiently(connection, "PRAGMA auto_vacuum = INCREMENTAL")
+        # A file that has a journal keeps it, since it may be this machine that serves the file to others.
+        if is_new and not self._is_on_network:
+            _patiently(connection, "PRAGMA journal_mode = WAL")
         _patiently(connection, "BEGIN IMMEDIATE")
         # Another process may have got here first.
         if self._revision(connection) != schema.REVISION:
@@ -324,7 +345,7 @@ class Database:
     def _check_once(self) -> None:
         if self._checked:
             return
-        if self._file.stat().st_size <= _CHECKED_SIZE and self.read(_value, "PRAGMA quick_check(1)") != "ok":
+        if self.file.stat().st_size <= _CHECKED_SIZE and self.read(_value, "PRAGMA quick_check(1)") != "ok":
             raise CatalogError(f"{self.path}: {_CAUSES['SQLITE_CORRUPT']}")
         self._checked = True
 
@@ -359,9 +380,16 @@ def _code(error: DBAPIError) -> str:
     return "_".join(getattr(error.orig, "sqlite_errorname", "").split("_")[:2])
 
 
-def _patiently(connection: Connection, sql: str) -> Any:
+def _cause(error: DBAPIError) -> str:
+    """Return what to tell the user of an error. Only what SQLite itself takes for damage is called so."""
+    if str(error.orig).startswith("Could not decode to UTF-8"):
+        return _CAUSES["SQLITE_CORRUPT"]
+    return _CAUSES.get(_code(error), f"SQLite {sqlite3.sqlite_version} could not do what was asked: {error.orig}")
+
+
+def _patiently(connection: Connection, sql: str, seconds: float = MAX_WAIT_SECONDS) -> Any:
     """SQLite's own wait for a lock is deaf to Ctrl-C, so it is kept short and repeated."""
-    deadline = time.monotonic() + MAX_WAIT_SECONDS
+    deadline = time.monotonic() + seconds
     while True:
         try:
             return _value(connection, sql)

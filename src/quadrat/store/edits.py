@@ -7,8 +7,8 @@ from sqlalchemy import Connection, delete, select
 from sqlalchemy.dialects.sqlite import insert
 
 from quadrat.errors import QuadratError
-from quadrat.properties import Entry
-from quadrat.store import objects, schema, source_records, steps, writer
+from quadrat.properties import Entry, Occurrence
+from quadrat.store import hauls, objects, schema, source_records, steps, writer
 from quadrat.store.records import Record
 from quadrat.store.schema import overrides
 
@@ -17,13 +17,8 @@ def edit(connection: Connection, number: int, changed: Callable[[Entry], Entry])
     """Change an entry and every account of it, so that no undo brings the old words back."""
     (record,) = _whole(connection, [number])
     place = _place(connection, record)
-    said = source_records.of_place(connection, place, record.rule)
-    if not said:
-        source_records.begin(connection, source_records.rows_at(connection, schema.objects, [place]))
-        said = source_records.of_place(connection, place, record.rule)
-    for account in said:
-        if account.record:
-            source_records.reword(connection, account.id, replace(account.record, entry=changed(account.record.entry)))
+    source_records.begin(connection, [place])
+    source_records.change(connection, place, record.rule, changed)
     # The edit is the user's own account, which outlasts every import.
     source_records.append(connection, place, None, Record(record.rule, record.key, changed(record.bare().entry)))
     writer.rewrite(connection, place[0], replace(record, entry=changed(record.entry)))
@@ -42,14 +37,24 @@ def remove(connection: Connection, numbers: Sequence[int]) -> None:
         steps.forget_costs(connection)
 
 
+def forget_haul(connection: Connection, digest: str, haul: Occurrence) -> None:
+    """Remove a haul and its counts, so that they can be counted again. No undo brings them back, and entries stay."""
+
+    def without_it(entry: Entry) -> Entry:
+        others = (each for each in entry.occurrences if hauls.identity(each) != hauls.identity(haul))
+        return replace(entry, occurrences=tuple(others))
+
+    for record in objects.numbered(connection, hauls.remove(connection, digest, haul)):
+        source_records.change(connection, _place(connection, record), record.rule, without_it)
+
+
 def supersede(connection: Connection, key: str, finished: Record, import_id: int | None) -> Record:
     """Remove the entry of unknown kind that has this key, if there is one. The finished record takes over its words."""
     if key == finished.key:
         return finished
     for unfinished in objects.matching(connection, finished.rule.digest, key=key, kind="unknown"):
         place = _place(connection, unfinished)
-        if not source_records.rows_at(connection, schema.accounts, [place]):
-            source_records.begin(connection, source_records.rows_at(connection, schema.objects, [place]))
+        source_records.begin(connection, [place])
         source_records.append(connection, place, import_id, None)
         connection.execute(delete(schema.objects).filter_by(id=unfinished.entry.id))
         return replace(source_records.merged([unfinished, finished]) or finished, key=finished.key)

@@ -4,15 +4,25 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, exists, select, update
+from sqlalchemy import Connection, Select, bindparam, delete, exists, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from quadrat.properties import Occurrence, frequency
 from quadrat.store.schema import hauls, objects, occurrences, rule_with
 
 MAX_SAMPLES = 10
+_PAGE = 500
 NAMES = ("source", "soup", "symmetry", "seed")
 """What tells one haul of a rule from another."""
+
+
+def identity(haul: Occurrence) -> tuple[str, ...]:
+    """Return the values of an occurrence's `NAMES`."""
+    return tuple(getattr(haul, name) for name in NAMES)
+
+
+def _chosen(digest: str, haul: Occurrence) -> Select[Any]:
+    return select(hauls.c.id).filter_by(rule_id=rule_with(digest), **dict(zip(NAMES, identity(haul), strict=True)))
 
 
 def haul_id(connection: Connection, rule: int, haul: Occurrence) -> int:
@@ -32,7 +42,7 @@ def put(connection: Connection, counted: Sequence[tuple[int, int, Occurrence]]) 
     known: dict[tuple[Any, ...], int] = {}
     rows = []
     for number, rule, occurrence in counted:
-        key = rule, occurrence.soups, *(getattr(occurrence, name) for name in NAMES)
+        key = rule, occurrence.soups, *identity(occurrence)
         if key not in known:
             known[key] = haul_id(connection, rule, occurrence)
         samples = occurrence.samples[:MAX_SAMPLES]
@@ -41,9 +51,23 @@ def put(connection: Connection, counted: Sequence[tuple[int, int, Occurrence]]) 
     new = {name: adding.excluded[name] for name in ("count", "samples")}
     greater = new["count"] > occurrences.c["count"]
     connection.execute(adding.on_conflict_do_update(["object_id", "haul_id"], set_=new, where=greater), rows)
-    stored = of_objects(connection, {number for number, _, _ in counted})
-    raising = update(objects).where(objects.c.id == bindparam("number")).values(frequency=bindparam("total"))
-    connection.execute(raising, [{"number": number, "total": frequency(found)} for number, found in stored.items()])
+    _update_frequencies(connection, {number for number, _, _ in counted})
+
+
+def remove(connection: Connection, digest: str, haul: Occurrence) -> list[int]:
+    """Delete a haul with its counts, and return the ids of the entries that it had counted."""
+    number = connection.scalar(_chosen(digest, haul))
+    counted = list(connection.scalars(select(occurrences.c.object_id).filter_by(haul_id=number)))
+    connection.execute(delete(hauls).filter_by(id=number))
+    for start in range(0, len(counted), _PAGE):
+        _update_frequencies(connection, set(counted[start : start + _PAGE]))
+    return counted
+
+
+def _update_frequencies(connection: Connection, numbers: set[int]) -> None:
+    stored = of_objects(connection, numbers)
+    setting = update(objects).where(objects.c.id == bindparam("number")).values(frequency=bindparam("total"))
+    connection.execute(setting, [{"number": number, "total": frequency(stored[number])} for number in numbers])
 
 
 def of_objects(connection: Connection, numbers: set[int]) -> dict[int, list[Occurrence]]:
@@ -63,8 +87,7 @@ def seeds(connection: Connection, digest: str, source: str, symmetry: str) -> di
 
 def counts(connection: Connection, digest: str, haul: Occurrence) -> list[tuple[str, int, list[int]]]:
     """Each apgcode in a haul, with its count and samples."""
-    key = {name: getattr(haul, name) for name in NAMES}
-    number = select(hauls.c.id).filter_by(rule_id=rule_with(digest), **key).scalar_subquery()
+    number = _chosen(digest, haul).scalar_subquery()
     chosen = select(objects.c.apgcode, occurrences.c["count"], occurrences.c.samples).join(occurrences)
     return [(row[0], row[1], row[2]) for row in connection.execute(chosen.where(occurrences.c.haul_id == number))]
 

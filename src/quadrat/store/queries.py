@@ -30,7 +30,7 @@ from sqlalchemy import (
 from quadrat.counts import parse_count, whole
 from quadrat.errors import QuadratError, quoted
 from quadrat.properties import KINDS
-from quadrat.store import rule_ranges
+from quadrat.store import rule_ranges, sources
 from quadrat.store.objects import folded
 from quadrat.store.schema import Count, hauls, islands, names, objects, occurrences, origins, rule_with, rules
 
@@ -72,14 +72,19 @@ def page(
         raise QuadratError("a limit or offset can't be negative")
     asked = "population" if sort is None else sort
     words = [word.strip() for word in (asked.split(",") if isinstance(asked, str) else map(str, asked))] or ["id"]
-    order = [_order(word, filters.get("source")) for word in words]
+    counters = _counters(connection, filters)
+    order = [_order(word, counters) for word in words]
     # Ties go the way of the last field, so that one index serves for the whole order.
     order.append(objects.c.id.desc() if words[-1].startswith("-") else objects.c.id)
     first = field_called(words[0].removeprefix("-"))
     passing = _conditions(connection, filters, first if limit and first in _INDEXED else None)
     if sort is None and isinstance(name := filters.get("name"), str):
         exact = objects.c.id.in_(select(names.c.object_id).filter_by(folded=folded(name)))
-        order.insert(0, case((exact, 0), (objects.c.apgcode == name.strip().lower(), 0), else_=1))
+        is_exact = exact | (objects.c.apgcode == name.strip().lower())
+        in_life = objects.c.rule_id.in_(select(rules.c.id).filter_by(name="B3/S23"))
+        order.insert(
+            0, case((is_exact & in_life, 0), (is_exact & objects.c.shape.is_(None), 1), (is_exact, 2), else_=3)
+        )
     chosen = select(objects).where(*passing).order_by(*order)
     return chosen.limit(min(limit, _MOST_ROWS) or None).offset(min(offset, _MOST_ROWS) or None)
 
@@ -107,6 +112,7 @@ def _is_tally() -> Condition:
 def _conditions(connection: Connection, filters: Mapping[str, Any], walked: str | None = None) -> list[Condition]:
     """`walked` is the indexed field that a short page is sorted by, if there is one."""
     found: list[Condition] = []
+    counters = _counters(connection, filters)
     for word, value in filters.items():
         field = field_called(word, FILTERS)
         if value is None:
@@ -117,8 +123,10 @@ def _conditions(connection: Connection, filters: Mapping[str, Any], walked: str 
             found += [_works_in(connection, rule, walked is not None) for rule in choices(value)]
         elif field == "contains":
             found.append(_contains(connection, value, walked is not None))
+        elif field == "source":
+            found.append(_from_source(connection, value, counters or [], walked is not None))
         else:
-            condition = or_(False, *(_condition(field, each, filters.get("source")) for each in choices(value)))
+            condition = or_(False, *(_condition(field, each, counters) for each in choices(value)))
             is_range = field in _INDEXED and getattr(condition, "operator", None) is not operator.eq
             if walked not in (None, field) and is_range and _is_wide(connection, select(objects.c.id).where(condition)):
                 condition = _unindexed(condition)
@@ -152,9 +160,26 @@ def _contains(connection: Connection, wanted: Containing, walking: bool) -> Cond
     having = select(islands.c.object_id).where(islands.c.digest.in_(wanted.islands))
     # There may be more ids than SQLite allows parameters, so they go as one list.
     listed = select(func.json_each(json.dumps(wanted.numbers)).table_valued("value").c.value)
-    if walking and _is_wide(connection, having):
-        return or_(having.where(islands.c.object_id == objects.c.id).exists(), objects.c.id.in_(listed))
-    return objects.c.id.in_(union_all(having, listed))
+    return _among(connection, having, walking) | objects.c.id.in_(listed)
+
+
+def _from_source(connection: Connection, source: Any, counters: list[str], walking: bool) -> Condition:
+    told = select(origins.c.object_id).where(sources.meant(connection, origins.c.source, source))
+    theirs = select(hauls.c.id).where(hauls.c.source.in_(counters))
+    counted = select(occurrences.c.object_id).where(occurrences.c.haul_id.in_(theirs))
+    return _among(connection, told, walking) | _among(connection, counted, walking)
+
+
+def _among(connection: Connection, ids: Select[Any], walking: bool) -> Condition:
+    """Return the condition that an entry's id is one of these, in the form that is quicker for their number."""
+    if walking and _is_wide(connection, ids):
+        return ids.where(ids.selected_columns[0] == objects.c.id).exists()
+    return objects.c.id.in_(ids)
+
+
+def _counters(connection: Connection, filters: Mapping[str, Any]) -> list[str] | None:
+    """Return the sources whose counts are the field `occurrences`, or None for all of them."""
+    return None if filters.get("source") is None else sources.counting(connection, filters["source"])
 
 
 def choices(value: Any) -> list[Any]:
@@ -170,15 +195,15 @@ def field_called(word: str, allowed: Sequence[str] = FIELDS) -> str:
     return field
 
 
-def _column(field: str, source: Any) -> Any:
-    if field == "occurrences" and isinstance(source, str):
+def _column(field: str, counters: list[str] | None) -> Any:
+    if field == "occurrences" and counters is not None:
         total = func.sum(occurrences.c["count"])
-        counted = select(total).join(hauls).where(_has(hauls.c.source, source), occurrences.c.object_id == objects.c.id)
+        counted = select(total).join(hauls).where(hauls.c.source.in_(counters), occurrences.c.object_id == objects.c.id)
         return counted.group_by(hauls.c.source).order_by(total.desc()).limit(1).scalar_subquery()
     return _COLUMNS[field]
 
 
-def _order(word: str, source: Any) -> Any:
+def _order(word: str, counters: list[str] | None) -> Any:
     field = field_called(word.removeprefix("-"))
     column: Any
     if field == "rule":
@@ -188,13 +213,13 @@ def _order(word: str, source: Any) -> Any:
     elif field in ("source", "note"):
         column = select(func.min(origins.c[field])).where(origins.c.object_id == objects.c.id).scalar_subquery()
     else:
-        column = objects.c.velocity if field in ("speed", "displacement") else _column(field, source)
+        column = objects.c.velocity if field in ("speed", "displacement") else _column(field, counters)
     return column.desc() if word.startswith("-") else column.asc().nulls_last()
 
 
-def _condition(field: str, value: Any, source: Any) -> Condition:
+def _condition(field: str, value: Any, counters: list[str] | None) -> Condition:
     if field in _COLUMNS and (field == "id" or isinstance(_COLUMNS[field].type, Count | Float)):
-        return _in_range(field, _column(field, source), value)
+        return _in_range(field, _column(field, counters), value)
     if field == "displacement":
         return _displaced(value)
     if not isinstance(value, str) or re.search("[\0\ud800-\udfff]", value):
@@ -210,10 +235,8 @@ def _condition(field: str, value: Any, source: Any) -> Condition:
         # The beginning of an apgcode is a range of its index.
         others = objects.alias()
         return objects.c.id.in_(union_all(named, select(others.c.id).where(others.c.apgcode.between(code, f"{code}~"))))
-    if field in ("source", "note"):
-        told = exists().where(origins.c.object_id == objects.c.id, _has(origins.c[field], value))
-        counted = occurrences.c.haul_id.in_(select(hauls.c.id).where(_has(hauls.c.source, value)))
-        return told if field == "note" else told | exists().where(occurrences.c.object_id == objects.c.id, counted)
+    if field == "note":
+        return exists().where(origins.c.object_id == objects.c.id, _has(origins.c.note, value))
     if field == "discoverer":
         return _has(objects.c.discoverer, value)
     if field == "speed":
@@ -307,10 +330,10 @@ def statistics(connection: Connection) -> dict[str, Any]:
     for name, kind, total in connection.execute(select(rules.c.name, grouped.c.kind, grouped.c.total).join(grouped)):
         kinds = by_rule.setdefault(name, {})
         kinds[kind] = kinds.get(kind, 0) + total
-    sources = select(origins.c.source, func.count(origins.c.object_id.distinct())).group_by(origins.c.source)
+    by_source = select(origins.c.source, func.count(origins.c.object_id.distinct())).group_by(origins.c.source)
     return {
         "objects": sum(sum(kinds.values()) for kinds in by_rule.values()),
         "named": connection.scalar(select(func.count()).where(objects.c.name.is_not(None))),
         "rules": dict(sorted(by_rule.items(), key=lambda item: (-sum(item[1].values()), item[0]))),
-        "sources": {row[0]: row[1] for row in connection.execute(sources)},
+        "sources": {row[0]: row[1] for row in connection.execute(by_source)},
     }

@@ -6,14 +6,14 @@ accounts merged in order. Whatever is no import (the starter catalog, a census, 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import Connection, Row, Table, insert, select, update
 
 from quadrat.errors import FormatError
-from quadrat.properties import Occurrence
+from quadrat.properties import Entry, Occurrence
 from quadrat.store import hauls, objects, records, schema
 from quadrat.store.records import Record, StoredRule
 from quadrat.store.schema import Damage, accounts
@@ -61,7 +61,7 @@ def note(connection: Connection, page: Sequence[tuple[int, Record]], import_id: 
     for place, (_, record) in zip(places, page, strict=True):
         if place in latest or (place in stored and stored[place].import_id != import_id):
             said[place].append(record)
-    begin(connection, [stored[place] for place in said if place not in latest])
+    begin(connection, [place for place in said if place not in latest])
     rows = []
     for place, some in said.items():
         if (last := latest.get(place)) and last.import_id == import_id and last.record is not None:
@@ -73,8 +73,10 @@ def note(connection: Connection, page: Sequence[tuple[int, Record]], import_id: 
         connection.execute(insert(accounts), rows)
 
 
-def begin(connection: Connection, rows: Sequence[Row[Any]]) -> None:
-    """Make these rows of `objects`, which have had one source so far, the first accounts of themselves."""
+def begin(connection: Connection, places: Sequence[Place]) -> None:
+    """Make each of these entries its own first source record, unless it has some already."""
+    begun = {(row.rule_id, row.key) for row in rows_at(connection, accounts, places)}
+    rows = rows_at(connection, schema.objects, [place for place in places if place not in begun])
     whole = objects.numbered(connection, [row.id for row in rows], whole=True)
     firsts = [_row((row.rule_id, row.key), row.import_id, record) for row, record in zip(rows, whole, strict=True)]
     if firsts:
@@ -83,6 +85,13 @@ def begin(connection: Connection, rows: Sequence[Row[Any]]) -> None:
 
 def append(connection: Connection, place: Place, import_id: int | None, record: Record | None) -> None:
     connection.execute(insert(accounts), _row(place, import_id, record))
+
+
+def change(connection: Connection, place: Place, rule: StoredRule, changed: Callable[[Entry], Entry]) -> None:
+    """Change what every source said of an entry."""
+    for said in of_place(connection, place, rule):
+        if said.record:
+            reword(connection, said.id, replace(said.record, entry=changed(said.record.entry)))
 
 
 def reword(connection: Connection, number: int, record: Record | None) -> None:
@@ -105,7 +114,7 @@ def _merged(first: Record, second: Record) -> Record:
     old, new = first.entry, second.entry
     counts: dict[tuple[str, ...], Occurrence] = {}
     for each in (*old.occurrences, *new.occurrences):
-        kept = counts.setdefault(haul := tuple(getattr(each, name) for name in hauls.NAMES), each)
+        kept = counts.setdefault(haul := hauls.identity(each), each)
         soups = max(kept.soups or 0, each.soups or 0) or None
         counts[haul] = replace(each if each.count > kept.count else kept, soups=soups)
     names = tuple(dict.fromkeys(filter(None, (old.name, *old.names, new.name, *new.names))))
