@@ -47,7 +47,8 @@ def census(
                 if not as_json and (discovery.entry.kind != "still-life" or number < _MOST_ANNOUNCED):
                     _announce(discovery, so_far.symmetry, catalog.get(discovery.entry.id).name)
             announced = len(so_far.discoveries)
-            show(f"{so_far.soups:,} of {soups:,} soups  {pace.text(so_far.soups, soups)}")
+            again = "Counting again: " if so_far.soups < so_far.counted_before else ""
+            show(f"{again}{so_far.soups:,} of {soups:,} soups  {pace.text(so_far.soups, soups)}")
 
         try:
             result = catalog.census(
@@ -81,11 +82,17 @@ def _announce(discovery: "quadrat.Discovery", symmetry: str, name: str | None) -
     print(output.printable(" ".join(filter(None, words))), file=sys.stderr)
 
 
+def _name(code: str, rule: "quadrat.Rule", catalog: "quadrat.Catalog") -> str | None:
+    """Return the name that an object's entry shows. A census that stores nothing may have objects with no entry."""
+    names = [entry.name for entry in catalog.query(apgcode=code, rule=rule) if entry.name]
+    return names[0] if names else quadrat.name_of(code, rule, catalog=catalog)
+
+
 def _print(result: "quadrat.CensusResult", rule: "quadrat.Rule", catalog: "quadrat.Catalog") -> None:
     total = sum(result.census.values())
     if total:
         rows = [
-            [count, f"{count / total:7.2%}", output.shortened(code, 50), quadrat.name_of(code, rule, catalog=catalog)]
+            [count, f"{count / total:7.2%}", output.shortened(code, 50), _name(code, rule, catalog)]
             for code, count in list(result.census.items())[:_MOST_LISTED]
         ]
         output.print_columns(["count", "  share", "apgcode", "name"], rows)

@@ -1,4 +1,8 @@
-"""The census as a job: it keeps a haul's totals, and stores them together with its number of soups."""
+"""The census as a job.
+
+The job keeps a haul's totals with its own position, and copies them to the entries. It never reads them back from
+there, since an entry may have been deleted, or have got its count from an import that counted in another way.
+"""
 
 import re
 import secrets
@@ -6,6 +10,7 @@ import string
 import time
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis
@@ -19,12 +24,14 @@ from quadrat.properties import SOUP_MAX_GENERATION, SOUP_MAX_PERIOD, Census, Ent
 from quadrat.rules.rule import Rule
 from quadrat.search.census import soups
 from quadrat.search.census.worker import GROWING, UNSETTLED, Haul, Tally, period_in
-from quadrat.store import hauls, objects, writer
+from quadrat.store import edits, hauls, objects, writer
 from quadrat.store.database import Connection, Database
 from quadrat.store.jobs import Position, Specification
 from quadrat.store.records import Record
 
 MAX_SOUPS, MAX_PERIOD = 10**15, 10**7
+# Raise this whenever some soup would be counted otherwise. A haul that goes on is then counted again from its start.
+_COUNTING_VERSION = 1
 _STAND_INS = {
     GROWING: ("growing", "Soups that grew too large"),
     UNSETTLED: ("unknown", "Soups that did not settle"),
@@ -101,7 +108,9 @@ class CensusJob(Job[Tally, CensusResult]):
         self._key = Occurrence(source=haul.source, soup=soup, symmetry=haul.symmetry, seed=haul.seed, count=0)
         values = {name: getattr(self._key, name) for name in hauls.NAMES}
         super().__init__(database, Specification("census", haul.rule, values), count)
-        self._totals, self._counted_before = Tally(), 0
+        self._totals, self._soups_in_catalog = Tally(), 0
+        self._entries_differ = False
+        """Whether the entries have counts of this haul that are not the job's, and so must be replaced."""
         self._records: dict[str, list[Record]] = {}
         """For each apgcode its record, and then its plain shape's."""
         self._changed: set[str] = set()
@@ -110,7 +119,6 @@ class CensusJob(Job[Tally, CensusResult]):
         self._discoveries: list[Discovery] = []
 
     def start(self, position: Position) -> int:
-        """The haul says how far the census has got, since a merge may have taken it further than the job."""
         haul = self._haul
 
         def read(connection: Connection) -> tuple[dict[str, tuple[str, int]], list[tuple[str, int, list[int]]]]:
@@ -118,19 +126,22 @@ class CensusJob(Job[Tally, CensusResult]):
             return used, hauls.counts(connection, haul.rule.digest, self._key)
 
         used, counts = self.database.read(read)
-        soup, done = used.pop(haul.seed, (self._key.soup, 0))
+        soup, self._soups_in_catalog = used.pop(haul.seed, (self._key.soup, 0))
         for seed, (_, soups_used) in used.items():
             if _overlap(haul.seed, self.total, seed) or _overlap(seed, soups_used, haul.seed):
                 raise QuadratError(f"seeds {quoted(haul.seed)} and {quoted(seed)} have soups in common; choose another")
-        self._counted_before = min(done, self.total)
-        if done > self.total or soup != self._key.soup:
-            warn(f"this seed's first {done:,} soups are in the catalog already, so nothing is stored")
+        if self._soups_in_catalog > self.total or soup != self._key.soup:
+            warn(f"this seed's first {self._soups_in_catalog:,} soups are in the catalog already, so nothing is stored")
             self.is_stored = False
             return 0
-        for code, count, samples in counts:
-            self._totals.add(code, count, samples)
-        # From here on the census vouches for the whole haul, even if an import that brought its start is undone.
-        if done < self.total:
+        done = 0
+        if position.tallies.get("version") == _COUNTING_VERSION and position.done <= self.total:
+            done = position.done
+            for code, (count, *samples) in position.tallies["counts"].items():
+                self._totals.add(code, count, samples)
+        in_entries = {code: [count, *samples] for code, count, samples in counts}
+        self._entries_differ = done != self._soups_in_catalog or in_entries != self.tallies["counts"]
+        if self._entries_differ:
             self._note_changes(set(self._totals.counts))
         return done
 
@@ -145,29 +156,47 @@ class CensusJob(Job[Tally, CensusResult]):
             self._long_lived += shard.long_lived
 
     def store(self, connection: Connection) -> None:
-        if not self.done:
-            return
-        totals, haul = self._totals, replace(self._key, soups=self.done)
-        codes = sorted(self._changed, key=lambda code: (totals.samples[code][:1], code))
-        counted = []
-        for code in codes:
-            record = self._records[code][0]
-            occurrence = replace(haul, count=totals.counts[code], samples=tuple(totals.samples[code]))
-            counted.append(replace(record, entry=replace(record.entry, occurrences=(occurrence,))))
-        shapes = [shape for code in codes for shape in self._records[code][1:]]
-        outcomes = writer.put(connection, [*counted, *(record for _, record in self._long_lived), *shapes])
-        hauls.haul_id(connection, objects.rule_id(connection, self._haul.rule), haul)
-        for code, record, (number, new) in zip(codes, counted, outcomes, strict=False):
-            if new and record.entry.rle:
+        # Each item is the first soup that gave something, its apgcode unless it is the soup itself, and its records.
+        items: list[tuple[int, str, list[Record]]] = [(soup, "", [record]) for soup, record in self._long_lived]
+        if self._has_caught_up:
+            haul = replace(self._key, soups=self.done)
+            if self._entries_differ:
+                edits.forget_haul(connection, self._haul.rule.digest, haul)
+            hauls.haul_id(connection, objects.rule_id(connection, self._haul.rule), haul)
+            items += [(self._totals.samples[code][0], code, self._counted(code, haul)) for code in self._changed]
+        # In the order of the soups, the entries get the same ids wherever the clock has put the commits.
+        items.sort(key=lambda item: item[:2])
+        outcomes = iter(writer.put(connection, [record for _, _, records in items for record in records]))
+        for soup, code, records in items:
+            (number, is_new), *_ = [next(outcomes) for _ in records]
+            if not code:
+                self._discover(records[0], number, soup)
+            elif is_new and records[0].entry.rle:
                 self._new_codes.append(code)
-                self._discover(record, number, totals.samples[code][0])
-        for (soup, record), (number, _) in zip(self._long_lived, outcomes[len(codes) :], strict=False):
-            self._discover(record, number, soup)
+                self._discover(records[0], number, soup)
 
     def stored(self) -> None:
-        for code in self._changed:
-            del self._records[code][1:]
-        self._changed, self._long_lived = set(), []
+        self._long_lived = []
+        if self._has_caught_up:
+            for code in self._changed:
+                del self._records[code][1:]
+            self._changed, self._entries_differ = set(), False
+
+    @property
+    def tallies(self) -> dict[str, Any]:
+        counts = {code: [count, *self._totals.samples[code]] for code, count in sorted(self._totals.counts.items())}
+        return {"version": _COUNTING_VERSION, "counts": counts}
+
+    @property
+    def _has_caught_up(self) -> bool:
+        """While soups are being counted again, the entries keep the counts of the longer haul that they have."""
+        return self.done >= max(self._soups_in_catalog, 1)
+
+    def _counted(self, code: str, haul: Occurrence) -> list[Record]:
+        """Return an object's records, with its count in the haul."""
+        record, *shapes = self._records[code]
+        occurrence = replace(haul, count=self._totals.counts[code], samples=tuple(self._totals.samples[code]))
+        return [replace(record, entry=replace(record.entry, occurrences=(occurrence,))), *shapes]
 
     def report(self) -> CensusResult:
         counts = Counter(self._totals.counts)
@@ -179,7 +208,7 @@ class CensusJob(Job[Tally, CensusResult]):
             growing=counts.pop(GROWING, 0),
             unsettled=counts.pop(UNSETTLED, 0),
             census=ranked(counts),
-            counted_before=self._counted_before,
+            counted_before=min(self._soups_in_catalog, self.total),
             new=tuple(self._new_codes),
             long_lived={each.soup: each.entry.lifespan for each in self._discoveries if each.entry.lifespan},
             search_seconds=round(time.perf_counter() - self._began, 6),

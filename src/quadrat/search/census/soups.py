@@ -1,6 +1,7 @@
 """Soups from seeds. Two-state ones are apgsearch's: the 256 bits of the seed's SHA-256, in 16 rows of 16.
 
-With more states, a live cell's state is drawn from the seed's SHAKE-256. An ETPCA's soup is a few particles.
+With more states, a live cell's state is drawn from the seed's SHAKE-256. In a partitioned rule a soup is a few
+particles.
 """
 
 import hashlib
@@ -19,7 +20,7 @@ from quadrat.rules.rule import Rule, automaton_of
 Map = Callable[[int, int], tuple[int, int]]
 
 _BITS = 256
-# An ETPCA's soup has from 3 to 9 particles, among the 24 places for one in two squares by two.
+# A soup of particles has from 3 to 9, among 24 places. Those are in two columns of as many squares as it takes.
 _FEWEST, _CHOICES, _SLOTS = 3, 7, 24
 
 
@@ -61,7 +62,7 @@ def checked_symmetry(symmetry: str, rule: Rule) -> str:
     if known is None:
         raise QuadratError(f"there is no symmetry {quoted(symmetry)}; there are {', '.join(SYMMETRIES)}")
     if known != "C1" and _has_particles(rule):
-        raise QuadratError("an ETPCA's soups are a few particles, and have only the symmetry C1")
+        raise QuadratError(f"soups in {rule} are a few particles, and have only the symmetry C1")
     return known
 
 
@@ -105,10 +106,11 @@ def make(seeds: Sequence[str], rule: Rule, symmetry: str) -> tuple[NDArray[np.in
     digests = np.frombuffer(b"".join([hashlib.sha256(name).digest() for name in names]), np.uint8).reshape(
         len(names), -1
     )
-    if _has_particles(rule):
+    if in_a_square := automaton_of(rule).particle_bits:
         ranks = digests[:, :_SLOTS].argsort(axis=1, kind="stable").argsort(axis=1)
-        chosen = (ranks < _FEWEST + digests[:, _SLOTS, None] % _CHOICES).reshape(-1, 4, 6)
-        return np.array([(0, 0), (1, 0), (0, 1), (1, 1)], np.int32), np.packbits(chosen, 2, "little")[..., 0].copy()
+        chosen = (ranks < _FEWEST + digests[:, _SLOTS, None] % _CHOICES).reshape(len(names), -1, in_a_square)
+        squares = np.array([(square % 2, square // 2) for square in range(_SLOTS // in_a_square)], np.int32)
+        return squares, np.packbits(chosen, 2, "little")[..., 0].copy()
     states, (places, bits) = np.unpackbits(digests, axis=1), _layout(symmetry)
     if rule.states > 2:
         draws = np.frombuffer(b"".join([hashlib.shake_256(name).digest(2 * _BITS) for name in names]), "<u2")
