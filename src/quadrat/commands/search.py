@@ -106,4 +106,17 @@ def _print(result: "quadrat.SearchResult") -> None:
         print(
             f"\nFinds that are not strict objects: {result.non_strict:,}. With --constellations, those are stored too."
         )
-    print("\nThe search is complete." if result.complete else "\nTo go on: quadrat search continue")
+    print("", _claim(result) if result.complete else "To go on: quadrat search continue", sep="\n")
+
+
+def _claim(result: "quadrat.SearchResult") -> str:
+    """Say what a complete search has covered."""
+    bounds = result.bounds
+    cells = " to ".join(dict.fromkeys(str(bounds[key]) for key in ("min_cells", "max_cells")))
+    text = f"It tested every pattern of {cells} cells in {bounds['cols']} columns and {bounds['rows']} rows"
+    if bounds["kind"] == "methuselah":
+        text += f", for a lifespan from {bounds['min_lifespan']:,} to {bounds['max_generation']:,}"
+    elif bounds["kind"] != "still-life":
+        text += f", for a period of up to {bounds['max_generation']:,}"
+    undecided = f" The fate of {result.unknown:,} is not a settled one, or is unknown." if result.unknown else ""
+    return output.printable(f"{text}, in {bounds['rule']}.{undecided}") + "\nThe search is complete."

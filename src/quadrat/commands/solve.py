@@ -155,9 +155,27 @@ def _print(result: "quadrat.SolveResult") -> None:
             print(output.printable(f"#C {find.name or output.shortened(find.apgcode or 'unnamed', 60)} (id:{find.id})"))
         print(*map(output.printable, find.rle.splitlines()), "", sep="\n")
     if result.finds:
-        ending = " The search is complete." if result.complete else ""
-        print(f"Found {len(result.finds):,}, of which {result.new:,} new to the catalog.{ending}")
-        return
-    if result.longest:
+        print(f"Found {len(result.finds):,}, of which {result.new:,} new to the catalog.")
+    elif result.longest:
         print("The longest partial result:", *map(output.printable, result.longest.splitlines()), "", sep="\n")
-    print("There is none. The search is complete.")
+    if result.complete:
+        claim = f"There is {'no other' if result.finds else 'none'} {_described(result.bounds)}."
+        print(output.printable(claim), "The search is complete.")
+    elif result.ended and result.method == "rows":
+        print("The search has ended, but it passes over a ship that ends as another does. With --rows it misses none.")
+
+
+def _described(bounds: dict[str, Any]) -> str:
+    length = "of any length" if bounds["rows"] is None else f"{bounds['rows']} rows"
+    words = [f"in {bounds['cols']} columns and {length}"]
+    if bounds["symmetry"] != "none":
+        words.append(f"with {bounds['symmetry']} symmetry")
+    if bounds["colours"]:
+        words.append(f"with {bounds['colours']} colours")
+    if bounds["kind"] == "predecessor":
+        words.append(f"{bounds['generations']} generation{'s' * (bounds['generations'] > 1)} back")
+    elif bounds["kind"] == "oscillator":
+        words.append(f"with a cell of period {bounds['period']}")
+    elif bounds["kind"] == "spaceship":
+        words.append(f"moving by {' or '.join(map(str, bounds['displacements']))} in period {bounds['period']}")
+    return ", ".join([*words, f"in {bounds['rule']}"])

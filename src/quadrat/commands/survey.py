@@ -48,7 +48,10 @@ def survey(
         output.print_json(result)
         return
     found = f"{result.count:,} strict {'spaceship' if ships else 'object'}{'' if result.count == 1 else 's'}"
-    print(f"The {result.total:,} seeds hold {found}.")
-    if result.count:
+    limits = f"period {max_period:,}, {max_particles} particles and {result.bounds['max_width']} squares across"
+    print(f"The {result.total:,} seeds hold {found}, of up to {limits}.")
+    if not result.complete:
+        print("Some were deleted from the catalog meanwhile. To bring them back, give the same command again.")
+    elif result.count:
         print(f"The catalog has them all, and {result.new:,} {'is' if result.new == 1 else 'are'} new.")
         print("To list them: quadrat catalog query --where source=survey --sort -id")

@@ -1,5 +1,6 @@
 """The survey of an ETPCA's particles."""
 
+import contextlib
 import itertools
 
 import naive
@@ -7,7 +8,7 @@ import naive_census
 import naive_etpca
 import pytest
 from catalogs import empty_catalog
-from oracles import answer, cells_of
+from oracles import answer, cells_of, command
 
 import quadrat
 from quadrat.analysis import cells as arrays
@@ -89,12 +90,33 @@ def test_the_command_finds_the_block_again_after_it_is_deleted(tmp_path):
     assert answer(*words)["new"] == 0
     answer("catalog", "delete", "etpca-block")
     assert answer(*words).items() >= {"count": 2, "new": 1}.items()
+    assert answer(*words)["bounds"]["max_width"] == 32 and "32 squares across" in command(*words).stdout
+
+
+@pytest.mark.parametrize("is_stopped", [False, True])
+def test_a_find_that_is_deleted_half_way_is_not_said_to_be_there(tmp_path, monkeypatch, is_stopped):
+    monkeypatch.setattr(survey_job.SurveyJob, "largest_shard", 40)
+    monkeypatch.setattr("quadrat.jobs.runner._COMMIT_SECONDS", 0)
+    asked, deleted = {"particles": 3, "radius": 1, "max_period": 30, "rule": "ETPCA-0157", "workers": 1}, []
+    with empty_catalog(tmp_path / "a.db") as catalog, empty_catalog(tmp_path / "whole.db") as whole:
+
+        def delete_one(now):
+            if now.count and not deleted:
+                deleted.append(catalog.delete(catalog.query()[0]))
+                if is_stopped:
+                    raise KeyboardInterrupt
+
+        with contextlib.suppress(KeyboardInterrupt):
+            assert not catalog.survey(**asked, watch=delete_one).complete
+        result = catalog.survey(**asked)
+        assert deleted and result.complete and result.count == catalog.count() == whole.survey(**asked).count
 
 
 @pytest.mark.parametrize(
     ("asked", "message"),
     [
         ({"rule": "Life"}, "ETPCA"),
+        ({"rule": "PCA_4"}, "is not one"),
         ({"particles": 0}, "from 1 to 72"),
         ({"particles": 20, "radius": 3}, "the limit is"),
         ({"symmetry": "D4"}, "C1 or C3"),

@@ -194,3 +194,16 @@ def test_only_strict_objects_are_stored_unless_the_others_are_asked_for(tmp_path
         every = catalog.search("still-life", rows=2, cols=5, all=True, constellations=True, workers=1)
         assert (every.unique, every.found) == (strict.unique, strict.found)
         assert (strict.non_strict, every.non_strict, every.new, catalog.count(structure="pseudo")) == (1, 0, 1, 1)
+
+
+def test_constellations_that_were_passed_over_are_stored_when_they_are_asked_for(tmp_path):
+    with empty_catalog(tmp_path / "empty.db") as catalog:
+        assert catalog.search("still-life", rows=2, cols=5, all=True, workers=1).non_strict == 1
+        again = catalog.continue_search(constellations=True, workers=1)
+        assert again.complete and (again.non_strict, catalog.count(structure="pseudo")) == (0, 1)
+
+
+def test_a_complete_search_names_its_bounds():
+    words = "search", "methuselah", "--rows", 2, "--cols", 5, "--all", "--workers", 1
+    assert "1 to 9 cells in 5 columns and 2 rows, for a lifespan from 50 to 100,000" in command(*words).stdout
+    assert answer(*words)["bounds"].items() >= {"max_cells": 9, "max_generation": 100_000}.items()

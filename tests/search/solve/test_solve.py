@@ -289,3 +289,10 @@ def test_the_command_prints_patterns_that_can_be_pasted():
 def test_what_cannot_be_done_is_refused(catalog, kind, asked, message):
     with pytest.raises(quadrat.QuadratError, match=message):
         catalog.solve(kind, **{"rows": 5, "cols": 5} | asked)
+
+
+def test_none_is_said_only_of_a_named_box():
+    words = "solve", "predecessor", "2o$3o$b2o!", "--rule", "B2/S", "--workers", 1
+    assert "There is none in 5 columns and 5 rows, 1 generation back, in B2/S." in command(*words).stdout
+    assert answer(*words)["bounds"].items() >= {"cols": 5, "rows": 5, "generations": 1}.items()
+    assert answer(*words, "--rows", 8, "--cols", 8)["finds"]

@@ -125,3 +125,11 @@ def test_with_no_ship_the_command_gives_the_longest_partial_result():
     front = cells_of(quadrat.load(result["longest"]))
     later = naive.run(naive.LIFE, front, 4)
     assert {(x, y + 1) for x, y in later if y < 0} == {(x, y) for x, y in front if y < 1}
+
+
+def test_a_search_that_may_have_passed_a_ship_over_is_not_complete(catalog):
+    asked = {"rule": "B34/S34", "speed": "c/3", "cols": 8, "symmetry": "even", "limit": 60, "workers": 1}
+    by_rows, in_a_box = catalog.solve("spaceship", **asked), catalog.solve("spaceship", **asked, rows=10)
+    assert "xq3_0i33iz77w77" in {find.apgcode for find in in_a_box.finds} and in_a_box.complete
+    assert by_rows.finds and by_rows.ended and not by_rows.complete
+    assert (by_rows.bounds["rows"], in_a_box.bounds["rows"]) == (None, 10)

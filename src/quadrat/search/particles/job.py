@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from functools import partial
+from typing import Any
 
 from quadrat.analysis.simulator import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD
 from quadrat.catalog import entries
@@ -35,6 +36,10 @@ class SurveyResult:
     new: int
     """The entries that this call added."""
     complete: bool
+    """Whether the catalog has every strict object within the `bounds`."""
+    bounds: dict[str, Any]
+    """The call's `rule`, `particles`, `radius`, `symmetry`, `ships`, `max_period` and `max_particles`; and `max_width`,
+    the most squares across that an object may ever be."""
 
 
 def request(
@@ -42,7 +47,8 @@ def request(
 ) -> Request:
     """Check what is asked for."""
     stored = entries.stored_rule(rule)
-    if not automaton_of(entries.usual(rule)).particle_bits:
+    automaton = automaton_of(entries.usual(rule))
+    if not automaton.particle_bits or automaton.lattice != "triangular":
         raise QuadratError(f"a survey is of an ETPCA's particles, and {rule} is not one", option="rule")
     if (its_symmetry := str(symmetry).upper()) not in SYMMETRIES:
         raise QuadratError(f"a survey's symmetry is {' or '.join(SYMMETRIES)}; not {quoted(str(symmetry))}")
@@ -76,12 +82,13 @@ class SurveyJob(Job[list[Record], SurveyResult]):
         self._asked, self._found, self._new, self._pending_new = asked, 0, 0, 0
         self._pending: dict[str, Record] = {}
         self._stored: set[str] = set()
+        self._lost = 0
+        """How many finds have been deleted while it was running."""
 
     def start(self, position: Position) -> int:
-        """One that had ended starts again if some of its finds have since been deleted."""
-        if position.done >= self.total and self.database.read(self._count) < position.tallies["count"]:
-            return 0
-        return position.done
+        """A survey starts again if some of its finds have since been deleted."""
+        self._found = self.database.read(self._count)
+        return 0 if self._found < position.tallies.get("count", 0) else position.done
 
     def work_for(self, start: int, stop: int) -> Work[list[Record]]:
         return partial(worker.run_shard, self._asked)
@@ -90,6 +97,7 @@ class SurveyJob(Job[list[Record], SurveyResult]):
         self._pending |= {record.key: record for record in shard if record.key not in self._stored}
 
     def store(self, connection: Connection) -> None:
+        self._lost += max(self._found - self._count(connection), 0)
         self._pending_new = sum(new for _, new in writer.put(connection, list(self._pending.values())))
         self._found = self._count(connection)
 
@@ -98,12 +106,20 @@ class SurveyJob(Job[list[Record], SurveyResult]):
         self._new, self._pending = self._new + self._pending_new, {}
 
     def report(self) -> SurveyResult:
-        complete = self.done == self.total
-        return SurveyResult(total=self.total, current=self.done, count=self._found, new=self._new, complete=complete)
+        asked = self._asked
+        limits = {"max_period": asked.max_period, "max_particles": asked.max_particles, "max_width": worker.WIDEST}
+        return SurveyResult(
+            total=self.total,
+            current=self.done,
+            count=self._found + self._lost,
+            new=self._new,
+            complete=self.done == self.total and not self._lost,
+            bounds={"rule": asked.rule.name, **asdict(asked.seeds), "ships": asked.ships, **limits},
+        )
 
     @property
     def tallies(self) -> dict[str, int]:
-        return {"count": self._found}
+        return {"count": self._found + self._lost}
 
     def _count(self, connection: Connection) -> int:
         return queries.count(connection, {"rule": self._asked.rule.digest, "note": self._asked.note})

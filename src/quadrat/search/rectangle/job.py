@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from quadrat import files
-from quadrat.analysis.analyse import METHUSELAH_LIFESPAN, MOST_GENERATIONS
+from quadrat.analysis.analyse import METHUSELAH_CELLS, METHUSELAH_LIFESPAN, MOST_GENERATIONS
 from quadrat.analysis.simulator import MAX_CYCLE_PERIOD
 from quadrat.catalog import entries
 from quadrat.catalog.lookup import Stored
@@ -15,7 +15,7 @@ from quadrat.formats import lifelab
 from quadrat.jobs.runner import Job
 from quadrat.jobs.workers import Work
 from quadrat.rules.lookup import find_rule
-from quadrat.rules.rule import Rule
+from quadrat.rules.rule import Rule, automaton_of
 from quadrat.search.rectangle import worker
 from quadrat.search.rectangle.worker import Findings, Parameters, Space
 from quadrat.store import jobs, objects, writer
@@ -64,6 +64,9 @@ class SearchResult:
     new: int
     """The entries that this call added."""
     complete: bool
+    """Whether every pattern within the `bounds` has been tested."""
+    bounds: dict[str, Any]
+    """The `rule`, `kind`, `rows`, `cols`, `min_cells`, `max_cells`, `max_generation` and `min_lifespan`."""
     finds: tuple[Find, ...]
     """Up to 40 of this call's: what never settled, then the longest-lived, then the longest periods."""
 
@@ -83,6 +86,8 @@ def parameters(
     kind = next((name for name in worker.KINDS if objects.folded(name) == objects.folded(kind)), kind)
     if kind not in worker.KINDS:
         raise QuadratError(f"a search is for a {', '.join(worker.KINDS)}; not {quoted(kind)}")
+    if automaton_of(rule).sums is not None:
+        raise QuadratError(f"this search works only in rules on the nine nearest cells, not in {rule}", option="rule")
     if min(rows, columns) < 1 or rows * columns > MAX_CELLS:
         raise QuadratError(f"the rectangle must have from 1 to {MAX_CELLS} cells, not {rows} by {columns}")
     if not 0 <= cells <= (slots := Space(rule, rows, columns, 0).slots):
@@ -124,6 +129,19 @@ class SearchJob(Job[Findings, SearchResult]):
         if last_search:
             _check_last_search(last_search, asked)
         self._asked, self._origin, self._last_search, self._source = asked, origin, last_search, source
+        most_cells = space_of(asked).slots
+        if asked.kind == "methuselah":
+            most_cells = min(most_cells, METHUSELAH_CELLS - 1)
+        self._bounds = {
+            "rule": asked.rule.name,
+            "kind": asked.kind,
+            "rows": asked.rows,
+            "cols": asked.columns,
+            "min_cells": asked.cells or 1,
+            "max_cells": asked.cells or most_cells,
+            "max_generation": asked.max_generation,
+            "min_lifespan": asked.min_lifespan or None,
+        }
         self._counts = {"tested": 0, "found": 0, "non_strict": 0, "unknown": 0}
         self._new, self._has_found = 0, False
         self._pending: list[tuple[str, list[Record]]] = []
@@ -131,6 +149,9 @@ class SearchJob(Job[Findings, SearchResult]):
 
     def start(self, position: Position) -> int:
         position = self._origin or position
+        # The finds that were passed over lie behind the position, so storing them takes a new start.
+        if self._asked.constellations and position.tallies.get("non_strict"):
+            position = BEGINNING
         self._counts = {name: position.tallies.get(name, 0) for name in self._counts}
         return position.done
 
@@ -177,6 +198,7 @@ class SearchJob(Job[Findings, SearchResult]):
             unknown=self._counts["unknown"],
             new=self._new,
             complete=self.done == self.total,
+            bounds=self._bounds,
             finds=tuple(self._listed.values()),
         )
 

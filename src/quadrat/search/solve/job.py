@@ -57,10 +57,17 @@ class Solution:
 
 @dataclass(frozen=True, kw_only=True)
 class SolveResult:
-    """No `finds` in a search that is `complete` is a proof that there is no such pattern."""
+    """No `finds` in a search that is `complete` is a proof that there is no such pattern within the `bounds`."""
 
     finds: tuple[Solution, ...]
     complete: bool
+    """Whether the `finds` are all that there are within the `bounds`."""
+    bounds: dict[str, Any]
+    """The `rule`, `kind`, `cols`, `rows`, `symmetry` and `colours`; and the `period` and `displacements`, or for a
+    predecessor the `generations`. `rows` is None for any length."""
+    ended: bool
+    """Whether nothing is left to search. A search by rows that has found a ship can end without being complete, since
+    it passes over other ships that end in the same way."""
     new: int
     """The entries that this call added."""
     method: str
@@ -231,7 +238,9 @@ class SolveJob(Job[Outcome, SolveResult]):
     def report(self) -> SolveResult:
         return SolveResult(
             finds=tuple(self._solutions.values()),
-            complete=not self._tasks and len(self._finds) <= self._limit,
+            complete=not self._tasks and len(self._finds) <= (0 if self._is_by_rows else self._limit),
+            bounds=self._request.bounds,
+            ended=not self._tasks,
             new=self._new,
             method="rows" if self._is_by_rows else "sat",
             searched=None if self._is_by_rows else self.share,

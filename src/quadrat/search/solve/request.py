@@ -58,6 +58,15 @@ class Request:
         return self.symmetry != "none"
 
     @property
+    def bounds(self) -> dict[str, Any]:
+        """What a search that is complete has covered."""
+        bounds = {"rule": self.rule.name, "kind": self.kind, "cols": self.columns, "rows": self.rows}
+        bounds |= {"symmetry": self.symmetry, "colours": self.colours}
+        if self.kind == "predecessor":
+            return bounds | {"generations": self.period}
+        return bounds | {"period": self.period, "displacements": self.headings}
+
+    @property
     def target_cells(self) -> Cells:
         return np.array(self.target, np.int64)
 

@@ -37,7 +37,7 @@ _EFFORT_OF_A_BRANCH = 16_000
 # The steps that a thread takes before Python has a look, which is a few hundredths of a second.
 EFFORT = 2_000_000
 MOST_TABLE_BYTES = 4 << 30
-_SEEN_STATES = 1 << 22
+_MOST_ENDINGS, _MOST_ENDING_BYTES = 1 << 22, 128 << 20
 _SCRATCH = ("results", "candidates", "sources")
 _STRIDE = 3
 
@@ -61,6 +61,8 @@ class RowSolver:
         table_bytes = structs.table_bytes(self._row_count)
         room = min(MOST_TABLE_BYTES, current_limit(default_limit()) // 2) // table_bytes
         tables = strip.rule_tables(request) | strip.speed_tables(request)
+        slot_bytes = 4 * (request.period + 1)
+        slots = min(_MOST_ENDINGS, 1 << (_MOST_ENDING_BYTES // slot_bytes).bit_length() - 1)
         self._shared: dict[str, Any] = {
             **tables,
             "width": width,
@@ -71,8 +73,8 @@ class RowSolver:
             "common": math.gcd(request.period, request.headings[0][1]),
             "reach": int(tables["offsets"][:, structs.THIRD].max()),
             "gap_count": len(tables["gaps"]),
-            "seen": Block(8 * _SEEN_STATES),
-            "seen_mask": _SEEN_STATES - 1,
+            "seen": Block(slots * slot_bytes),
+            "seen_mask": slots - 1,
             "table_bytes": table_bytes,
             # Two threads may both make the same table.
             "most_tables": min(room, 2 * self._row_count**2 + MAX_THREADS),

@@ -3,7 +3,7 @@
 from typing import Any
 
 from quadrat.jit.compiler import Pointer, inlined, native
-from quadrat.jit.intrinsics import at, fetch_add, long_at, mix
+from quadrat.jit.intrinsics import at, exchange, fetch_add, long_at, mix, publish
 from quadrat.search.solve.native.lookahead import push_choices, recall_prospects, row_at
 from quadrat.search.solve.native.structs import (
     BACKING,
@@ -24,20 +24,28 @@ from quadrat.search.solve.native.structs import (
 
 # Arbitrary odd constants with half their bits set.
 _A, _B = 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3
+# The first word of a slot in the table of endings. It is 0 while the slot is empty.
+_FILLED, _IN_USE = 1, 2
 
 
 @inlined
 def _is_new(strip: Any, here: Pointer) -> bool:
     """Whether no path has yet ended in these last two periods of rows, which are all that its future depends on."""
-    place, fingerprint = 0, 0
+    place = 0
     for pair in range(-2 * strip.period, 0, 2):
-        rows = long_at(here, pair)
-        place = mix(place ^ rows ^ _A, _B)
-        fingerprint = mix(fingerprint ^ rows ^ _B, _A)
-    if strip.seen[place & strip.seen_mask] == fingerprint:
-        return False
-    strip.seen[place & strip.seen_mask] = fingerprint
-    return True
+        place = mix(place ^ long_at(here, pair) ^ _A, _B)
+    # The rows themselves are kept, so that a proof rests on no hash. To forget an ending only repeats some work.
+    slot = at(strip.seen, (place & strip.seen_mask) * (strip.period + 1))
+    status = slot[0]
+    if status == _IN_USE or not exchange(slot, status, _IN_USE):
+        return True
+    is_new = status != _FILLED
+    for pair in range(strip.period):
+        before = slot[1 + pair]
+        slot[1 + pair] = here[-2 * pair - 1] << 16 | here[-2 * pair - 2]
+        is_new |= slot[1 + pair] != before
+    publish(slot, _FILLED)
+    return bool(is_new)
 
 
 @inlined

@@ -61,7 +61,7 @@ class Strip(Structure):
         ("numbers", Words),  # for each pair of rows, the number of its table, or 0 until that is made
         ("tables", Bytes),
         ("outputs", Longs),  # for each table, the set of rows that it can give
-        ("seen", Longs),
+        ("seen", Words),  # slots for the endings of paths: a status, and then two rows in each word
         *_numbers("table_bytes most_tables seen_mask"),
         ("paths", Words),
         ("branches", Longs),
