@@ -43,9 +43,9 @@ def test_it_works_or_names_the_rule(tmp_path, name, search):
 
 def test_a_census_of_particles_on_squares_counts_every_particle(tmp_path):
     """PCA_4 conserves particles, so a soup's objects have just those that it began with."""
-    soups = [cells_of(quadrat.soup(f"s{number}", rule="PCA_4")) for number in range(8)]
+    soups = [cells_of(quadrat.soup(f"t{number}", rule="PCA_4")) for number in range(8)]
     with empty_catalog(tmp_path / "empty.db") as catalog:
-        result = catalog.census(8, seed="s", rule="PCA_4", workers=1)
+        result = catalog.census(8, seed="t", rule="PCA_4", workers=1)
         found = sum(entry.particles * entry.occurrences[0].count for entry in catalog.query())
     assert not result.growing + result.unsettled
     assert found == sum(state.bit_count() for soup in soups for state in soup.values())

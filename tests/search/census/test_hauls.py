@@ -89,16 +89,17 @@ def test_what_is_stored_does_not_depend_on_when_it_is_committed(tmp_path, monkey
 
 
 def test_threads_that_search_at_once_get_one_threads_answers(tmp_path):
-    def searches(name):
-        with empty_catalog(tmp_path / f"{name}.db") as catalog:
+    def searches(catalog):
+        with catalog:
             catalog.census(60, **HAUL)
             catalog.search("oscillator", rows=3, cols=4, all=True, workers=1)
             catalog.enumerate("still-life", cells=9, workers=1)
             catalog.survey(particles=3, radius=1, max_period=30, rule="ETPCA-0157", workers=1)
             return sorted(entry.rle for entry in catalog.query()), counts(catalog)
 
+    alone, *others = (empty_catalog(tmp_path / f"{number}.db") for number in range(4))
     with ThreadPoolExecutor(3) as threads:
-        assert list(threads.map(searches, "abc")) == [searches("alone")] * 3
+        assert list(threads.map(searches, others)) == [searches(alone)] * 3
 
 
 def test_the_table_has_the_names_that_were_announced():
