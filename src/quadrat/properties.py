@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import xxhash
 
@@ -67,6 +67,7 @@ class Properties:
     census: Census | None = None
     escaping: Census | None = None
     output: Census | None = None
+    growth: Growth | None = None
     colours: int | None = None
     colouring: str | None = None
     colour_period: int | None = None
@@ -78,7 +79,6 @@ class Properties:
 class Identity(Properties):
     """What `identify` found out about a pattern."""
 
-    growth: Growth | None = None
     bbox: tuple[int, int, int, int] | None = None
     heading: str | None = None
     """Where it is going, as the lattice is drawn: `north`, `south-east`, `west-north-west` and so on."""
@@ -128,10 +128,22 @@ class Entry(Properties):
     rle: str | None = None
     names: tuple[str, ...] = ()
     discoverer: str | None = None
+    """Who found it, under the one name that the catalog has for them."""
     year: int | None = None
     cost: int | None = None
+    """The gliders in its cheapest known recipe. None means that no recipe is stored, not that there can be none."""
     origins: tuple[Origin, ...] = ()
     occurrences: tuple[Occurrence, ...] = ()
+    credit: str | None = None
+    """What its file called the discoverer, where that is other than `discoverer`."""
+    added: str | None = field(default=None, compare=False)
+    """When it came into this catalog, in UTC, as 2026-12-01T09:30:00Z. The starter catalog's entries have no time."""
+    cost_proved: bool = field(default=False, init=False)
+    """Whether no recipe can be cheaper than `cost`."""
+
+    def __post_init__(self) -> None:
+        # One glider makes nothing but itself.
+        object.__setattr__(self, "cost_proved", self.cost is not None and self.cost <= 2)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -178,8 +190,7 @@ def growth_text(found: Properties) -> str | None:
     """Return how a pattern grows and whether that is proved, in words; or None if it isn't of a kind that grows."""
     if found.kind not in GROWING:
         return None
-    growth: Growth | None = getattr(found, "growth", None)
-    if growth is None:
+    if (growth := found.growth) is None:
         return "not proved"
     law = "linear" if growth.degree == 1 else "quadratic"
     return f"{law}, with period {growth.period:,}; {'proved' if growth.proved else 'tested, not proved'}"

@@ -131,6 +131,9 @@ def _differences(record: Record, cells: arrays.Cells, observer: Observer) -> lis
     # How long a seed must last to be kept as a methuselah is up to whoever keeps it.
     if entry.kind == "methuselah" and again.entry.lifespan is not None:
         again = replace(again, entry=replace(again.entry, kind=entry.kind))
+    # A growth that isn't stored claims nothing.
+    if entry.growth is None:
+        again = replace(again, entry=replace(again.entry, growth=None))
     # Format 0004 didn't have this.
     if entry.max_particles is None:
         again = replace(again, entry=replace(again.entry, max_particles=None))

@@ -53,7 +53,7 @@ def edit(
     first = [] if name is None else _names(name)
     told: dict[str, Any] = {}
     if discoverer is not None:
-        told["discoverer"] = files.plain_text(discoverer).strip() or None
+        told.update(discoverer=files.plain_text(discoverer).strip() or None, credit=None)
     if year is not None:
         if not 0 <= whole(year, "a year") < 10_000:
             raise QuadratError("a year must be from 1 to 9999, or 0 for none")

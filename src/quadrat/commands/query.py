@@ -15,7 +15,7 @@ import typer
 import quadrat
 from quadrat.commands import filters, options, output
 from quadrat.commands.properties import credit
-from quadrat.properties import Entry, frequency
+from quadrat.properties import Entry, Growth, frequency
 
 # These need no column: they are in the table already, or too long for it.
 _UNSHOWN = ("source", "note", "census", "parts", "escaping", "output", "colouring", "apgcode")
@@ -106,7 +106,7 @@ def _print_csv(entries: Iterable[Entry]) -> None:
 
 def _inert(value: Any) -> Any:
     """A spreadsheet would run text that begins like a formula."""
-    if isinstance(value, tuple | dict):
+    if isinstance(value, tuple | dict | Growth):
         return json.dumps(value, default=vars)
     if not isinstance(value, str):
         return value

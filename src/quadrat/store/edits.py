@@ -30,7 +30,7 @@ def remove(connection: Connection, numbers: Sequence[int]) -> None:
     records = _whole(connection, numbers)
     for record in records:
         rule_id, key = _place(connection, record)
-        connection.execute(delete(schema.accounts).filter_by(rule_id=rule_id, key=key))
+        connection.execute(delete(schema.source_records).filter_by(rule_id=rule_id, key=key))
         connection.execute(delete(schema.objects).filter_by(id=record.entry.id))
         _override(connection, record, deleted=True)
     if any(record.steps for record in records):

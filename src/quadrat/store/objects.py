@@ -10,15 +10,15 @@ from sqlalchemy import Connection, Row, Select, func, literal_column, select, up
 from sqlalchemy.dialects.sqlite import insert
 
 from quadrat.errors import CatalogError
-from quadrat.properties import Entry, Origin
+from quadrat.properties import Entry, Growth, Origin
 from quadrat.store import hauls, rule_ranges, steps
 from quadrat.store.records import Record, StoredRule
 from quadrat.store.schema import UNCOUNTED, Damage, names, objects, origins, rule_with, rules, starters
 
 PAGE = 500
 """Rows that are read or written with one statement."""
-PLAIN = [field.name for field in fields(Entry) if field.name in objects.c and field.name != "id"]
-"""The attributes of an entry that have a column of their own."""
+PLAIN = [field.name for field in fields(Entry) if field.name in objects.c and field.name not in ("id", "added")]
+"""The attributes of an entry that have a column of their own, and are the same in any catalog."""
 
 
 def folded(name: str) -> str:
@@ -84,8 +84,10 @@ def _records(connection: Connection, rows: Sequence[Row[Any]], whole: bool) -> l
         facts: dict[str, Any] = {name: values[name] for name in PLAIN}
         if facts["displacement"] is not None:
             facts["displacement"] = tuple(facts["displacement"])
+        if facts["growth"] is not None:
+            facts["growth"] = Growth(**facts["growth"])
         facts.update(names=tuple(aliases[row.id]), origins=tuple(told[row.id]), occurrences=tuple(counted[row.id]))
-        entry = Entry(id=row.id, rule=rule.name, **facts)
+        entry = Entry(id=row.id, rule=rule.name, added=row.added, **facts)
         records.append(Record(rule, row.key.hex(), entry, tuple(made.get(row.id, ()))))
     return records
 

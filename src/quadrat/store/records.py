@@ -15,6 +15,8 @@ from quadrat.properties import KINDS, Entry
 
 VERSION = 1
 SIGNATURE = '{"format": "quadrat-catalog"'
+# These attributes of an entry follow from others, or mean something only in one catalog, so its line leaves them out.
+_LOCAL = ("id", "rule", "added", "cost_proved")
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Record:
 
     def bare(self, **told: Any) -> "Record":
         """The same object with nothing said of it but `told`, as a source that merely met it would give it."""
-        silent = replace(self.entry, name=None, names=(), discoverer=None, year=None, cost=None)
+        silent = replace(self.entry, name=None, names=(), discoverer=None, credit=None, year=None, cost=None)
         return Record(self.rule, self.key, replace(replace(silent, origins=(), occurrences=()), **told))
 
 
@@ -83,8 +85,9 @@ def to_lines(records: Iterable[Record]) -> Iterator[str]:
 
 
 def to_line(record: Record) -> str:
-    facts = {name: value for name, value in vars(record.entry).items() if value not in (None, ())}
-    del facts["id"], facts["rule"]
+    facts = {
+        name: value for name, value in vars(record.entry).items() if value not in (None, ()) and name not in _LOCAL
+    }
     if record.steps:
         facts["steps"] = record.steps
     return json.dumps({"key": record.key, **facts}, separators=(",", ":"), default=vars)
@@ -137,7 +140,7 @@ def _parsed(line: str) -> dict[str, Any]:
 
 @cache
 def _members(kind: Any) -> dict[str, Any]:
-    return {field.name: field.type for field in fields(kind)} if is_dataclass(kind) else {}
+    return {field.name: field.type for field in fields(kind) if field.init} if is_dataclass(kind) else {}
 
 
 @cache
@@ -158,6 +161,8 @@ def _typed(value: Any, kind: Any, name: str) -> Any:
             return kind(**{key: _typed(item, members[key], key) for key, item in value.items()})
         except TypeError:
             raise FormatError(f"its {name} is incomplete") from None
+    if type(value) is kind is bool:
+        return value
     if kind is float and type(value) in (int, float) and abs(value) < 1e300 and math.isfinite(value):
         return float(value)
     if type(value) is kind is int and (value >= 0 or name in ("displacement", "gliders", "placing", "marks")):

@@ -25,7 +25,9 @@ from sqlalchemy import (
 
 from quadrat.counts import to_digits
 
-REVISION = "0007"
+REVISION = "0008"
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+"""How a time is stored. It is in UTC, and sorts as text."""
 
 # A batch migration loses constraints that have no name.
 metadata = MetaData(
@@ -128,20 +130,23 @@ objects = Table(
     # After the others, so that SQLite need not read past a long one to reach them.
     Column("rle", Words),
     Column("cost", Count),
-    # The import that made the entry. See `accounts`.
+    # The import that made the entry. See `source_records`.
     Column("import_id", Integer),
     # See `rule_ranges`.
     Column("rule_range", Words),
     Column("max_particles", Count),
+    Column("added", Words),
+    Column("credit", Words),
+    Column("growth", JSON(none_as_null=True)),
     UniqueConstraint("rule_id", "key"),
     *(
         Index(None, *columns, "population")
-        for columns in ((), ("kind",), ("period",), ("kind", "period"), ("speed",), ("cost",))
+        for columns in ((), ("kind",), ("period",), ("kind", "period"), ("speed",), ("cost",), ("discoverer",))
     ),
     *(Index(None, "rule_id", *columns, "population") for columns in ((), ("kind",))),
     *(Index(None, *columns, "frequency") for columns in ((), ("kind",), ("rule_id",))),
     *(Index(None, column) for column in ("period", "lifespan", "velocity", "name", "apgcode", "shape")),
-    *(Index(None, column) for column in ("import_id", "rule_range")),
+    *(Index(None, column) for column in ("import_id", "rule_range", "added")),
 )
 Index("ix_objects_name_nocase", objects.c.name.collate("NOCASE"))
 UNCOUNTED = objects.c.particles.is_not(None) & objects.c.apgcode.is_not(None) & objects.c.max_particles.is_(None)
@@ -168,8 +173,12 @@ origins = Table(
     _required("note", Words),
     Index(None, "object_id"),
 )
+Index("ix_origins_source_nocase", origins.c.source.collate("NOCASE"))
 
-# A haul is always a seed's first so many soups. So of two accounts of one, the greater includes the other.
+# The spellings of discoverers that the user has merged. See `discoverers`.
+discoverers = Table("discoverers", metadata, Column("spelling", Words, primary_key=True), _required("name", Words))
+
+# A haul is always a seed's first so many soups. So of two counts of one, the greater includes the other.
 hauls = Table(
     "hauls",
     metadata,
@@ -296,8 +305,8 @@ skips = Table(
     Index(None, "import_id"),
 )
 
-accounts = Table(
-    "accounts",
+source_records = Table(
+    "source_records",
     metadata,
     Column("id", Integer, primary_key=True),
     _owner("rule_id", "rules"),
@@ -307,6 +316,8 @@ accounts = Table(
     Index(None, "rule_id", "key"),
     Index(None, "import_id"),
 )
+
+accounts = source_records
 
 # What the user has edited or deleted, which a later starter catalog must not bring back.
 overrides = Table(

@@ -16,7 +16,7 @@ from quadrat.errors import FormatError
 from quadrat.properties import Entry, Occurrence
 from quadrat.store import hauls, objects, records, schema
 from quadrat.store.records import Record, StoredRule
-from quadrat.store.schema import Damage, accounts
+from quadrat.store.schema import Damage, source_records
 
 Place = tuple[int, bytes]
 """A rule's id and an object's key."""
@@ -42,7 +42,7 @@ def rows_at(connection: Connection, table: Table, places: Sequence[Place]) -> li
 
 
 def of_place(connection: Connection, place: Place, rule: StoredRule) -> list[Account]:
-    return [Account(row.id, row.import_id, _parsed(row, rule)) for row in rows_at(connection, accounts, [place])]
+    return [Account(row.id, row.import_id, _parsed(row, rule)) for row in rows_at(connection, source_records, [place])]
 
 
 def _parsed(row: Row[Any], rule: StoredRule) -> Record | None:
@@ -56,7 +56,7 @@ def note(connection: Connection, page: Sequence[tuple[int, Record]], import_id: 
     """Keep accounts of the records that are about to be stored, where they will be needed."""
     places = [(rule, bytes.fromhex(record.key)) for rule, record in page]
     stored = {(row.rule_id, row.key): row for row in rows_at(connection, schema.objects, places)}
-    latest = {(row.rule_id, row.key): row for row in rows_at(connection, accounts, places)}
+    latest = {(row.rule_id, row.key): row for row in rows_at(connection, source_records, places)}
     said: dict[Place, list[Record]] = defaultdict(list)
     for place, (_, record) in zip(places, page, strict=True):
         if place in latest or (place in stored and stored[place].import_id != import_id):
@@ -70,21 +70,21 @@ def note(connection: Connection, page: Sequence[tuple[int, Record]], import_id: 
         else:
             rows.append(_row(place, import_id, merged(some)))
     if rows:
-        connection.execute(insert(accounts), rows)
+        connection.execute(insert(source_records), rows)
 
 
 def begin(connection: Connection, places: Sequence[Place]) -> None:
     """Make each of these entries its own first source record, unless it has some already."""
-    begun = {(row.rule_id, row.key) for row in rows_at(connection, accounts, places)}
+    begun = {(row.rule_id, row.key) for row in rows_at(connection, source_records, places)}
     rows = rows_at(connection, schema.objects, [place for place in places if place not in begun])
     whole = objects.numbered(connection, [row.id for row in rows], whole=True)
     firsts = [_row((row.rule_id, row.key), row.import_id, record) for row, record in zip(rows, whole, strict=True)]
     if firsts:
-        connection.execute(insert(accounts), firsts)
+        connection.execute(insert(source_records), firsts)
 
 
 def append(connection: Connection, place: Place, import_id: int | None, record: Record | None) -> None:
-    connection.execute(insert(accounts), _row(place, import_id, record))
+    connection.execute(insert(source_records), _row(place, import_id, record))
 
 
 def change(connection: Connection, place: Place, rule: StoredRule, changed: Callable[[Entry], Entry]) -> None:
@@ -95,7 +95,7 @@ def change(connection: Connection, place: Place, rule: StoredRule, changed: Call
 
 
 def reword(connection: Connection, number: int, record: Record | None) -> None:
-    connection.execute(update(accounts).filter_by(id=number), {"record": record and records.to_line(record)})
+    connection.execute(update(source_records).filter_by(id=number), {"record": record and records.to_line(record)})
 
 
 def _row(place: Place, import_id: int | None, record: Record | None) -> dict[str, Any]:
@@ -123,6 +123,7 @@ def _merged(first: Record, second: Record) -> Record:
         name=names[0] if names else None,
         names=names,
         discoverer=new.discoverer if old.discoverer is None else old.discoverer,
+        credit=new.credit if old.discoverer is None else old.credit,
         year=new.year if old.year is None else old.year,
         cost=min(filter(None, (old.cost, new.cost)), default=None),
         origins=tuple(dict.fromkeys((*old.origins, *new.origins))),

@@ -3,32 +3,40 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection, delete, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from quadrat.properties import Entry
-from quadrat.store import hauls, objects, rule_ranges, schema, source_records, steps
+from quadrat.store import discoverers, hauls, objects, rule_ranges, schema, source_records, steps
+from quadrat.store.discoverers import Merges
 from quadrat.store.objects import PAGE, PLAIN, folded
 from quadrat.store.records import Record
-from quadrat.store.schema import names, occurrences, origins, overrides, sketches, starters, unpriced
+from quadrat.store.schema import TIME_FORMAT, names, occurrences, origins, overrides, sketches, starters, unpriced
 
 Outcome = tuple[int, bool]
 """An entry's id, and whether it is new."""
+Page = Sequence[tuple[int, Record]]
+"""Some records, each with its rule's id."""
 
-_TOLD = ("name", "discoverer", "year")
 _table = schema.objects
 
 
-def put(connection: Connection, records: Sequence[Record], import_id: int | None = None) -> list[Outcome]:
-    """Add records to what is stored. Those that come with an `import_id` can be taken back by undoing that import."""
+def put(
+    connection: Connection, records: Sequence[Record], import_id: int | None = None, dated: bool = True
+) -> list[Outcome]:
+    """Add records to what is stored. Those that come with an `import_id` can be taken back by undoing that import.
+
+    New entries are noted as `added` now, if they are to be `dated`.
+    """
     rule_ids = {rule: objects.rule_id(connection, rule) for rule in dict.fromkeys(record.rule for record in records)}
     outcomes = []
     for start in range(0, len(records), PAGE):
         page = [(rule_ids[record.rule], record) for record in records[start : start + PAGE]]
         source_records.note(connection, page, import_id)
-        outcomes += _put_page(connection, page, import_id)
+        outcomes += _put_page(connection, page, import_id, dated)
     return outcomes
 
 
@@ -39,7 +47,8 @@ def rewrite(connection: Connection, rule_id: int, record: Record) -> None:
         connection.execute(delete(table).filter_by(object_id=number))
     kept = [step.key for step in record.steps]
     connection.execute(delete(schema.steps).filter_by(object_id=number).where(schema.steps.c.key.not_in(kept)))
-    connection.execute(update(_table).filter_by(id=number), _values(record.entry) | {"frequency": None})
+    values = _values(record.entry, discoverers.merges(connection))
+    connection.execute(update(_table).filter_by(id=number), values | {"frequency": None})
     _put_page(connection, [(rule_id, record)], None)
 
 
@@ -62,7 +71,7 @@ def put_starter(connection: Connection, records: Sequence[Record]) -> None:
     # Its costs may rest on steps that the user has deleted. They are then worked out from the steps that are there.
     if any(overridden.values()):
         wanted = [replace(record, entry=replace(record.entry, cost=None)) for record in wanted]
-    put(connection, wanted)
+    put(connection, wanted, dated=False)
 
 
 def finish_starter(connection: Connection, digest: str) -> None:
@@ -70,8 +79,9 @@ def finish_starter(connection: Connection, digest: str) -> None:
     connection.execute(insert(starters).on_conflict_do_nothing(), {"digest": digest})
 
 
-def _put_page(connection: Connection, page: Sequence[tuple[int, Record]], import_id: int | None) -> list[Outcome]:
-    outcomes = _put_objects(connection, page, import_id)
+def _put_page(connection: Connection, page: Page, import_id: int | None, dated: bool = True) -> list[Outcome]:
+    now = datetime.now(UTC).strftime(TIME_FORMAT) if dated else None
+    outcomes = _put_objects(connection, page, {"import_id": import_id, "added": now})
     placed = [(number, rule, record) for (number, _), (rule, record) in zip(outcomes, page, strict=True)]
     _put_words(connection, [(number, record.entry) for number, _, record in placed])
     hauls.put(connection, [(n, rule, each) for n, rule, record in placed for each in record.entry.occurrences])
@@ -86,21 +96,23 @@ def _put_page(connection: Connection, page: Sequence[tuple[int, Record]], import
     return outcomes
 
 
-def _put_objects(connection: Connection, page: Sequence[tuple[int, Record]], import_id: int | None) -> list[Outcome]:
+def _put_objects(connection: Connection, page: Page, arrival: dict[str, Any]) -> list[Outcome]:
+    merges = discoverers.merges(connection)
     places = [(rule, bytes.fromhex(record.key)) for rule, record in page]
     stored = {(row.rule_id, row.key): row._asdict() for row in source_records.rows_at(connection, _table, places)}
     last = connection.scalar(select(func.max(_table.c.id))) or 0
     added: list[dict[str, Any]] = []
     changed, outcomes = {}, []
     for place, (_, record) in zip(places, page, strict=True):
-        values = _values(record.entry)
+        values = _values(record.entry, merges)
         if (row := stored.get(place)) is None:
-            own = {"id": last + len(added) + 1, "rule_id": place[0], "key": place[1], "import_id": import_id}
-            row = stored[place] = own | values
+            own = {"id": last + len(added) + 1, "rule_id": place[0], "key": place[1]}
+            row = stored[place] = own | arrival | values
             added.append(row)
             outcomes.append((row["id"], True))
             continue
-        news = {name: values[name] if row[name] is None else row[name] for name in _TOLD}
+        news = {name: values[name] if row[name] is None else row[name] for name in ("name", "year")}
+        news |= {name: values[name] if row["discoverer"] is None else row[name] for name in ("discoverer", "credit")}
         # A longer look may have found what was unknown.
         if row["kind"] == "unknown" != values["kind"]:
             news = values | news
@@ -116,8 +128,14 @@ def _put_objects(connection: Connection, page: Sequence[tuple[int, Record]], imp
     return outcomes
 
 
-def _values(entry: Entry) -> dict[str, Any]:
+def _values(entry: Entry, merges: Merges) -> dict[str, Any]:
+    """Return the columns of an entry's row, with those that are derived."""
     values = {name: getattr(entry, name) for name in PLAIN}
+    values["growth"] = entry.growth and vars(entry.growth)
+    if entry.discoverer:
+        usual, said = discoverers.usual_name(entry.discoverer, merges), entry.credit or entry.discoverer
+        year = entry.year or discoverers.year_in(entry.discoverer)
+        values.update(discoverer=usual, credit=None if said == usual else said, year=year)
     dx, dy = entry.displacement or (0, 0)
     distance = max(abs(dx), abs(dy))
     # On hexagons and triangles, (1, -1) is as far as (2, 1). There alone is such a step's speed written with that 2.
