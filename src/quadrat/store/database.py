@@ -11,6 +11,7 @@ enters `__exit__`, and then nothing rolls back and the write lock stays held.
 import json
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
@@ -53,6 +54,8 @@ _CAUSES = {
     "SQLITE_PROTOCOL": "its file system does not lock files as SQLite needs; keep the catalog on a local disk",
     "SQLITE_TOOBIG": "a value is too large for SQLite to store",
 }
+# Alembic keeps the connection that it is working on in a global.
+_migrating = threading.Lock()
 
 
 class Changed(CatalogError):
@@ -333,7 +336,8 @@ class Database:
         # Another process may have got here first.
         if self._revision(connection) != schema.REVISION:
             connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
-            command.upgrade(alembic_config(connection), schema.REVISION)
+            with _migrating:
+                command.upgrade(alembic_config(connection), schema.REVISION)
             if _value(connection, "PRAGMA foreign_key_check"):
                 raise Damage("a row refers to one that is missing")
 

@@ -1,10 +1,15 @@
-"""When entries were added, how they grow, who found them, and views that stay the same from release to release."""
+"""When entries were added, how they grow, who found them, and views that stay the same from release to release.
 
+It also removes what earlier formats should not have held: secrets in web addresses, and a spoilt index of parts.
+"""
+
+import json
 from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
 
+from quadrat.formats.addresses import without_secrets
 from quadrat.store import discoverers
 
 revision = "0008"
@@ -31,6 +36,8 @@ def upgrade() -> None:
     _extend_objects()
     _tidy_discoverers()
     _rename_accounts()
+    _remove_secrets()
+    _empty_index_of_parts()
     for name, query in _VIEWS.items():
         op.execute(f"CREATE VIEW {name} AS {query}")
 
@@ -68,3 +75,33 @@ def _rename_accounts() -> None:
     op.rename_table("accounts", "source_records")
     op.create_index("ix_source_records_rule_id_key", "source_records", ["rule_id", "key"])
     op.create_index("ix_source_records_import_id", "source_records", ["import_id"])
+
+
+def _remove_secrets() -> None:
+    """Web addresses were stored as they were typed, with their passwords and tokens."""
+    _define("without_secrets", without_secrets)
+    _define("record_without_secrets", _record_without_secrets)
+    # The reason quoted the password with no scheme before it.
+    op.execute("UPDATE skips SET reason = 'can''t be fetched' WHERE place LIKE '%://%' AND reason LIKE '%port: %@%'")
+    for place in ("origins.source", "steps.source", "imports.source", "hauls.source", "skips.place", "skips.reason"):
+        table, column = place.split(".")
+        # Two hauls that differed only in their secrets stay apart.
+        op.execute(f"UPDATE OR IGNORE {table} SET {column} = without_secrets({column}) WHERE {column} LIKE '%://%'")
+    op.execute("UPDATE hauls SET source = without_secrets(source) || ' ' || id WHERE source != without_secrets(source)")
+    op.execute("UPDATE source_records SET record = record_without_secrets(record) WHERE record LIKE '%://%'")
+    firsts = "SELECT min(id) FROM origins WHERE source LIKE '%://%' GROUP BY object_id, source, note"
+    op.execute(f"DELETE FROM origins WHERE source LIKE '%://%' AND id NOT IN ({firsts})")
+
+
+def _record_without_secrets(line: str) -> str:
+    record = json.loads(line)
+    for field in ("origins", "occurrences", "steps"):
+        for each in record.get(field, ()):
+            each["source"] = without_secrets(each["source"])
+    return json.dumps(record, separators=(",", ":"))
+
+
+def _empty_index_of_parts() -> None:
+    """Threads could store false hits in it, and it left out the late phases of long periods."""
+    op.execute("DELETE FROM islands")
+    op.execute("UPDATE sketches SET windows = NULL")
