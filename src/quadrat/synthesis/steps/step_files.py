@@ -1,8 +1,8 @@
-"""Steps in other people's files: Shinjuku lines, the lines of glider_synth's min_paths.txt, and sheets of RLE."""
+"""Steps in other people's files: Shinjuku lines, glider_synth's min_paths.txt, iso-shinjuku's tables, and sheets."""
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -12,6 +12,7 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import NOTHING, REACH, Cells
 from quadrat.analysis.simulator import Observer
 from quadrat.errors import FormatError, quoted
+from quadrat.formats import rle
 from quadrat.store.records import Step
 from quadrat.synthesis.steps import gliders as flight
 from quadrat.synthesis.steps import replay
@@ -22,6 +23,10 @@ _NUMBER = "-?[0-9]{1,6}"
 _PLACING = rf"(?:@({_NUMBER})([FLBRflbr])({_NUMBER}) ({_NUMBER}))?"
 _SHINJUKU = re.compile(rf"(x[spq]\w+)?(?:\+([0-9]{{1,6}}))?>([-0-9 ]*/[-0-9 /]*){_PLACING}>(x[spq]\w+)?")
 _MIN_PATH = re.compile(r"(0|x[spq]\w+);(0|x[spq]\w+);[0-9]+;([-0-9,]*);([-0-9,]*);([-0-9,]*);([-0-9,]*);[-0-9,]+")
+_COLUMNS = ("input", "rle", "cost", "output")
+_ROW = re.compile(r"(x[spq]\w+|0)?,((?:[0-9]{0,6}[bo$])+)!?,([0-9]{1,6})?,(x[spq]\w+)")
+# A table's header is looked for in so many lines, of up to so many characters.
+_MOST_TITLE_LINES, _LONGEST_HEADER = 30, 1000
 LINE = re.compile(rf"(?m)^[ \t]*(?:{_SHINJUKU.pattern}|{_MIN_PATH.pattern})")
 # In a min_paths line, each field's gliders are this one, which goes north-west, reflected by these signs.
 _NORTH_WEST = np.array([(0, 0, 1), (1, 0, 1), (2, 0, 1), (0, 1, 1), (1, 2, 1)])
@@ -37,19 +42,75 @@ _QUIET = 150
 _GAPS = (4, 9)
 
 
+def lines_in(text: str) -> list[tuple[int, str]]:
+    """Return the number of each line that should be a step, and that line as `from_line` takes it.
+
+    The list is empty if the text is no list of steps.
+    """
+    numbered = ((number, line) for number, line in enumerate(text.split("\n"), 1) if re.match(r"\s*[^\s#]", line))
+    if LINE.search(text):
+        return list(numbered)
+    for number, line in itertools.islice(numbered, _MOST_TITLE_LINES):
+        header = [cell.lower() for cell in _cells_of_row(line[:_LONGEST_HEADER])]
+        if {"rle", "output"} <= set(header):
+            return _rows(numbered, header)
+        if _ROW.fullmatch(",".join(_cells_of_row(line)[: len(_COLUMNS)])):
+            return _rows([(number, line), *numbered], list(_COLUMNS))
+    return []
+
+
+def _cells_of_row(line: str) -> list[str]:
+    """Split a row at its commonest separator. No cell that a step needs has a separator in it."""
+    return [cell.strip().strip('"').strip() for cell in line.split(max(",;\t|", key=line.count))]
+
+
+def _rows(numbered: Iterable[tuple[int, str]], header: list[str]) -> list[tuple[int, str]]:
+    """Return a table's rows with commas between the usual columns. Empty rows and repeated headers are left out."""
+    rows = []
+    for number, line in numbered:
+        cells = _cells_of_row(line.lower())
+        if any(cells) and cells != header:
+            named = dict(zip(header, cells, strict=False))
+            rows.append((number, ",".join(named.get(column, "") for column in _COLUMNS)))
+    return rows
+
+
 def from_line(line: str, observer: Observer, source: str) -> Step:
-    """Replay a line of either format. It must make the output that it names."""
-    if shinjuku := _SHINJUKU.fullmatch(line.strip()):
-        code, phase, gliders, output = _shinjuku(shinjuku)
-    elif min_path := _MIN_PATH.fullmatch(line.strip()):
-        code, phase, gliders, output = _min_path(min_path)
+    """Replay a line of any of the three formats. It must make the output that it names."""
+    if row := _ROW.fullmatch(line):
+        step, output = _from_row(row, observer, source), row[4]
     else:
-        raise FormatError(f"{quoted(line)} is not a Shinjuku line, nor one of min_paths")
-    step = replay.replay(replay.cycle_of(code, observer).at(phase), gliders, observer, source)
-    if output != step.output and (
-        not output or replay.placed(replay.cycle_of(output, observer), observer)[0] != step.output
-    ):
+        if shinjuku := _SHINJUKU.fullmatch(line.strip()):
+            code, phase, gliders, output = _shinjuku(shinjuku)
+        elif min_path := _MIN_PATH.fullmatch(line.strip()):
+            code, phase, gliders, output = _min_path(min_path)
+        else:
+            raise FormatError(f"{quoted(line)} is not a Shinjuku line, one of min_paths, or input,rle,cost,output")
+        step = replay.replay(replay.cycle_of(code, observer).at(phase), gliders, observer, source)
+    if not _is_same(output, step.output, observer):
         raise NoStep(f"it makes {step.output}, not {output or 'nothing'}")
+    return step
+
+
+def _is_same(stated: str, code: str, observer: Observer) -> bool:
+    """Say whether an apgcode from a file names the object whose least apgcode is `code`. Either may name nothing."""
+    if stated in ("", "0", "xs0_0"):
+        return not code
+    return stated == code or replay.placed(replay.cycle_of(stated, observer), observer)[0] == code
+
+
+def _from_row(row: re.Match[str], observer: Observer, source: str) -> Step:
+    """Replay `INPUT,RLE,COST,OUTPUT`, whose RLE has the gliders and the input. The cost and input must be as stated."""
+    code, runs, cost, _ = row.groups()
+    most = replay.MAX_CELLS + 5 * replay.MAX_GLIDERS
+    if sum(int(length or 1) for length in re.findall("([0-9]*)o", runs)) > most:
+        raise NoStep(f"a step has at most {most:,} cells")
+    gliders, target = _gliders_among(np.column_stack(rle.decode_runs(runs, observer.rule)))
+    if cost and int(cost) != len(gliders):
+        raise NoStep(f"its cost is given as {cost}, but it has {len(gliders)} gliders that stand clear")
+    step = replay.replay(target, gliders, observer, source)
+    if code and not _is_same(code, step.input, observer):
+        raise NoStep(f"its input is {step.input or 'nothing'}, not {code}")
     return step
 
 
@@ -129,18 +190,25 @@ def _single_step(gliders: list[Glider], others: list[Cells], observer: Observer,
     return step
 
 
+def _gliders_among(cells: Cells) -> tuple[list[Glider], Cells]:
+    """Return the gliders that touch no other cell, and the rest of the cells."""
+    gliders, rest = [], [NOTHING]
+    for island in arrays.clusters(cells, 1):
+        if len(island) == 5 and (glider := flight.recognised(island)):
+            gliders.append(glider)
+        else:
+            rest.append(island)
+    return gliders, arrays.ordered(np.concatenate(rest))
+
+
 def _taken_apart(cells: Cells, observer: Observer) -> tuple[list[Glider], list[Cells]]:
-    """The gliders, and the other periodic things."""
-    islands = arrays.clusters(cells, 1)
-    found = [flight.recognised(island) if len(island) == 5 else None for island in islands]
-    rest = arrays.ordered(
-        np.concatenate([NOTHING, *(i for i, glider in zip(islands, found, strict=True) if not glider)])
-    )
+    """Return a sheet's gliders, and the other periodic things in it."""
+    gliders, rest = _gliders_among(cells)
     others = []
     for group in ash.apart(rest, observer, _WINDOW) if len(rest) else ():
         parts = [group] if observer.cycle(group, replay.LONGEST_PERIOD) else arrays.clusters(group)
         others += [part for part in parts if observer.cycle(part, replay.LONGEST_PERIOD)]
-    return [glider for glider in found if glider], others
+    return gliders, others
 
 
 def _groups(units: list[Cells], gliders: int, observer: Observer) -> tuple[list[frozenset[int]], list[frozenset[int]]]:
