@@ -67,6 +67,18 @@ def test_counting_and_listing_agree_where_not_all_colours_are_alike(name):
     assert Counter(quadrat.count_colourings(boat).by_colours) == listed
 
 
+def test_a_ship_of_period_one_is_not_counted_as_a_still_life():
+    """In Seeds the moon moves a cell in each generation, and its colours mix as it goes."""
+    moon, name = decode_rle("b2o$o2bo!"), "Colour_B2S_Line"
+    transition = naive.coloured(naive.polygon_child(2), (2,), ())
+    lasting = set()
+    for states in itertools.product((1, 2), repeat=4):
+        lasting.add(len(set(naive.run(transition, dict(zip(moon, states, strict=True)), 8).values())))
+    counts = quadrat.count_colourings(quadrat.load("b2o$o2bo!", rule=rule(name))).by_colours
+    assert {colours for colours, count in counts.items() if count} == lasting
+    assert sum(counts.values()) == len(quadrat.list_colourings(quadrat.load("b2o$o2bo!", rule=rule(name))))
+
+
 def test_a_count_too_large_to_list():
     """With no symmetry it is a Stirling number."""
     still = "2o$obo$2bo$2b2o5$" * 4 + "2o$2o!"
@@ -102,6 +114,7 @@ def test_every_witness_has_its_period_on_the_circuit():
 
 def test_a_sample_says_so():
     found = answer("colour", "periods", "xq12_fh1i0i1hfzw8sms8zxfjf", "--samples", 5000)
+    assert found["samples"] == 5000
     assert not found["exhaustive"] and {12, 36} < set(found["periods"]) <= {12, 24, 36, 48, 72, 144}
 
 

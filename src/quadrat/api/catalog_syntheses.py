@@ -134,5 +134,5 @@ class CatalogSyntheses(CatalogBase):
         )
         job = collision_job.CollisionJob(self._database, space, total)
         if gliders == 2 and input is None and collisions is None:
-            return job.all_pairs()
+            return self._priced(job.all_pairs())
         return self._priced(runner.run(job, Workers(workers, scheduler), progress, watch))

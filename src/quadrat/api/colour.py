@@ -40,6 +40,8 @@ class ColourPeriods:
     periods: list[int]
     exhaustive: bool
     """False if only a sample of the colourings was tried."""
+    samples: int | None
+    """The size of that sample."""
     witnesses: dict[int, str]
     """For each period, the RLE of a colouring that has it."""
 
@@ -96,7 +98,13 @@ def colour_periods(pattern: Pattern, *, samples: int | str = 500_000, rule: Rule
     subject = subject_of(pattern, rule)
     found, exhaustive = subject.shape.periods(count)
     witnesses = {period: subject.rle(colours) for period, colours in found.items()}
-    return ColourPeriods(rule=subject.rule.name, periods=list(found), exhaustive=exhaustive, witnesses=witnesses)
+    return ColourPeriods(
+        rule=subject.rule.name,
+        periods=list(found),
+        exhaustive=exhaustive,
+        samples=None if exhaustive else count,
+        witnesses=witnesses,
+    )
 
 
 def blend(

@@ -1,5 +1,7 @@
 """From the arguments of `Catalog.recipe` and `Catalog.apply_components` to the work."""
 
+from dataclasses import replace
+
 from quadrat.colour.subject import subject_of
 from quadrat.counts import parse_duration, whole
 from quadrat.errors import QuadratError
@@ -32,10 +34,13 @@ def recipe(
 
     def known(others: int) -> Recipe:
         if colours is None:
-            return answers.find(database, subject, others)
-        return answers.in_any_colours(database, subject, colours, others)
+            found = answers.find(database, subject, others)
+        else:
+            found = answers.in_any_colours(database, subject, colours, others)
+        return replace(found, unsearchable=synthesis_job.why_unsearchable(subject))
 
-    if (first := known(more)).impossible or seconds is None:
+    first = known(more)
+    if seconds is None or first.impossible or first.cost_proved:
         return first
     synthesis_job.work_towards(
         database, subject, colours, first.cost, lambda: known(0).cost, seconds, Workers(workers), progress

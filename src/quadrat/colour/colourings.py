@@ -172,7 +172,8 @@ class Shape:
 
     def counts(self) -> dict[int, int]:
         """The number of lasting colourings with each number of colours."""
-        if self.cycle.period > 1 or self.palette.size > 8:
+        # Burnside's lemma needs every colouring to last. That is so in a still life, but not in a ship of period 1.
+        if self.cycle.period > 1 or self.cycle.moves or self.palette.size > 8:
             counts = np.bincount(self.colour_counts(self.all_lasting()), minlength=self.palette.size + 1).tolist()
         else:
             counts = _burnside([symmetry.outputs for symmetry in self._symmetries], self.palette.exchanges.tolist())

@@ -22,10 +22,20 @@ from quadrat.rules.rule import Rule, automaton_of, built_in, file_text_of
 MAX_CELLS, MAX_PERIOD = 20_000, 4096
 
 
+def observer_of(rule: Rule) -> Observer:
+    """Return this thread's observer of a rule. An observer holds work in progress, so threads can't share one."""
+    return _observer(rule, threading.get_ident())
+
+
+@lru_cache(maxsize=64)
+def _observer(rule: Rule, thread: int) -> Observer:
+    return Observer(rule)
+
+
 @lru_cache(maxsize=16)
-def _tools(rule: Rule, thread: int) -> tuple[Observer, Palette]:
-    """Threads can't share an observer."""
-    return Observer(rule), Palette(automaton_of(rule))
+def palette_of(rule: Rule) -> Palette:
+    """Return a rule's colours."""
+    return Palette(automaton_of(rule))
 
 
 @dataclass(frozen=True)
@@ -35,7 +45,7 @@ class Subject:
 
     @property
     def observer(self) -> Observer:
-        return _tools(self.rule, threading.get_ident())[0]
+        return observer_of(self.rule)
 
     @property
     def shapes(self) -> Observer:
@@ -43,7 +53,7 @@ class Subject:
 
     @property
     def palette(self) -> Palette:
-        return _tools(self.rule, threading.get_ident())[1]
+        return palette_of(self.rule)
 
     @cached_property
     def cycle(self) -> Cycle:
@@ -72,8 +82,13 @@ def subject_of(pattern: Pattern, rule: RuleSpec | None = None, coloured: bool = 
     if rule is not None:
         pattern = pattern.with_rule(rule)
     found, automaton = pattern.rule, automaton_of(pattern.rule)
-    if found.bounded or not (automaton.uncoloured or automaton.takes_colours):
-        raise QuadratError(f"colours need an unbounded colour variant, or a two-state rule without B0; not {found}")
+    # A colour variant is named after a rulestring, which MAP rules and Wolfram's lack.
+    has_variants = automaton.takes_colours and automaton.transition_groups is not None
+    if found.bounded or not (automaton.uncoloured or has_variants):
+        raise QuadratError(
+            "colours and recipes need a colour variant, or a two-state Life-like or isotropic rule without B0, "
+            f"on the unbounded plane; not {found}"
+        )
     # A table that behaves as a built-in rule is taken as that rule, as the catalog takes it.
     if file_text_of(found) and automaton.name:
         found = built_in(automaton)
@@ -114,6 +129,10 @@ class Colouring:
     period: int
     cost: int | None = None
     """In a table of recipes, the gliders in its cheapest known one."""
+    cost_proved: bool = False
+    """Whether no recipe at all can be cheaper."""
+    exhaustive: bool = True
+    """False if the search for recipes left some colourings untried, so that the stored steps may do better."""
     _cells: Cells = field(repr=False, compare=False)
     _rule: Rule = field(repr=False)
 
@@ -122,21 +141,33 @@ class Colouring:
         return arrays.to_pattern(arrays.normalised(self._cells), self._rule)
 
 
+def is_least_cost(cost: int | None) -> bool:
+    """Say whether a cost is proved least. One glider makes only itself, so nothing else can cost less than two."""
+    return cost is not None and cost <= 2
+
+
 def colourings_of(
-    shape: Shape, rule: Rule, lasting: Colours, wanted: int | None, costs: dict[bytes, int] | None = None
+    shape: Shape,
+    rule: Rule,
+    lasting: Colours,
+    wanted: int | None,
+    costs: dict[bytes, int] | None = None,
+    exhaustive: bool = True,
 ) -> list[Colouring]:
     """Describe some lasting colourings of a shape, or those with the `wanted` number of colours. Fewest come first."""
     counts = shape.colour_counts(lasting)
     chosen = counts.argsort(kind="stable") if wanted is None else np.flatnonzero(counts == wanted)
     described = []
     for row, laps in zip(chosen.tolist(), shape.settled(lasting[chosen])[1].tolist(), strict=True):
-        cells = shape.coloured(lasting[row])
+        cells, cost = shape.coloured(lasting[row]), (costs or {}).get(lasting[row].tobytes())
         described.append(
             Colouring(
                 rle=arrays.to_rle(cells, rule),
                 colours=int(counts[row]),
                 period=laps * shape.cycle.period,
-                cost=(costs or {}).get(lasting[row].tobytes()),
+                cost=cost,
+                cost_proved=is_least_cost(cost),
+                exhaustive=exhaustive,
                 _cells=cells,
                 _rule=rule,
             )

@@ -48,6 +48,8 @@ def find(
         )
     if not recipe.exhaustive:
         output.warning(_SAMPLED)
+    if search and recipe.cost and recipe.unsearchable and not recipe.cost_proved:
+        output.warning(f"no salvos were searched for a cheaper recipe, since {recipe.unsearchable}")
     if recipe.pattern and out:
         patterns.write([recipe.pattern], out, None, embed_rule=out.suffix.lower() == ".rle")
     if recipe.steps and folder:
@@ -60,9 +62,12 @@ def find(
         print(f"It can't be done, since {recipe.impossible}.")
     elif recipe.cost is None:
         _print_nearest(recipe)
-        print(f"\nThe same command {'again goes on searching' if search else 'with --search 5m looks for one'}.")
+        if recipe.unsearchable:
+            print(f"\nSalvos can't be searched for it, since {recipe.unsearchable}.")
+        else:
+            print(f"\nThe same command {'again goes on searching' if search else 'with --search 5m looks for one'}.")
     elif out != patterns.STANDARD_OUTPUT:
-        _print_steps("Cheapest known", recipe.cost, recipe.steps)
+        _print_steps("Cheapest possible" if recipe.cost_proved else "Cheapest known", recipe.cost, recipe.steps)
         for number, alternative in enumerate(recipe.alternatives, 1):
             _print_steps(f"Alternative {number}", alternative.cost, alternative.steps)
 
@@ -78,7 +83,7 @@ def _print_nearest(recipe: "quadrat.Recipe") -> None:
         return
     print("None known. The nearest colourings that are:\n")
     rows = [(each.differing, each.cost, runs_of(each.rle)) for each in recipe.nearest]
-    output.print_columns(["cells differing", "cost", "cells"], rows)
+    output.print_columns(["cells differing", "known cost", "cells"], rows)
 
 
 @app.command()
@@ -100,14 +105,14 @@ def table(
         return
     if rows:
         cells = [(row.colours, row.cost or "-", runs_of(row.rle)) for row in rows]
-        output.print_columns(["colours", "cost", "cells"], cells)
+        output.print_columns(["colours", "known cost", "cells"], cells)
         print()
     of_all = "" if known else f" of {len(rows):,}"
     if known:
         # Where there are too many colourings to count, the known ones can still be listed.
         with suppress(quadrat.LimitError):
             of_all = f" of {quadrat.count_colourings(shape, colours=colours).count:,}"
-    print(f"{sum(row.cost is not None for row in rows):,}{of_all} have a recipe.")
+    print(f"{sum(row.cost is not None for row in rows):,}{of_all} have a known recipe.")
 
 
 @app.command()

@@ -10,7 +10,7 @@ import numpy as np
 from quadrat.analysis import cells as arrays
 from quadrat.colour.ancestry import Colours
 from quadrat.colour.colourings import MAX_LAPS
-from quadrat.colour.subject import Colouring, Subject, colourings_of, in_two_colours, own_colours
+from quadrat.colour.subject import Colouring, Subject, colourings_of, in_two_colours, is_least_cost, own_colours
 from quadrat.errors import LimitError, QuadratError, warn
 from quadrat.formats import rle
 from quadrat.hashlife.pattern import Pattern
@@ -70,6 +70,8 @@ class Recipe:
     rule: str
     cost: int | None
     """In gliders."""
+    cost_proved: bool
+    """Whether no recipe at all can be cheaper. Otherwise the cost is only the least that is known."""
     steps: tuple[RecipeStep, ...]
     sheet: str | None
     """The steps side by side, as RLE."""
@@ -81,6 +83,8 @@ class Recipe:
     """The sheet."""
     impossible: str | None = None
     """Why there can be no recipe, if that has been proved."""
+    unsearchable: str | None = None
+    """Why salvos can't be searched for the object, if they can't."""
 
 
 def routes_to(database: Database, subject: Subject, code: str, ways: int = 1) -> Routes:
@@ -106,6 +110,7 @@ def find(database: Database, subject: Subject, alternatives: int = 0) -> Recipe:
     return Recipe(
         rule=subject.rule.name,
         cost=best.cost,
+        cost_proved=is_least_cost(best.cost),
         steps=best.steps,
         sheet=_text(sheet),
         alternatives=tuple(others),
@@ -134,6 +139,7 @@ def _no_recipe(subject: Subject, exhaustive: bool, reason: str | None) -> Recipe
     return Recipe(
         rule=subject.rule.name,
         cost=None,
+        cost_proved=False,
         steps=(),
         sheet=None,
         alternatives=(),
@@ -175,7 +181,8 @@ def in_any_colours(database: Database, subject: Subject, colours: int, alternati
     routes.explore(lambda _: len(wanted()) > 0)
     if not len(found := wanted()):
         return _no_recipe(subject, routes.complete, _why_impossible(subject, in_its_colours=False))
-    return find(database, Subject(shape.coloured(found[0]), subject.rule), alternatives)
+    recipe = find(database, Subject(shape.coloured(found[0]), subject.rule), alternatives)
+    return replace(recipe, exhaustive=recipe.exhaustive and routes.complete)
 
 
 def _check_some_last(subject: Subject, colours: int) -> None:
@@ -278,4 +285,4 @@ def table(
             lasting = shape.all_lasting()
         except LimitError as error:
             raise LimitError(f"{error}; those that have a recipe can still be listed", option="known") from None
-    return colourings_of(shape, subject.rule, lasting, colours, costs)
+    return colourings_of(shape, subject.rule, lasting, colours, costs, routes.complete)

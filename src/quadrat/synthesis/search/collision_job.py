@@ -29,7 +29,6 @@ from quadrat.store import writer
 from quadrat.store.database import Connection, Database
 from quadrat.store.jobs import Position, Specification
 from quadrat.store.records import Record, Step
-from quadrat.synthesis.recipes import costs
 from quadrat.synthesis.recipes.routes import ancestry_of
 from quadrat.synthesis.search import collisions
 from quadrat.synthesis.search.collisions import Hit, Space
@@ -191,13 +190,14 @@ class CollisionJob(Job[list[Hit], CollisionResult]):
             self._replay(pair, [])
         self.done = self.total = len(pairs)
         self.database.write(self.store)
-        costs.update(self.database)
         return self.report()
 
     def _replay(self, collision: Sequence[Glider], marks: list[int]) -> bool:
         """Keep a collision if it is a step, and say whether it is."""
         with suppress(replay.NoStep):
             step = replace(replay.replay(self._target, collision, self._observer, SOURCE), marks=tuple(marks))
+            if self._space.wanted and step.output not in self._space.wanted:
+                return True
             self._pending += records_for(self.database, self._observer, [step])
             self._products.add(step.output)
             self._multicolour += _keeps_colours(step, self._observer)

@@ -19,7 +19,7 @@ from quadrat.store.database import Connection, Database
 from quadrat.store.jobs import Specification
 from quadrat.store.records import Record, Step
 from quadrat.synthesis.recipes import costs as prices
-from quadrat.synthesis.search import collision_job, components, recipe_job, recolouring_job
+from quadrat.synthesis.search import collision_job, components, likeness, recipe_job, recolouring_job
 from quadrat.synthesis.search.components import Application
 from quadrat.synthesis.steps import replay
 from quadrat.synthesis.steps.gliders import observer_for
@@ -80,6 +80,12 @@ class ComponentJob(Job[list[Step], ComponentResult]):
         )
 
 
+def why_unsearchable(subject: Subject) -> str | None:
+    """Return the reason why salvos can't be searched for an object, or None if they can."""
+    code = replay.placed(subject.cycle, subject.shapes)[0]
+    return likeness.why_unsearchable(replay.cycle_of(code, subject.shapes))
+
+
 def work_towards(
     database: Database,
     subject: Subject,
@@ -96,7 +102,7 @@ def work_towards(
     """
     observer, began = observer_for(subject.rule), time.monotonic()
     code, deadline = replay.placed(subject.cycle, subject.shapes)[0], began + seconds
-    count = colours or len(np.unique(subject.cells[:, 2]))
+    count, is_searchable = colours or len(np.unique(subject.cells[:, 2])), not why_unsearchable(subject)
 
     def tell(_: float) -> None:
         if progress:
@@ -108,10 +114,10 @@ def work_towards(
     # The shape comes first. Gliders of one colour make it in that colour.
     if (before := plain_cost()) is None or count == 1:
         if code.startswith("xs") and len(subject.cells) <= components.MAX_CELLS:
-            _by_components(database, code, observer, began + seconds / 3)
-        if plain_cost() == before:
+            _by_components(database, code, observer, began + seconds / 3 if is_searchable else deadline)
+        if is_searchable and plain_cost() == before:
             recipe_job.work_towards(database, observer, code, deadline, workers, tell)
-    if count > 1 and (before or (plain_cost() and cost_now() is None)):
+    if is_searchable and count > 1 and (before or (plain_cost() and cost_now() is None)):
         shape = subject if colours is None else Subject(arrays.plain(subject.cells), subject.rule)
         simpler = in_two_colours(shape) if count == 2 else None
         is_exact = colours is None

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.symmetry import SQUARE
 from quadrat.synthesis.salvos.targets import MAX_SIZE
@@ -20,9 +20,10 @@ def population(code: str, observer: Observer) -> int:
     return len(arrays.of_apgcode(code, observer.rule))
 
 
-def can_be_made(code: str, observer: Observer) -> bool:
-    """Whether the sieve could recognise it."""
-    return max(arrays.size(arrays.of_apgcode(code, observer.rule))) <= MAX_SIZE
+def why_unsearchable(cycle: Cycle) -> str | None:
+    """Return the reason why the salvo filter couldn't recognise an object, or None if it could."""
+    size = max(arrays.size(cycle.phases[0]))
+    return f"it is {size:,} cells across, and the limit is {MAX_SIZE}" if size > MAX_SIZE else None
 
 
 def can_be_input(code: str, observer: Observer) -> bool:

@@ -85,17 +85,11 @@ def work_towards(
     workers: Workers = Workers(),  # noqa: B008
     tell: Progress | None = None,
     draws: int = DRAWS,
-) -> bool:
-    """Search until the deadline, by `time.monotonic`, or until an object has a recipe or a cheaper one.
-
-    Gives False at once if the object is too large to be looked for.
-    """
-    if not likeness.can_be_made(code, observer):
-        return False
+) -> None:
+    """Search until the deadline, by `time.monotonic`, or until an object has a recipe or a cheaper one."""
     digest, largest = observer.rule.digest, likeness.population(code, observer) + _SPARE_CELLS
     costs, still = database.read(stored_steps.costs, digest), database.read(stored_steps.still_lifes, digest, largest)
     job = ProspectorJob(database, observer, [code], likeness.stones_for(code, still, costs, observer), ENDLESS, draws)
     job.deadline, job.stops_when_cheaper = deadline, True
     runner.run(job, workers, tell)
     update_costs(database)
-    return True

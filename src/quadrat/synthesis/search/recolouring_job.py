@@ -77,8 +77,6 @@ def work_towards(
     If it `is_exact`, the subject's own colouring is the goal. Any new colouring is kept, since it may lead to others.
     """
     code, colours = as_coded(subject, own_colours(subject))
-    if not likeness.can_be_made(code, subject.shapes):
-        return
     steering, seconds = Steering(), _FIRST_TURN_SECONDS
     converters = _converters(database, subject.shapes)
     while time.monotonic() < deadline:

@@ -12,6 +12,7 @@ import numpy as np
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import NOTHING, Cells
 from quadrat.analysis.simulator import Observer
+from quadrat.colour.subject import observer_of
 from quadrat.errors import QuadratError
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.rule import Rule, automaton_of, built_in
@@ -93,6 +94,7 @@ def shifted(gliders: Integers, dx: Any, dy: Any) -> Integers:
     return np.stack([directions, lanes + along - across, times - 4 * along], axis=-1)
 
 
+@lru_cache(maxsize=16)
 def plain_rule(rule: Rule) -> Rule:
     """The rule that steps are stored in. It must have the glider, in every direction."""
     automaton = automaton_of(rule).uncoloured or automaton_of(rule)
@@ -106,7 +108,6 @@ def plain_rule(rule: Rule) -> Rule:
     )
 
 
-@lru_cache(maxsize=8)
 def observer_for(rule: Rule) -> Observer:
-    """An observer of the rule that steps are stored in."""
-    return Observer(plain_rule(rule))
+    """Return this thread's observer of the rule that steps are stored in."""
+    return observer_of(plain_rule(rule))
