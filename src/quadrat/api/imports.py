@@ -13,12 +13,13 @@ from quadrat.formats.addresses import without_secrets
 from quadrat.formats.arguments import source_for
 from quadrat.formats.lexicon import installed
 from quadrat.importing import job as import_job
-from quadrat.importing.sources import Options
+from quadrat.importing.sources import ImportOptions
 from quadrat.importing.tasks import Limits
 from quadrat.jobs.runner import Progress
 from quadrat.jobs.workers import Workers
 from quadrat.properties import DEFAULT_TIME_LIMIT
-from quadrat.rules.lookup import Folders, RuleSpec, user_folders
+from quadrat.rules.folders import Folders, user_folders
+from quadrat.rules.lookup import RuleSpec
 from quadrat.store.database import Database
 from quadrat.store.imports import ImportReport
 
@@ -31,12 +32,12 @@ def options(
     max_generation: int | str,
     time_limit: float | str | None,
     steps_only: bool = False,
-) -> Options:
+) -> ImportOptions:
     seconds = DEFAULT_TIME_LIMIT if time_limit == "auto" else time_limit
-    return Options(
+    return ImportOptions(
         Limits(checked_limit(max_generation), None if seconds is None else parse_duration(seconds)),
         rule=rule,
-        shelves=tuple(user_folders(rules)),
+        folders=tuple(user_folders(rules)),
         source=source and without_secrets(files.plain_text(source)),
         symmetry=symmetry and files.plain_text(symmetry),
         steps_only=steps_only,
@@ -48,7 +49,7 @@ def run(
     database: Database,
     paths: PathLike | Iterable[PathLike],
     lexicon: bool,
-    how: Options,
+    how: ImportOptions,
     workers: int | None,
     progress: Progress | None,
 ) -> ImportReport:

@@ -47,7 +47,8 @@ def readings(pattern: PatternSpec, source: Source) -> Iterable[Reading]:
         if (found := arguments.text_readings(text, source)) is not None:
             return found
         if _may_be_name(text) and (entry := _from_catalog(text, source)) is not None:
-            return [partial(_as_it_is, entry)]
+            # A reading must be picklable, which a lambda is not.
+            return [partial(Pattern.described, entry)]
     raise _not_found(text, isinstance(pattern, str) and _may_be_name(text))
 
 
@@ -57,22 +58,17 @@ def _may_be_name(text: str) -> bool:
     return bool(text.strip()) and len(text) <= _LONGEST_NAME and not is_path
 
 
-def _as_it_is(pattern: Pattern) -> Pattern:
-    """A reading must be picklable, which a lambda is not."""
-    return pattern
-
-
 def _from_catalog(text: str, source: Source) -> Pattern | None:
     from quadrat.api.stored_patterns import from_catalog
 
-    return from_catalog(text, source.override(source.shelves) if source.override else None)
+    return from_catalog(text, source.override(source.folders) if source.override else None)
 
 
 def _from_run(text: str, source: Source) -> Pattern:
     from quadrat.api.stored_patterns import from_run
 
     pattern = from_run(text)
-    return pattern.with_rule(source.override(source.shelves)) if source.override else pattern
+    return pattern.with_rule(source.override(source.folders)) if source.override else pattern
 
 
 def _from_soup(text: str, source: Source) -> Pattern:

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from quadrat import files
 from quadrat.rules.circuit import CircuitTooLarge
+from quadrat.rules.folders import Folders, user_folders
 from quadrat.rules.grid import KINDS
-from quadrat.rules.lookup import Folders, RuleSpec, known_names, load_rule, user_folders
+from quadrat.rules.lookup import RuleSpec, load_rule
+from quadrat.rules.resolution import known_names
 from quadrat.rules.rule import Automaton, Colour, automaton_of, grid_of, name_without_grid
 from quadrat.rules.rulefile import golly_name, state_names, write_rule_file
 

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from quadrat import files
 from quadrat.counts import format_size
@@ -13,22 +12,20 @@ from quadrat.formats import cellarray, life105, life106, macrocell, plaintext, r
 from quadrat.formats.sheet import sheet_of
 from quadrat.hashlife.leaves import highest_state
 from quadrat.hashlife.pattern import Pattern, pattern_layers
-from quadrat.rules.lookup import Folder, Shelf, defined_rule, find_rule
+from quadrat.rules.folders import DiskFolder, RuleFolder
+from quadrat.rules.lookup import defined_rule, find_rule
 from quadrat.rules.rule import Rule, automaton_of, file_text_of, grid_of, name_without_grid, on_grid
 from quadrat.rules.rulefile import definition, golly_name, write_rule_file
 
 
-@dataclass(frozen=True)
-class Format:
+class Writer(NamedTuple):
+    """A format that can be written."""
+
     title: str
     suffixes: tuple[str, ...]
     write: Callable[[Pattern], Iterable[str]]
-    holds: frozenset[str]
-    """Of states, rule, generation and position. A `noted rule` is one that only Quadrat reads back."""
-
-
-def _format(title: str, suffixes: str, write: Callable[[Pattern], Iterable[str]], *holds: str) -> Format:
-    return Format(title, tuple(suffixes.split()), write, frozenset(holds))
+    holds: set[str]
+    """Which of states, rule, generation and position it holds. Only Quadrat reads a `noted rule` back."""
 
 
 def _write_apgcode(pattern: Pattern) -> Iterator[str]:
@@ -41,17 +38,18 @@ def _write_apgcode(pattern: Pattern) -> Iterator[str]:
     yield found.apgcode + "\n"
 
 
-_ALL = ("states", "rule", "generation", "position")
+_ALL = {"states", "rule", "generation", "position"}
+_IN_CELLARRAY = {"noted rule", "generation", "position"}
 FORMATS = {
-    "rle": _format("RLE", ".rle", rle.write, *_ALL),
-    "macrocell": _format("macrocell", ".mc", macrocell.write, *_ALL),
-    "plaintext": _format("plaintext", ".cells .txt", plaintext.write, "noted rule"),
-    "life105": _format("Life 1.05", ".lif .life .lif105", life105.write, "rule", "position"),
-    "life106": _format("Life 1.06", ".lif106 .life106", life106.write, "position"),
-    "apgcode": _format("an apgcode", ".apgcode .apg", _write_apgcode, "states"),
-    "cellarray": _format("CellArray", ".cellarray .ca", cellarray.write, "noted rule", "generation", "position"),
-    "cellarray-xml": _format("CellArray", ".xml", cellarray.write_xml, "noted rule", "generation", "position"),
-    "sheet": _format("a sheet", "", rle.write, *_ALL),
+    "rle": Writer("RLE", (".rle",), rle.write, _ALL),
+    "macrocell": Writer("macrocell", (".mc",), macrocell.write, _ALL),
+    "plaintext": Writer("plaintext", (".cells", ".txt"), plaintext.write, {"noted rule"}),
+    "life105": Writer("Life 1.05", (".lif", ".life", ".lif105"), life105.write, {"rule", "position"}),
+    "life106": Writer("Life 1.06", (".lif106", ".life106"), life106.write, {"position"}),
+    "apgcode": Writer("an apgcode", (".apgcode", ".apg"), _write_apgcode, {"states"}),
+    "cellarray": Writer("CellArray", (".cellarray", ".ca"), cellarray.write, _IN_CELLARRAY),
+    "cellarray-xml": Writer("CellArray", (".xml",), cellarray.write_xml, _IN_CELLARRAY),
+    "sheet": Writer("a sheet", (), rle.write, _ALL),
 }
 
 
@@ -71,7 +69,7 @@ def save(
     path, patterns = checked_path(path), _listed(pattern)
     chosen = choose_format(path, format, embed_rule)
     with files.replacing_zipped(path) as stream, files.naming(path):
-        write(patterns, chosen, stream, [Folder(path.parent)], embed_rule)
+        write(patterns, chosen, stream, [DiskFolder(path.parent)], embed_rule)
     if embed_rule and path.suffix.lower() == ".gz":
         warn(f"{path}: Golly looks for a rule only in a file that isn't compressed")
 
@@ -94,14 +92,14 @@ def _listed(pattern: Pattern | Iterable[Pattern]) -> list[Pattern]:
     return patterns
 
 
-def choose_format(path: Path | None, name: str | None, embed_rule: bool = False) -> Format:
+def choose_format(path: Path | None, name: str | None, embed_rule: bool = False) -> Writer:
     chosen = _format_of(path, name)
     if embed_rule and chosen.write is not rle.write:
         raise FormatError(f"only RLE can carry a rule's file, and this would be {chosen.title}", option="embed_rule")
     return chosen
 
 
-def _format_of(path: Path | None, name: str | None) -> Format:
+def _format_of(path: Path | None, name: str | None) -> Writer:
     if name is not None:
         for key, known in FORMATS.items():
             if name.lower() == key or f".{name.lower()}" in known.suffixes:
@@ -118,10 +116,14 @@ def _format_of(path: Path | None, name: str | None) -> Format:
 
 
 def write(
-    patterns: Sequence[Pattern], chosen: Format, stream: IO[bytes], shelves: Sequence[Shelf], embed_rule: bool = False
+    patterns: Sequence[Pattern],
+    chosen: Writer,
+    stream: IO[bytes],
+    folders: Sequence[RuleFolder],
+    embed_rule: bool = False,
 ) -> None:
     size = 0
-    for text in _texts(patterns, chosen, shelves, embed_rule):
+    for text in _texts(patterns, chosen, folders, embed_rule):
         size += stream.write(text.encode())
         # Macrocell is the last resort of a long run, so it is written even if it can't be read back.
         if size > files.MAX_TEXT_BYTES and chosen.write is not macrocell.write:
@@ -130,7 +132,9 @@ def write(
         warn(f"the file holds more than the {format_size(files.MAX_TEXT_BYTES)} that Quadrat reads; Golly can open it")
 
 
-def _texts(patterns: Sequence[Pattern], chosen: Format, shelves: Sequence[Shelf], embed_rule: bool) -> Iterator[str]:
+def _texts(
+    patterns: Sequence[Pattern], chosen: Writer, folders: Sequence[RuleFolder], embed_rule: bool
+) -> Iterator[str]:
     if chosen is FORMATS["sheet"]:
         patterns = [sheet_of(patterns)]
     if embed_rule:
@@ -141,7 +145,7 @@ def _texts(patterns: Sequence[Pattern], chosen: Format, shelves: Sequence[Shelf]
     if any(pattern.rule.digest != rules[name_without_grid(pattern.rule)].digest for pattern in patterns):
         raise FormatError("two of the patterns have different rules of the same name")
     from_files = [rule for rule in rules.values() if file_text_of(rule) is not None]
-    travelling = [rule for rule in from_files if embed_rule or not _is_found(rule, shelves)]
+    travelling = [rule for rule in from_files if embed_rule or not _is_found(rule, folders)]
     texts = _one_after_another(patterns, chosen)
     yield from (cellarray.xml_collection(texts) if chosen.write is cellarray.write_xml and patterns[1:] else texts)
     for rule in travelling:
@@ -167,7 +171,7 @@ def _as_file(rule: Rule) -> Rule | None:
         return None
 
 
-def _one_after_another(patterns: Sequence[Pattern], chosen: Format) -> Iterator[str]:
+def _one_after_another(patterns: Sequence[Pattern], chosen: Writer) -> Iterator[str]:
     for number, pattern in enumerate(patterns, 1):
         if chosen.write is plaintext.write and len(patterns) > 1:
             # Only a name marks where the next picture begins.
@@ -177,13 +181,10 @@ def _one_after_another(patterns: Sequence[Pattern], chosen: Format) -> Iterator[
         yield from chosen.write(pattern)
 
 
-def _losses(pattern: Pattern, chosen: Format) -> Iterator[str]:
+def _losses(pattern: Pattern, chosen: Writer) -> Iterator[str]:
     rule, title = pattern.rule, chosen.title
-    if (
-        "states" not in chosen.holds
-        and rule.states > 2
-        and (state := highest_state(pattern_layers(pattern).leaves)) > 1
-    ):
+    may_lose_states = rule.states > 2 and "states" not in chosen.holds
+    if may_lose_states and (state := highest_state(pattern_layers(pattern).leaves)) > 1:
         raise FormatError(f"{title} has only two states, so it would lose state {state}; save as RLE or macrocell")
     if rule.name != "B3/S23" and "noted rule" in chosen.holds:
         yield f"{title} has no place for the rule {rule}: it is noted for Quadrat, but other programs will lose it"
@@ -195,9 +196,9 @@ def _losses(pattern: Pattern, chosen: Format) -> Iterator[str]:
         yield f"{title} can't hold the pattern's place on its grid, so it will be read as centred"
 
 
-def _is_found(rule: Rule, shelves: Sequence[Shelf]) -> bool:
+def _is_found(rule: Rule, folders: Sequence[RuleFolder]) -> bool:
     """Whether the rule's name alone will lead a reader back to it."""
     try:
-        return find_rule(name_without_grid(rule), shelves).digest == rule.digest
+        return find_rule(name_without_grid(rule), folders).digest == rule.digest
     except QuadratError:
         return False

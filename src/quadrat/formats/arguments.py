@@ -16,7 +16,8 @@ from quadrat.formats.containers import read_data
 from quadrat.formats.detect import read_text
 from quadrat.formats.source import Reading, Source
 from quadrat.hashlife.pattern import Pattern
-from quadrat.rules.lookup import Folder, Folders, RuleSpec, given_rule, user_folders
+from quadrat.rules.folders import DiskFolder, Folders, user_folders
+from quadrat.rules.lookup import RuleSpec, given_rule
 
 PatternSpec = str | os.PathLike[str]
 
@@ -31,7 +32,7 @@ def source_for(pattern: PatternSpec, rule: RuleSpec | None, rules: Folders) -> S
 
 def in_current_folder(source: Source) -> Source:
     """Text has no folder of its own in which to find rule files, so the current one stands in."""
-    return replace(source, shelves=(*source.shelves, Folder(Path())))
+    return replace(source, folders=(*source.folders, DiskFolder(Path())))
 
 
 def first_of(found: Iterable[Reading], source: Source) -> Pattern:
@@ -66,7 +67,7 @@ def text_readings(text: str, source: Source) -> Iterable[Reading] | None:
             data = files.read_limited(sys.stdin.buffer)
         return read_data(data, source)
     if named_patterns.is_known(text):
-        rule = source.override(source.shelves) if source.override else None
+        rule = source.override(source.folders) if source.override else None
         if rle := named_patterns.known_rle(text, rule):
             return read_text(rle, source)
     if _is_literal(text):
@@ -98,6 +99,6 @@ def _from_file(text: str, source: Source) -> Iterator[Reading] | None:
         if files.is_file(path):
             with files.naming(path):
                 data = files.read_bytes(path)
-            within = replace(source, name=str(path), shelves=(Folder(path.parent), *source.shelves))
+            within = replace(source, name=str(path), folders=(DiskFolder(path.parent), *source.folders))
             return read_data(data, within, text[cut + 1 :] or None)
     return None

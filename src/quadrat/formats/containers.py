@@ -15,9 +15,9 @@ from typing import IO, Any
 
 from quadrat import files
 from quadrat.errors import FormatError, LimitError, quoted
-from quadrat.formats.detect import NotAPattern, read_text
-from quadrat.formats.source import Carried, Reading, Source
-from quadrat.rules.lookup import SUFFIXES
+from quadrat.formats.detect import read_text
+from quadrat.formats.source import EmbeddedRules, NotAPattern, Reading, Source
+from quadrat.rules.folders import SUFFIXES
 
 Skip = Callable[[str, str], None]
 
@@ -41,7 +41,7 @@ _COMPANIONS = (
 
 
 @dataclass
-class _Allowance:
+class _SizeBudget:
     """What one file may still decompress to, over all its members and layers."""
 
     size: int = files.MAX_TEXT_BYTES
@@ -59,31 +59,31 @@ class _Archive:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
         self.members = [entry for entry in self._zip.namelist() if _is_content(entry)]
         rules = [entry for entry in self.members if entry.lower().endswith(SUFFIXES)]
-        self._all_rules = _Shelf(self, {_path(entry).name: entry for entry in reversed(rules)})
+        self._all_rules = _ZipFolder(self, {_path(entry).name: entry for entry in reversed(rules)})
         self._rule_folders: dict[PurePosixPath, dict[str, str]] = {}
         for entry in rules:
             self._rule_folders.setdefault(_path(entry).parent, {})[_path(entry).name] = entry
         self._rule_files: dict[str, bytes] = {}
-        self._rule_allowance = _Allowance()
+        self._rule_budget = _SizeBudget()
 
-    def member(self, entry: str, allowance: _Allowance) -> bytes:
+    def member(self, entry: str, budget: _SizeBudget) -> bytes:
         with _damage("zip"), self._zip.open(entry) as stream:
-            return allowance.read(stream)
+            return budget.read(stream)
 
     def rule_file(self, entry: str) -> bytes:
         if entry not in self._rule_files:
-            self._rule_files[entry] = self.member(entry, self._rule_allowance)
+            self._rule_files[entry] = self.member(entry, self._rule_budget)
         return self._rule_files[entry]
 
     def source_of(self, entry: str, source: Source) -> Source:
         """The rule files in a member's own folder are tried first, and then all the others."""
         own = self._rule_folders.get(_path(entry).parent)
-        nearest = (_Shelf(self, own),) if own and len(self._rule_folders) > 1 else ()
-        return replace(source, name=f"{source.name}!{entry}", shelves=(*nearest, self._all_rules, *source.shelves))
+        nearest = (_ZipFolder(self, own),) if own and len(self._rule_folders) > 1 else ()
+        return replace(source, name=f"{source.name}!{entry}", folders=(*nearest, self._all_rules, *source.folders))
 
 
 @dataclass(frozen=True)
-class _Shelf:
+class _ZipFolder:
     archive: _Archive
     entries: dict[str, str]
 
@@ -98,7 +98,7 @@ class _Shelf:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process gets the rule files, and not the whole zip."""
-        return Carried, (str(self), {name: self.read(name) for name in self.entries})
+        return EmbeddedRules, (str(self), {name: self.read(name) for name in self.entries})
 
 
 def _is_content(entry: str) -> bool:
@@ -127,7 +127,7 @@ def _damage(kind: str) -> Iterator[None]:
 
 def read_data(data: bytes, source: Source, member: str | None = None) -> Iterator[Reading]:
     """The patterns in a file's bytes, or in one member if it is a zip. There is at least one."""
-    readings = _readings(_texts(data, source, member, _Allowance(), 0, None))
+    readings = _readings(_texts(data, source, member, _SizeBudget(), 0, None))
     first = next(readings, None)
     if first is None:
         raise NotAPattern(f"{source.name}: the zip holds no pattern")
@@ -145,11 +145,11 @@ def _readings(texts: Iterator[tuple[str, Source, bool]]) -> Iterator[Reading]:
 
 def read_each(path: Path, source: Source, skip: Skip) -> Iterator[tuple[str, Source]]:
     """Each text in a file, whatever it holds. Members that can't be unpacked go to `skip`, with the reason."""
-    return (found[:2] for found in _texts(files.read_bytes(path), source, None, _Allowance(), 0, skip))
+    return (found[:2] for found in _texts(files.read_bytes(path), source, None, _SizeBudget(), 0, skip))
 
 
 def _texts(
-    data: bytes, source: Source, member: str | None, allowance: _Allowance, depth: int, skip: Skip | None
+    data: bytes, source: Source, member: str | None, budget: _SizeBudget, depth: int, skip: Skip | None
 ) -> Iterator[tuple[str, Source, bool]]:
     """With whether the text is just one of an archive's members, and so need not be a pattern."""
     with files.naming(source.name):
@@ -160,7 +160,7 @@ def _texts(
             if data.startswith(_ZIP):
                 break
             with _damage("gzip"), gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-                data = allowance.read(stream)  # type: ignore[arg-type]
+                data = budget.read(stream)  # type: ignore[arg-type]
         archive = _Archive(data, source.name) if data.startswith(_ZIP) else None
     if archive is None:
         if member is not None:
@@ -173,7 +173,7 @@ def _texts(
     def in_member(entry: str, inner: str | None = None) -> Iterator[tuple[str, Source, bool]]:
         within = archive.source_of(entry, source)
         with files.naming(within.name):
-            return _texts(archive.member(entry, allowance), within, inner, allowance, depth, skip)
+            return _texts(archive.member(entry, budget), within, inner, budget, depth, skip)
 
     if member is not None:
         yield from in_member(*_chosen(archive, member, source))

@@ -1,44 +1,23 @@
-"""Telling a text's format from its content. What fits no format is refused, never read as a picture."""
+"""From a text to its patterns, through whatever it is wrapped in: a forum's tags, quoting, or embedded rules."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 
 from quadrat import files
-from quadrat.errors import FormatError, quoted
-from quadrat.formats import (
-    apgcode,
-    catforce,
-    cellarray,
-    life105,
-    life106,
-    macrocell,
-    mcell,
-    plaintext,
-    posts,
-    rle,
-    rle_header,
-    ship_lists,
-)
-from quadrat.formats.source import Carried, Reading, Source, line_of
+from quadrat.formats import rle, rle_header
+from quadrat.formats.source import CONTENT, EmbeddedRules, NotAPattern, Reading, Source
 from quadrat.hashlife.pattern import Pattern
 
-Reader = Callable[[str, Source], Iterator[Reading]]
-
-_MOST_TITLE_LINES = 10
-_CONTENT = re.compile(r"(?m)^[ \t]*([^\s#!].*)")
-_DBLIFE = re.compile(f"{plaintext.DBLIFE_MOVE}|{plaintext.DBLIFE_ROW}")
+_RLE_START = re.compile(r"(?:#.*+|\n)*+x = [0-9]+, y = [0-9]+(?:\n|, rule =)")
+_WRAPPING = r"(?im)^([ \t]*(?:[#!<]|//|CellArray).*)|^[ \t]*```\w*[ \t]*$|(\[/?(?:code|quote)(?:=[^\[\]\n]*+)?\])"
 # These commands of LifeViewer's scripts add or remove cells.
 _VIEWER_SCRIPT = re.compile(r"(?s)\[\[\s(.*?)(?:\s\]\]|\Z)")
 _VIEWER_EDIT = re.compile(r'"[^"]*+"|\b(PASTE|RANDOMI[SZ]E|KILLGLIDERS)\b')
 _RULE_START = re.compile(r"(?m)^[ \t]*@RULE[ \t]+(\S+)")
 _RULE_BODY = re.compile(r"(?m)^[ \t]*@(?:TABLE|TREE)\b")
-
-
-class NotAPattern(FormatError):
-    """The text is in no format at all, as opposed to being faulty in one."""
 
 
 def read_text(text: str, source: Source) -> Iterator[Reading]:
@@ -51,16 +30,18 @@ def read_text(text: str, source: Source) -> Iterator[Reading]:
             raise NotAPattern("the file is empty")
         if "\0" in text:
             raise NotAPattern("this is binary data, not a pattern")
-        text, rules = _without_rules(posts.unwrapped(text))
+        text, rules = _without_rules(_unwrapped(text))
         if rules:
-            if not _CONTENT.search(text) or not next(rle_header.find(text), None):
+            if not CONTENT.search(text) or not next(rle_header.find(text), None):
                 raise NotAPattern("this is a rule, not a pattern", option="rule")
-            source = replace(source, shelves=(Carried("the file itself", rules), *source.shelves))
-        reader = _announced_reader(text)
-        if reader is None:
-            reader = _reader_by_cells(text, source)
-            source = replace(source, mentioned=posts.mentioned_rule(text))
-        readings = _named(reader(text, source), source)
+            source = replace(source, folders=(EmbeddedRules("the file itself", rules), *source.folders))
+        if _RLE_START.match(text) and "[M2]" not in text:
+            readings = _named(rle.read(text, source), source)
+        else:
+            # Nearly every file is RLE as Golly writes it, and loading the other readers would slow every start.
+            from quadrat.formats import guessing
+
+            readings = _named(guessing.read(text, source), source)
     first = next(readings, None)
     if first is None:
         raise NotAPattern(f"{source.name}: there are no cells")
@@ -70,7 +51,8 @@ def read_text(text: str, source: Source) -> Iterator[Reading]:
 def _named(readings: Iterator[Reading], source: Source) -> Iterator[Reading]:
     with files.naming(source.name):
         for reading in readings:
-            yield reading if isinstance(reading, ship_lists.ShipReading) else partial(_read, reading, source)
+            # A listed ship is no partial: it names its own errors, and an import takes it as it is.
+            yield partial(_read, reading, source) if isinstance(reading, partial) else reading
 
 
 def _read(reading: Reading, source: Source) -> Pattern:
@@ -80,6 +62,17 @@ def _read(reading: Reading, source: Source) -> Pattern:
     for command in dict.fromkeys(filter(None, _VIEWER_EDIT.findall(script))):
         source.warn(f"its LifeViewer script's {command} is left out, so the cells may differ from the viewer's")
     return pattern
+
+
+def _unwrapped(text: str) -> str:
+    """Without a forum's tags, Markdown's fences or e-mail's quoting. Lines keep their numbers."""
+    # In XML, a line may begin with the end of a tag.
+    if ">" in text and not re.search(r"(?im)^[ \t]*<CellArray", text):
+        text = re.sub(r"(?m)^[ \t]*>(?: ?>)* ?", "", text)
+    # Every macrocell file has a bracket, and looking for a tag is far quicker than the substitution.
+    if "`" in text or re.search(r"\[/?(?i:code|quote)", text):
+        text = re.sub(_WRAPPING, lambda match: match[1] or "", text)
+    return text
 
 
 def _without_rules(text: str) -> tuple[str, dict[str, bytes]]:
@@ -100,77 +93,3 @@ def _without_rules(text: str) -> tuple[str, dict[str, bytes]]:
         kept += [text[position : start.start()], "\n" * lines]
         position, line = end, line + lines
     return "".join([*kept, text[position:]]), rules
-
-
-def _announced_reader(text: str) -> Reader | None:
-    """The reader of a text that has a signature or a header."""
-    if next(macrocell.signatures(text), None):
-        return macrocell.read
-    is_markup = re.match(r"\s*+<", text)
-    if is_markup and re.search("(?i)<CellArray|<!ENTITY", text):
-        return cellarray.read
-    header = next(rle_header.find(text), None)
-    if header and not cellarray.SIGNATURE.search(text, 0, header.end()) and not header[0].lstrip().startswith("//"):
-        return rle.read
-    for module in (life106, life105, mcell, cellarray, catforce):
-        if module.SIGNATURE.search(text):
-            return module.read  # type: ignore[no-any-return]
-    if is_markup:
-        raise NotAPattern("this is XML or HTML, not a pattern")
-    return None
-
-
-def _reader_by_cells(text: str, source: Source) -> Reader:
-    """The first line that is no comment decides. If that is prose, the rest is searched."""
-    if text.strip() == "!":
-        return rle.read
-    content = _CONTENT.search(text)
-    if content is None:
-        raise NotAPattern("there are only comments, and no cells")
-    line = content[1].rstrip()
-    if any(ship_lists.is_entry(match[1]) for match in islice(_CONTENT.finditer(text), _MOST_TITLE_LINES)):
-        return ship_lists.read
-    if apgcode.CODE.match(line) or apgcode.OPAQUE.match(line):
-        return apgcode.read
-    if re.fullmatch(life106.PAIR, line):
-        return life106.read
-    if re.fullmatch(r"[0-9bo$.A-Xp-y \t]*+(!.*)?", line) and _has_runs(text, content.start(), source):
-        return rle.read
-    if re.fullmatch(r"[.Oo*Xx \t]+", line) or (text.lstrip().startswith("!") and _DBLIFE.fullmatch(line)):
-        if re.search(r"(?m)^[ \t]*#[PR](\s|$)", text):
-            return life105.read
-        return posts.read_pictures if posts.has_prose(text) and posts.has_picture(text) else plaintext.read
-    is_header = re.match(r"(?i)x\s*=", line)
-    if len(text) <= posts.MAX_POST and not is_header:
-        if posts.has_runs(text):
-            return posts.read_runs
-        if posts.has_picture(text):
-            return posts.read_pictures
-        if any(apgcode.codes_in(match[1]) for match in _CONTENT.finditer(text)):
-            return apgcode.read
-    if is_header:
-        raise source.error(line_of(text, content.start()), f"expected x = N, y = N, but found {quoted(line)}")
-    raise NotAPattern(
-        f"line {source.first_line + line_of(text, content.start())}: this is no pattern format that Quadrat knows: "
-        f"it begins {quoted(line)}"
-    )
-
-
-def _has_runs(text: str, start: int, source: Source) -> bool:
-    """Whether text with no header begins with cells of RLE, and not a picture or a few words of prose."""
-    cells, mark, _ = re.sub(r"(?m)^[ \t]*#.*", "", text[start : start + posts.MAX_POST]).partition("!")
-    first_line = cells.lstrip().partition("\n")[0]
-    if re.search(r"[^0-9bo$.A-Xp-y\s]", cells):
-        return "$" in first_line
-    if re.search("[0-9]$", cells) and not re.search("[oA-X]", cells):
-        return False
-    if "$" in cells:
-        # Words such as Bob and you are made of the letters of cells.
-        return bool(re.search("[0-9$]", first_line) or re.fullmatch(r"(?:[bo.\s]*|(?:[.\s]|[p-y]?[A-X])*)", first_line))
-    if not mark or cells.rstrip(" \t").endswith("\n"):
-        return False
-    # A word in capitals, such as WOW, is cells only in a rule that has such states. A to H may be colours.
-    is_word = re.fullmatch(r"[A-X\s]+", cells) and re.search("[I-X]", cells)
-    if is_word and not (source.override or source.default or re.search(r"(?m)^[ \t]*#[rR]\s", text)):
-        return False
-    return bool(re.fullmatch(r"[0-9bo\s]+|(?:[0-9.\s]|[p-y]?[A-X])+", cells))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from quadrat.errors import QuadratError
 from quadrat.properties import Properties
-from quadrat.rules.lookup import golly_folders
+from quadrat.rules.folders import golly_folders
 
 _HEADING = re.compile(r"<p><a name=[^>]*>:</a><b>(.*?)</b>")
 _PICTURE = re.compile(r'(?s)<a href="lexpatt:">(.*?)</a>')

@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 
 from quadrat.errors import quoted
 from quadrat.formats import run_length
 from quadrat.formats.life106 import MAX_POSITION, check_position
-from quadrat.formats.native.structs import DIGIT, SKIP
-from quadrat.formats.plaintext import PICTURE, picture_rows
+from quadrat.formats.plaintext import COUNTED, picture_rows
 from quadrat.formats.source import NoteReader, Reading, Source, labelled_lines, line_of, lines_of, moved_onto_grid
 from quadrat.hashlife.construction import Canvas
 from quadrat.hashlife.pattern import Pattern, make_pattern, notes_of
@@ -17,15 +15,12 @@ from quadrat.hashlife.universe import Universe
 
 SIGNATURE = re.compile(r"(?im)^[ \t]*#[ \t]*Life[ \t]*1\.05\b")
 
-# David Bell's programs wrote run counts into such pictures.
-_ALPHABET = run_length.alphabet({**PICTURE, **dict.fromkeys("0123456789", DIGIT), " ": SKIP, "\t": SKIP})
 _LINE_WIDTH = 80
 _COMMENT = re.compile(r"(?m)^[ \t]*#.*\n?")
 
 
 def read(text: str, source: Source) -> Iterator[Reading]:
-    for part, within in source.parts(text, (match.start() for match in SIGNATURE.finditer(text))):
-        yield partial(_read_one, part, within)
+    return source.readings(text, SIGNATURE.finditer(text), _read_one)
 
 
 def _read_one(text: str, source: Source) -> Pattern:
@@ -60,7 +55,8 @@ def _read_one(text: str, source: Source) -> Pattern:
             picture, within = _COMMENT.sub("", text[start:end]), source.after(first_line)
             if dangling := re.search(r"(?m)[0-9][ \t]*$", picture):
                 raise within.error(line_of(picture, dangling.start()), "the row ends inside a run count")
-            run_length.paint(canvas, picture, _ALPHABET, rule, within, corner)
+            # David Bell's programs wrote run counts into such pictures.
+            run_length.paint(canvas, picture, COUNTED, rule, within, corner)
         return moved_onto_grid(canvas.finish(), rule, source)
 
     return make_pattern(rule, build, notes=notes.notes())

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
@@ -24,8 +23,7 @@ _FAULT = re.compile(rf"(?m)^(?!{PAIR}$|[ \t]*+(?:#|$)).+")
 
 
 def read(text: str, source: Source) -> Iterator[Reading]:
-    for part, within in source.parts(text, (match.start() for match in SIGNATURE.finditer(text))):
-        yield partial(_read_one, part, within)
+    return source.readings(text, SIGNATURE.finditer(text), _read_one)
 
 
 def _read_one(text: str, source: Source) -> Pattern:

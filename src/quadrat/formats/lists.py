@@ -54,7 +54,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Table:
+class _Layout:
     """Where a list's rows are in its text."""
 
     heading: str
@@ -112,12 +112,12 @@ def census_text(counts: Iterable[tuple[str, int]]) -> Iterator[str]:
         yield f'"{code}","{count}"\n'
 
 
-def _table(text: str) -> _Table | None:
+def _table(text: str) -> _Layout | None:
     """Find the first row with an apgcode, and the header above it if there is one."""
     if log := haul_logs.CENSUS_TABLE.search(text, 0, 10_000):
         following = haul_logs.SECTION.search(text, log.end())
         end = following.start() if following else len(text)
-        return _Table(text[: log.start()], log.end(), end, _SPACE, ["apgcode", "occurrences"])
+        return _Layout(text[: log.start()], log.end(), end, _SPACE, ["apgcode", "occurrences"])
     found = None
     content = ((start, line) for _, start, line in lines_of(text) if not _is_comment(line))
     for number, (start, line) in enumerate(islice(content, _MOST_TITLE_LINES)):
@@ -129,9 +129,9 @@ def _table(text: str) -> _Table | None:
             is_post = number > 0 and (len(cells) == 1 or (separator == _SPACE and not _is_count(cells[1])))
             if is_post or (separator == _SPACE and next(rle_header.find(text), None)):
                 return found
-            return _Table(text[:start], start, len(text), separator, None)
+            return _Layout(text[:start], start, len(text), separator, None)
         if header := _header(line):
-            found = _Table(text[:start], start + len(line), len(text), *header)
+            found = _Layout(text[:start], start + len(line), len(text), *header)
         elif not found and next(rle_header.find(line), None):
             return None
     # With no apgcode in sight, only that very word makes a header.
@@ -198,7 +198,7 @@ def _code_column(cells: list[str]) -> int | None:
     return next((column for column, cell in enumerate(cells) if _CODE.fullmatch(cell)), None)
 
 
-def _records(text: str, table: _Table) -> Iterator[tuple[int, list[str]]]:
+def _records(text: str, table: _Layout) -> Iterator[tuple[int, list[str]]]:
     """The number of each row's first line, and its cells."""
     unclosed: list[str] = []
     opened = 0

@@ -2,21 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
 from quadrat.counts import from_digits, to_digits
 from quadrat.errors import quoted
 from quadrat.formats.native import structs
-from quadrat.formats.source import (
-    NoteReader,
-    Reading,
-    Source,
-    line_of,
-    scanners,
-    tagged_lines,
-)
+from quadrat.formats.source import NoteReader, Reading, Source, line_of, scanners, tagged_lines
 from quadrat.hashlife import algebra, construction, leaves
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.leaves import States
@@ -35,18 +27,20 @@ _CHUNK = 1 << 14
 
 def signatures(text: str) -> Iterator[re.Match[str]]:
     """Those that begin a line."""
-    for match in SIGNATURE.finditer(text) if "[" in text else ():
+    if "[" not in text:
+        return
+    for match in SIGNATURE.finditer(text):
         if not text[text.rfind("\n", 0, match.start()) + 1 : match.start()].strip():
             yield match
 
 
 def read(text: str, source: Source) -> Iterator[Reading]:
-    for part, within in source.parts(text, (match.start() for match in signatures(text))):
-        start = next(signatures(part))
-        yield partial(_read_one, part[start.end() :] + "\n", within.after(line_of(part, start.start())))
+    return source.readings(text, signatures(text), _read_one)
 
 
 def _read_one(text: str, source: Source) -> Pattern:
+    start = next(signatures(text))
+    text, source = text[start.end() :] + "\n", source.after(line_of(text, start.start()))
     name, name_line, generation, notes, first_frame = None, 0, 0, NoteReader(), None
     line, position = 0, 0
     for match in re.finditer(r"#.*", text):

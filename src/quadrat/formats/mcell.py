@@ -2,16 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 
 from quadrat import files
 from quadrat.errors import RuleError, quoted
 from quadrat.formats import run_length
-from quadrat.formats.source import NoteReader, Reading, Source, lines_of, placed
-from quadrat.hashlife.construction import Canvas
-from quadrat.hashlife.pattern import Pattern, make_pattern
-from quadrat.hashlife.quadtree import Quadtree
-from quadrat.hashlife.universe import Universe
+from quadrat.formats.source import NoteReader, Reading, Source, lines_of
+from quadrat.hashlife.pattern import Pattern
 from quadrat.rules.grid import parse_grid
 from quadrat.rules.rule import Rule, on_grid
 
@@ -25,8 +21,7 @@ _Keywords = dict[str, tuple[str, int]]
 
 
 def read(text: str, source: Source) -> Iterator[Reading]:
-    for part, within in source.parts(text, (match.start() for match in SIGNATURE.finditer(text))):
-        yield partial(_read_one, part, within)
+    return source.readings(text, SIGNATURE.finditer(text), _read_one)
 
 
 def _read_one(text: str, source: Source) -> Pattern:
@@ -48,15 +43,8 @@ def _read_one(text: str, source: Source) -> Pattern:
         elif tag:
             earlier, first = keywords.get(tag, ("", number))
             keywords[tag] = (earlier * (tag == "RULE") + value.strip(), first)
-    rule = _rule(keywords, source)
-
-    def build(universe: Universe) -> Quadtree:
-        canvas, body = Canvas(universe), "".join(cells).rstrip().removesuffix("!")
-        if not run_length.paint(canvas, body, _ALPHABET, rule, source):
-            raise source.error(body.count("\n"), "the data ends inside a run count; it is cut short")
-        return placed(canvas.finish(), rule)
-
-    return make_pattern(rule, build, notes=notes.notes())
+    body = "".join(cells).rstrip().removesuffix("!")
+    return run_length.pattern_of(body, _ALPHABET, _rule(keywords, source), source, notes.notes())
 
 
 def _rule(keywords: _Keywords, source: Source) -> Rule:

@@ -13,11 +13,8 @@ import numpy as np
 from quadrat.counts import abbreviated
 from quadrat.formats import run_length
 from quadrat.formats.native.structs import DIGIT, ROW_END, SKIP
-from quadrat.formats.source import NoteReader, Reading, Source, labelled_lines, line_of, placed
-from quadrat.hashlife.construction import Canvas
-from quadrat.hashlife.pattern import Pattern, make_pattern, notes_of
-from quadrat.hashlife.quadtree import Quadtree
-from quadrat.hashlife.universe import Universe
+from quadrat.formats.source import NoteReader, Reading, Source, labelled_lines, line_of
+from quadrat.hashlife.pattern import Pattern, notes_of
 
 MAX_PICTURE_CELLS = 100_000_000
 PICTURE = {".": 0, **dict.fromkeys("Oo*Xx", 1), "\n": ROW_END}
@@ -26,7 +23,7 @@ DBLIFE_ROW = r"(?:(?:[2-9]|[1-9][0-9]++)?[.O])*+"
 DBLIFE_MOVE = r"(?:[0-9]*+[hjkl])*+@!?"
 
 _DOTTED = run_length.alphabet({**PICTURE, " ": SKIP, "\t": SKIP})
-_COUNTED = run_length.alphabet({**PICTURE, **dict.fromkeys("0123456789", DIGIT), " ": SKIP, "\t": SKIP})
+COUNTED = run_length.alphabet({**PICTURE, **dict.fromkeys("0123456789", DIGIT), " ": SKIP, "\t": SKIP})
 _UNDOTTED = run_length.alphabet({**PICTURE, " ": 0})
 _COMMENT = re.compile(r"(?m)^[ \t]*([!#].*)(?:\n|\Z)")
 _ROW = re.compile(r"(?m)^[ \t]*[^\s!#]")
@@ -68,19 +65,13 @@ def _read_one(text: str, source: Source) -> Pattern:
     alphabet = _DOTTED
     if text.lstrip().startswith("!") and re.search("[0-9@]", picture) and (counted := _DBLIFE.fullmatch(picture)):
         # Golly ignores the move, and leaves its line as an empty row.
-        picture, alphabet = counted[1], _COUNTED
+        picture, alphabet = counted[1], COUNTED
     elif "." not in picture:
         alphabet = _UNDOTTED
         picture = re.sub(r"(?m)[ \t]+$", "", textwrap.dedent(picture))
     elif " " in picture and (uneven := _UNEVEN.search(picture)) and not re.search(r"[^\s.Oo*Xx]", picture):
         raise within.error(line_of(picture, uneven.start()), "a space among dots could be a cell or not; use dots")
-
-    def build(universe: Universe) -> Quadtree:
-        canvas = Canvas(universe)
-        run_length.paint(canvas, picture, alphabet, rule, within)
-        return placed(canvas.finish(), rule)
-
-    return make_pattern(rule, build, notes=notes.notes())
+    return run_length.pattern_of(picture, alphabet, rule, within, notes.notes())
 
 
 def write(pattern: Pattern) -> Iterator[str]:

@@ -15,9 +15,6 @@ MAX_POST = 1 << 22
 
 Span = tuple[int, int]
 
-_WRAPPING = re.compile(
-    r"(?im)^([ \t]*(?:[#!<]|//|CellArray).*)|^[ \t]*```\w*[ \t]*$|(\[/?(?:code|quote)(?:=[^\[\]\n]*+)?\])"
-)
 _RUNS = re.compile(r"(?:[0-9]*+(?:[bo$.]|[p-y]?[A-X]))*+[0-9]*+")
 _SPACED_RUNS = re.compile(r"[0-9bo$ \t]*+")
 _LONGEST_WORD = 8
@@ -27,24 +24,15 @@ _ROW = re.compile(r"[.Oo*Xx \t]{2,}")
 _RULE = re.compile(r"(?i)(?<![\w/=$])b[0-8][0-8a-z-]{0,60}?(?:/s|s(?=[0-8]))[0-8a-z-]{0,60}(?:/[cg]?[0-9]+)?(?!\w)")
 
 
-def unwrapped(text: str) -> str:
-    """Without a forum's tags, Markdown's fences or e-mail's quoting. Lines keep their numbers."""
-    # In XML, a line may begin with the end of a tag.
-    if ">" in text and not re.search(r"(?im)^[ \t]*<CellArray", text):
-        text = re.sub(r"(?m)^[ \t]*>(?: ?>)* ?", "", text)
-    # Every macrocell file has a bracket, and looking for a tag is far quicker than the substitution.
-    if "`" in text or re.search(r"\[/?(?i:code|quote)", text):
-        text = _WRAPPING.sub(lambda match: match[1] or "", text)
-    return text
-
-
 def has_prose(text: str) -> bool:
     return len(text) <= MAX_POST and bool(_PROSE.search(text))
 
 
 def mentioned_rule(text: str) -> str | None:
     """The first rule but Life that the prose spells out."""
-    for line in lines_of(text) if has_prose(text) else ():
+    if not has_prose(text):
+        return None
+    for line in lines_of(text):
         if _PROSE.match(line.text):
             for rule in _RULE.findall(line.text):
                 if rule.lower().replace("/", "") != "b3s23":

@@ -107,7 +107,7 @@ def _closing_mark(text: str, start: int) -> int:
 
 
 @dataclass
-class _Heading:
+class _Preamble:
     rule: str | None = None
     rule_line: int = 0
     size: tuple[int, int] = (0, 0)
@@ -146,27 +146,27 @@ class _Heading:
 def _read_one(text: str, source: Source) -> Pattern:
     found = next(rle_header.find(text), None)
     header = rle_header.read(found, source) if found else None
-    start = header.end if header else 0
+    header_start, start = (found.start(), header.end) if found and header else (0, 0)
     end = _closing_mark(text, start)
-    heading, body = _Heading(), text[start:end]
-    for number, _, line in lines_of(text, 0, found.start() if found else 0):
+    preamble, body = _Preamble(), text[start:end]
+    for number, _, line in lines_of(text, 0, header_start):
         if line.lstrip().startswith("#"):
-            heading.read_comment(line.strip(), number, source)
+            preamble.read_comment(line.strip(), number, source)
         else:
-            heading.notes.comment(line.strip())
+            preamble.notes.comment(line.strip())
     within = source.after(line_of(text, start))
     if "#" in body:
         for number, _, line in lines_of(body):
             if line.lstrip().startswith("#"):
-                heading.read_comment(line.strip(), number, within)
+                preamble.read_comment(line.strip(), number, within)
         body = _COMMENT.sub("", body)
     if header:
-        heading.size = header.size
+        preamble.size = header.size
         if header.rule:
-            heading.rule, heading.rule_line = header.rule, line_of(text, start)
+            preamble.rule, preamble.rule_line = header.rule, line_of(text, start)
     for _, _, line in lines_of(text, end + 1):
-        (heading.notes.tagged if line.lstrip().startswith("#") else heading.notes.comment)(line.strip())
-    rule = source.rule(heading.rule, heading.rule_line)
+        (preamble.notes.tagged if line.lstrip().startswith("#") else preamble.notes.comment)(line.strip())
+    rule = source.rule(preamble.rule, preamble.rule_line)
     # Some old programs wrote capitals. With no header, other letters than B and O are more likely words.
     if rule.states == 2 and "O" in body and body.isupper() and not re.search("[A.]" if header else "[AC-NP-Z.]", body):
         body = body.lower()
@@ -174,31 +174,25 @@ def _read_one(text: str, source: Source) -> Pattern:
     def build(universe: Universe) -> Quadtree:
         canvas = Canvas(universe)
         if not run_length.paint(canvas, body, _ALPHABET, rule, within) and end == len(text):
-            raise source.error(line_of(text, len(text.rstrip())), "the data ends inside a run count; it is cut short")
+            raise source.error(line_of(text, len(text.rstrip())), run_length.CUT_SHORT)
         if end == len(text):
             source.warn("there is no closing !, so the file may be cut short")
         tree = cut_to_grid(canvas.finish(), rule, source)
-        if heading.position:
-            return algebra.shifted(tree, *heading.position)
-        if heading.offset:
-            return moved_onto_grid(algebra.shifted(tree, *heading.offset), rule, source)
-        return _placed_by_size(tree, heading.size, rule) if header else placed(tree, rule)
+        if preamble.position:
+            return algebra.shifted(tree, *preamble.position)
+        if preamble.offset:
+            return moved_onto_grid(algebra.shifted(tree, *preamble.offset), rule, source)
+        return _placed_by_size(tree, preamble.size, rule) if header else placed(tree, rule)
 
-    return make_pattern(rule, build, heading.generation, heading.notes.notes())
+    return make_pattern(rule, build, preamble.generation, preamble.notes.notes())
 
 
 def from_runs(runs: str, rule: Rule, notes: Notes, source: Source) -> Pattern:
     """The pattern whose cells are these runs, for formats that give the rest in their own way."""
-
-    def build(universe: Universe) -> Quadtree:
-        canvas = Canvas(universe)
-        if not run_length.paint(canvas, runs.removesuffix("!"), _ALPHABET, rule, source):
-            raise source.error(0, "the data ends inside a run count; it is cut short")
-        if not runs.endswith("!"):
-            source.warn(f"line {source.first_line} has no closing !, so it may be cut short")
-        return placed(canvas.finish(), rule)
-
-    return make_pattern(rule, build, notes=notes)
+    pattern = run_length.pattern_of(runs.removesuffix("!"), _ALPHABET, rule, source, notes)
+    if not runs.endswith("!"):
+        source.warn(f"line {source.first_line} has no closing !, so it may be cut short")
+    return pattern
 
 
 def decode_runs(body: str, rule: Rule) -> tuple[Integers, Integers, States]:
@@ -209,7 +203,7 @@ def decode_runs(body: str, rule: Rule) -> tuple[Integers, Integers, States]:
         if count > MAX_DECODED_CELLS:
             raise LimitError(f"there are more than {MAX_DECODED_CELLS:,} cells, which is the limit")
         if runs.is_cut_short:
-            raise FormatError("the data ends inside a run count; it is cut short")
+            raise FormatError(run_length.CUT_SHORT)
         along = np.arange(runs.lengths.sum()) - np.repeat(runs.lengths.cumsum() - runs.lengths, runs.lengths)
         xs, ys, states = (np.repeat(values, runs.lengths) for values in (runs.xs, runs.ys, runs.states))
         pieces.append((xs + along, ys, states))

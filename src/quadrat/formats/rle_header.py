@@ -85,7 +85,9 @@ def _without_remark(value: str, source: Source) -> str:
     if not cuts or source.override:
         return value
     # The letters of a word such as "cake" would pass for part of an isotropic rule.
-    for cut in cuts if _NOTATION.match(value) else [len(value), *reversed(cuts)]:
+    if not _NOTATION.match(value):
+        cuts = [len(value), *reversed(cuts)]
+    for cut in cuts:
         if _rule_called(value[:cut], source):
             if cut < len(value):
                 source.warn(f"the words {quoted(value[cut:].lstrip(',; '))} after the header's rule were left out")
@@ -95,7 +97,7 @@ def _without_remark(value: str, source: Source) -> str:
 
 def _rule_called(name: str, source: Source) -> Rule | None:
     try:
-        return find_rule(name, source.shelves)
+        return find_rule(name, source.folders)
     except QuadratError:
         return None
 

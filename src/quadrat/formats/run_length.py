@@ -10,14 +10,18 @@ from quadrat.counts import abbreviated
 from quadrat.errors import LimitError, quoted
 from quadrat.formats.native import structs
 from quadrat.formats.native.structs import BAD, DIGIT, PREFIX, ROW_END, SKIP
-from quadrat.formats.source import Source, scanners
+from quadrat.formats.source import Source, line_of, placed, scanners
 from quadrat.hashlife import measurement
 from quadrat.hashlife.construction import MAX_COORDINATE, MAX_RUN, Canvas, Integers
 from quadrat.hashlife.measurement import Box, Cells
-from quadrat.hashlife.pattern import Pattern, pattern_layers
+from quadrat.hashlife.notes import Notes
+from quadrat.hashlife.pattern import Pattern, make_pattern, pattern_layers
+from quadrat.hashlife.quadtree import Quadtree
+from quadrat.hashlife.universe import Universe
 from quadrat.rules.rule import Rule
 
 MAX_LISTED_CELLS = 50_000_000
+CUT_SHORT = "the data ends inside a run count; it is cut short"
 _ROOM = 1 << 15
 
 COUNTED = {**dict.fromkeys(string.digits, DIGIT), **dict.fromkeys(string.whitespace, SKIP), "$": ROW_END}
@@ -31,7 +35,7 @@ def alphabet(meanings: Mapping[str, int], prefixes: str = "") -> Integers:
     return table
 
 
-class Runs(NamedTuple):
+class LiveRuns(NamedTuple):
     """Runs of live cells. The arrays are used again for the next ones."""
 
     xs: Integers
@@ -42,15 +46,22 @@ class Runs(NamedTuple):
     """Whether the text then ends in a count with nothing to count."""
 
 
+def pattern_of(text: str, meanings: Integers, rule: Rule, source: Source, notes: Notes) -> Pattern:
+    """Return the pattern whose cells a text lists, where the format gives it no position."""
+
+    def build(universe: Universe) -> Quadtree:
+        canvas = Canvas(universe)
+        if not paint(canvas, text, meanings, rule, source):
+            raise source.error(text.count("\n"), CUT_SHORT)
+        return placed(canvas.finish(), rule)
+
+    return make_pattern(rule, build, notes=notes)
+
+
 def paint(
-    canvas: Canvas,
-    text: str,
-    meanings: Integers,
-    rule: Rule,
-    source: Source,
-    corner: tuple[int, int] = (0, 0),
+    canvas: Canvas, text: str, meanings: Integers, rule: Rule, source: Source, corner: tuple[int, int] = (0, 0)
 ) -> bool:
-    """Paint the cells that `text` lists. False if it ends in a count with nothing to count."""
+    """Paint the cells that `text` lists. Return False if it ends in a count with nothing to count."""
     for runs in scanned(text, meanings, rule, source):
         canvas.paint(runs.xs + corner[0], runs.ys + corner[1], runs.lengths, runs.states.astype(np.uint8))
         if runs.is_cut_short:
@@ -58,7 +69,7 @@ def paint(
     return True
 
 
-def scanned(text: str, meanings: Integers, rule: Rule, source: Source) -> Iterator[Runs]:
+def scanned(text: str, meanings: Integers, rule: Rule, source: Source) -> Iterator[LiveRuns]:
     # One byte for each character keeps positions the same in both.
     data = np.frombuffer(text.encode("ascii", "replace"), np.uint8)
     room = min(_ROOM, len(data) + 1)
@@ -66,7 +77,7 @@ def scanned(text: str, meanings: Integers, rule: Rule, source: Source) -> Iterat
     while status == structs.OUTPUT_FULL:
         status = scanners().call("scan_runs", scan, data, len(data), meanings, rule.states, out, room)
         if status == structs.BAD_STATE:
-            raise source.state_error(text.count("\n", 0, scan.position), scan.value, rule)
+            raise source.state_error(line_of(text, scan.position), scan.value, rule)
         if status not in (structs.FINISHED, structs.OUTPUT_FULL, structs.UNFINISHED):
             faults = {
                 structs.BAD_CHARACTER: f"unexpected {quoted(text[scan.position])} among the cells",
@@ -74,9 +85,9 @@ def scanned(text: str, meanings: Integers, rule: Rule, source: Source) -> Iterat
                 structs.LONG_RUN: f"a run of live cells is longer than the limit of {MAX_RUN:,}",
                 structs.TOO_FAR: f"the pattern is more than {abbreviated(MAX_COORDINATE)} across, which is the limit",
             }
-            raise source.error(text.count("\n", 0, scan.position), faults[status])
+            raise source.error(line_of(text, scan.position), faults[status])
         xs, ys, lengths, states = out[:, : scan.written]
-        yield Runs(xs, ys, lengths, states, status == structs.UNFINISHED)
+        yield LiveRuns(xs, ys, lengths, states, status == structs.UNFINISHED)
 
 
 def listable_box(pattern: Pattern, title: str, most_cells: int = MAX_LISTED_CELLS) -> Box:

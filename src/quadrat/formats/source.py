@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ from quadrat.hashlife.notes import Notes
 from quadrat.hashlife.pattern import Pattern
 from quadrat.hashlife.quadtree import Quadtree, layers_of
 from quadrat.jit.cache import Program
-from quadrat.rules.lookup import Shelf, chosen, find_rule
+from quadrat.rules.folders import RuleFolder
+from quadrat.rules.lookup import chosen, find_rule
 from quadrat.rules.rule import Rule, grid_of
 
 Reading = Callable[[], Pattern]
@@ -23,10 +24,14 @@ Reading = Callable[[], Pattern]
 It can be pickled, and so read in another process.
 """
 
+Reader = Callable[[str, "Source"], Iterator[Reading]]
+
 MAX_COMMENTS = 1_000_000
 PATTERN_FILE = re.compile(r"(?i)(.+?)\.(?:rle|cells|lif|life|mc|mcl)(?:\.gz)?")
 """The name of a file that can only be a pattern's."""
 
+CONTENT = re.compile(r"(?m)^[ \t]*([^\s#!].*)")
+"""A line that is no comment."""
 _FILLED = re.compile(r"\S")
 
 _LONGEST_CREDIT = 1000
@@ -34,11 +39,17 @@ _YEAR = r"(?:1[5-9]|2[01])[0-9]{2}"
 _DATE_BEFORE = r"(?i)(\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z.]*|[0-9]|\b(in|and|or|c\.))$"
 
 
+class NotAPattern(FormatError):
+    """The text is in no format at all, as opposed to being faulty in one."""
+
+
 @dataclass(frozen=True)
 class Source:
+    """Where a text came from: what messages call it, and how its rule is to be found."""
+
     name: str
-    shelves: tuple[Shelf, ...] = ()
-    override: Callable[[tuple[Shelf, ...]], Rule] | None = None
+    folders: tuple[RuleFolder, ...] = ()
+    override: Callable[[tuple[RuleFolder, ...]], Rule] | None = None
     """Finds the rule that the user asked for, which may be in a file that comes with the pattern."""
     first_line: int = 1
     default: Rule | None = None
@@ -48,13 +59,13 @@ class Source:
 
     def rule(self, name: str | None, line: int = 0) -> Rule:
         if self.override:
-            return self.override(self.shelves)
+            return self.override(self.folders)
         if not name and self.default:
             return self.default
         if not name and self.mentioned:
             self.warn(f"the pattern names no rule, so it is read as Life, though the text mentions {self.mentioned}")
         with files.naming(f"line {self.first_line + line}"):
-            return chosen(find_rule(name or "B3/S23", self.shelves))
+            return chosen(find_rule(name or "B3/S23", self.folders))
 
     def after(self, lines: int) -> "Source":
         return replace(self, first_line=self.first_line + lines)
@@ -76,10 +87,16 @@ class Source:
             yield text[begin:end], source
             source, begin = source.after(text.count("\n", begin, end)), end
 
+    def readings(
+        self, text: str, starts: Iterable[re.Match[str]], read_one: Callable[[str, "Source"], Pattern]
+    ) -> Iterator[Reading]:
+        """Return the patterns of a collection, in which each begins with its format's signature."""
+        return (partial(read_one, *part) for part in self.parts(text, map(re.Match.start, starts)))
+
 
 @dataclass(frozen=True)
-class Carried:
-    """A shelf of rule files that are held in memory."""
+class EmbeddedRules:
+    """A folder of rule files that are held in memory."""
 
     place: str
     rule_files: dict[str, bytes]

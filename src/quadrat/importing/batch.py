@@ -24,7 +24,7 @@ class _Waiting(NamedTuple):
     is_of_step: bool = False
 
 
-class Batch:
+class PendingRecords:
     """Records that wait to be stored, in order, and what was skipped among them."""
 
     def __init__(self, database: Database) -> None:

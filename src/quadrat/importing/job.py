@@ -22,8 +22,8 @@ from quadrat.errors import QuadratError
 from quadrat.formats import apgcode, downloads
 from quadrat.formats.addresses import without_secrets
 from quadrat.importing import tasks as import_tasks
-from quadrat.importing.batch import Batch
-from quadrat.importing.sources import Count, File, Options, Reader, Task, files_in
+from quadrat.importing.batch import PendingRecords
+from quadrat.importing.sources import CensusRow, File, ImportOptions, ImportTask, TaskMaker, files_in
 from quadrat.importing.tasks import Limits, Outcome
 from quadrat.jobs import runner
 from quadrat.jobs.runner import Job, Progress
@@ -47,13 +47,13 @@ Shard = list[Outcome | None]
 def import_files(
     database: Database,
     paths: PathLike | Iterable[PathLike],
-    options: Options,
+    options: ImportOptions,
     workers: Workers,
     progress: Progress | None,
 ) -> ImportReport:
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     with TemporaryDirectory(prefix="quadrat-") as folder:
-        found, failures, names = list[File](), list[Task](), list[str]()
+        found, failures, names = list[File](), list[ImportTask](), list[str]()
         for number, path in enumerate(given):
             if not (isinstance(path, str) and re.match(r"\w+://", path)):
                 names.append(as_path(path).name or ".")
@@ -69,8 +69,8 @@ def import_files(
             try:
                 found.append(File(saved, name, downloads.download(path, saved)))
             except QuadratError as error:
-                failures.append(Task(name, import_tasks.failure(str(error))))
-        reader = Reader(found, options)
+                failures.append(ImportTask(name, import_tasks.failure(str(error))))
+        reader = TaskMaker(found, options)
         source = options.source or ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")
         with closing(reader.tasks()) as tasks:
             digest = _digest(found, options, failures)
@@ -79,8 +79,8 @@ def import_files(
 
 def merge(database: Database, other: PathLike, progress: Progress | None) -> ImportReport:
     """Unlike a file among many, a catalog that can't be read is an error."""
-    file, options = File(as_path(other), os.fspath(other)), Options(Limits(IMPORT_MAX_GENERATION, None))
-    reader = Reader([file], options)
+    file, options = File(as_path(other), os.fspath(other)), ImportOptions(Limits(IMPORT_MAX_GENERATION, None))
+    reader = TaskMaker([file], options)
     digest = _digest([file], options, [])
     with closing(reader.merged(file)) as tasks:
         return _run(database, file.path.name, digest, tasks, reader, Workers(1), progress)
@@ -90,8 +90,8 @@ def _run(
     database: Database,
     source: str,
     digest: str,
-    tasks: Iterator[Task],
-    reader: Reader,
+    tasks: Iterator[ImportTask],
+    reader: TaskMaker,
     workers: Workers,
     progress: Progress | None,
 ) -> ImportReport:
@@ -105,7 +105,7 @@ def _run(
     return report
 
 
-def _digest(found: Sequence[File], options: Options, failures: Sequence[Task]) -> str:
+def _digest(found: Sequence[File], options: ImportOptions, failures: Sequence[ImportTask]) -> str:
     """An import goes on from where it stopped only if it is given just the same files and options."""
     stamps: list[Any] = [task.place for task in failures]
     for file in found:
@@ -119,7 +119,7 @@ def _digest(found: Sequence[File], options: Options, failures: Sequence[Task]) -
             with suppress(OSError):
                 stamps.append((file.name, path.resolve(), path.stat().st_size, path.stat().st_mtime_ns))
     rule = options.rule.digest if isinstance(options.rule, Rule) else str(options.rule)
-    how = options.limits, rule, list(map(str, options.shelves)), options.source, options.symmetry, options.steps_only
+    how = options.limits, rule, list(map(str, options.folders)), options.source, options.symmetry, options.steps_only
     return xxhash.xxh3_128_hexdigest(ascii((stamps, how)).encode())
 
 
@@ -129,14 +129,14 @@ class ImportJob(Job[Shard, ImportReport]):
     noun = "import"
     largest_shard = 1000
 
-    def __init__(self, database: Database, number: int, tasks: Iterator[Task], reader: Reader) -> None:
+    def __init__(self, database: Database, number: int, tasks: Iterator[ImportTask], reader: TaskMaker) -> None:
         super().__init__(database, Specification(imports.JOB, None, {"import": number}), _ENDLESS)
         self._number, self._unmade, self._reader = number, tasks, reader
-        self._tasks: dict[int, tuple[Task, float]] = {}
+        self._tasks: dict[int, tuple[ImportTask, float]] = {}
         """Those that have been made and not yet taken, each with the share of the files that comes before it."""
         self._made, self._taken, self._share = 0, 0, 0.0
         self._counted_from = self._unfinished = 0
-        self._batch = Batch(database)
+        self._batch = PendingRecords(database)
         self._rows: dict[tuple[str, ...], dict[str, Occurrence]] = defaultdict(dict)
         """For each object of each census, the counts of its apgcodes."""
         self._respelt: tuple[str, int] | None = None
@@ -175,7 +175,7 @@ class ImportJob(Job[Shard, ImportReport]):
             self._take(task, outcome, task.is_counted and self._taken >= self._counted_from)
             self._taken += 1
 
-    def _take(self, task: Task, outcome: Outcome, is_counted: bool) -> None:
+    def _take(self, task: ImportTask, outcome: Outcome, is_counted: bool) -> None:
         if self._respelt and not task.place.startswith(self._respelt[0]):
             self._respelt = None
         for number, records in enumerate(outcome.objects):
@@ -193,12 +193,12 @@ class ImportJob(Job[Shard, ImportReport]):
         if is_counted:
             self._batch.skipped += [_placed(skipped, task) for skipped in outcome.skipped]
 
-    def _with_count(self, record: Record, count: Count) -> Record:
+    def _with_count(self, record: Record, count: CensusRow) -> Record:
         if record.key != key_of(count.code) and not self._respelt:
             self._respelt = count.census, self._taken
         return replace(record, entry=replace(record.entry, occurrences=(self._total(count, record.key),)))
 
-    def _total(self, count: Count, key: str) -> Occurrence:
+    def _total(self, count: CensusRow, key: str) -> Occurrence:
         """Add a row to its object's count. Catagolue counts each colouring by itself, and here some are one object."""
         row = count.occurrence
         rows = self._rows[count.census, count.rule_digest, row.symmetry, row.seed, key]
@@ -210,7 +210,7 @@ class ImportJob(Job[Shard, ImportReport]):
         self._batch.store(connection, self._number)
 
     def stored(self) -> None:
-        self._batch = Batch(self.database)
+        self._batch = PendingRecords(self.database)
 
     def report(self) -> ImportReport:
         return replace(self.database.read(imports.report, self._number), unfinished=self._unfinished)
@@ -228,7 +228,7 @@ class ImportJob(Job[Shard, ImportReport]):
         return 1.0 if self.is_over else self._share
 
 
-def _placed(skipped: Skipped, task: Task) -> Skipped:
+def _placed(skipped: Skipped, task: ImportTask) -> Skipped:
     """Return what a task skipped, with its whole place, and without the file's name again in its reason."""
     place = f"{task.place} {skipped.place}".rstrip()
     reason = skipped.reason.removeprefix(f"{task.place.partition('#')[0]}: ")

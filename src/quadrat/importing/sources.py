@@ -24,7 +24,8 @@ from quadrat.formats.source import Reading, Source
 from quadrat.importing import tasks
 from quadrat.importing.tasks import Action, Limits, Outcome
 from quadrat.properties import Occurrence
-from quadrat.rules.lookup import SUFFIXES, Folder, RuleSpec, Shelf, given_rule
+from quadrat.rules.folders import SUFFIXES, DiskFolder, RuleFolder
+from quadrat.rules.lookup import RuleSpec, given_rule
 from quadrat.store import hauls, objects
 from quadrat.store.database import Connection, Database
 from quadrat.store.records import SIGNATURE, LineReader
@@ -44,7 +45,7 @@ class File:
 
 
 @dataclass(frozen=True)
-class Count:
+class CensusRow:
     """What a row of a census adds to its object."""
 
     census: str
@@ -55,22 +56,22 @@ class Count:
 
 
 @dataclass(frozen=True)
-class Task:
+class ImportTask:
     place: str
     action: Action | Outcome
     """What a worker is to do, unless the outcome is known already."""
-    count: Count | None = None
+    count: CensusRow | None = None
     is_counted: bool = True
     """False where the task only says more of an object that an earlier one gave."""
 
 
 @dataclass(frozen=True)
-class Options:
+class ImportOptions:
     """How files are to be read."""
 
     limits: Limits
     rule: RuleSpec | None = None
-    shelves: tuple[Shelf, ...] = ()
+    folders: tuple[RuleFolder, ...] = ()
     source: str | None = None
     symmetry: str | None = None
     steps_only: bool = False
@@ -97,8 +98,8 @@ def files_in(path: Path, catalog: Path) -> list[File]:
     return [File(file, str(file)) for file in found if file.resolve() not in ours]
 
 
-class Reader:
-    def __init__(self, given: Sequence[File], options: Options) -> None:
+class TaskMaker:
+    def __init__(self, given: Sequence[File], options: ImportOptions) -> None:
         self._files, self._options, self._limits = given, options, options.limits
         # The Lexicon's cross-references lead from one page to another, so they wait for the end.
         self._terms: dict[str, lexicon.Term] = {}
@@ -110,7 +111,7 @@ class Reader:
         """Roughly how much of the files has been made into tasks."""
         return min((self._done + self._share_of_file) / max(len(self._files), 1), 1.0)
 
-    def tasks(self) -> Generator[Task]:
+    def tasks(self) -> Generator[ImportTask]:
         for done, file in enumerate(self._files):
             self._done, self._share_of_file = done, 0.0
             yield from _skipping(file.name, self._of_file(file))
@@ -119,7 +120,7 @@ class Reader:
             term = self._terms[name]
             yield replace(self._term(term.name, term, (term.name, *self._aliases[name])), is_counted=False)
 
-    def _of_file(self, file: File) -> Iterator[Task]:
+    def _of_file(self, file: File) -> Iterator[ImportTask]:
         options, head = self._options, _head(file.path)
         source = options.source or files.plain_text(file.name if "://" in file.name else file.path.name)
         if head.startswith(SIGNATURE.encode()):
@@ -131,15 +132,15 @@ class Reader:
         else:
             yield from self._texts(file, source)
 
-    def _texts(self, file: File, source: str) -> Iterator[Task]:
-        options, failures = self._options, list[Task]()
+    def _texts(self, file: File, source: str) -> Iterator[ImportTask]:
+        options, failures = self._options, list[ImportTask]()
         override = None if options.rule is None else partial(given_rule, options.rule)
 
         def skip(place: str, reason: str | None) -> None:
-            failures.append(Task(place, tasks.failure(reason or "")))
+            failures.append(ImportTask(place, tasks.failure(reason or "")))
 
-        shelves = options.shelves if file.downloaded_as else (Folder(file.path.parent), *options.shelves)
-        for text, within in read_each(file.path, Source(file.name, shelves, override), skip):
+        folders = options.folders if file.downloaded_as else (DiskFolder(file.path.parent), *options.folders)
+        for text, within in read_each(file.path, Source(file.name, folders, override), skip):
             member = files.plain_text(within.name.removeprefix(file.name))
             file_name = re.split("[!/]", member or file.downloaded_as or file.path.name)[-1]
             yield from _skipping(within.name, self._of_text(text, within, source + member, file_name))
@@ -147,33 +148,31 @@ class Reader:
             self._share_of_file += (1 - self._share_of_file) / 2000
         yield from failures
 
-    def _of_text(self, text: str, within: Source, source: str, file_name: str) -> Iterator[Task]:
+    def _of_text(self, text: str, within: Source, source: str, file_name: str) -> Iterator[ImportTask]:
         if step_files.LINE.search(text):
             rule = within.rule(None)
             for number, line in enumerate(text.split("\n"), 1):
                 if re.match(r"\s*[^\s#]", line):
-                    yield Task(f"{within.name}: line {number}", partial(tasks.of_step_line, line, rule, source))
-        elif self._options.steps_only:
-            yield from self._patterns(read_text(text, within), within.name, source)
-        elif lexicon.is_lexicon(text):
+                    yield ImportTask(f"{within.name}: line {number}", partial(tasks.of_step_line, line, rule, source))
+        elif lexicon.is_lexicon(text) and not self._options.steps_only:
             yield from self._lexicon(text, within)
-        elif lists.is_list(text):
+        elif lists.is_list(text) and not self._options.steps_only:
             for part, at in within.parts(text, haul_logs.starts(text)):
                 yield from _skipping(within.name, self._rows(part, at, source, file_name))
         else:
             yield from self._patterns(read_text(text, within), within.name, source)
 
-    def _patterns(self, readings: Iterable[Reading], name: str, source: str) -> Iterator[Task]:
+    def _patterns(self, readings: Iterable[Reading], name: str, source: str) -> Iterator[ImportTask]:
         first_two = list(islice(rest := iter(readings), 2))
         may_be_steps = "synth" in re.split(r"[!/\\]", name)[-1].lower()
         for number, read in enumerate(chain(first_two, rest), 1):
             place = f"{name}#{number}" if len(first_two) > 1 else name
             if self._options.steps_only:
-                yield Task(place, partial(tasks.of_step_sheet, read, source, self._limits))
+                yield ImportTask(place, partial(tasks.of_step_sheet, read, source, self._limits))
             else:
-                yield Task(place, partial(tasks.of_pattern, read, source, self._limits, may_be_steps))
+                yield ImportTask(place, partial(tasks.of_pattern, read, source, self._limits, may_be_steps))
 
-    def _rows(self, text: str, within: Source, source: str, file_name: str) -> Iterator[Task]:
+    def _rows(self, text: str, within: Source, source: str, file_name: str) -> Iterator[ImportTask]:
         options, rows = self._options, list(lists.rows(text))
         if any((row.occurrences or 0) >= lists.COSTS for row in rows):
             raise FormatError("this is Catagolue's list of synthesis costs, not a census")
@@ -193,9 +192,9 @@ class Reader:
                 if row.fault:
                     raise FormatError(row.fault)
                 name, rule = row.name and files.plain_text(row.name), rule_called(rule_name)
-                task = Task(place, partial(tasks.of_code, code, rule, name, source, self._limits))
+                task = ImportTask(place, partial(tasks.of_code, code, rule, name, source, self._limits))
             except QuadratError as error:
-                yield Task(place, tasks.failure(str(error)))
+                yield ImportTask(place, tasks.failure(str(error)))
                 continue
             if row.occurrences is not None:
                 symmetry = options.symmetry or row.symmetry or stated[1] or named[1] or "C1"
@@ -209,10 +208,10 @@ class Reader:
                         soups=log.soups,
                         samples=log.samples.get(code, ())[: hauls.MAX_SAMPLES],
                     )
-                task = replace(task, count=Count(within.name, rule.digest, code, occurrence))
+                task = replace(task, count=CensusRow(within.name, rule.digest, code, occurrence))
             yield task
 
-    def _lexicon(self, text: str, within: Source) -> Iterator[Task]:
+    def _lexicon(self, text: str, within: Source) -> Iterator[ImportTask]:
         for term in lexicon.terms(text):
             if term.same_as:
                 self._aliases[term.same_as.lower()].append(term.name)
@@ -220,10 +219,12 @@ class Reader:
                 self._terms[term.name.lower()] = term
                 yield self._term(f"{within.name}: {term.name}", term, (term.name,))
 
-    def _term(self, place: str, term: lexicon.Term, names: tuple[str, ...]) -> Task:
-        return Task(place, partial(tasks.of_term, term, names, self._options.source or "Life Lexicon", self._limits))
+    def _term(self, place: str, term: lexicon.Term, names: tuple[str, ...]) -> ImportTask:
+        return ImportTask(
+            place, partial(tasks.of_term, term, names, self._options.source or "Life Lexicon", self._limits)
+        )
 
-    def _exported(self, file: File) -> Iterator[Task]:
+    def _exported(self, file: File) -> Iterator[ImportTask]:
         """A line at a time, since an export may be far larger than any pattern file."""
         try:
             with file.path.open("rb") as raw:
@@ -233,13 +234,16 @@ class Reader:
                     place, line = f"{file.name}: line {number}", data.decode(errors="replace")
                     self._share_of_file = raw.tell() / size
                     if re.match(r'\s*\{\s*"rule"\s*:\s*\{', line):
-                        yield from _skipping(place, _rule_line(reader, line))
+                        try:
+                            reader.read(line)
+                        except FormatError as error:
+                            yield ImportTask(place, tasks.failure(str(error)))
                     elif line.strip():
-                        yield Task(place, partial(tasks.of_exported, line, reader.rule))
+                        yield ImportTask(place, partial(tasks.of_exported, line, reader.rule))
         except (OSError, EOFError, zlib.error):
             raise FormatError("the rest of it is damaged or cut short") from None
 
-    def merged(self, file: File) -> Generator[Task]:
+    def merged(self, file: File) -> Generator[ImportTask]:
         """Another catalog's entries. They are copied out first, so that no transaction stays open meanwhile."""
         with tempfile.TemporaryFile() as spool:
             with closing(Database(file.path, writing=False)) as other:
@@ -247,7 +251,7 @@ class Reader:
             spool.seek(0)
             for done in range(total):
                 self._share_of_file = done / total
-                yield Task(file.name, Outcome(trusted=[pickle.load(spool)]))
+                yield ImportTask(file.name, Outcome(trusted=[pickle.load(spool)]))
 
 
 def _spooled(connection: Connection, spool: IO[bytes]) -> int:
@@ -259,17 +263,12 @@ def _spooled(connection: Connection, spool: IO[bytes]) -> int:
     return total
 
 
-def _rule_line(reader: LineReader, line: str) -> Iterator[Task]:
-    reader.read(line)
-    yield from ()
-
-
-def _skipping(place: str, found: Iterator[Task]) -> Iterator[Task]:
+def _skipping(place: str, found: Iterator[ImportTask]) -> Iterator[ImportTask]:
     """Some tasks, and then one that says why the rest of their file could not be read, if so."""
     try:
         yield from found
     except QuadratError as error:
-        yield Task(place, tasks.failure(str(error)))
+        yield ImportTask(place, tasks.failure(str(error)))
 
 
 def _head(path: Path) -> bytes:

@@ -243,10 +243,12 @@ def variant_of(plain: Rule, figure: str) -> Rule:
 def guess_coloured(plain: TwoState, transition: Diagram) -> Iterator[Coloured]:
     """The variants of `plain` on regular figures that agree with a transition on a sample of births."""
     births = [case for case in range(CASES) if not case & BITS[CENTRE] and plain.table >> case & 1]
+    if not births:
+        return
     ring = plain.neighbourhood.ring
     draw = np.random.default_rng(0)
     samples = []
-    for case in draw.choice(births, 60).tolist() if births else ():
+    for case in draw.choice(births, 60).tolist():
         cells = {cell: int(draw.integers(1, transition.states)) for cell in ring if case & BITS[cell]}
         samples.append((np.array([list(cells.values())]) - 1, transition.outcome(cells) - 1))
 
@@ -262,5 +264,5 @@ def guess_coloured(plain: TwoState, transition: Diagram) -> Iterator[Coloured]:
                 ):
                     yield from ([figure, *rest] for rest in factorings(place * size))
 
-    if samples and all(child >= 0 for _, child in samples):
+    if all(child >= 0 for _, child in samples):
         yield from (Coloured(plain, figures) for figures in itertools.islice(factorings(1), 8))

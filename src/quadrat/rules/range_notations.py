@@ -14,12 +14,9 @@ from functools import lru_cache
 from quadrat.errors import RuleError, quoted
 from quadrat.rules.diagram import MAX_STATES
 from quadrat.rules.higher_range import summing_automaton
-from quadrat.rules.range_shapes import MAX_RANGE, Shape, parse_shape
+from quadrat.rules.range_shapes import WideNeighbourhood, parse_shape
 from quadrat.rules.rule import Rule
 from quadrat.rules.weighted_sums import Intervals, WeightedSums, merged, shifted
-
-# Two digits for each weight at the greatest range, with as much again for the lists of counts.
-MAX_LENGTH = 4 * (2 * MAX_RANGE + 1) ** 2
 
 _NUMBER = "([0-9]{1,10})"
 _START = re.compile(r"\s*R\s*[0-9]+\s*,", re.IGNORECASE)
@@ -110,7 +107,7 @@ def _spelt(counts: Intervals) -> str:
     return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in counts)
 
 
-def _rule(name: str, shape: Shape, states: int, middle: int, birth: Intervals, survival: Intervals) -> Rule:
+def _rule(name: str, shape: WideNeighbourhood, states: int, middle: int, birth: Intervals, survival: Intervals) -> Rule:
     if states > MAX_STATES:
         raise RuleError(f"it has {states:,} states, and the limit is {MAX_STATES}")
     states = max(states, 2)

@@ -38,7 +38,7 @@ _HEXAGONAL = "HA3"
 _HEX_DIGITS = "0123456789ABCDEF"
 
 
-class Shape(NamedTuple):
+class WideNeighbourhood(NamedTuple):
     letter: str
     name: str
     weights: Weights
@@ -48,7 +48,7 @@ class Shape(NamedTuple):
     state_weights: tuple[int, ...] | None = None
 
 
-def parse_shape(text: str, reach: int) -> Shape:
+def parse_shape(text: str, reach: int) -> WideNeighbourhood:
     """The neighbourhood of range `reach` that upper-case `text` spells."""
     letter, rest = text[:1], text[1:]
     limit = _SMALLER_LIMITS.get(letter, MAX_RANGE)
@@ -63,14 +63,14 @@ def parse_shape(text: str, reach: int) -> Shape:
     name, weight = _SHAPES[letter]
     radius = 2 * reach if letter == "L" else reach
     y, x = np.indices((2 * radius + 1, 2 * radius + 1), np.int32) - radius
-    return Shape(letter, name, weight(x, y, reach).astype(np.int16), letter in _HEXAGONAL, letter == "L")
+    return WideNeighbourhood(letter, name, weight(x, y, reach).astype(np.int16), letter in _HEXAGONAL, letter == "L")
 
 
 def _digits(text: str) -> Weights:
     return np.array([_HEX_DIGITS.index(digit) for digit in text], np.int16)
 
 
-def _custom(text: str, reach: int) -> Shape:
+def _custom(text: str, reach: int) -> WideNeighbourhood:
     """A bit for each place, row by row, with the centre left out."""
     side = 2 * reach + 1
     match = re.fullmatch("([0-9A-F]*)([HL]?)", text)
@@ -78,10 +78,10 @@ def _custom(text: str, reach: int) -> Shape:
         raise RuleError(f"at range {reach}, N@ takes {side * side // 4:,} hexadecimal digits, and then may take H or L")
     bits = (_digits(match[1])[:, None] >> np.arange(3, -1, -1) & 1).ravel()
     weights = np.insert(bits, len(bits) // 2, 1).astype(np.int16).reshape(side, side)
-    return Shape("@", "custom", weights, match[2] == "H", match[2] == "L")
+    return WideNeighbourhood("@", "custom", weights, match[2] == "H", match[2] == "L")
 
 
-def _weighted(text: str, reach: int) -> Shape:
+def _weighted(text: str, reach: int) -> WideNeighbourhood:
     """One or two digits for each place, row by row. The top bit is a minus sign."""
     side = 2 * reach + 1
     match = re.fullmatch("([0-9A-F]*)(?:,([0-9A-F]+))?([HL]?)", text)
@@ -95,4 +95,4 @@ def _weighted(text: str, reach: int) -> Shape:
         values, sign = values[::2] * 16 + values[1::2], 128
     weights = np.where(values >= sign, sign - values, values).astype(np.int16).reshape(side, side)
     state_weights = tuple(_digits(match[2]).tolist()) if match[2] else None
-    return Shape("W", "weighted", weights, match[3] == "H", match[3] == "L", state_weights)
+    return WideNeighbourhood("W", "weighted", weights, match[3] == "H", match[3] == "L", state_weights)
