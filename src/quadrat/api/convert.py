@@ -28,11 +28,28 @@ def convert(
     strip_marks: bool = False,
     embed_rule: bool = False,
 ) -> RunResult | list[RunResult]:
-    """Write a pattern to a file or a binary stream, and sum up what was written, as a run of no generations would.
+    """Write a pattern in another format.
 
-    `pattern`, `rule` and `rules` are as in `load`, and `format` and `embed_rule` as in `save`. `all` takes every
-    pattern of a collection, and gives a list. `region` is (x, y, width, height), and crops each. `strip_marks` takes a
-    pattern in a History, Super or Investigator rule to the two-state rule under it.
+    Args:
+        pattern: A pattern, or anything that `load` takes.
+        out: A path or a binary stream.
+        format: The format, in place of the one that the path's suffix stands for. A stream gets RLE.
+        all: Whether to take every pattern of a collection or zip.
+        rule: A rule to use in place of the pattern's own.
+        rules: Further folders in which to look for rule files.
+        region: The x, y, width and height of a box to which each pattern is cropped.
+        strip_marks: Whether to take a History, Super or Investigator pattern to the two-state rule under it.
+        embed_rule: Whether to put the rule's file after an RLE.
+
+    Returns:
+        A summary of what was written, like that of a run of no generations. With `all`, a list of them.
+
+    Raises:
+        QuadratError: As in `load` and `save`.
+
+    Example:
+        >>> quadrat.convert("gosper-gun", "block.cells", region=(0, 0, 10, 9)).population
+        4
     """
     path = None if hasattr(out, "write") else save.checked_path(out)
     chosen = save.choose_format(path, format, embed_rule)

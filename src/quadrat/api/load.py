@@ -19,18 +19,51 @@ _PATH = re.compile(r"(?i)\.{0,2}[/\\]|~|\w+://|.*\.(?:rle|cells|lif|life|mc|mcl|
 
 
 def load(pattern: PatternSpec, *, rule: RuleSpec | None = None, rules: Folders = ()) -> Pattern:
-    """The pattern in a file or a text, or with a name: a built-in one, or any name, alias or `id:N` in the catalog.
+    """Read one pattern from a file, a text or a name.
 
     A file wins over a built-in name, and that over the catalog, which is opened only if it is needed.
-    `rule` overrides the pattern's own, and `rules` are folders of rule files. Of several patterns in one
-    file, `FILE#3` picks the third; without that it is the first, with a warning.
+
+    Args:
+        pattern: A path, the text of a pattern in any format, a built-in name, or a name, alias or `id:N` in the
+            catalog. `ARCHIVE!MEMBER` is a file in a zip, and `FILE#3` the third pattern of a collection.
+        rule: A rule to use in place of the pattern's own.
+        rules: Further folders in which to look for rule files.
+
+    Returns:
+        The pattern. If there are several, it is the first, with a warning.
+
+    Raises:
+        FormatError: The text is in no known format, or has a fault.
+        RuleError: The rule is misspelt, or can't be found.
+        LimitError: The file passes a size limit.
+        QuadratError: There is no such file or name.
+
+    Example:
+        >>> quadrat.load("bo$2bo$3o!") == quadrat.load("glider")
+        True
     """
     source = arguments.source_for(pattern, rule, rules)
     return arguments.first_of(readings(pattern, source), source)
 
 
 def load_all(pattern: PatternSpec, *, rule: RuleSpec | None = None, rules: Folders = ()) -> Iterator[Pattern]:
-    """Each pattern in a file, zip or text, in order. The arguments are those of `load`."""
+    """Read every pattern of a collection, a zip or a text.
+
+    Args:
+        pattern: Anything that `load` takes.
+        rule: A rule to use in place of each pattern's own.
+        rules: Further folders in which to look for rule files.
+
+    Returns:
+        The patterns in order. Each is built only when it is asked for.
+
+    Raises:
+        QuadratError: As in `load`. A fault in a later pattern is raised when that one is reached.
+
+    Example:
+        >>> [pattern.population for pattern in quadrat.load_all("xs4_33\\nxq4_153")]
+        [4, 5]
+    """
     return (reading() for reading in readings(pattern, arguments.source_for(pattern, rule, rules)))
 
 
@@ -53,7 +86,10 @@ def readings(pattern: PatternSpec, source: Source) -> Iterable[Reading]:
 
 
 def _may_be_name(text: str) -> bool:
-    """A mistyped path need not wait for the catalog. Names have points and slashes too, as in 31.4 and c/2 ship."""
+    """Return whether a text is worth looking up in the catalog.
+
+    A mistyped path need not wait for the catalog. Names have points and slashes too, as in 31.4 and c/2 ship.
+    """
     is_path = _PATH.match(text[:_LONGEST_NAME])
     return bool(text.strip()) and len(text) <= _LONGEST_NAME and not is_path
 
@@ -94,7 +130,7 @@ def _not_found(text: str, may_be_name: bool) -> QuadratError:
 
 
 def _similar_names(text: str) -> list[str]:
-    """A built-in name if one is close, and otherwise the catalog's."""
+    """Return a built-in name if one is close, and otherwise the catalog's."""
     import difflib
 
     from quadrat.api.stored_patterns import similar_names

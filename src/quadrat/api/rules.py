@@ -66,7 +66,22 @@ class ExportedRule:
 
 
 def describe_rule(rule: RuleSpec, *, rules: Folders = ()) -> RuleDescription:
-    """Describe a rule: its family, lattice, symmetries and digest. `rules` are further folders of rule files."""
+    """Describe a rule.
+
+    Args:
+        rule: A spelling such as B36/S23, a name, the path of a rule file, or a `Rule`.
+        rules: Further folders in which to look for rule files.
+
+    Returns:
+        Its family, lattice, symmetries, palette and digest, among other facts.
+
+    Raises:
+        RuleError: The rule is misspelt, can't be found, or is in a family that Quadrat doesn't run.
+
+    Example:
+        >>> quadrat.describe_rule("StarWars").family
+        'Generations'
+    """
     found = load_rule(rule, rules=rules)
     automaton = automaton_of(found)
     grid = grid_of(found)
@@ -91,9 +106,17 @@ def describe_rule(rule: RuleSpec, *, rules: Folders = ()) -> RuleDescription:
 
 
 def list_rules(*, rules: Folders = ()) -> list[NamedRule]:
-    """List the rules that can be given by name: those in the folders `rules`, the built-in ones, and Golly's.
+    """List the rules that can be given by name.
 
-    A name is listed once, with the source that it is taken from.
+    Args:
+        rules: Further folders in which to look for rule files.
+
+    Returns:
+        The rules in those folders, the built-in ones and Golly's. A name is listed once, with the source that it is
+        taken from.
+
+    Raises:
+        RuleError: One of the folders doesn't exist.
     """
     return [NamedRule(name, spelling, source) for name, spelling, source in known_names(user_folders(rules))]
 
@@ -101,7 +124,21 @@ def list_rules(*, rules: Folders = ()) -> list[NamedRule]:
 def export_rule(rule: RuleSpec, output: str | os.PathLike[str] | None = None, *, rules: Folders = ()) -> ExportedRule:
     """Write a rule as a `.rule` file that Golly runs.
 
-    `output` is a file or a folder. Without it nothing is written, and the result has the file's text.
+    Args:
+        rule: A spelling such as B36/S23, a name, the path of a rule file, or a `Rule`.
+        output: A file or a folder. Without it nothing is written.
+        rules: Further folders in which to look for rule files.
+
+    Returns:
+        The name under which Golly finds the rule, with the file's path or else its text.
+
+    Raises:
+        RuleError: The rule can't be found, or no rule file can hold it.
+        QuadratError: The file can't be written.
+
+    Example:
+        >>> quadrat.export_rule("QuadLife").text.splitlines()[0]
+        '@RULE QuadLife'
     """
     found = load_rule(rule, rules=rules)
     name = golly_name(name_without_grid(found))

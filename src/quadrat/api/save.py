@@ -60,11 +60,24 @@ def save(
     format: str | None = None,
     embed_rule: bool = False,
 ) -> None:
-    """Write a pattern, or several as a collection. The file is replaced whole or not at all.
+    """Write a pattern to a file, or several as a collection. The file is replaced whole or not at all.
 
-    The format is `format`, or else the one that the path's suffix stands for. A further `.gz` compresses it.
-    The format "sheet" lays the patterns side by side in one RLE, each labelled with its name.
-    `embed_rule` puts the rule's file after an RLE, so that Golly 5 can run a rule that it doesn't know.
+    Args:
+        pattern: A pattern, or several.
+        path: The file. A name that ends in `.gz` is compressed.
+        format: The format, in place of the one that the path's suffix stands for. "sheet" lays the patterns side by
+            side in one RLE, each labelled with its name.
+        embed_rule: Whether to put the rule's file after an RLE, so that Golly 5 can run a rule that it doesn't know.
+
+    Raises:
+        FormatError: There is no such format, or it would lose some of the pattern's states.
+        LimitError: The pattern is too large for the format. Macrocell holds any.
+        QuadratError: The file can't be written.
+
+    Example:
+        >>> quadrat.save(quadrat.load("glider"), "glider.mc")
+        >>> quadrat.load("glider.mc").name
+        'Glider'
     """
     path, patterns = checked_path(path), _listed(pattern)
     chosen = choose_format(path, format, embed_rule)
@@ -75,7 +88,22 @@ def save(
 
 
 def dumps(pattern: Pattern | Iterable[Pattern], *, format: str = "rle", embed_rule: bool = False) -> str:
-    """The text that `save` would write."""
+    """Return the text that `save` would write.
+
+    Args:
+        pattern: A pattern, or several.
+        format: The format.
+        embed_rule: Whether to put the rule's file after an RLE.
+
+    Raises:
+        FormatError: There is no such format, or it would lose some of the pattern's states.
+        LimitError: The pattern is too large for the format.
+
+    Example:
+        >>> print(quadrat.dumps(quadrat.load("xp2_7")), end="")
+        x = 1, y = 3, rule = B3/S23
+        o$o$o!
+    """
     return "".join(_texts(_listed(pattern), choose_format(None, format, embed_rule), [], embed_rule))
 
 
@@ -160,7 +188,7 @@ def _texts(
 
 
 def _as_file(rule: Rule) -> Rule | None:
-    """A built-in rule that Golly doesn't know, as if it had been read from a rule file. None for any other rule."""
+    """Return a built-in rule that Golly lacks as if it had been read from a rule file, or None for any other."""
     if file_text_of(rule) is not None or not automaton_of(rule).needs_rule_file:
         return None
     name = golly_name(name_without_grid(rule))
@@ -197,7 +225,7 @@ def _losses(pattern: Pattern, chosen: Writer) -> Iterator[str]:
 
 
 def _is_found(rule: Rule, folders: Sequence[RuleFolder]) -> bool:
-    """Whether the rule's name alone will lead a reader back to it."""
+    """Return whether the rule's name alone will lead a reader back to it."""
     try:
         return find_rule(name_without_grid(rule), folders).digest == rule.digest
     except QuadratError:

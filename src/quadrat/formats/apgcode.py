@@ -41,7 +41,10 @@ _MOST_LAYERS = 10
 
 
 def read(text: str, source: Source) -> Iterator[Reading]:
-    """What follows a code at the start of a line is its name. Codes are also found in sentences and addresses."""
+    """Yield the pattern of each apgcode.
+
+    What follows a code at the start of a line is its name. Codes are also found in sentences and addresses.
+    """
     for number, _, line in lines_of(text):
         word, name = [*line.strip().split(None, 1), ""][:2]
         if word.startswith("#"):
@@ -77,7 +80,7 @@ def _read_one(word: str, name: str, source: Source) -> Pattern:
 
 
 def decode(word: str, rule: Rule) -> tuple[Integers, Integers, States]:
-    """The x, y and state of each live cell, in reading order."""
+    """Return the x, y and state of each live cell, in reading order."""
     code = CODE.fullmatch(word)
     planes = code[3].lower().split("_")[1:] if code else []
     if not code or len(planes) > _MOST_LAYERS or any(re.sub("y.", "", plane).endswith("y") for plane in planes):
@@ -93,7 +96,7 @@ def decode(word: str, rule: Rule) -> tuple[Integers, Integers, States]:
 
 
 def state_values(rule: Rule) -> list[int]:
-    """The number whose bits stand for each state. To lifelib a rule file is a table, whatever it behaves as."""
+    """Return the number whose bits stand for each state. To lifelib a rule file is a table, whatever it behaves as."""
     return automaton_of(rule).apgcode_values if file_text_of(rule) is None else list(range(rule.states))
 
 
@@ -117,7 +120,7 @@ def _merged(planes: list[tuple[Integers, Integers]]) -> tuple[Integers, Integers
 
 
 def encoder(xs: Integers, ys: Integers, which: Integers, rule: Rule) -> Callable[[Sequence[int]], str]:
-    """Writes the part of a code after its prefix, for cells in one phase and orientation with their box at the origin.
+    """Return a function that writes a code less its prefix, for cells in one phase with their box at the origin.
 
     It is given some states, of which cell i has number `which[i]`. Recolourings share most of their planes.
     """

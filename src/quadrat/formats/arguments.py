@@ -31,12 +31,15 @@ def source_for(pattern: PatternSpec, rule: RuleSpec | None, rules: Folders) -> S
 
 
 def in_current_folder(source: Source) -> Source:
-    """Text has no folder of its own in which to find rule files, so the current one stands in."""
+    """Return the source with the current folder added.
+
+    Text has no folder of its own in which to find rule files, so the current one stands in.
+    """
     return replace(source, folders=(*source.folders, DiskFolder(Path())))
 
 
 def first_of(found: Iterable[Reading], source: Source) -> Pattern:
-    """The first pattern, with a warning if there are others."""
+    """Return the first pattern, with a warning if there are others."""
     readings = iter(found)
     first = next(readings)
     count = 1 + sum(1 for _ in islice(readings, _MOST_COUNTED))
@@ -47,7 +50,7 @@ def first_of(found: Iterable[Reading], source: Source) -> Pattern:
 
 
 def file_readings(text: str, source: Source) -> Iterable[Reading] | None:
-    """The patterns in FILE, ARCHIVE!MEMBER or FILE#3. None if there is no such file."""
+    """Return the patterns in FILE, ARCHIVE!MEMBER or FILE#3, or None if there is no such file."""
     if (found := _from_file(text, source)) is not None:
         return found
     name, _, number = text.rpartition("#")
@@ -61,7 +64,7 @@ def file_readings(text: str, source: Source) -> Iterable[Reading] | None:
 
 
 def text_readings(text: str, source: Source) -> Iterable[Reading] | None:
-    """The patterns on standard input, under a built-in name, or spelt by the text itself. None if it is none."""
+    """Return the patterns on standard input, under a built-in name, or in the text itself; or else None."""
     if text == "-":
         with files.naming(source.name):
             data = files.read_limited(sys.stdin.buffer)
@@ -76,7 +79,7 @@ def text_readings(text: str, source: Source) -> Iterable[Reading] | None:
 
 
 def _is_literal(text: str) -> bool:
-    """Whether text is itself a pattern, and not the name of a missing file."""
+    """Return whether text is itself a pattern, and not the name of a missing file."""
     if "\n" in text:
         return True
     text = text.strip()
@@ -92,7 +95,7 @@ def _title(pattern: PatternSpec) -> str:
 
 
 def _from_file(text: str, source: Source) -> Iterator[Reading] | None:
-    """The patterns in FILE or ARCHIVE!MEMBER; None if there is no such file."""
+    """Return the patterns in FILE or ARCHIVE!MEMBER, or None if there is no such file."""
     cuts = [len(text), *(match.start() for match in re.finditer("!(?=.)", text[:4096]))]
     for cut in cuts:
         path = Path(text[:cut])

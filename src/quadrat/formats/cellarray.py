@@ -191,7 +191,7 @@ def _pattern(entry: _Entry, source: Source) -> Pattern:
 
 
 def _attributes(pattern: Pattern) -> tuple[str, dict[str, str]]:
-    """The version, and the attributes as the brace form spells them."""
+    """Return the version, and the attributes as the brace form spells them."""
     x, y, width, height = check_position(pattern, "CellArray", MAX_CELLS)
     left, top = -(width // 2), height // 2
     attributes = {

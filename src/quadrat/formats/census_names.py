@@ -42,7 +42,7 @@ _PLAIN_WORDS = re.compile(
 
 
 def census_of(file_name: str) -> Census:
-    """The rule and symmetry in the name of a census file.
+    """Return the rule and symmetry in the name of a census file.
 
     What stands in a rule's place is returned even if it is no rule that we know. Looking it up then fails,
     where None would have put the counts in Life.
@@ -59,7 +59,7 @@ def census_of(file_name: str) -> Census:
 
 
 def stated_in(heading: str) -> Census:
-    """The rule and symmetry in the lines above a census: labelled, as in an apgsearch log, or in a title."""
+    """Return the rule and symmetry in the lines above a census: labelled, as in an apgsearch log, or in a title."""
     rule, symmetry = (_labelled(label, heading) for label in ("rule", "symmetry"))
     for line in heading.split("\n"):
         # A log's other lines hold seeds and digests, which may look like anything.
@@ -84,7 +84,7 @@ def _labelled(label: str, heading: str) -> str | None:
 
 
 def _symmetry_in(text: str) -> tuple[str | None, str, str]:
-    """The last symmetry in a text, with what comes before and after it."""
+    """Return the last symmetry in a text, with what comes before and after it."""
     if found := list(_SYMMETRY.finditer(text)):
         last = found[-1]
         return last[1], text[: last.start()], text[last.end() :]
@@ -115,7 +115,7 @@ def _is_rulestring(text: str) -> bool:
 
 
 def _rule_name_in(before: str, after: str, has_symmetry: bool) -> str | None:
-    """A rule's name in a file's name, before or after its symmetry."""
+    """Return a rule's name in a file's name, before or after its symmetry."""
     words_before, words_after = (
         [word for word in re.split(r"[\W_]+", text) if not _PLAIN_WORDS.fullmatch(word)] for text in (before, after)
     )

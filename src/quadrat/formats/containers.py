@@ -76,7 +76,10 @@ class _Archive:
         return self._rule_files[entry]
 
     def source_of(self, entry: str, source: Source) -> Source:
-        """The rule files in a member's own folder are tried first, and then all the others."""
+        """Return the source of a member.
+
+        The rule files in a member's own folder are tried first, and then all the others.
+        """
         own = self._rule_folders.get(_path(entry).parent)
         nearest = (_ZipFolder(self, own),) if own and len(self._rule_folders) > 1 else ()
         return replace(source, name=f"{source.name}!{entry}", folders=(*nearest, self._all_rules, *source.folders))
@@ -97,7 +100,7 @@ class _ZipFolder:
         return self.archive.name
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Another process gets the rule files, and not the whole zip."""
+        """Pickle only the rule files. Another process gets the rule files, and not the whole zip."""
         return EmbeddedRules, (str(self), {name: self.read(name) for name in self.entries})
 
 
@@ -126,7 +129,7 @@ def _damage(kind: str) -> Iterator[None]:
 
 
 def read_data(data: bytes, source: Source, member: str | None = None) -> Iterator[Reading]:
-    """The patterns in a file's bytes, or in one member if it is a zip. There is at least one."""
+    """Return the patterns in a file's bytes, or in one member if it is a zip. There is at least one."""
     readings = _readings(_texts(data, source, member, _SizeBudget(), 0, None))
     first = next(readings, None)
     if first is None:
@@ -144,14 +147,14 @@ def _readings(texts: Iterator[tuple[str, Source, bool]]) -> Iterator[Reading]:
 
 
 def read_each(path: Path, source: Source, skip: Skip) -> Iterator[tuple[str, Source]]:
-    """Each text in a file, whatever it holds. Members that can't be unpacked go to `skip`, with the reason."""
+    """Return each text in a file, whatever it holds. Members that can't be unpacked go to `skip`, with the reason."""
     return (found[:2] for found in _texts(files.read_bytes(path), source, None, _SizeBudget(), 0, skip))
 
 
 def _texts(
     data: bytes, source: Source, member: str | None, budget: _SizeBudget, depth: int, skip: Skip | None
 ) -> Iterator[tuple[str, Source, bool]]:
-    """With whether the text is just one of an archive's members, and so need not be a pattern."""
+    """Yield each text with its source, and whether it is one of an archive's members, which need not be a pattern."""
     with files.naming(source.name):
         while data.startswith((GZIP, *_ZIP)):
             depth += 1
@@ -188,7 +191,7 @@ def _texts(
 
 
 def _chosen(archive: _Archive, member: str, source: Source) -> tuple[str, str | None]:
-    """The entry that `member` names, in full or by its last part, and what it names inside that."""
+    """Return the entry that `member` names, in full or by its last part, and what it names inside that."""
     for wanted, inner in ((member, None), member.partition("!")[::2]):
         entries = [entry for entry in archive.members if entry == wanted]
         entries = entries or [entry for entry in archive.members if entry.endswith(f"/{wanted}")]

@@ -51,7 +51,7 @@ class Credit:
 
 
 def credit_of(told: Pattern | Notes) -> Credit:
-    """What a catalog should record. The pattern's own notes stay as its file has them."""
+    """Return what a catalog should record. The pattern's own notes stay as its file has them."""
     comments = [comment.strip()[:_LONGEST_LINE] for comment in told.comments[:_MOST_COMMENTS]]
     author = _TIME_STAMP.sub("", told.author or "")
     discoverer, years = _people_in(author), _years_in(author)
@@ -65,7 +65,10 @@ def credit_of(told: Pattern | Notes) -> Credit:
 
 
 def _names(name: str | None, comments: list[str]) -> tuple[str, ...]:
-    """Most of LifeWiki's files give their own file name as the pattern's, and link to the page that shows it."""
+    """Return a pattern's names, the best first.
+
+    Most of LifeWiki's files give their own file name as the pattern's, and link to the page that shows it.
+    """
     file_name = PATTERN_FILE.fullmatch(name or "")
     if name and (not file_name or " " in name):
         return (name,)
@@ -101,13 +104,13 @@ def _title(page: str) -> str | None:
 
 
 def _letters(name: str) -> str:
-    """What a title and its file name have in common."""
+    """Return what a title and its file name have in common."""
     letters = re.sub(r"[\W_]|minus|plus", "", name.lower())
     return re.sub(r"period(?=[0-9])", "p", letters)
 
 
 def _people_in(credit: str) -> str | None:
-    """A credit less its dates and addresses. None if it names nobody."""
+    """Return a credit less its dates and addresses, or None if it names nobody."""
     people = []
     for part in credit.split(";"):
         words = _DATE.sub("", _E_MAIL.sub("", part[:_LONGEST_LINE]))
@@ -127,7 +130,7 @@ def _years_in(text: str) -> list[int]:
 
 
 def _discovery_in(comment: str) -> tuple[str | None, int | None]:
-    """The people and year in a comment that is plainly about the pattern's own discovery."""
+    """Return the people and year in a comment that is plainly about the pattern's own discovery."""
     byline = _BYLINE.match(comment)
     date = _DATE.match(comment, byline.end()) if byline else None
     if byline and date and (byline[1] or not comment[date.end() :].strip(". ")):

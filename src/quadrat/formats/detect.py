@@ -21,7 +21,9 @@ _RULE_BODY = re.compile(r"(?m)^[ \t]*@(?:TABLE|TREE)\b")
 
 
 def read_text(text: str, source: Source) -> Iterator[Reading]:
-    """The patterns in a text, found as they are asked for. There is at least one, or NotAPattern is raised at once.
+    """Return the patterns in a text, found as they are asked for.
+
+    There is at least one, or NotAPattern is raised at once.
 
     Errors, now or when each is read, begin with the source's name.
     """
@@ -65,7 +67,7 @@ def _read(reading: Reading, source: Source) -> Pattern:
 
 
 def _unwrapped(text: str) -> str:
-    """Without a forum's tags, Markdown's fences or e-mail's quoting. Lines keep their numbers."""
+    """Return a text without a forum's tags, Markdown's fences or e-mail's quoting. Lines keep their numbers."""
     # In XML, a line may begin with the end of a tag.
     if ">" in text and not re.search(r"(?im)^[ \t]*<CellArray", text):
         text = re.sub(r"(?m)^[ \t]*>(?: ?>)* ?", "", text)
@@ -76,7 +78,7 @@ def _unwrapped(text: str) -> str:
 
 
 def _without_rules(text: str) -> tuple[str, dict[str, bytes]]:
-    """The text with each embedded @RULE blanked out, and those rules by their file names."""
+    """Return the text with each embedded @RULE blanked out, and those rules by their file names."""
     rules: dict[str, bytes] = {}
     starts = list(_RULE_START.finditer(text)) if "@RULE" in text else []
     kept, position, line = [], 0, 0

@@ -34,7 +34,7 @@ def read(text: str, source: Source) -> Iterator[Reading]:
 
 
 def _announced_reader(text: str) -> Reader | None:
-    """The reader of a text that has a signature or a header."""
+    """Return the reader of a text that has a signature or a header."""
     if next(macrocell.signatures(text), None):
         return macrocell.read
     is_markup = re.match(r"\s*+<", text)
@@ -52,7 +52,10 @@ def _announced_reader(text: str) -> Reader | None:
 
 
 def _reader_by_cells(text: str, source: Source) -> Reader:
-    """The first line that is no comment decides. If that is prose, the rest is searched."""
+    """Return the reader of a text that has no signature.
+
+    The first line that is no comment decides. If that is prose, the rest is searched.
+    """
     if text.strip() == "!":
         return rle.read
     content = CONTENT.search(text)
@@ -88,7 +91,7 @@ def _reader_by_cells(text: str, source: Source) -> Reader:
 
 
 def _has_runs(text: str, start: int, source: Source) -> bool:
-    """Whether text with no header begins with cells of RLE, and not a picture or a few words of prose."""
+    """Return whether text with no header begins with cells of RLE, and not a picture or a few words of prose."""
     cells, mark, _ = re.sub(r"(?m)^[ \t]*#.*", "", text[start : start + posts.MAX_POST]).partition("!")
     first_line = cells.lstrip().partition("\n")[0]
     if re.search(r"[^0-9bo$.A-Xp-y\s]", cells):

@@ -41,9 +41,9 @@ def read(text: str) -> HaulLog | None:
     if not (seed := _field("ROOT", text)):
         # The log's own words then tell it from other hauls. Its soups can't be made again.
         return HaulLog(f"unknown-{xxhash.xxh3_64_hexdigest(ascii(text.split()).encode())}", soups, {})
-    section = _SAMPLES.search(text)
+    lines = "".join(_SAMPLES.findall(text)).split("\n")
     samples = {}
-    for code, *numbers in filter(None, map(str.split, section[1].split("\n") if section else ())):
+    for code, *numbers in filter(None, map(str.split, lines)):
         # Where apgsearch was given patterns and made no soups, a sample is no plain number.
         samples[code] = tuple(int(number) for number in numbers if _NUMBER.fullmatch(number))
     return HaulLog(seed, soups, samples)

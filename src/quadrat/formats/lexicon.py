@@ -30,12 +30,15 @@ class Term:
 
     @property
     def credit(self) -> tuple[str | None, int | None]:
-        """Only from the stock sentence, since others credit variants and syntheses."""
+        """Return the discoverer and year.
+
+        Only the stock sentence is read, since others credit variants and syntheses.
+        """
         credits = _CREDIT.findall(self.text)
         return (credits[0][0], int(credits[0][1])) if len(credits) == 1 == len(self.pictures) else (None, None)
 
     def check(self) -> Callable[[Properties], bool] | None:
-        """A test of whether the first picture is the term itself, from what the term says. None if it says nothing."""
+        """Return a test of whether the first picture does what the term says, or None if the term says nothing."""
         summary = re.match(r"\((?:(.*?), )?p([0-9]+)\)|\(stabilizes at time ([0-9]+)\)", self.text)
         noun = self.name.rpartition(" ")[2] if " " in self.name and len(self.pictures) == 1 else ""
         if summary and summary[3]:

@@ -48,13 +48,13 @@ def _read_one(text: str, source: Source) -> Pattern:
 
 
 def pairs(text: str) -> tuple[Integers, Integers]:
-    """The first and the second of each two integers, in text that holds nothing else."""
+    """Return the first and the second of each two integers, in text that holds nothing else."""
     numbers = np.fromstring(text, np.int64, sep=" ") if text.strip() else np.zeros(0, np.int64)
     return numbers[::2], numbers[1::2]
 
 
 def check_position(pattern: Pattern, title: str, most_cells: int = run_length.MAX_LISTED_CELLS) -> Box:
-    """The pattern's box, if its coordinates have at most 18 digits."""
+    """Return the pattern's box, if its coordinates have at most 18 digits."""
     x, y, width, height = box = run_length.listable_box(pattern, title, most_cells)
     if max(abs(x) + width, abs(y) + height) >= MAX_POSITION:
         raise run_length.too_large(title, f"reaches beyond coordinates of {MAX_POSITION:.0e}")

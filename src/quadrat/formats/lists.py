@@ -80,13 +80,13 @@ def is_list(text: str) -> bool:
 
 
 def census_in(text: str) -> Census:
-    """The rule and symmetry that a list states above its rows. Each is None if it doesn't."""
+    """Return the rule and symmetry that a list states above its rows. Each is None if it doesn't."""
     table = _table(text)
     return stated_in(table.heading) if table else (None, None)
 
 
 def rows(text: str) -> Iterator[Row]:
-    """Each row of a list, lazily. A FormatError, before the first row, says why none can be trusted."""
+    """Yield each row of a list, lazily. A FormatError, before the first row, says why none can be trusted."""
     table = _table(text)
     if table is None:
         raise FormatError("this is no list of apgcodes")
@@ -103,7 +103,7 @@ def rows(text: str) -> Iterator[Row]:
 
 
 def census_text(counts: Iterable[tuple[str, int]]) -> Iterator[str]:
-    """The lines of Catagolue's text census, for apgcodes with their counts. The commonest come first."""
+    """Yield the lines of Catagolue's text census, for apgcodes with their counts. The commonest come first."""
     yield '"apgcode","occurrences"\n'
     for code, count in sorted(counts, key=lambda pair: (-pair[1], pair[0])):
         # Only a code can stand between the quotes, so no spreadsheet will take a cell for a formula.
@@ -139,12 +139,12 @@ def _table(text: str) -> _Layout | None:
 
 
 def _is_comment(line: str) -> bool:
-    """Also true of empty rows, and of Markdown's fences and rules."""
+    """Return whether a line is a comment, an empty row, or one of Markdown's fences and rules."""
     return bool(re.match(r'[\s,;|":-]*$|\s*(?:"?#(?![,;\t])|```|~~~)', line[:1000]))
 
 
 def _first_row(line: str) -> tuple[str, list[str]] | None:
-    """The separator and cells of a line that has an apgcode as one of its cells."""
+    """Return the separator and cells of a line that has an apgcode as one of its cells."""
     if _CODE.search(line, 0, 10_000):
         for separator in (*_by_frequency(line), _SPACE):
             cells = _cells(line, separator)
@@ -155,7 +155,7 @@ def _first_row(line: str) -> tuple[str, list[str]] | None:
 
 
 def _header(line: str) -> tuple[str, list[str]] | None:
-    """The separator and cells of a line that names columns."""
+    """Return the separator and cells of a line that names columns."""
     if len(line) > 10_000:
         return None
     for separator in (*_by_frequency(line), _SPACE):
@@ -167,7 +167,7 @@ def _header(line: str) -> tuple[str, list[str]] | None:
 
 
 def _by_frequency(line: str) -> list[str]:
-    """The separators in a line. A comma comes last, since it is also found in numbers and names."""
+    """Return the separators in a line. A comma comes last, since it is also found in numbers and names."""
     return sorted((mark for mark in _SEPARATORS if mark in line), key=lambda mark: (mark == ",", -line.count(mark)))
 
 
@@ -199,7 +199,7 @@ def _code_column(cells: list[str]) -> int | None:
 
 
 def _records(text: str, table: _Layout) -> Iterator[tuple[int, list[str]]]:
-    """The number of each row's first line, and its cells."""
+    """Yield the number of each row's first line, and its cells."""
     unclosed: list[str] = []
     opened = 0
     for number, _, line in lines_of(text, table.start, table.end):
@@ -224,7 +224,7 @@ def _records(text: str, table: _Layout) -> Iterator[tuple[int, list[str]]]:
 
 
 def _line_cells(line: str, separator: str) -> list[str]:
-    """The cells of a line, which may have been typed in with another separator than the rest."""
+    """Return the cells of a line, which may have been typed in with another separator than the rest."""
     cells = _cells(line, separator)
     if _code_column(cells) is None and (other := _first_row(line)):
         return other[1]
@@ -254,7 +254,10 @@ def _named_columns(header: list[str], sample: list[list[str]]) -> _Columns:
 
 
 def _inferred_columns(sample: list[list[str]]) -> _Columns:
-    """With no header, a column that is mostly whole numbers holds counts. Failing that, the first text is the name."""
+    """Work out which column is which.
+
+    With no header, a column that is mostly whole numbers holds counts. Failing that, the first text is the name.
+    """
     if not sample:
         raise FormatError("the list has no rows")
     code = _code_column(sample[0]) or 0
@@ -284,7 +287,7 @@ def _is_count(cell: str) -> bool:
 
 
 def _narrowed(cell: str) -> str:
-    """East Asian keyboards type digits of full width."""
+    """Return a cell with ordinary digits. East Asian keyboards type digits of full width."""
     return re.sub("[\uff0c-\uff19]", lambda wide: unicodedata.normalize("NFKC", wide[0]), cell)
 
 

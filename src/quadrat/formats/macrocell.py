@@ -26,7 +26,7 @@ _CHUNK = 1 << 14
 
 
 def signatures(text: str) -> Iterator[re.Match[str]]:
-    """Those that begin a line."""
+    """Yield each [M2] that begins a line."""
     if "[" not in text:
         return
     for match in SIGNATURE.finditer(text):
@@ -111,7 +111,10 @@ class _Nodes:
             raise self._error(found[0], f"a node of level {levels[found[0], 0]} has a child of level {below[found]}")
 
     def check_whole(self) -> None:
-        """There is no end marker, so a file that is cut between lines shows only in nodes that nothing uses."""
+        """Raise an error if the file was cut short.
+
+        There is no end marker, so a file that is cut between lines shows only in nodes that nothing uses.
+        """
         used = np.zeros(self.last + 1, bool)
         used[[0, self.last]] = used[self._children[self._has_children]] = True
         if not used.all():
@@ -187,7 +190,7 @@ def write(pattern: Pattern) -> Iterator[str]:
 
 
 def _small_nodes(squares: States) -> list[References]:
-    """Levels 1 to 3. The entries of level 1 are states."""
+    """Return the nodes of levels 1 to 3. The entries of level 1 are states."""
     nodes = []
     while (half := squares.shape[-1] // 2) > 1:
         squares, quarters = distinct(squares.reshape(-1, 2, half, 2, half).swapaxes(2, 3).reshape(-1, half, half))

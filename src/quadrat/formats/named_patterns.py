@@ -33,6 +33,9 @@ PATTERNS = {
     "mwss": ("Middleweight spaceship", "John Conway, 1970", "3bo$bo3bo$o$o4bo$5o"),
     "hwss": ("Heavyweight spaceship", "John Conway, 1970", "3b2o$bo4bo$o$o5bo$6o"),
     "r-pentomino": ("R-pentomino", "", "b2o$2o$bo"),
+    "pi": ("Pi-heptomino", "", "3o$obo$obo"),
+    "b-heptomino": ("B-heptomino", "", "ob2o$3o$bo"),
+    "herschel": ("Herschel", "", "o$3o$obo$2bo"),
     "acorn": ("Acorn", "Charles Corderman", "bo$3bo$2o2b3o"),
     "rabbits": ("Rabbits", "Andrew Trevorrow, 1986", "o3b3o$3o2bo$bo"),
     "diehard": ("Diehard", "", "6bo$2o$bo3b3o"),
@@ -58,12 +61,12 @@ def _short_name(name: str) -> str | None:
 
 
 def is_known(name: str) -> bool:
-    """Whether a pattern has this name, in some rule."""
+    """Return whether a pattern has this name, in some rule."""
     return bool(_short_name(name) or _short_name(f"etpca-{name}"))
 
 
 def known_rle(name: str, rule: Rule | None = None) -> str | None:
-    """The RLE file of a pattern, by its short name or its title.
+    """Return the RLE file of a pattern, by its short name or its title.
 
     A name means the object of `rule`, where that rule has one: Morita's glider is not Conway's.
     """

@@ -34,7 +34,7 @@ _UNEVEN = re.compile(r"(?m)^(?=[^\n]*\S[ \t]+\S)(?=[^\n]*(?:\S\S|\S[ \t]{2,}\S))
 
 
 def read(text: str, source: Source) -> Iterator[Reading]:
-    """In a collection, each picture but the first begins at its `!Name:`."""
+    """Yield each picture. In a collection, each picture but the first begins at its `!Name:`."""
     for part, within in source.parts(text, _starts(text)):
         yield partial(_read_one, part, within)
 

@@ -29,7 +29,7 @@ def has_prose(text: str) -> bool:
 
 
 def mentioned_rule(text: str) -> str | None:
-    """The first rule but Life that the prose spells out."""
+    """Return the first rule but Life that the prose spells out."""
     if not has_prose(text):
         return None
     for line in lines_of(text):
@@ -55,7 +55,7 @@ def read_runs(text: str, source: Source) -> Iterator[Reading]:
 
 
 def _spans_of_runs(text: str) -> Iterator[Span]:
-    """Each headerless RLE, found from its closing mark."""
+    """Yield each headerless RLE, found from its closing mark."""
     begin = 0
     for mark in re.finditer("!", text):
         before, line_start = text[begin : mark.start()], text.rfind("\n", 0, mark.start()) + 1
@@ -68,7 +68,7 @@ def _spans_of_runs(text: str) -> Iterator[Span]:
 
 
 def _runs_ending(text: str) -> str:
-    """The longest end of a text that is cells: its last word, and the words before that which can't be prose."""
+    """Return the longest end of a text that is cells: its last word, and the words before that which can't be prose."""
     start = len(text)
     for number, line in enumerate(reversed(text.split("\n"))):
         if "$" in line and _SPACED_RUNS.fullmatch(line):
@@ -88,7 +88,7 @@ def _runs_ending(text: str) -> str:
 
 
 def _is_cells(word: str, is_last: bool) -> bool:
-    """A word with a $ among digits and letters counts even if it has a fault, which the reader will then report."""
+    """Return whether a word is RLE. One with a $ in it counts even if it has a fault, which is then reported."""
     if re.search(r"[0-9bo.A-X]\$[0-9bo.A-Xp-y]", word):
         return True
     is_unlike_prose = is_last or len(word) > _LONGEST_WORD or bool(re.search(r"[0-9][boA-X]|[boA-X.]\$", word))
@@ -113,7 +113,10 @@ def _commented(prose: str) -> str:
 
 
 def _spans_of_pictures(text: str) -> Iterator[Span]:
-    """Between one piece of prose and the next, a picture runs from its first paragraph of rows to its last."""
+    """Yield where each picture starts and ends.
+
+    Between one piece of prose and the next, a picture runs from its first paragraph of rows to its last.
+    """
     lines = (line for line in lines_of(text) if not line.text.lstrip().startswith(("!", "#")))
     for order, (is_prose, stretch) in enumerate(groupby(lines, lambda line: bool(_PROSE.match(line.text)))):
         if is_prose:
@@ -129,7 +132,7 @@ def _spans_of_pictures(text: str) -> Iterator[Span]:
 
 
 def _is_drawn(paragraph: list[Line]) -> bool:
-    """An ellipsis or a line of stars is only punctuation."""
+    """Return whether a paragraph is a picture. An ellipsis or a line of stars is only punctuation."""
     rows = [line.text.strip() for line in paragraph if _ROW.fullmatch(line.text)]
     if len(paragraph) == 1 and rows and (not rows[0].strip("* ") or not re.search("[O.*]", rows[0])):
         return False

@@ -59,7 +59,7 @@ def read(text: str, source: Source) -> Iterator[Reading]:
 
 
 def _bare_starts(text: str) -> Iterator[int]:
-    """Where each pattern begins in a list that has no headers."""
+    """Yield where each pattern begins in a list that has no headers."""
     position = 0
     while (end := _closing_mark(text, position)) < len(text):
         first = _CELL_LINE.search(text, position, end)
@@ -69,7 +69,7 @@ def _bare_starts(text: str) -> Iterator[int]:
 
 
 def with_its_comments(text: str, start: int) -> int:
-    """Back from a pattern's first line over the comments above it.
+    """Return where the comments above a pattern's first line begin.
 
     Comments that touch the previous pattern, and not this one, are the previous pattern's.
     """
@@ -88,7 +88,7 @@ def with_its_comments(text: str, start: int) -> int:
 
 
 def _before_blank_lines(text: str, start: int) -> int:
-    """Back over a long gap in strides. It may stop a few lines short."""
+    """Return where a long gap begins, going back in strides. It may stop a few lines short."""
     while start > _STRIDE and text[start - _STRIDE : start].isspace():
         line_start = text.find("\n", start - _STRIDE, start - 1) + 1
         if not line_start:
@@ -98,7 +98,7 @@ def _before_blank_lines(text: str, start: int) -> int:
 
 
 def _closing_mark(text: str, start: int) -> int:
-    """The position of the first ! that isn't in a comment, or the end of the text."""
+    """Return the position of the first ! that isn't in a comment, or the end of the text."""
     while (mark := text.find("!", start)) >= 0:
         if not _COMMENT.match(text, text.rfind("\n", 0, mark) + 1):
             return mark
@@ -188,7 +188,7 @@ def _read_one(text: str, source: Source) -> Pattern:
 
 
 def from_runs(runs: str, rule: Rule, notes: Notes, source: Source) -> Pattern:
-    """The pattern whose cells are these runs, for formats that give the rest in their own way."""
+    """Return the pattern whose cells are these runs, for formats that give the rest in their own way."""
     pattern = run_length.pattern_of(runs.removesuffix("!"), _ALPHABET, rule, source, notes)
     if not runs.endswith("!"):
         source.warn(f"line {source.first_line} has no closing !, so it may be cut short")
@@ -196,7 +196,7 @@ def from_runs(runs: str, rule: Rule, notes: Notes, source: Source) -> Pattern:
 
 
 def decode_runs(body: str, rule: Rule) -> tuple[Integers, Integers, States]:
-    """The x, y and state of each live cell of some runs, in reading order. No engine is needed for the rule."""
+    """Return the x, y and state of each live cell of some runs, in reading order. No engine is needed for the rule."""
     pieces, count = [], 0
     for runs in run_length.scanned(body.partition("!")[0], _ALPHABET, rule, Source("the cells")):
         count += int(runs.lengths.sum())
@@ -212,7 +212,10 @@ def decode_runs(body: str, rule: Rule) -> tuple[Integers, Integers, States]:
 
 
 def _placed_by_size(tree: Quadtree, size: tuple[int, int], rule: Rule) -> Quadtree:
-    """On a bounded grid Golly centres the header's box, or if that is no use, starts at the grid's corner."""
+    """Return the cells at their place.
+
+    On a bounded grid Golly centres the header's box, or if that is no use, starts at the grid's corner.
+    """
     grid = grid_of(rule)
     if grid is None:
         return tree
@@ -240,7 +243,7 @@ def write(pattern: Pattern) -> Iterator[str]:
 
 
 def encode(pattern: Pattern, x: int, y: int) -> Iterator[str]:
-    """The cells as runs from the corner (x, y), in pieces, with the closing mark."""
+    """Yield the cells as runs from the corner (x, y), in pieces, with the closing mark."""
     symbols, row = _symbols(pattern.rule), 0
     for cells in run_length.cells_from(pattern, x, y):
         yield _encode_rows(cells, row, symbols)
@@ -249,14 +252,14 @@ def encode(pattern: Pattern, x: int, y: int) -> Iterator[str]:
 
 
 def of_cells(cells: Cells, rule: Rule, generation: int = 0) -> str:
-    """A whole file, with the runs on one line, for cells whose box is at the origin."""
+    """Return a whole file, with the runs on one line, for cells whose box is at the origin."""
     width, height = (int(values.max(initial=-1)) + 1 for values in cells[:2])
     runs = _encode_rows(cells, 0, _symbols(rule)) if width else ""
     return f"#CXRLE Gen={generation}\n" * bool(generation) + f"x = {width}, y = {height}, rule = {rule}\n{runs}!"
 
 
 def _symbols(rule: Rule) -> list[str]:
-    """For each state, and then for the end of a row."""
+    """Return the symbol of each state, and then that of a row's end."""
     return [*("bo" if rule.states == 2 else map(symbol, range(rule.states))), "$"]
 
 

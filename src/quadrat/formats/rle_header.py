@@ -35,7 +35,10 @@ class Header:
 
 
 def find(text: str) -> Iterator[re.Match[str]]:
-    """Going from one equals sign to the next skips a large body far faster than the expression would."""
+    """Yield each header in a text.
+
+    Going from one equals sign to the next skips a large body far faster than the expression would.
+    """
     position = 0
     while (sign := text.find("=", position)) >= 0:
         match = _HEADER.match(text, text.rfind("\n", 0, sign) + 1)
@@ -45,7 +48,7 @@ def find(text: str) -> Iterator[re.Match[str]]:
 
 
 def _is_prose(match: re.Match[str]) -> bool:
-    """People also write `x = 5, y = 7` in sentences."""
+    """Return whether what looks like a header is none. People also write `x = 5, y = 7` in sentences."""
     text, end = match.string, match.end()
     is_tidy = _TIDY_END.match(text, end)
     if not text[match.start() : match.start(1)].strip():
@@ -54,7 +57,7 @@ def _is_prose(match: re.Match[str]) -> bool:
 
 
 def fields(text: str) -> Iterator[tuple[str, str]]:
-    """Each key and its value. Text before the first key comes under the key ""."""
+    """Yield each key and its value. Text before the first key comes under the key ""."""
     before, *rest = _KEY.split(text)
     if before.strip():
         yield "", before.strip()
@@ -80,7 +83,10 @@ def read(match: re.Match[str], source: Source) -> Header:
 
 
 def _without_remark(value: str, source: Source) -> str:
-    """Golly's rule ends at the first space. Ours may hold spaces, as in Day & Night, so the longest name wins."""
+    """Return a header's rule without the words after it.
+
+    Golly's rule ends at the first space. Ours may hold spaces, as in Day & Night, so the longest name wins.
+    """
     cuts = [gap.start() for gap in _BEFORE_REMARK.finditer(value)][:_MOST_WORDS]
     if not cuts or source.override:
         return value
@@ -121,7 +127,10 @@ def _end(text: str, start: int, source: Source) -> int:
 
 
 def _unglued(text: str, start: int, word: re.Match[str], source: Source) -> int:
-    """Where the last value ends in a word such as B3/S23bo, which runs into the cells. The header's size decides."""
+    """Return where the last value ends in a word such as B3/S23bo, which runs into the cells.
+
+    The header's size decides.
+    """
     header = dict(fields(text[start : word.start()]))
     width = int(header["x"]) if re.fullmatch("[0-9]{1,18}", header.get("x", "")) else 0
     glued = word[0][:_LONGEST_GLUED]
@@ -142,7 +151,7 @@ def _unglued(text: str, start: int, word: re.Match[str], source: Source) -> int:
 
 
 def _is_row(runs: str, width: int) -> bool:
-    """Whether these are the runs of a row that is no wider than `width`. It may end in the count of a $."""
+    """Return whether these are the runs of a row that is no wider than `width`. It may end in the count of a $."""
     runs = runs.rstrip("0123456789")
     if _RUN.sub("", runs):
         return False

@@ -91,7 +91,7 @@ def scanned(text: str, meanings: Integers, rule: Rule, source: Source) -> Iterat
 
 
 def listable_box(pattern: Pattern, title: str, most_cells: int = MAX_LISTED_CELLS) -> Box:
-    """The pattern's box, if a format that lists its cells one by one can hold it."""
+    """Return the pattern's box, if a format that lists its cells one by one can hold it."""
     box = pattern.bbox or (0, 0, 0, 0)
     if pattern.population > most_cells:
         raise too_large(title, f"has {abbreviated(pattern.population)} cells, and the limit is {most_cells:,}")
@@ -106,6 +106,6 @@ def too_large(title: str, reason: str) -> LimitError:
 
 
 def cells_from(pattern: Pattern, x: int, y: int) -> Iterator[Cells]:
-    """The live cells in reading order, with 64-bit coordinates taken from (x, y)."""
+    """Yield the live cells in reading order, with 64-bit coordinates taken from (x, y)."""
     for cells in measurement.live_cells(pattern_layers(pattern), x, y):
         yield Cells(cells.xs.astype(np.int64), cells.ys.astype(np.int64), cells.states)

@@ -21,7 +21,7 @@ _LONGEST_LABEL = 60
 
 
 def sheet_of(patterns: Sequence[Pattern]) -> Pattern:
-    """The patterns in reading order, in rows that make a sheet about twice as wide as it is high."""
+    """Return the patterns in reading order, in rows that make a sheet about twice as wide as it is high."""
     rule = patterns[0].rule
     if other := next((pattern.rule for pattern in patterns if pattern.rule != rule), None):
         raise FormatError(f"a sheet has one rule, but the patterns are in {rule} and {other}", option="rule")
@@ -55,13 +55,19 @@ def sheet_of(patterns: Sequence[Pattern]) -> Pattern:
 
 
 def _label(pattern: Pattern, number: int) -> str:
-    """A name must not end its quotes or the script, and LifeViewer gives backslashes and # meanings of their own."""
+    """Return a pattern's name as a label.
+
+    A name must not end its quotes or the script, and LifeViewer gives backslashes and # meanings of their own.
+    """
     label = (pattern.name or f"Pattern {number}").translate(str.maketrans('"[]\\#', "'()/ "))
     return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 3] + "..."
 
 
 def _joined(patterns: Sequence[Pattern]) -> Pattern:
-    """By halves, since adding one at a time would go over the growing sheet again and again."""
+    """Return the union of some patterns.
+
+    It is made by halves, so as not to go over the growing sheet again and again.
+    """
     if len(patterns) == 1:
         return patterns[0]
     half = len(patterns) // 2

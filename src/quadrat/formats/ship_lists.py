@@ -58,7 +58,7 @@ def is_entry(line: str) -> bool:
 
 
 def read(text: str, source: Source) -> Iterator[Reading]:
-    """A title above the first entry is passed over."""
+    """Yield the ship on each line. A title above the first entry is passed over."""
     has_begun = False
     for number, _, line in lines_of(text):
         has_begun = has_begun or is_entry(line.strip())

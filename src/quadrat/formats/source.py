@@ -71,7 +71,7 @@ class Source:
         return replace(self, first_line=self.first_line + lines)
 
     def error(self, line: int, message: str) -> FormatError:
-        """`line` counts from 0, in the text that this source stands for."""
+        """Return an error that names a line. `line` counts from 0, in the text that this source stands for."""
         return FormatError(f"line {self.first_line + line}: {message}")
 
     def state_error(self, line: int, state: int, rule: Rule) -> StateError:
@@ -81,7 +81,7 @@ class Source:
         warn(f"{self.name}: {message}")
 
     def parts(self, text: str, starts: Iterable[int]) -> Iterator[tuple[str, "Source"]]:
-        """The text cut at each start but the first, each piece with its own line numbers."""
+        """Yield the text cut at each start but the first, each piece with its own line numbers."""
         source, begin = self, 0
         for end in chain(islice(starts, 1, None), [len(text)]):
             yield text[begin:end], source
@@ -128,7 +128,7 @@ class Line(NamedTuple):
 
 
 def lines_of(text: str, start: int = 0, end: int | None = None) -> Iterator[Line]:
-    """Each line that isn't blank, one at a time: a list of short lines takes many times the room of their text."""
+    """Yield each line that isn't blank. A list of short lines would take many times the room of their text."""
     end = len(text) if end is None else end
     number, counted = 0, 0
     while filled := _FILLED.search(text, start, end):
@@ -145,13 +145,16 @@ def state_too_high(state: int, rule: Rule) -> str:
 
 
 def placed(tree: Quadtree, rule: Rule) -> Quadtree:
-    """A pattern that has no position of its own goes in the middle of a bounded grid."""
+    """Return the cells at their place.
+
+    A pattern that has no position of its own goes in the middle of a bounded grid.
+    """
     box = measurement.bounding_box(tree) if rule.bounded else None
     return algebra.shifted(tree, -box[0] - box[2] // 2, -box[1] - box[3] // 2) if box else tree
 
 
 def fits(tree: Quadtree, rule: Rule) -> bool:
-    """Whether every cell is on the rule's grid."""
+    """Return whether every cell is on the rule's grid."""
     grid = grid_of(rule)
     box = measurement.bounding_box(tree) if grid else None
     if grid is None or box is None:
@@ -161,7 +164,10 @@ def fits(tree: Quadtree, rule: Rule) -> bool:
 
 
 def moved_onto_grid(tree: Quadtree, rule: Rule, source: Source) -> Quadtree:
-    """Older formats place a pattern with no thought of a bounded grid. If that misses the grid, it is centred."""
+    """Return the cells on the rule's grid.
+
+    Older formats place a pattern with no thought of a bounded grid. If that misses the grid, it is centred.
+    """
     if fits(tree, rule):
         return tree
     centred = placed(tree, rule)
@@ -171,7 +177,9 @@ def moved_onto_grid(tree: Quadtree, rule: Rule, source: Source) -> Quadtree:
 
 
 def cut_to_grid(tree: Quadtree, rule: Rule, source: Source) -> Quadtree:
-    """Of a pattern larger than the grid that its file names, Golly keeps a grid's worth from the corner (0, 0).
+    """Return the cells that fit the grid.
+
+    Of a pattern larger than the grid that its file names, Golly keeps a grid's worth from the corner (0, 0).
 
     If that is under half of the cells, the grid is surely a mistake. Nothing is cut then, and the pattern is refused.
     """
@@ -196,7 +204,7 @@ class NoteReader:
         self._comments: list[str] = []
 
     def tagged(self, line: str) -> None:
-        """A line that begins with #: #N names the pattern, #O credits it, and the rest are comments."""
+        """Read a line that begins with #: #N names the pattern, #O credits it, and the rest are comments."""
         tag, text = line[1:2], line[2:]
         spaced = not text or text[0] in " \t"
         if tag == "N" and spaced and self._name is None:
@@ -214,7 +222,7 @@ class NoteReader:
             self.comment(text if tag in "CcDdNO" and (spaced or tag in "CD") else line[1:])
 
     def labelled(self, text: str) -> None:
-        """A comment, which may begin with Name: or Author:."""
+        """Read a comment, which may begin with Name: or Author:."""
         label, colon, value = text.partition(":")
         label = label.strip().lower() + colon
         if label == "name:" and self._name is None:
@@ -244,7 +252,7 @@ def _is_file_name(name: str | None) -> bool:
 
 
 def credit(notes: Notes) -> str:
-    """Author and year as one line, which `NoteReader` takes apart again."""
+    """Return the author and year as one line, which `NoteReader` takes apart again."""
     year = "" if notes.year is None or str(notes.year) in (notes.author or "") else str(notes.year)
     return ", ".join(filter(None, (notes.author, year)))
 

@@ -78,7 +78,7 @@ def import_files(
 
 
 def merge(database: Database, other: PathLike, progress: Progress | None) -> ImportReport:
-    """Unlike a file among many, a catalog that can't be read is an error."""
+    """Add another catalog's entries. Unlike a file among many, a catalog that can't be read is an error."""
     file, options = File(as_path(other), os.fspath(other)), ImportOptions(Limits(IMPORT_MAX_GENERATION, None))
     reader = TaskMaker([file], options)
     digest = _digest([file], options, [])
@@ -106,7 +106,10 @@ def _run(
 
 
 def _digest(found: Sequence[File], options: ImportOptions, failures: Sequence[ImportTask]) -> str:
-    """An import goes on from where it stopped only if it is given just the same files and options."""
+    """Return a digest of the files and options.
+
+    An import goes on from where it stopped only if it is given just the same files and options.
+    """
     stamps: list[Any] = [task.place for task in failures]
     for file in found:
         if file.downloaded_as:

@@ -80,13 +80,16 @@ class ImportOptions:
 
 
 def files_in(path: Path, catalog: Path) -> list[File]:
-    """A file; or those under a folder, but for hidden ones, rules and the catalog itself."""
+    """Return a file; or those under a folder, but for hidden ones, rules and the catalog itself."""
     if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
         return [File(path, str(path))]
     found: list[Path] = []
 
     def unlisted(error: OSError) -> None:
-        """A folder that can't be listed stands as a file, so that it is skipped with its reason."""
+        """Note a folder that can't be listed.
+
+        A folder that can't be listed stands as a file, so that it is skipped with its reason.
+        """
         found.append(Path(error.filename))
 
     for folder, folders, names in os.walk(path, onerror=unlisted):
@@ -108,7 +111,7 @@ class TaskMaker:
 
     @property
     def share(self) -> float:
-        """Roughly how much of the files has been made into tasks."""
+        """Return roughly how much of the files has been made into tasks."""
         return min((self._done + self._share_of_file) / max(len(self._files), 1), 1.0)
 
     def tasks(self) -> Generator[ImportTask]:
@@ -225,7 +228,7 @@ class TaskMaker:
         )
 
     def _exported(self, file: File) -> Iterator[ImportTask]:
-        """A line at a time, since an export may be far larger than any pattern file."""
+        """Yield an export's tasks. It is read a line at a time, since it may be far larger than any pattern file."""
         try:
             with file.path.open("rb") as raw:
                 size, stream = file.path.stat().st_size, gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == GZIP else raw
@@ -244,7 +247,7 @@ class TaskMaker:
             raise FormatError("the rest of it is damaged or cut short") from None
 
     def merged(self, file: File) -> Generator[ImportTask]:
-        """Another catalog's entries. They are copied out first, so that no transaction stays open meanwhile."""
+        """Yield another catalog's entries. They are copied out first, so that no transaction stays open meanwhile."""
         with tempfile.TemporaryFile() as spool:
             with closing(Database(file.path, writing=False)) as other:
                 total = other.read(_spooled, spool)
@@ -264,7 +267,7 @@ def _spooled(connection: Connection, spool: IO[bytes]) -> int:
 
 
 def _skipping(place: str, found: Iterator[ImportTask]) -> Iterator[ImportTask]:
-    """Some tasks, and then one that says why the rest of their file could not be read, if so."""
+    """Yield some tasks, and then one that says why the rest of their file could not be read, if so."""
     try:
         yield from found
     except QuadratError as error:
@@ -272,7 +275,7 @@ def _skipping(place: str, found: Iterator[ImportTask]) -> Iterator[ImportTask]:
 
 
 def _head(path: Path) -> bytes:
-    """The first bytes of an ordinary file, after any gzip. Faults are left for the readers to explain."""
+    """Return the first bytes of an ordinary file, after any gzip. Faults are left for the readers to explain."""
     try:
         if not path.is_file():
             return b""

@@ -31,7 +31,7 @@ class Alternating(Automaton):
         return xxhash.xxh3_128(f"{self.even.digest}|{self.odd.digest}".encode()).hexdigest()
 
     def outcome(self, cells: Mapping[Offset, int]) -> int:
-        """From an even generation."""
+        """Return the centre's next state from an even generation."""
         return self.even.outcome(cells)
 
     @cached_property
@@ -57,7 +57,7 @@ class Alternating(Automaton):
 
 
 def alternate(even: Automaton, odd: Automaton) -> Automaton:
-    """The automaton that runs these two in turn."""
+    """Return the automaton that runs these two in turn."""
     for automaton in (even, odd):
         if automaton.phases != (automaton,):
             raise RuleError(f"{automaton.name} can't alternate: it has B0, or alternates already")

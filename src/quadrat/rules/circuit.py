@@ -51,7 +51,7 @@ def plane_count(states: int) -> int:
 
 
 def apply_table(table: int, operands: Sequence[int]) -> int:
-    """A gate's output for inputs given as bit masks. Bits beyond the masks' width are arbitrary."""
+    """Return a gate's output for inputs given as bit masks. Bits beyond the masks' width are arbitrary."""
     a, b, c = (*operands, 0, 0, 0)[:3]
     result = 0
     for row in range(8):
@@ -71,7 +71,7 @@ class Circuit:
         self.planes = [self._add(Plane(number)) for number in range(plane_count(states))]
 
     def at(self, signal: int, offset: Offset) -> int:
-        """A signal as it is at a neighbour."""
+        """Return a signal as it is at a neighbour."""
         dx, dy = offset
         if signal > ONE and dx:
             signal = self._add(Shift(signal, dx, 0))
@@ -80,7 +80,7 @@ class Circuit:
         return signal
 
     def gate(self, function: Callable[..., int], *inputs: int) -> int:
-        """Any bitwise function of up to three signals."""
+        """Return any bitwise function of up to three signals."""
         return self.lookup(function(*INPUT_TABLES[: len(inputs)]) & 0xFF, inputs)
 
     def lookup(self, table: int, inputs: Sequence[int]) -> int:
@@ -96,12 +96,12 @@ class Circuit:
         return self.gate(lambda c, a, b: c & a | ~c & b, condition, chosen, otherwise)
 
     def add(self, a: int, b: int, c: int = ZERO) -> tuple[int, int]:
-        """The low and high bits of the sum of three."""
+        """Return the low and high bits of the sum of three."""
         low = self.gate(lambda a, b, c: a ^ b ^ c, a, b, c)
         return low, self.gate(lambda a, b, c: a & b | c & (a | b), a, b, c)
 
     def switch(self, bits: Sequence[int], cases: Sequence[int | None]) -> int:
-        """The case that `bits` number, lowest bit first. Missing cases, and None, never occur."""
+        """Return the case that `bits` number, lowest bit first. Missing cases, and None, never occur."""
         options = [*cases, *[None] * ((1 << len(bits)) - len(cases))]
         for bit in bits:
             options = [
@@ -111,7 +111,7 @@ class Circuit:
         return options[0] or ZERO
 
     def translate(self, bits: Sequence[int], values: Sequence[int | None], width: int) -> list[int]:
-        """The bits of `values[number]`, where `bits` hold the number."""
+        """Return the bits of `values[number]`, where `bits` hold the number."""
         return [self.switch(bits, [v if v is None else v >> i & 1 for v in values]) for i in range(width)]
 
     def finish(self, outputs: Sequence[int]) -> "Circuit":
@@ -130,7 +130,7 @@ class Circuit:
         return self
 
     def needed(self) -> list[int]:
-        """The signals that the outputs depend on, each after its sources."""
+        """Return the signals that the outputs depend on, each after its sources."""
         wanted = set(self.outputs)
         for signal in reversed(range(len(self.parts))):
             if signal in wanted:
@@ -139,7 +139,7 @@ class Circuit:
 
     @property
     def size(self) -> int:
-        """Gates and shifts in one generation."""
+        """Return the number of gates and shifts in one generation."""
         return sum(bool(self._sources(signal)) for signal in self.needed())
 
     def _add(self, part: Part) -> int:
@@ -159,7 +159,7 @@ class Circuit:
         return isinstance(part, Gate) and len(part.inputs) <= most_inputs
 
     def _absorbing(self, gate: Gate, absorbed: set[int]) -> Gate | None:
-        """One gate that does the work of `gate` and of the gates `absorbed`, if three inputs suffice."""
+        """Return one gate that does the work of `gate` and of the gates `absorbed`, if three inputs suffice."""
         inputs = sorted({s for i in gate.inputs for s in (self._sources(i) if i in absorbed else (i,))})
         if len(inputs) > len(INPUT_TABLES):
             return None
@@ -182,7 +182,7 @@ def _without_idle_inputs(table: int) -> tuple[int, tuple[int, ...]]:
 
 
 def from_diagram(diagram: Diagram, limit: int = MAX_GATES) -> Circuit:
-    """A circuit for any transition: each node selects among its children, a plane at a time."""
+    """Return a circuit for any transition: each node selects among its children, a plane at a time."""
     circuit = Circuit(diagram.states, limit)
 
     @cache

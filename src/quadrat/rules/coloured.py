@@ -94,7 +94,10 @@ class Coloured(Automaton):
         return state
 
     def _diagram(self) -> Diagram:
-        """A summary is the plain rule's diagram node so far, and the states that may yet matter."""
+        """Build the decision diagram.
+
+        A summary is the plain rule's diagram node so far, and the states that may yet matter.
+        """
         plain, most = self.plain.diagram, self._most
         ring = self.plain.neighbourhood.ring
         child = cache(self.child)
@@ -141,7 +144,7 @@ class Coloured(Automaton):
         return circuit.finish([circuit.select(lives, bit, ZERO) for bit in kept])
 
     def _four_colours(self, circuit: Circuit, alive: int, lives: int) -> Circuit:
-        """QuadLife's inheritance by counting, in a third of the gates that picking out the parents takes.
+        """Finish QuadLife's circuit by counting, in a third of the gates that picking out the parents takes.
 
         A colour is the low two bits of its state, so state 4 is 00. A child's bits are those of most of its parents,
         inverted if all three differ. The exclusive-or of the parents is the colour that is missing if they all
@@ -159,7 +162,7 @@ class Coloured(Automaton):
     def _inherit(
         self, circuit: Circuit, alive: int, own: list[int], colours: int, children: dict[Parents, int]
     ) -> list[int]:
-        """The bits of a newborn cell's colour on one figure."""
+        """Return the bits of a newborn cell's colour on one figure."""
         # Each live neighbour pushes its colour onto a stack, which leaves the parents on top.
         stack: list[list[int]] = []
         for cell in self.plain.neighbourhood.ring:
@@ -187,7 +190,7 @@ class Coloured(Automaton):
         return bits
 
     def _states_by_colour_bits(self) -> Iterator[int | None]:
-        """The state for each value of all the figures' colour bits, the first figure's lowest."""
+        """Yield the state for each value of all the figures' colour bits, the first figure's lowest."""
         figures, places = self.figures[::-1], self._places[::-1]
         for colours in itertools.product(*(range(1 << plane_count(figure.colours)) for figure in figures)):
             exists = all(colour < figure.colours for colour, figure in zip(colours, figures, strict=True))
@@ -229,7 +232,7 @@ def parse_coloured(text: str) -> Coloured | None:
 
 
 def quad_variant(plain: Rule) -> Rule:
-    """A two-state rule in QuadLife's four colours."""
+    """Return a two-state rule in QuadLife's four colours."""
     return variant_of(plain, "Tetrahedron")
 
 
@@ -241,7 +244,7 @@ def variant_of(plain: Rule, figure: str) -> Rule:
 
 
 def guess_coloured(plain: TwoState, transition: Diagram) -> Iterator[Coloured]:
-    """The variants of `plain` on regular figures that agree with a transition on a sample of births."""
+    """Yield the variants of `plain` on regular figures that agree with a transition on a sample of births."""
     births = [case for case in range(CASES) if not case & BITS[CENTRE] and plain.table >> case & 1]
     if not births:
         return

@@ -53,7 +53,7 @@ class Diagram:
         return tuple(self.order[depth] for depth in sorted({depth for depth, _ in self.nodes}))
 
     def outcome(self, cells: Mapping[Offset, int]) -> int:
-        """The centre's next state. Cells that aren't given are in state 0."""
+        """Return the centre's next state. Cells that aren't given are in state 0."""
         reference = self.root
         while reference >= self.states:
             depth, children = self.nodes[reference - self.states]
@@ -61,14 +61,14 @@ class Diagram:
         return reference
 
     def step(self, reference: int, cell: Offset, state: int) -> int:
-        """Where a walk from the root, which meets the cells in order, gets to once `cell` is known to be in `state`."""
+        """Return where a walk from the root gets to once `cell`, the next in order, is known to be in `state`."""
         if reference < self.states:
             return reference
         depth, children = self.nodes[reference - self.states]
         return children[state] if self.order[depth] == cell else reference
 
     def reordered(self, order: tuple[Offset, ...]) -> "Diagram":
-        """The same function, with its cells read in another order."""
+        """Return the same function, with its cells read in another order."""
         source, target = Builder(self.states, self.order), Builder(self.states, order)
         references = list(range(self.states))
         for depth, children in self.nodes:
@@ -116,7 +116,7 @@ class Builder:
         return reference
 
     def cases(self, reference: int, depth: int) -> tuple[int, ...]:
-        """What is left of a function for each state of the cell at `depth`."""
+        """Return what is left of a function for each state of the cell at `depth`."""
         own_depth, children = self._nodes[reference]
         if own_depth >= depth:
             return children if own_depth == depth else (reference,) * self._widths[depth]
@@ -126,7 +126,7 @@ class Builder:
         return self._cases[reference, depth]
 
     def first_match(self, functions: Sequence[int]) -> int:
-        """The outcome of the first function that isn't undecided."""
+        """Return the outcome of the first function that isn't undecided."""
         if len(functions) == 1:
             return functions[0]
         # Merging by halves keeps most of the work on small diagrams.
@@ -145,7 +145,7 @@ class Builder:
         return self._merged[first, second]
 
     def finish(self, root: int) -> Diagram:
-        """The diagram under `root`, numbered depth first so that the way it was built leaves no trace."""
+        """Return the diagram under `root`, numbered depth first so that the way it was built leaves no trace."""
         numbers = {state: state for state in range(self.states)}
         nodes: list[tuple[int, array[int]]] = []
         by_state = [itemgetter(*kinds) for kinds in self._kinds]
@@ -169,7 +169,7 @@ def from_summaries(
     read: Callable[[Summary, Offset, int], Summary],
     outcome: Callable[[Summary], int],
 ) -> Diagram:
-    """The diagram of a transition that reads the cells in turn and remembers only a summary of them."""
+    """Return the diagram of a transition that reads the cells in turn and remembers only a summary of them."""
     builder = Builder(states)
 
     @cache

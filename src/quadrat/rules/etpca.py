@@ -114,7 +114,7 @@ class Etpca(Automaton):
 
     @property
     def palette(self) -> tuple[Colour, ...]:
-        """Orange for the particles of the upward triangle, blue for the downward one."""
+        """Return the states' colours: orange for the upward triangle's particles, and blue for the other's."""
         shades = (0, 150, 205, 255)
         counts = [(shades[(state >> 3).bit_count()], shades[(state & 7).bit_count()]) for state in range(STATES)]
         return tuple((up, (up + down) // 2, down) for up, down in counts)
@@ -151,7 +151,7 @@ class _Backwards(Automaton):
 
     @cached_property
     def phases(self) -> tuple[Automaton, ...]:
-        """The step back from an even generation undoes the step from an odd one."""
+        """Return the backward steps in turn. The step back from an even generation undoes the step from an odd one."""
         if self.forwards.has_quiet_background:
             return (self,)
         return tuple(phase.inverse for phase in reversed(self.forwards.phases) if phase.inverse)
@@ -165,7 +165,10 @@ class _Backwards(Automaton):
 
 
 def _local_function(identifier: str) -> list[int]:
-    """Rotating a triangle's inputs rotates its outputs, so four cases give all eight."""
+    """Return a triangle's next state for each set of arrivals.
+
+    Rotating a triangle's inputs rotates its outputs, so four cases give all eight.
+    """
     local = [0] * 8
     for case, output in zip((0b000, 0b010, 0b101, 0b111), map(int, identifier), strict=True):
         for _ in range(3):
@@ -175,18 +178,18 @@ def _local_function(identifier: str) -> list[int]:
 
 
 def state_of(letter: str) -> int:
-    """The state of a square that holds just this particle."""
+    """Return the state of a square that holds just this particle."""
     return 1 << _PLANES[letter]
 
 
 def turned(particle: Particle) -> Particle:
-    """Where it is after a sixth of a turn clockwise, about the top-left corner of square (0, 0)."""
+    """Return where a particle is after a sixth of a turn clockwise, about the top-left corner of square (0, 0)."""
     x, y, letter = particle
     return x - y - (letter in "abc"), x, _SIXTH_TURN[letter]
 
 
 def _pieces(motion: Symmetry) -> tuple[Piece, ...]:
-    """Where the particles of cell (0, 0) go, turning about that cell's top-left corner."""
+    """Return where the particles of cell (0, 0) go, turning about that cell's top-left corner."""
     moves: dict[Offset, list[tuple[int, int]]] = {}
     for start, plane in _PLANES.items():
         x, y, particle = 0, 0, _MIRROR[start] if motion.mirrored else start
@@ -212,7 +215,7 @@ def parse_etpca(text: str) -> Etpca | None:
 
 
 def guess_etpca(transition: Diagram) -> Etpca:
-    """The only ETPCA that a 64-state transition could be."""
+    """Return the only ETPCA that a 64-state transition could be."""
     x = transition.outcome({S: 1 << _PLANES["e"]}) >> 3
     y = transition.outcome({W: 1 << _PLANES["f"], CENTRE: 1 << _PLANES["d"]}) >> 3
     z = transition.outcome(dict.fromkeys((W, S, CENTRE), STATES - 1)) >> 3

@@ -44,7 +44,7 @@ class Figure:
         return len(self.distances)
 
     def children(self, parents: NDArray[np.intp]) -> NDArray[np.intp]:
-        """The colour born to each row of parents' colours, or FALLBACK."""
+        """Return the colour born to each row of parents' colours, or FALLBACK."""
         sums = sum(self.distances[column] for column in parents.T) + np.zeros((len(parents), self.colours))
         order = np.argsort(sums, axis=1)
         apart = np.diff(np.take_along_axis(sums, order, axis=1), prepend=-1, append=np.inf) > _TOLERANCE
@@ -52,7 +52,7 @@ class Figure:
         return np.where(alone.any(axis=1), order[np.arange(len(parents)), alone.argmax(axis=1)], FALLBACK)
 
     def exchanges(self, keep_first: bool) -> Iterator[list[int]]:
-        """Permutations of the vertices that generate all those which keep distances."""
+        """Yield permutations of the vertices that generate all those which keep distances."""
         kinds = np.unique(self.distances.round(9), return_inverse=True)[1].reshape(self.distances.shape)
 
         def extended(images: list[int]) -> list[int] | None:
@@ -92,7 +92,7 @@ def parse_figure(text: str) -> Figure:
 
 
 def regular_figures(colours: int) -> list[str]:
-    """The names of the regular figures with this many vertices."""
+    """Return the names of the regular figures with this many vertices."""
     names = [f"Simplex{colours}", f"Polygon{colours}"]
     names += [f"Hypercube{colours.bit_length() - 1}"] if colours.bit_count() == 1 else []
     names += [f"Orthoplex{colours // 2}"] if colours % 2 == 0 and colours > 2 else []
@@ -101,7 +101,7 @@ def regular_figures(colours: int) -> list[str]:
 
 
 def _vertices(name: str) -> NDArray[np.float64] | None:
-    """A regular figure's vertices, in the order that numbers its colours. Stored patterns depend on it."""
+    """Return a regular figure's vertices, in the order that numbers its colours. Stored patterns depend on it."""
     if name == "icosahedron":
         return np.array(_cyclic(1, _GOLDEN))
     if name == "dodecahedron":

@@ -50,7 +50,7 @@ def user_folders(given: Folders) -> list[RuleFolder]:
 
 
 def golly_folders() -> list[Path]:
-    """Where an installed Golly and its user may keep things."""
+    """Return where an installed Golly and its user may keep things."""
     home = Path(os.path.expanduser("~"))  # noqa: PTH111 (Path.home raises where there is no home)
     gollies = [home / ".golly", home / "Library/Application Support/Golly", home / "AppData/Roaming/Golly"]
     gollies += [Path("/usr/local/share/golly"), Path("/usr/share/golly")]
@@ -61,14 +61,14 @@ def golly_folders() -> list[Path]:
 
 
 def default_folders() -> list[RuleFolder]:
-    """QUADRAT_RULES, then Golly's."""
+    """Return the folders of QUADRAT_RULES, and then Golly's."""
     paths = [Path(path) for path in os.environ.get("QUADRAT_RULES", "").split(os.pathsep) if path]
     paths += [golly / "Rules" for golly in golly_folders() if os.path.isdir(golly / "Rules")]  # noqa: PTH112
     return [DiskFolder(path) for path in dict.fromkeys(paths)]
 
 
 def rule_files(folders: Sequence[RuleFolder]) -> dict[str, RuleFolder]:
-    """The name of each rule file, with the first folder that holds it."""
+    """Return the name of each rule file, with the first folder that holds it."""
     found: dict[str, RuleFolder] = {}
     for folder in folders:
         for entry in map(Path, folder.names()):

@@ -22,7 +22,7 @@ _EXAMPLES = {
 
 @cache
 def _arrangements(neighbourhood: Neighbourhood) -> list[dict[str, frozenset[int]]]:
-    """For each count, the cases (with a dead centre) under each letter; under "" if it has no letters."""
+    """Return the cases with a dead centre, by count and letter. A count that has no letters has them under ""."""
     bits = [BITS[cell] for cell in neighbourhood.ring]
     size, full = len(bits), sum(bits)
     turns = range(0, size, 2 if neighbourhood == MOORE else 1)
@@ -40,14 +40,14 @@ def _arrangements(neighbourhood: Neighbourhood) -> list[dict[str, frozenset[int]
 
 @cache
 def groups(neighbourhood: Neighbourhood, family: str) -> list[frozenset[int]]:
-    """The sets of cases that every Life-like, or else every isotropic, rule treats alike."""
+    """Return the sets of cases that every Life-like, or else every isotropic, rule treats alike."""
     if family == "Life-like":
         return [frozenset[int]().union(*letters.values()) for letters in _arrangements(neighbourhood)]
     return [cases for letters in _arrangements(neighbourhood) for cases in letters.values()]
 
 
 def parse(text: str, neighbourhood: Neighbourhood) -> frozenset[int]:
-    """The cases that a lower-case list of counts and letters names."""
+    """Return the cases that a lower-case list of counts and letters names."""
     arrangements = _arrangements(neighbourhood)
     cases: set[int] = set()
     for digit, minus, letters in re.findall(r"([0-9])(-?)([a-z]*)", text):
@@ -64,7 +64,7 @@ def parse(text: str, neighbourhood: Neighbourhood) -> frozenset[int]:
 
 
 def spell(cases: frozenset[int], neighbourhood: Neighbourhood) -> str | None:
-    """Golly's canonical spelling of a set of cases; None if it isn't isotropic."""
+    """Return Golly's canonical spelling of a set of cases, or None if it isn't isotropic."""
     text = ""
     for count, known in enumerate(_arrangements(neighbourhood)):
         present = sorted(letter for letter, members in known.items() if members <= cases)

@@ -29,7 +29,7 @@ class HigherRange(Automaton):
 
     @cached_property
     def neighbourhood(self) -> Neighbourhood:  # type: ignore[override]
-        """It is made only on demand, since at range 500 it has a million cells."""
+        """Return the cells that count. It is made only on demand, since at range 500 it has a million cells."""
         return Neighbourhood(self._shape, self.sums.ring)
 
     @property
@@ -46,7 +46,10 @@ class HigherRange(Automaton):
 
     @cached_property
     def phases(self) -> tuple[Automaton, ...]:
-        """With B0, a generation whose background is alive is held complemented, as Golly holds it."""
+        """Return what the engine runs.
+
+        With B0, a generation whose background is alive is held complemented, as Golly holds it.
+        """
         if self.has_quiet_background:
             return (self,)
         from_complement = self.sums.complementing_input()
@@ -114,7 +117,7 @@ class WeightedStates(Automaton):
 
 
 def summing_automaton(sums: WeightedSums, shape: str, hexagonal: bool, name: str) -> Automaton:
-    """The automaton that adds up so. Where only the nine nearest cells count, it is the ordinary one."""
+    """Return the automaton that adds up so. Where only the nine nearest cells count, it is the ordinary one."""
     sums = sums.trimmed()
     if sums.states > 2 and sums.outcome({}):
         raise RuleError("with more than two states it can't have B0: its empty background would not stay empty")

@@ -27,7 +27,7 @@ _Step = tuple[int, tuple[int, ...]]
 
 
 def next_alive(circuit: Circuit, alive: int, table: int) -> int:
-    """The signal that is set where `table` gives a live cell, given the signal for live cells now."""
+    """Return the signal that is set where `table` gives a live cell, given the signal for live cells now."""
     ring = next(ring for ring in ((N, E, S, W), HEXAGONAL.ring, MOORE.ring) if _reads_only(table, ring))
     signals = [ZERO, ONE, *_counts(circuit, alive, ring), *(circuit.at(alive, cell) for cell in ring)]
     steps, result = _best_plan(table, tuple(_input_tables(ring)), len(signals) - len(ring))
@@ -37,7 +37,7 @@ def next_alive(circuit: Circuit, alive: int, table: int) -> int:
 
 
 def count_to_three(circuit: Circuit, signal: int, ring: Sequence[Offset]) -> tuple[int, int]:
-    """The low and high bit of how many of a cell and its neighbours have a signal, where no more than three do."""
+    """Return the low and high bit of how many of a cell and its neighbours have a signal, if at most three do."""
     _, ones, carry, twos, *_ = _counts(circuit, signal, ring)
     return ones, circuit.gate(lambda a, b: a | b, carry, twos)
 
@@ -48,7 +48,7 @@ def _reads_only(table: int, ring: Sequence[Offset]) -> bool:
 
 
 def _counts(circuit: Circuit, alive: int, ring: Sequence[Offset]) -> list[int]:
-    """The centre, then signals of weights 1, 2, 2 and 4 that add up to the live cells, centre included."""
+    """Return the centre, then signals of weights 1, 2, 2 and 4 that add up to the live cells, centre included."""
     west, east = circuit.at(alive, W), circuit.at(alive, E)
     row = circuit.add(west, alive, east)
     if len(ring) == len(MOORE.ring):
@@ -65,7 +65,7 @@ def _counts(circuit: Circuit, alive: int, ring: Sequence[Offset]) -> list[int]:
 
 
 def _input_tables(ring: Sequence[Offset]) -> list[int]:
-    """The truth tables of the constants, of `_counts` and of the neighbours."""
+    """Return the truth tables of the constants, of `_counts` and of the neighbours."""
     rows = [[_CELL_TABLES[x, y] for x, y in (CENTRE, *ring) if y == row] for row in (-1, 0, 1)]
 
     def add(tables: Sequence[int]) -> tuple[int, int]:
@@ -93,7 +93,10 @@ def _best_plan(table: int, inputs: tuple[int, ...], first_cell: int) -> tuple[li
 
 
 def _orders(counts: list[int], cells: list[int]) -> Iterator[list[int]]:
-    """Counts first suits rules that are nearly totalistic; cells alone suit the rest."""
+    """Yield orders in which to split on the signals.
+
+    Counts first suits rules that are nearly totalistic; cells alone suit the rest.
+    """
     draw = random.Random(0)
     yield [counts[0], *cells]
     orders = list(itertools.permutations(counts))
@@ -111,11 +114,11 @@ class _Plan:
 
     @property
     def cost(self) -> int:
-        """A neighbour that is read by itself costs a shift."""
+        """Return the number of operations. A neighbour that is read by itself costs a shift."""
         return len(self.steps) + len({i for _, inputs in self.steps for i in inputs if i in self._cells})
 
     def cover(self, on: int, off: int, order: Sequence[int]) -> int:
-        """A signal that is set in the cases `on` and clear in the cases `off`."""
+        """Return a signal that is set in the cases `on` and clear in the cases `off`."""
         for index, table in enumerate(self.tables):
             if not on & ~table and not off & table:
                 return index

@@ -16,7 +16,7 @@ _CASES_IN_ORDER = [sum(bits) for bits in itertools.product(*((0, BITS[cell]) for
 
 
 def _diagram(table: int) -> Diagram:
-    """Built a level at a time from the last cell up, since a list of ships brings a new rule on every line."""
+    """Build a table's diagram a level at a time, which is quick: a list of ships brings a new rule on every line."""
     builder = diagram.Builder(2)
     references = [table >> case & 1 for case in _CASES_IN_ORDER]
     for depth in reversed(range(len(CELLS))):
@@ -53,7 +53,10 @@ class TwoState(Automaton):
 
     @cached_property
     def phases(self) -> tuple[Automaton, ...]:
-        """With B0, a generation whose background is alive is held complemented, as Golly holds it."""
+        """Return what the engine runs.
+
+        With B0, a generation whose background is alive is held complemented, as Golly holds it.
+        """
         if not self.table & 1:
             return (self,)
         from_complement = int(f"{self.table:0{CASES}b}"[::-1], 2)
@@ -112,7 +115,7 @@ class Generations(Automaton):
 
 
 def ageing_values(states: int) -> list[int]:
-    """In an apgcode, lifelib counts a cell's age downwards."""
+    """Return the number that stands for each state. In an apgcode, lifelib counts a cell's age downwards."""
     return [0, 1, *(4 * (states - state) - 2 for state in range(2, states))]
 
 

@@ -25,12 +25,25 @@ _MAX_WEIGHTED_LENGTH = 4 * 1001**2
 
 
 def load_rule(rule: RuleSpec, *, rules: Folders = ()) -> Rule:
-    """The rule with this spelling or name, or in this file. `rules` are further folders of rule files."""
+    """Return the rule that has a spelling or a name, or is in a file.
+
+    Args:
+        rule: A spelling such as B36/S23, a name, the path of a rule file, or a `Rule`. A bounded grid may follow,
+            as in `Life:T30,20`.
+        rules: Further folders in which to look for rule files.
+
+    Raises:
+        RuleError: The rule is misspelt, can't be found, or is in a family that Quadrat doesn't run.
+
+    Example:
+        >>> quadrat.load_rule("23/36") == quadrat.load_rule("HighLife")
+        True
+    """
     return given_rule(rule, user_folders(rules))
 
 
 def given_rule(rule: RuleSpec, folders: Sequence[RuleFolder] = ()) -> Rule:
-    """A rule that the user chose to work in, with a warning of any caveat."""
+    """Return a rule that the user chose to work in, with a warning of any caveat."""
     return rule if isinstance(rule, Rule) else chosen(resolve_rule(rule, folders))
 
 
@@ -42,7 +55,7 @@ def chosen(rule: Rule) -> Rule:
 
 
 def resolve_rule(rule: RuleSpec, folders: Sequence[RuleFolder] = ()) -> Rule:
-    """A rule that the user gave. Unlike one named in a pattern file, it may be a path."""
+    """Return a rule that the user gave. Unlike one named in a pattern file, it may be a path."""
     if isinstance(rule, Rule):
         return rule
     if not isinstance(rule, str | os.PathLike):
@@ -61,7 +74,7 @@ def resolve_rule(rule: RuleSpec, folders: Sequence[RuleFolder] = ()) -> Rule:
 
 
 def find_rule(text: str, folders: Sequence[RuleFolder] = ()) -> Rule:
-    """The rule that `text` spells or names. Files on `folders` win over built-in names."""
+    """Return the rule that `text` spells or names. Files on `folders` win over built-in names."""
     limit = _MAX_WEIGHTED_LENGTH if re.match(r"(?i)\s*R\s*[0-9]+\s*,", text) else MAX_NAME_LENGTH
     if len(text) > limit:
         raise RuleError(f"rule {quoted(text)} is longer than {limit:,} characters")
@@ -80,7 +93,7 @@ def _unbounded(name: str, folders: Sequence[RuleFolder]) -> Rule:
 
 
 def defined_rule(name: str, definition: str | None) -> Rule:
-    """A rule as it was stored: by the text of its file, or if it is built in by its name."""
+    """Return a rule as it was stored: by the text of its file, or if it is built in by its name."""
     if not definition:
         return find_rule(name)
     from quadrat.rules.rulefile import parse_rule_file

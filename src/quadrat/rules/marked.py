@@ -54,11 +54,11 @@ class Marked(Automaton):
         return next_alive(circuit, alive, self._held.truth_table)
 
     def _among(self, circuit: Circuit, states: Collection[int]) -> int:
-        """The signal that a cell is in one of these states."""
+        """Return the signal that a cell is in one of these states."""
         return circuit.switch(circuit.planes, [int(state in states) for state in range(self.states)])
 
     def _beside(self, circuit: Circuit, states: Collection[int]) -> int:
-        """The signal that a neighbour is in one of these states. It may count the cell itself too."""
+        """Return the signal that a neighbour is in one of these states. It may count the cell itself too."""
         signal = self._among(circuit, states)
         rows = [[dx for dx, dy in (CENTRE, *self.neighbourhood.ring) if dy == row] for row in (-1, 0, 1)]
         # Equal rows make the same gate, so a square neighbourhood takes only two.
@@ -91,21 +91,21 @@ _Parents = frozenset[int]
 
 
 def _after_death(state: int) -> int:
-    """What a cell becomes where the plain rule gives a dead one, leaving aside what its neighbours do to labels."""
+    """Return what a cell becomes where the plain rule gives a dead one, but for what neighbours do to labels."""
     if state in _TRACELESS or state == 14:
         return 0
     return 4 if state == 5 else state + state % 2
 
 
 def _beside_wall(state: int) -> int | None:
-    """What a cell next to state 6 becomes; None if it takes no notice."""
+    """Return what a cell next to state 6 becomes, or None if it takes no notice."""
     if state in (7, 8) or state >= 13:
         return 0
     return _after_death(state) if state % 2 else None
 
 
 def _newborn(parents: _Parents) -> int:
-    """The state born to live neighbours in these states. A marked cell, 3 or 7, lets the others decide."""
+    """Return the state born to live neighbours in these states. A marked cell, 3 or 7, lets the others decide."""
     for marker, heirs in ((3, _TRACELESS), (7, _TRAILING)):
         others = parents - {marker}
         if len(others) == 1 and others <= heirs:
@@ -115,7 +115,7 @@ def _newborn(parents: _Parents) -> int:
 
 @cache
 def _with_parent(parents: _Parents, state: int) -> _Parents:
-    """One more live neighbour. Once the parents disagree, any set that gives the same births will do."""
+    """Add a live neighbour to the parents. Once they disagree, any set that gives the same births will do."""
     parents |= {state}
     born = _newborn(parents)
     if born == 13 and len(parents - {3}) > 1:
@@ -184,7 +184,7 @@ class Super(Marked):
         return circuit.finish(_chosen(circuit, killed, by_state(_beside_wall), result))
 
     def _born(self, circuit: Circuit) -> list[int]:
-        """The bits of `_newborn`. Where they matter the cell itself is dead, so it is no parent."""
+        """Return the bits of `_newborn`. Where they matter the cell itself is dead, so it is no parent."""
         heirs, planes = _TRACELESS | _TRAILING, range(1, len(circuit.planes))
         ones = [self._beside(circuit, {state for state in heirs if state >> plane & 1}) for plane in planes]
         zeros = [self._beside(circuit, {state for state in heirs if not state >> plane & 1}) for plane in planes]
@@ -202,7 +202,7 @@ class Super(Marked):
 
     @property
     def palette(self) -> tuple[Colour, ...]:
-        """Live states are bright, and the dead ones after them dim."""
+        """Return the states' colours. Live states are bright, and the dead ones after them dim."""
         live = [(255, 105, 180), (86, 180, 233), (64, 224, 208), (235, 235, 235), (250, 128, 114), (230, 159, 0)]
         live += [(0, 255, 255), (170, 220, 50), (0, 255, 80), (255, 0, 140)]
         dead = [(110, 30, 130), (50, 70, 120), (0, 85, 85), (170, 60, 40), (130, 70, 70), (150, 130, 90)]
@@ -283,7 +283,7 @@ class Investigator(Marked):
 
     @property
     def palette(self) -> tuple[Colour, ...]:
-        """The hues that Golly's help names."""
+        """Return the hues that Golly's help names."""
         return (
             *(BLACK, (0, 200, 130), (0, 230, 230), (220, 40, 40), WHITE, (80, 80, 80), (230, 0, 230), (90, 0, 120)),
             *((240, 228, 66), (170, 140, 0), (0, 150, 60), (0, 80, 30), (255, 150, 0), (160, 80, 0), (50, 80, 255)),

@@ -100,7 +100,7 @@ _SINGLE: dict[str, Callable[[], Automaton]] = {
 
 
 def name_key(name: str) -> str:
-    """What tells names apart. Case, spaces and a mark between two letters don't, but Conway-- is not Conway."""
+    """Return what tells names apart. Case, spaces and a mark between two letters don't, but Conway-- is not Conway."""
     name = "".join(name.lower().replace("&", "and").split())
     return re.sub(r"(?<=[a-z0-9])[-_'\u2019](?=[a-z0-9])", "", name)
 
@@ -112,13 +112,13 @@ _SUFFIXES = tuple(family.family.lower() for family in marked.FAMILIES)
 
 @lru_cache(maxsize=256)
 def parse_name(text: str) -> Automaton | None:
-    """The built-in rule of this name or spelling, in any letter case; None if there is none."""
+    """Return the built-in rule of this name or spelling, in any letter case, or None if there is none."""
     return _parse(text, _BUILT_IN)
 
 
 @lru_cache(maxsize=256)
 def parse_nickname(text: str) -> Automaton | None:
-    """As `parse_name`, but it also knows LifeViewer's names."""
+    """Return the rule as `parse_name` does, but from LifeViewer's names too."""
     return _parse(text, _WITH_NICKNAMES)
 
 

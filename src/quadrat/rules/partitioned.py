@@ -66,18 +66,21 @@ class Partitioned(Automaton):
 
     @property
     def mirror_name(self) -> str | None:
-        """A rule that respects the rotations has one mirror image, whichever the axis."""
+        """Return the name of the mirrored rule.
+
+        A rule that respects the rotations has one mirror image, whichever the axis.
+        """
         images = {self._image(motion) for motion in self.motions if motion.mirrored}
         return _name(*images) if len(images) == 1 and self.chiral else None
 
     def _image(self, motion: Symmetry) -> tuple[int, ...]:
-        """The rule that patterns follow once they are moved so."""
+        """Return the rule that patterns follow once they are moved so."""
         turned = _turned(motion)
         return tuple(turned[self.local[turned.index(arrived)]] for arrived in range(STATES))
 
     @property
     def palette(self) -> tuple[Colour, ...]:
-        """Each particle adds its own colour."""
+        """Return the states' colours. Each particle adds its own colour."""
         own = ((150, 40, 0), (0, 130, 40), (20, 60, 170), (110, 100, 45))
         colours = [BLACK]
         for red, green, blue in own:
@@ -113,7 +116,7 @@ class _Backwards(Automaton):
 
 
 def _turned(motion: Symmetry) -> tuple[int, ...]:
-    """What each state becomes when its particles are turned or reflected."""
+    """Return what each state becomes when its particles are turned or reflected."""
     planes = [_MOVES.index(motion(*move)) for move in _MOVES]
     return tuple(sum((state >> old & 1) << new for old, new in enumerate(planes)) for state in range(STATES))
 
@@ -130,7 +133,7 @@ def parse_partitioned(text: str) -> Partitioned | None:
 
 
 def guess_partitioned(automaton: Automaton) -> Partitioned:
-    """The only partitioned rule that a 16-state transition could be."""
+    """Return the only partitioned rule that a 16-state transition could be."""
     cases = (
         {cell: 1 << _opposite(plane) for plane, cell in enumerate(_MOVES) if arrived >> plane & 1}
         for arrived in range(STATES)

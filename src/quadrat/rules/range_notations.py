@@ -35,7 +35,7 @@ def begins_with_range(text: str) -> bool:
 
 @lru_cache(maxsize=32)
 def parse_higher_range(text: str) -> Rule | None:
-    """The rule that `text` spells, under Golly's spelling of it; None if it is in none of these notations."""
+    """Return the rule that `text` spells, under Golly's spelling of it, or None if it is in none of these notations."""
     text = "".join(text.split()).upper()
     if match := _EVANS.fullmatch(text):
         text = _from_evans("0", *match.groups())
@@ -86,7 +86,7 @@ def _hrot(match: re.Match[str]) -> Rule:
 
 
 def _shown(states: int) -> int:
-    """C0, C1 and C2 all mean two states, and Golly writes C0."""
+    """Return the number of states as it is spelt. C0, C1 and C2 all mean two states, and Golly writes C0."""
     return states if states > 2 else 0
 
 

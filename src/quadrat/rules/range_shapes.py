@@ -49,7 +49,7 @@ class WideNeighbourhood(NamedTuple):
 
 
 def parse_shape(text: str, reach: int) -> WideNeighbourhood:
-    """The neighbourhood of range `reach` that upper-case `text` spells."""
+    """Return the neighbourhood of range `reach` that upper-case `text` spells."""
     letter, rest = text[:1], text[1:]
     limit = _SMALLER_LIMITS.get(letter, MAX_RANGE)
     if not 1 <= reach <= limit:
@@ -71,7 +71,7 @@ def _digits(text: str) -> Weights:
 
 
 def _custom(text: str, reach: int) -> WideNeighbourhood:
-    """A bit for each place, row by row, with the centre left out."""
+    """Read a bit for each place, row by row, with the centre left out."""
     side = 2 * reach + 1
     match = re.fullmatch("([0-9A-F]*)([HL]?)", text)
     if not match or 4 * len(match[1]) != side * side - 1:
@@ -82,7 +82,7 @@ def _custom(text: str, reach: int) -> WideNeighbourhood:
 
 
 def _weighted(text: str, reach: int) -> WideNeighbourhood:
-    """One or two digits for each place, row by row. The top bit is a minus sign."""
+    """Read one or two digits for each place, row by row. The top bit is a minus sign."""
     side = 2 * reach + 1
     match = re.fullmatch("([0-9A-F]*)(?:,([0-9A-F]+))?([HL]?)", text)
     if not match or len(match[1]) not in (side * side, 2 * side * side):

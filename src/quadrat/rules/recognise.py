@@ -17,7 +17,7 @@ from quadrat.rules.rule import Automaton
 
 
 def recognise(automaton: Automaton, name: str) -> Automaton:
-    """The built-in automaton with the same behaviour, or else the one given."""
+    """Return the built-in automaton with the same behaviour, or else the one given."""
     for candidates in (_by_name(name), _by_probing(automaton)):
         with suppress(RuleError):
             for candidate in candidates:
@@ -27,7 +27,10 @@ def recognise(automaton: Automaton, name: str) -> Automaton:
 
 
 def _by_name(name: str) -> Iterator[Automaton | None]:
-    """Figures given by their edges are too many to guess, but an exported file names its own."""
+    """Yield the built-in rule that a file is named after.
+
+    Figures given by their edges are too many to guess, but an exported file names its own.
+    """
     yield parse_name(name)
 
 
@@ -54,7 +57,10 @@ def _by_probing(automaton: Automaton) -> Iterator[Automaton | None]:
 
 
 def _plainest(table: int, automaton: Automaton) -> TwoState:
-    """A tree can't say that it is hexagonal, so each neighbourhood that holds the cells it reads is tried."""
+    """Return the two-state rule with the simplest spelling.
+
+    A tree can't say that it is hexagonal, so each neighbourhood that holds the cells it reads is tried.
+    """
     read = set(automaton.diagram.cells_read) - {CENTRE}
     declared = MOORE if automaton.neighbourhood == ONE_DIMENSIONAL else automaton.neighbourhood
     fitting = [known for known in dict.fromkeys((declared, VON_NEUMANN, HEXAGONAL)) if read <= set(known.ring)]

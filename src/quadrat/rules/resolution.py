@@ -23,7 +23,7 @@ _CATAGOLUE_FILE = re.compile(r"(?:x[0-9]+)*(?:x_?|(?<=[0-9])_)([a-z0-9][a-z0-9_-
 
 
 def rule_named(name: str, folders: Sequence[RuleFolder]) -> Rule:
-    """The first of: a spelling, a file on `folders`, a built-in name, a file in a standing folder, a nickname."""
+    """Return the first of: a spelling, a file in `folders`, a built-in name, a file in a default folder, a nickname."""
     faults: list[RuleError] = []
     decorations: list[str] = []
 
@@ -77,7 +77,10 @@ class _File(NamedTuple):
 
 
 def _files_named(name: str, folders: Sequence[RuleFolder]) -> Iterator[_File]:
-    """Names are matched against listings, so a name in a file can't lead outside the folders."""
+    """Yield the rule files that have a name.
+
+    Names are matched against listings, so a name in a file can't lead outside the folders.
+    """
     stem = name.replace("/", "_")
     for folder in folders:
         listing = [entry for entry in folder.names() if entry.lower().startswith(stem.lower())]
@@ -92,7 +95,10 @@ def _files_named(name: str, folders: Sequence[RuleFolder]) -> Iterator[_File]:
 
 
 def _from_file(file: _File, name: str | None, folders: Sequence[RuleFolder]) -> Rule:
-    """As in Golly, a rule called Foo-1 takes the colours and icons that it lacks from Foo-shared.rule."""
+    """Read a rule file.
+
+    As in Golly, a rule called Foo-1 takes the colours and icons that it lacks from Foo-shared.rule.
+    """
     with files.naming(file.place):
         rule = parse_rule_file(file.text, name, file.stem)
     prefix = rule.name.rpartition("-")[0]
@@ -121,7 +127,7 @@ def _not_found(name: str, folders: Sequence[RuleFolder]) -> QuadratError:
 
 
 def known_names(folders: Sequence[RuleFolder]) -> list[tuple[str, str, str]]:
-    """Each name of a rule, what it stands for and where it comes from. A name is listed once, where it wins."""
+    """Return each name of a rule, what it stands for and where it comes from. A name is listed once, where it wins."""
     listed = [
         *((name, name, str(folder)) for name, folder in rule_files(folders).items()),
         *((name, spelling, "built in") for name, spelling in {**ALIASES, "ETPCA-0347": "ETPCA-0347"}.items()),

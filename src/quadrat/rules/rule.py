@@ -65,18 +65,18 @@ class Automaton:
 
     @cached_property
     def diagram(self) -> Diagram:
-        """The transition on the nine nearest cells. This is reached only where `__init__` was given none."""
+        """Return the transition on the nine nearest cells. This is reached only where `__init__` was given none."""
         raise RuleError(
             f"{self.family} rules are not one transition on the nine nearest cells, so they have no table or tree"
         )
 
     @property
     def digest(self) -> str:
-        """32 hexadecimal digits that identify the behaviour. They are stored, so they must never change."""
+        """Return 32 hexadecimal digits that identify the behaviour. They are stored, so they must never change."""
         return self.diagram.digest
 
     def outcome(self, cells: Mapping[Offset, int]) -> int:
-        """The centre's next state. Cells that aren't given are in state 0."""
+        """Return the centre's next state. Cells that aren't given are in state 0."""
         return self.diagram.outcome(cells)
 
     @property
@@ -85,75 +85,78 @@ class Automaton:
 
     @property
     def has_square_cells(self) -> bool:
-        """Hexagons and triangles are held on a skewed square grid, so their directions and mirrors differ."""
+        """Return whether the lattice is square.
+
+        Hexagons and triangles are held on a skewed square grid, so their directions and mirrors differ.
+        """
         return self.lattice == "square"
 
     @property
     def has_quiet_background(self) -> bool:
-        """Whether empty space stays empty."""
+        """Return whether empty space stays empty."""
         return not self.outcome({})
 
     @property
     def truth_table(self) -> int | None:
-        """In a two-state rule on the nine cells, a bit for each case that gives a live cell."""
+        """Return a bit for each case that gives a live cell, if this is a two-state rule on the nine cells."""
         return None
 
     @property
     def transition_groups(self) -> list[frozenset[int]] | None:
-        """The sets of cases that every rule in this notation treats alike, where the notation has such sets."""
+        """Return the sets of cases that every rule in this notation treats alike, where the notation has such sets."""
         return None
 
     @property
     def takes_colours(self) -> bool:
-        """Whether it has colour variants."""
+        """Return whether it has colour variants."""
         return self.truth_table is not None and self.has_quiet_background
 
     @property
     def uncoloured(self) -> "Automaton | None":
-        """In a colour variant, the two-state rule that its shapes follow."""
+        """Return the two-state rule that a colour variant's shapes follow."""
         return None
 
     @property
     def unmarked(self) -> "Automaton | None":
-        """In a History, Super or Investigator rule, the two-state rule under the marks."""
+        """Return the two-state rule under the marks of a History, Super or Investigator rule."""
         return None
 
     @property
     def unmarked_states(self) -> tuple[int | None, ...]:
-        """What each state is in `unmarked`: 0, 1, or None where it really changes the evolution."""
+        """Return what each state is in `unmarked`: 0, 1, or None where it really changes the evolution."""
         return ()
 
     def child(self, parents: tuple[int, ...]) -> int:
-        """The state born to parents in these states. Only a colour variant has a choice."""
+        """Return the state born to parents in these states. Only a colour variant has a choice."""
         return 1
 
     @property
     def apgcode_values(self) -> list[int]:
-        """For each state, the number whose bits stand for it in an apgcode."""
+        """Return the number whose bits stand for each state in an apgcode."""
         return list(range(self.states))
 
     @property
     def phases(self) -> tuple["Automaton", ...]:
-        """What the engine runs: one automaton, or one for even generations and one for odd."""
+        """Return what the engine runs: one automaton, or one for even generations and one for odd."""
         return (self,)
 
     @cached_property
     def inverse(self) -> "Automaton | None":
-        """What undoes a generation, where that is known."""
+        """Return what undoes a generation, where that is known."""
         return None
 
     def felt(self, offset: Offset) -> int:
-        """The bits of a neighbour's state that a cell's next state can depend on."""
+        """Return the bits of a neighbour's state that a cell's next state can depend on."""
         return -1
 
     def circuit(self) -> Circuit:
-        """Raises CircuitTooLarge where a table is the better kernel."""
+        """Return the transition as gates. Raise CircuitTooLarge where a table is the better kernel."""
         # A large table's circuit loses to look-ups well before a family's does, having no structure.
         return circuit.from_diagram(self.diagram, limit=circuit.MAX_GATES // 5)
 
     @property
     def motions(self) -> tuple[Symmetry, ...]:
-        """Every rotation and reflection of the lattice, whether or not the transition respects it."""
+        """Return every rotation and reflection of the lattice, whether or not the transition respects it."""
         return symmetry.HEXAGONAL if self.lattice == "hexagonal" else symmetry.SQUARE
 
     @cached_property
@@ -162,12 +165,12 @@ class Automaton:
 
     @property
     def chiral(self) -> bool:
-        """Whether it respects no reflection, so that a pattern's mirror image evolves in another way."""
+        """Return whether it respects no reflection, so that a pattern's mirror image evolves in another way."""
         return not any(each.mirrored for each in self.symmetries)
 
     @property
     def mirror_name(self) -> str | None:
-        """In a chiral rule, the name of the rule that mirror images follow, where that is known."""
+        """Return the name of the rule that a chiral rule's mirror images follow, where that is known."""
         return None
 
     def check_grid(self, grid: Grid) -> None:
@@ -175,7 +178,7 @@ class Automaton:
 
     @cached_property
     def recolourings(self) -> tuple[tuple[int, ...], ...]:
-        """Permutations of the states that generate the exchanges of colours which the rule respects."""
+        """Return permutations of the states that generate the exchanges of colours which the rule respects."""
         return ()
 
     @property
@@ -213,7 +216,7 @@ class Rule:
 
     @property
     def name(self) -> str:
-        """Golly's spelling, where it has one, with the bounded grid if there is one."""
+        """Return Golly's spelling, where it has one, with the bounded grid if there is one."""
         return f"{self._name}:{self._grid}" if self._grid else self._name
 
     @property
@@ -222,27 +225,27 @@ class Rule:
 
     @property
     def digest(self) -> str:
-        """32 hexadecimal digits that identify the behaviour, whatever the name, palette or grid."""
+        """Return 32 hexadecimal digits that identify the behaviour, whatever the name, palette or grid."""
         return self._automaton.digest
 
     @property
     def palette(self) -> tuple[Colour, ...]:
-        """The red, green and blue of each state, from 0 to 255."""
+        """Return the red, green and blue of each state, from 0 to 255."""
         return tuple(self._colours.get(state, usual) for state, usual in enumerate(self._automaton.palette))
 
     @property
     def lattice(self) -> str:
-        """The shape of its cells: "square", "hexagonal" or "triangular"."""
+        """Return the shape of its cells: "square", "hexagonal" or "triangular"."""
         return self._automaton.lattice
 
     @property
     def bounded(self) -> bool:
-        """Whether it runs on a bounded grid, such as a torus, and not on the infinite plane."""
+        """Return whether it runs on a bounded grid, such as a torus, and not on the infinite plane."""
         return self._grid is not None
 
     @property
     def reversible(self) -> bool:
-        """Whether its patterns can be run backwards."""
+        """Return whether its patterns can be run backwards."""
         # Grids other than the torus lose or mirror what crosses their edges.
         return self._automaton.inverse is not None and (self._grid is None or self._grid.kind == "T")
 
@@ -278,7 +281,7 @@ def grid_of(rule: Rule) -> Grid | None:
 
 
 def file_text_of(rule: Rule) -> str | None:
-    """The text of the rule's file, or None if it is built in."""
+    """Return the text of the rule's file, or None if it is built in."""
     return rule._definition  # noqa: SLF001, RUF100
 
 
@@ -287,7 +290,7 @@ def decoration_of(rule: Rule) -> str:
 
 
 def caveats_of(rule: Rule) -> list[str]:
-    """What to warn a user of on choosing the rule."""
+    """Return what to warn a user of on choosing the rule."""
     return [caveat for caveat in (rule._caveat, automaton_of(rule).caveat) if caveat]  # noqa: SLF001, RUF100
 
 
@@ -298,12 +301,12 @@ def on_grid(rule: Rule, grid: Grid | None) -> Rule:
 
 
 def with_automaton(rule: Rule, automaton: Automaton) -> Rule:
-    """The same name, colours and grid, with another behaviour."""
+    """Return the same name, colours and grid, with another behaviour."""
     return replace(rule, _automaton=automaton)
 
 
 def unmarked_rule(rule: Rule) -> Rule | None:
-    """The two-state rule under a History, Super or Investigator rule, on the same grid."""
+    """Return the two-state rule under a History, Super or Investigator rule, on the same grid."""
     plain = automaton_of(rule).unmarked
     return on_grid(built_in(plain), grid_of(rule)) if plain else None
 

@@ -38,19 +38,19 @@ def parse_rule_file(text: str, name: str | None = None, default_name: str = "Unn
 
 
 def declared_name(text: str) -> str | None:
-    """The name on a file's @RULE line."""
+    """Return the name on a file's @RULE line."""
     lines = _sections(text).get("RULE")
     return next(iter(lines[0][1].split()), None) if lines else None
 
 
 def only_decorates(text: str) -> bool:
-    """Whether a file has no transition, and only gives colours, icons or names of states to a rule from elsewhere."""
+    """Return whether a file has no transition, and only gives colours, icons or names to a rule from elsewhere."""
     sections = _sections(text)
     return len(sections) > 1 and "TABLE" not in sections and "TREE" not in sections
 
 
 def decorated(rule: Rule, text: str, overriding: bool) -> Rule:
-    """The rule with the colours, icons and names in another file: all of them, or else those that it lacks."""
+    """Return the rule with the colours, icons and names in another file: all of them, or else those that it lacks."""
     sections = _sections(text)
     taken = [kind for kind in _DECORATIONS if kind in sections and (overriding or not section(rule, kind))]
     decoration = "".join(f"@{kind}{_body(sections[kind])}\n" for kind in taken) + decoration_of(rule)
@@ -60,7 +60,7 @@ def decorated(rule: Rule, text: str, overriding: bool) -> Rule:
 
 
 def state_names(rule: Rule) -> tuple[str | None, ...] | None:
-    """What @NAMES calls each state; None if the rule has no such section."""
+    """Return what @NAMES calls each state, or None if the rule has no such section."""
     lines = re.findall(r"(?m)^[ \t]*([0-9]{1,3})[ \t]+(\S.*)", section(rule, "NAMES"))
     names = {int(state): name.strip() for state, name in lines}
     return tuple(names.get(state) for state in range(rule.states)) if names else None
@@ -68,7 +68,7 @@ def state_names(rule: Rule) -> tuple[str | None, ...] | None:
 
 @lru_cache(maxsize=4)
 def _sections(text: str) -> dict[str, Lines]:
-    """The numbered lines under each @ heading, in the file's order. Of repeated sections the first counts."""
+    """Return the numbered lines under each @ heading, in the file's order. Of repeated sections the first counts."""
     current: Lines = []
     sections = {"": current}
     for number, line in enumerate(text.split("\n"), 1):
@@ -81,7 +81,7 @@ def _sections(text: str) -> dict[str, Lines]:
 
 
 def section(rule: Rule, name: str) -> str:
-    """The text under one heading of a rule's file; nothing if there is none."""
+    """Return the text under one heading of a rule's file, or nothing if there is none."""
     return _body(_sections(decoration_of(rule)).get(name) or _sections(file_text_of(rule) or "").get(name, []))
 
 
@@ -90,7 +90,7 @@ def _body(lines: Lines) -> str:
 
 
 def _colours(lines: Lines, states: int) -> dict[int, Colour]:
-    """Colours are decoration, so like Golly this passes over what it can't use."""
+    """Read the lines of @COLORS. Colours are decoration, so like Golly this passes over what it can't use."""
     colours: dict[int, Colour] = {}
     for _, line in lines:
         leading = re.match(r"[0-9,\s]*", line)
@@ -111,12 +111,12 @@ def _colour(channels: list[int]) -> Colour:
 
 
 def golly_name(name: str) -> str:
-    """A name in the letters, digits, hyphens and underscores that a rule file's name may hold."""
+    """Return a name in the letters, digits, hyphens and underscores that a rule file's name may hold."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)
 
 
 def write_rule_file(rule: Rule, name: str) -> str:
-    """A `.rule` file for Golly: the transition as a tree, and the palette."""
+    """Return a `.rule` file for Golly: the transition as a tree, and the palette."""
     automaton = automaton_of(rule)
     if automaton.sums or (automaton.truth_table is not None and not automaton.has_quiet_background):
         kind = "a rule of a higher range" if automaton.sums else "a B0 rule"
@@ -134,7 +134,7 @@ def write_rule_file(rule: Rule, name: str) -> str:
 
 
 def definition(rule: Rule) -> str:
-    """The text that a rule was read from, as a `.rule` file under the rule's name."""
+    """Return the text that a rule was read from, as a `.rule` file under the rule's name."""
     text = file_text_of(rule)
     assert text is not None
     sections = dict(_sections(text))

@@ -31,7 +31,7 @@ _FORMS = [
 
 @lru_cache(maxsize=256)
 def parse_rulestring(text: str) -> TwoState | Generations | None:
-    """The rule that `text` spells; None if it is in none of these notations."""
+    """Return the rule that `text` spells, or None if it is in none of these notations."""
     text = "".join(text.split())
     if match := re.fullmatch(r"[Ww]([0-9]{1,9})", text):
         return _wolfram(int(match[1]))
@@ -53,7 +53,7 @@ def parse_rulestring(text: str) -> TwoState | Generations | None:
 
 
 def two_state(table: int, neighbourhood: Neighbourhood) -> TwoState:
-    """The rule with this truth table, under its plainest name."""
+    """Return the rule with this truth table, under its plainest name."""
     name = spelling(table, neighbourhood)
     family = "MAP" if name.startswith("MAP") else "isotropic" if re.search("[a-z]", name) else "Life-like"
     return TwoState(table, neighbourhood, name, family)
@@ -92,7 +92,10 @@ def with_states(plain: TwoState, states: int) -> TwoState | Generations:
 
 
 def _wolfram(number: int) -> TwoState:
-    """As in Golly, live cells stay, and each row grows from the one above."""
+    """Return the one-dimensional rule of a number.
+
+    As in Golly, live cells stay, and each row grows from the one above.
+    """
     if number > 255:
         raise RuleError("Wolfram numbers go from 0 to 255")
     if number % 2:
@@ -103,7 +106,7 @@ def _wolfram(number: int) -> TwoState:
 
 
 def _map_positions(neighbourhood: Neighbourhood) -> list[int]:
-    """For each of the 512 cases, which bit of a MAP string decides it."""
+    """Return which bit of a MAP string decides each of the 512 cases."""
     bits = sorted(BITS[cell] for cell in (CENTRE, *neighbourhood.ring))
     return [sum(1 << i for i, bit in enumerate(bits) if case & bit) for case in range(CASES)]
 
@@ -122,7 +125,10 @@ def _map(text: str) -> TwoState | Generations:
 
 
 def _order_caveat(plain: TwoState) -> str | None:
-    """Golly's QuickLife and HashLife take a hexagonal MAP's rows from the bottom up."""
+    """Return a warning if Golly runs another rule for this string.
+
+    Golly's QuickLife and HashLife take a hexagonal MAP's rows from the bottom up.
+    """
     exchanged = {NW: S, S: NW, N: SE, SE: N}
 
     def lives(case: int) -> bool:

@@ -53,7 +53,7 @@ HEXAGONAL = _dihedral((1, -1, 1, 0), 6)
 
 
 def respected(diagram: Diagram, candidates: tuple[Symmetry, ...]) -> tuple[Symmetry, ...]:
-    """The candidates that commute with a transition."""
+    """Return the candidates that commute with a transition."""
     return tuple(symmetry for symmetry in candidates if _respects(diagram, symmetry))
 
 

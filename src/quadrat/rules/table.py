@@ -58,7 +58,10 @@ class _Table:
     caveat: str | None = None
 
     def read(self, line: str, number: int) -> None:
-        """Text pasted from the web may have lost its line breaks, so a line can hold many statements."""
+        """Read one line of a table.
+
+        Text pasted from the web may have lost its line breaks, so a line can hold many statements.
+        """
         start, self.line = 0, number
         while True:
             if match := _SETTING.match(line, start):
@@ -168,7 +171,7 @@ def _bound(row: _Row) -> list[str]:
 
 
 def _bindings(row: _Row) -> Iterator[tuple[list[States], int]]:
-    """A row for each value of its repeated variables. As in Golly, the first by name changes fastest."""
+    """Yield a row for each value of its repeated variables. As in Golly, the first by name changes fastest."""
     bound = _bound(row)[::-1]
     values = {name: frozenset(states) for name, states in row.values.items()}
     for binding in itertools.product(*(row.values[name] for name in bound)):
@@ -216,7 +219,9 @@ class _Matcher:
         return self.builder.node(0, tuple([matched if s in centre else undecided for s in range(undecided)]))
 
     def _match_neighbours(self, ways: frozenset[tuple[int, ...]], outcome: int) -> int:
-        """Each way lists the sets that the remaining neighbours must be in.
+        """Return the diagram that matches the remaining neighbours.
+
+        Each way lists the sets that the remaining neighbours must be in.
 
         Under `permute` a neighbour may use up any of them. Every choice is followed, because sets overlap.
         """
@@ -224,8 +229,9 @@ class _Matcher:
         if not left:
             return outcome
         after: dict[int, set[tuple[int, ...]]] = {}
+        choices = left if self._permute else 1
         for way in ways:
-            for i in range(left if self._permute else 1):
+            for i in range(choices):
                 if i == 0 or way[i] != way[i - 1]:
                     rest = way[:i] + way[i + 1 :]
                     for kind in self._kinds[way[i]]:

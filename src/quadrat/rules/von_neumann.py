@@ -57,12 +57,12 @@ def _arrow(direction: int, special: bool = False, excited: bool = False) -> int:
 
 
 def _points_back(state: int, side: int) -> bool:
-    """Whether the neighbour on this side is an arrow that points at the cell."""
+    """Return whether the neighbour on this side is an arrow that points at the cell."""
     return _is_arrow(state) and _direction(state) == (side + 2) % 4
 
 
 def _signals(centre: int, side: int, state: int) -> int:
-    """What a neighbour in `state` sends to a cell, in all three rules."""
+    """Return what a neighbour in `state` sends to a cell, in all three rules."""
     across = side % 2 == 0
     ahead = _is_arrow(centre) and _direction(centre) == side
     if state >= _CONFLUENT:
@@ -87,7 +87,10 @@ def _signals(centre: int, side: int, state: int) -> int:
 
 
 def _confluent(centre: int, signals: int) -> int:
-    """A confluent cell fires two generations after all its ordinary inputs were excited."""
+    """Return a confluent cell's next state.
+
+    A confluent cell fires two generations after all its ordinary inputs were excited.
+    """
     charged = bool(signals & _PULSE) and not signals & _SILENCE
     return _CONFLUENT + charged + (2 if centre in (26, 28) else 0)
 
@@ -123,7 +126,10 @@ class JvN29(Automaton):
         return _confluent(centre, signals)
 
     def _diagram(self) -> Diagram:
-        """Most of a neighbour's states send the same signals, so each node works out only a few children."""
+        """Build the decision diagram.
+
+        Most of a neighbour's states send the same signals, so each node works out only a few children.
+        """
         builder, states = Builder(self.states), range(self.states)
         depths = sorted(CELLS.index(cell) for cell in _SIDES)
 
@@ -143,7 +149,10 @@ class JvN29(Automaton):
 
     @property
     def palette(self) -> tuple[Colour, ...]:
-        """Sensitised cells are warm, ordinary arrows blue, special ones red, and whatever is excited is brighter."""
+        """Return the states' colours.
+
+        Sensitised cells are warm, ordinary arrows blue, special ones red, and whatever is excited is brighter.
+        """
         return (
             BLACK,
             *gradient((200, 90, 0), (255, 230, 120), 8),
@@ -206,7 +215,10 @@ class Hutton32(JvN29):
 
     @staticmethod
     def _from_ahead(centre: int, signals: int) -> int:
-        """An arrow is deaf to the pulses of one of its own kind that it points at."""
+        """Return the signals that an arrow takes from the cell ahead of it.
+
+        An arrow is deaf to the pulses of one of its own kind that it points at.
+        """
         if _is_special(centre):
             return signals & ~_SPECIAL_PULSE
         return signals & ~_PULSE

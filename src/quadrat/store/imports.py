@@ -1,4 +1,4 @@
-"""The list of imports, and undoing one."""
+"""The list of imports, and the SQL that `importing.undo` needs."""
 
 import time
 from collections.abc import Sequence
@@ -8,8 +8,10 @@ from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
 from quadrat.errors import QuadratError
 from quadrat.properties import Skipped
-from quadrat.store import hauls, objects, schema, source_records, steps, writer
+from quadrat.store import hauls, schema, source_records, writer
+from quadrat.store.records import Record
 from quadrat.store.schema import imports, jobs, rules, skips
+from quadrat.store.source_records import Place
 
 JOB = "import"
 """The kind of an import's jobs. Their specifications hold its id as `import`."""
@@ -17,7 +19,7 @@ JOB = "import"
 
 @dataclass(frozen=True, kw_only=True)
 class Import:
-    """One call of import or merge, with how many objects it `added`, found `known` and `skipped`."""
+    """One import or merge, as `Catalog.imports` lists it. It counts what was `added`, `known` and `skipped`."""
 
     id: int
     source: str
@@ -32,7 +34,7 @@ class Import:
 
 @dataclass(frozen=True, kw_only=True)
 class ImportReport:
-    """How many objects or steps were `added`, how many were `known` already, and what was `skipped`."""
+    """The result of an import: how many objects or steps were `added` or `known`, and what was `skipped`."""
 
     added: int
     known: int
@@ -44,12 +46,12 @@ class ImportReport:
 
     @property
     def reasons(self) -> tuple[Skipped, ...]:
-        """The JSON's name for `skipped`, of which it gives only the number."""
+        """Return the JSON's name for `skipped`, of which it gives only the number."""
         return self.skipped
 
 
 def begin(connection: Connection, source: str, digest: str) -> int:
-    """The id of the unfinished import whose files and options have this digest, or else of a new one."""
+    """Return the id of the unfinished import whose files and options have this digest, or else of a new one."""
     if number := connection.scalar(select(imports.c.id).filter_by(unfinished=digest)):
         return int(number)
     row = {"source": source, "started": time.time(), "added": 0, "known": 0, "unfinished": digest}
@@ -88,29 +90,12 @@ def report(connection: Connection, number: int) -> ImportReport:
     return ImportReport(added=added, known=known, skipped=skipped, id=number if added + known else None)
 
 
-def undo(connection: Connection, number: int) -> int:
-    """Take back what only this import gave. Gives the number of entries that are gone."""
-    if not listed(connection, id=number):
-        raise QuadratError(f"there is no import {number}")
-    before = _sizes(connection)
-    _delete_its_own(connection, number)
-    _rebuild_shared(connection, number)
-    _drop_jobs(connection, number)
-    connection.execute(delete(imports).filter_by(id=number))
-    hauls.drop_empty(connection)
-    users = (schema.objects, schema.accounts, schema.hauls, jobs)
-    connection.execute(delete(rules).where(*(~exists().where(table.c.rule_id == rules.c.id) for table in users)))
-    after = _sizes(connection)
-    if after[1] < before[1]:
-        steps.forget_costs(connection)
-    return max(before[0] - after[0], 0)
+def count_entries(connection: Connection) -> int:
+    return connection.scalar(select(func.count()).select_from(schema.objects)) or 0
 
 
-def _sizes(connection: Connection) -> tuple[int, int]:
-    return connection.scalar(select(func.count()).select_from(schema.objects)) or 0, steps.count(connection)
-
-
-def _delete_its_own(connection: Connection, number: int) -> None:
+def delete_unshared(connection: Connection, number: int) -> None:
+    """Delete the entries that only this import spoke of. The hauls that counted them lose their lengths."""
     table, said = schema.objects, schema.accounts
     shared = exists().where(said.c.rule_id == table.c.rule_id, said.c.key == table.c.key)
     its_own = table.c.import_id == number, ~shared
@@ -119,29 +104,31 @@ def _delete_its_own(connection: Connection, number: int) -> None:
     connection.execute(delete(table).where(*its_own))
 
 
-def _rebuild_shared(connection: Connection, number: int) -> None:
-    said = schema.accounts
-    places = connection.execute(select(said.c.rule_id, said.c.key).filter_by(import_id=number).distinct()).all()
-    known_rules = objects.stored_rules(connection)
-    rebuilt, taken_back = [], set()
-    for rule_id, key in places:
-        remaining = []
-        for account in source_records.of_place(connection, (rule_id, key), known_rules[rule_id]):
-            if account.import_id != number:
-                remaining.append(account.record)
-            elif account.record:
-                taken_back |= {(rule_id, replace(o, count=0, samples=())) for o in account.record.entry.occurrences}
-        rebuilt.append((rule_id, key, source_records.merged(remaining)))
-    hauls.forget_soups(connection, taken_back)
-    for rule_id, key, record in rebuilt:
-        row = next(iter(source_records.rows_at(connection, schema.objects, [(rule_id, key)])), None)
-        if record is None:
-            connection.execute(delete(schema.objects).filter_by(rule_id=rule_id, key=key))
-        elif row is None:
-            writer.restore(connection, rule_id, record)
-        else:
-            # Costs follow from all the steps, so they change only if some of those go.
-            writer.rewrite(connection, rule_id, replace(record, entry=replace(record.entry, id=row.id, cost=row.cost)))
+def shared_places(connection: Connection, number: int) -> list[Place]:
+    """Return the entries that both this import and another source spoke of."""
+    places = select(schema.accounts.c.rule_id, schema.accounts.c.key).filter_by(import_id=number).distinct()
+    return list(connection.execute(places).tuples())
+
+
+def replace_entry(connection: Connection, place: Place, record: Record | None) -> None:
+    """Make an entry just what a record says, but for its id and cost. With no record, delete it."""
+    rule_id, key = place
+    if record is None:
+        connection.execute(delete(schema.objects).filter_by(rule_id=rule_id, key=key))
+    elif rows := source_records.rows_at(connection, schema.objects, [place]):
+        entry = replace(record.entry, id=rows[0].id, cost=rows[0].cost)
+        writer.rewrite(connection, rule_id, replace(record, entry=entry))
+    else:
+        writer.restore(connection, rule_id, record)
+
+
+def remove(connection: Connection, number: int) -> None:
+    """Take an import off the list, with the hauls and rules that nothing uses any more."""
+    _drop_jobs(connection, number)
+    connection.execute(delete(imports).filter_by(id=number))
+    hauls.drop_empty(connection)
+    users = (schema.objects, schema.accounts, schema.hauls, jobs)
+    connection.execute(delete(rules).where(*(~exists().where(table.c.rule_id == rules.c.id) for table in users)))
 
 
 def _drop_jobs(connection: Connection, number: int) -> None:
