@@ -272,7 +272,7 @@ def run_sums(cells, generations, weights, birth, survival, states=2, state_weigh
             places = {(x + dx, y + dy) for x, y in cells for dx in span for dy in span}
         after, next_background = {}, uniform(background)
         for x, y in places:
-            total, way = 0, -1 if flips and (x + y) % 2 else 1
+            total, way = 0, -1 if flips and (x - left + y - top) % 2 else 1
             for (dx, dy), weight in weights.items():
                 place = (x + dx, y + way * dy)
                 if kind == "T":
