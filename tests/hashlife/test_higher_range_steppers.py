@@ -7,7 +7,7 @@ import naive
 import numpy as np
 import pytest
 from families import pattern, rule
-from oracles import bgolly, cells_of, decode_rle, normalised, rows, triples
+from oracles import DATA, bgolly, cells_of, decode_rle, normalised, rows, triples
 
 import quadrat
 from quadrat.hashlife.histories import envelope, populations
@@ -85,6 +85,22 @@ def test_planes_and_tori_match_the_naive_simulator(letter, states, grid):
         cells, 7, naive.range_weights(letter, 2), birth, survival, states, flips=letter == "L", grid=grid
     )
     assert expected and all(found == expected for found in results(pattern(f"{name}:{kind}{width},{height}", cells), 7))
+
+
+def test_triangles_on_a_grid_are_counted_from_its_corner():
+    """The population is bgolly 5.1's."""
+    start = quadrat.load(DATA / "faults" / "triangles-on-a-torus.rle")
+    assert [len(cells) for cells in results(start, 3)] == [319, 319]
+    assert start.advanced(3).population == populations(start, 3)[3] == 319
+
+
+def test_parts_on_such_a_grid_are_found_and_replaced_in_their_own_phases():
+    part = quadrat.load(DATA / "faults" / "triangles-on-a-torus.rle").cropped(0, 0, 4, 4)
+    later = part.advanced(2)
+    field = pattern(part.rule.name, cells_of(later.shifted(20, 2)))
+    assert [(match.phase, match.pattern) for match in field.find(part, phases=3)] == [(2, field)]
+    new = part.cropped(0, 0, 3, 4)
+    assert field.replaced(part, new, phases=3) == new.advanced(2).shifted(20, 2)
 
 
 @pytest.mark.parametrize("name", ["R2,C2,S3-8,B0-5", "R2,C2,S3-8,20-24,B0-5,9"])

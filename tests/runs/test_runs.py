@@ -1,5 +1,6 @@
 import contextlib
 import csv
+import gzip
 import io
 import itertools
 import random
@@ -17,7 +18,7 @@ from catalogs import is_locked
 from families import FAMILIES, pattern, rule
 from hypothesis import given
 from hypothesis import strategies as st
-from oracles import answer, cells_of, command, refusal, rows, sql, started
+from oracles import DATA, answer, cells_of, command, refusal, rows, sql, started
 
 import quadrat
 from quadrat import QuadratError, QuadratWarning, load
@@ -51,6 +52,16 @@ def test_stored_digests_are_those_of_the_documented_form():
         assert digests == b"".join(map(xxhash.xxh3_128_digest, contents.split()))
         assert not list(encoded.nodes(encoded.digests()))
         assert encoded.root == xxhash.xxh3_128_digest(inner)
+
+
+def test_a_run_on_triangles_that_release_d72ecfd_saved_opens(tmp_path):
+    """That release had this grid's triangles upside down, and reached 298 cells where bgolly 5.1 reaches 319."""
+    (tmp_path / "old.db").write_bytes(gzip.decompress((DATA / "triangles-run.db.gz").read_bytes()))
+    with quadrat.open_catalog(tmp_path / "old.db") as catalog:
+        first, last = catalog.runs.load("triangles", 0), catalog.runs.load("triangles")
+        assert first == load(DATA / "faults" / "triangles-on-a-torus.rle")
+        assert (last.generation, last.population, first.advanced(3).population) == (3, 298, 319)
+        assert catalog.runs.resume("triangles", to=5) == last.advanced(2)
 
 
 @pytest.mark.parametrize("name", ["B3/S23", "23/3/256", "QuadLife", "ETPCA-0347", "Colour_Polygon40", "B/S"])

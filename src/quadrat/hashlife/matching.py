@@ -73,6 +73,7 @@ def find(
     field: Quadtree,
     part: Quadtree,
     parity: int,
+    corner_parity: int,
     wrap: Callable[[Quadtree], Placed],
     *,
     halo: int,
@@ -83,7 +84,7 @@ def find(
     """The matches, in reading order. Both trees are of one universe, which must not be held, and of one parity."""
     if limit is not None and whole(limit, "the limit") < 0:
         raise QuadratError("the limit can't be negative")
-    images = _images(part, parity, orientations, phases)
+    images = _images(part, parity, corner_parity, orientations, phases)
     with field.universe.working():
         shifts = [layers_of(tree) for tree in _shifts(field, [image.tree for image in images], halo)]
         boxes = [measurement.bounding_box(image.tree) or (0, 0, 0, 0) for image in images]
@@ -110,15 +111,16 @@ def replaced(
     old: Quadtree,
     new: Quadtree,
     parity: int,
+    corner_parity: int,
     *,
     halo: int,
     orientations: bool,
     phases: bool | int | None,
 ) -> Quadtree:
     """The field with `new` moved, turned and advanced as `old` had to be for each match."""
-    universe, images = field.universe, _images(old, parity, orientations, phases)
+    universe, images = field.universe, _images(old, parity, corner_parity, orientations, phases)
     wanted = {image.phase for image in images}
-    later = {time: tree for time, tree in _generations(new, parity, max(wanted) + 1) if time in wanted}
+    later = {time: tree for time, tree in _generations(new, parity, corner_parity, max(wanted) + 1) if time in wanted}
     with universe.working():
         added = empty(universe)
         for image, shifts in zip(images, _shifts(field, [image.tree for image in images], halo), strict=True):
@@ -129,14 +131,16 @@ def replaced(
         return algebra.combined(field, added, algebra.overlay)
 
 
-def _images(part: Quadtree, parity: int, orientations: bool, phases: bool | int | None) -> list[_Image]:
+def _images(
+    part: Quadtree, parity: int, corner_parity: int, orientations: bool, phases: bool | int | None
+) -> list[_Image]:
     """The different images of a part. Of those that are alike, the earliest phase and least turn stands."""
     if not part.root:
         raise QuadratError("the part to look for is empty")
     universe = part.universe
     images: dict[tuple[int, bytes], _Image] = {}
     symmetries = universe.automaton.symmetries if orientations else universe.automaton.symmetries[:1]
-    for phase, tree in _phases(part, parity, orientations if phases is None else phases):
+    for phase, tree in _phases(part, parity, corner_parity, orientations if phases is None else phases):
         with universe.working():
             for symmetry in symmetries:
                 image = algebra.transformed(tree, symmetry)
@@ -144,16 +148,16 @@ def _images(part: Quadtree, parity: int, orientations: bool, phases: bool | int 
     return list(images.values())
 
 
-def _phases(part: Quadtree, parity: int, phases: bool | int) -> list[tuple[int, Quadtree]]:
+def _phases(part: Quadtree, parity: int, corner_parity: int, phases: bool | int) -> list[tuple[int, Quadtree]]:
     if phases is False:
         return [(0, part)]
     if phases is not True:
         if not 1 <= whole(phases, "the number of phases") <= MAX_PHASES:
             raise QuadratError(f"the number of phases must be from 1 to {MAX_PHASES:,}")
-        return [(time, tree) for time, tree in _generations(part, parity, phases) if tree.root]
+        return [(time, tree) for time, tree in _generations(part, parity, corner_parity, phases) if tree.root]
     found: list[tuple[int, Quadtree]] = []
     first = _form(part)
-    for time, tree in _generations(part, parity, LONGEST_PERIOD + 1):
+    for time, tree in _generations(part, parity, corner_parity, LONGEST_PERIOD + 1):
         if not tree.root:
             break
         if time and _form(tree) == first:
@@ -162,16 +166,17 @@ def _phases(part: Quadtree, parity: int, phases: bool | int) -> list[tuple[int, 
     return [(0, part)]
 
 
-def _generations(tree: Quadtree, parity: int, count: int) -> Iterator[tuple[int, Quadtree]]:
+def _generations(tree: Quadtree, parity: int, corner_parity: int, count: int) -> Iterator[tuple[int, Quadtree]]:
     """Those of the first `count` generations that have the parity of the first."""
     yield 0, tree
     stride = tree.universe.period
     if count > stride:
         stepper = stepper_for(tree.universe, None)
-        stepper.load(tree, parity)
+        # A part is run on the plane, so it is moved to where its triangles point as they do on its own grid.
+        stepper.load(algebra.shifted(tree, corner_parity, 0), parity)
         for time in range(stride, count, stride):
             stepper.run(stride)
-            yield time, stepper.tree()
+            yield time, algebra.shifted(stepper.tree(), -corner_parity, 0)
 
 
 def _form(tree: Quadtree) -> tuple[int, bytes]:

@@ -221,6 +221,7 @@ class Pattern:
             self._tree,
             self._tree_of(part),
             self._parity,
+            self._corner_parity,
             lambda tree: _pattern(self._rule, tree, self._generation, _NO_NOTES),
             halo=halo,
             orientations=orientations,
@@ -241,7 +242,9 @@ class Pattern:
         from quadrat.hashlife import matching
 
         trees = self._tree, self._tree_of(old), self._tree_of(new)
-        tree = matching.replaced(*trees, self._parity, halo=halo, orientations=orientations, phases=phases)
+        tree = matching.replaced(
+            *trees, self._parity, self._corner_parity, halo=halo, orientations=orientations, phases=phases
+        )
         return _on_its_grid(_pattern(self._rule, tree, self._generation, _NO_NOTES))
 
     def with_particles(self, other: "Pattern") -> "Pattern":
@@ -332,6 +335,11 @@ class Pattern:
     @property
     def _parity(self) -> int:
         return self._generation % self._tree.universe.period
+
+    @property
+    def _corner_parity(self) -> int:
+        grid = grid_of(self._rule)
+        return grid.corner_parity if grid else 0
 
     @property
     def _key(self) -> tuple[Rule, int, Box | None]:

@@ -31,8 +31,10 @@ class Seam(NamedTuple):
 
 @dataclass(frozen=True)
 class Grid:
-    """A width or height of 0 is infinite. Twists and shifts belong to the top and bottom edges (x) or
-    to the left and right ones (y)."""
+    """A bounded grid, whose `kind` is a key of KINDS. A width or height of 0 is infinite.
+
+    Twists and shifts belong to the top and bottom edges (x) or to the left and right ones (y).
+    """
 
     kind: str
     width: int
@@ -52,19 +54,27 @@ class Grid:
 
     @property
     def bounds(self) -> tuple[int, int, int, int]:
-        """Left, top, right and bottom, inclusive."""
+        """The grid's left, top, right and bottom lines, inclusive."""
         left, top = -(self.width // 2 if self.width else FAR), -(self.height // 2 if self.height else FAR)
         return left, top, left + (self.width or 2 * FAR) - 1, top + (self.height or 2 * FAR) - 1
 
+    @property
+    def corner_parity(self) -> int:
+        """1 if x + y is odd at the top-left cell, and otherwise 0.
+
+        As in Golly, that cell is the one from which triangles point up and down by turns.
+        """
+        return (self.width // 2 + self.height // 2) % 2
+
     def reach(self, most: int) -> int:
-        """How many generations can be run from one copy of the edges.
+        """Return how many generations, up to `most`, can be run from one copy of the edges.
 
         On a torus the copies evolve as their originals do. Elsewhere they are mirrored or held empty.
         """
         return min(most, self.width or most, self.height or most) if self.kind == "T" else 1
 
     def seams(self, reach: int) -> list[Seam]:
-        """How to fill a border `reach` cells deep around the grid."""
+        """Return the copies that fill a border `reach` cells deep around the grid."""
         if self.kind == "P":
             return []
         return self._torus_seams(reach) if self.kind == "T" else self._twisted_seams()
@@ -74,8 +84,9 @@ class Grid:
         x_shift, y_shift = self.x_shift % (self.width or 1), self.y_shift % (self.height or 1)
         seams = []
         # A shift can bring the second copy along into the border.
-        for i in range(-2, 3) if self.width else (0,):
-            for j in range(-2, 3) if self.height else (0,):
+        across, down = (range(-2, 3) if side else [0] for side in (self.width, self.height))
+        for i in across:
+            for j in down:
                 dx, dy = i * self.width - j * x_shift, j * self.height - i * y_shift
                 x0, x1 = max(left, left - reach - dx), min(right, right + reach - dx)
                 y0, y1 = max(top, top - reach - dy), min(bottom, bottom + reach - dy)
@@ -104,7 +115,7 @@ class Grid:
         return seams
 
     def _behind_corner(self, x: int, y: int, dx: int, dy: int) -> tuple[int, int]:
-        """The cell of a Klein bottle that lies diagonally beyond the corner (x, y)."""
+        """Return the cell of a Klein bottle that lies diagonally beyond the corner (x, y)."""
         left, top, right, bottom = self.bounds
         if self.x_twist:
             return left + (right - x - dx - self.x_shift) % self.width, top + bottom - y
@@ -112,7 +123,7 @@ class Grid:
 
 
 def _edge_seams(bounds: tuple[int, int, int, int], twist: bool, shift: int) -> list[Seam]:
-    """Each of the top and bottom rows, copied beyond the other."""
+    """Return the seams that copy each of the top and bottom rows beyond the other."""
     left, top, right, bottom = bounds
     seams = []
     for source, target in ((top, bottom + 1), (bottom, top - 1)):
@@ -131,7 +142,7 @@ def _transposed(seam: Seam) -> Seam:
 
 
 def parse_grid(text: str) -> Grid | None:
-    """Read what follows the colon. A grid that is infinite both ways is no grid."""
+    """Read the part of a rule's name that follows the colon. Return None for a grid that is infinite both ways."""
     match = re.fullmatch(rf"([PTKCS]){_SIDE}(?:,{_SIDE})?", text.replace(" ", "").upper())
     if not match:
         raise RuleError(f"{quoted(text)} is not a bounded grid; write it like T30,20, P30,0, K30*,20, C30,20 or S30")

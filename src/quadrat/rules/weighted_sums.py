@@ -17,7 +17,7 @@ Intervals = tuple[tuple[int, int], ...]
 
 
 def merged(intervals: Iterable[tuple[int, int]]) -> Intervals:
-    """The same integers in the fewest runs."""
+    """Return the same integers in the fewest runs."""
     runs: list[tuple[int, int]] = []
     for first, last in sorted(intervals):
         if first > last:
@@ -52,7 +52,10 @@ class WeightedSums:
     birth: Intervals
     survival: Intervals
     checkered: bool = False
-    """Whether cells at which x + y is odd take the weights upside down, as triangles do."""
+    """Whether cells at which x + y is odd take the weights upside down, as triangles do.
+
+    On a bounded grid, x and y are counted from its top-left cell.
+    """
 
     @property
     def radius(self) -> int:
@@ -89,7 +92,7 @@ class WeightedSums:
         return (state + 1) % self.states
 
     def outcome(self, cells: Mapping[Offset, int]) -> int:
-        """The next state of the cell at (0, 0). Cells that aren't given are in state 0."""
+        """Return the next state of the cell at (0, 0). Cells that aren't given are in state 0."""
         radius, total = self.radius, 0
         for (x, y), state in cells.items():
             if max(abs(x), abs(y)) <= radius:
@@ -97,7 +100,7 @@ class WeightedSums:
         return self.next_state(cells.get(CENTRE, 0), total)
 
     def trimmed(self) -> "WeightedSums":
-        """The same transition on the smallest square, and without sums that can't occur."""
+        """Return the same transition on the smallest square, and without sums that can't occur."""
         places = np.argwhere(self.weights) - self.radius
         margin = self.radius - int(np.abs(places).max(initial=1))
         weights = self.weights[margin : len(self.weights) - margin, margin : len(self.weights) - margin].copy()
@@ -110,7 +113,7 @@ class WeightedSums:
         return WeightedSums(weights, self.state_weights, birth, survival, checkered)
 
     def complementing_input(self) -> "WeightedSums":
-        """With two states: the transition that gives the same outcome from the complement of the cells."""
+        """Return the two-state transition that gives the same outcome from the complement of the cells."""
         full = int(self.weights.sum()) * self.state_weights[1]
         birth, survival = (
             merged((full - last, full - first) for first, last in intervals)
@@ -119,7 +122,7 @@ class WeightedSums:
         return replace(self, birth=birth, survival=survival)
 
     def complementing_output(self) -> "WeightedSums":
-        """With two states: the transition that gives the opposite outcome."""
+        """Return the two-state transition that gives the opposite outcome."""
         return replace(self, birth=self._without(self.birth), survival=self._without(self.survival))
 
     def _without(self, intervals: Intervals) -> Intervals:
@@ -130,7 +133,7 @@ class WeightedSums:
 
     @cached_property
     def digest(self) -> str:
-        """It is stored, so it must never change. Counting the centre or not is only a matter of spelling."""
+        """The digest of the behaviour, whether or not its spelling counts the centre. It must never change."""
         weights, radius = self.weights.copy(), self.radius
         own = int(weights[radius, radius]) * self.state_weights[1]
         weights[radius, radius] = 0

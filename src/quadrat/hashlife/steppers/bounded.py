@@ -50,6 +50,8 @@ class Tiles:
             (structs.Seam * len(seams))(*(structs.Seam(*seam) for seam in seams)),
             len(seams),
         )
+        # A kernel takes a tile's corner for an upright triangle, so the tiles must start on one.
+        self._sheets[0].x = self._corner_parity = grid.corner_parity if grid and universe.automaton.checkered else 0
         self._list: Integers = np.empty((64, 3), np.int64)
         self._signals = np.zeros(OVER + 1, np.int32)
         field.signals = self._signals.ctypes.data_as(Words)
@@ -104,7 +106,7 @@ class Tiles:
         x, y, width, height = measurement.bounding_box(tree) or (0, 0, 0, 0)
         if max(abs(x) + width, abs(y) + height) > FAR // 2:
             raise LimitError(f"on a bounded grid, cells must be within {abbreviated(FAR // 2)} of the origin")
-        if universe.automaton.checkered and (x + y) % 2:
+        if universe.automaton.checkered and (x + y + self._corner_parity) % 2:
             x, width = x - 1, width + 1
         layers = layers_of(algebra.window(tree, x, y, max(width, height, universe.side).bit_length()))
         bands, count = [measurement.Band(0, np.zeros(0, np.int64), np.zeros(0, np.int32))], 0

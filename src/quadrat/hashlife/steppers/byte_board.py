@@ -126,7 +126,9 @@ class ByteBoard:
             left, top = left - (fields.width // LANES - across) // 2, top - (fields.height // LANES - down) // 2
             columns, rows, x, y = columns - left, rows - top, x + left * LANES, y + top * LANES
         self._x, self._y = x, y
-        fields.odd, fields.parity, fields.present, fields.job_count, fields.outgrown = (x + y) & 1, parity, 0, 0, 0
+        # On a bounded grid, triangles point up and down by turns from the grid's corner, which is the board's.
+        fields.odd = 0 if self._grid else (x + y) & 1
+        fields.parity, fields.present, fields.job_count, fields.outgrown = parity, 0, 0, 0
         self._as_leaves(self._cells[0, : _whole(fields.height), : _whole(fields.width)])[rows, columns] = states
         byte_board_program().call("begin", fields, np.stack([columns, rows], axis=1) * LANES, len(columns))
 

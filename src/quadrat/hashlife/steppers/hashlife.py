@@ -24,11 +24,13 @@ class Hashlife:
         return self._tree
 
 
-def advance(tree: Quadtree, generations: int, parity: int, progress: Progress | None = None) -> Quadtree:
+def advance(
+    tree: Quadtree, generations: int, parity: int, progress: Progress | None = None, corner_parity: int = 0
+) -> Quadtree:
     """`parity` is that of the present generation, in a rule that alternates, and otherwise 0."""
     universe = tree.universe
     assert universe.kernel.steps_leaves
-    if universe.automaton.checkered and (tree.x + tree.y) % 2:
+    if universe.automaton.checkered and (tree.x + tree.y + corner_parity) % 2:
         # A node's result must not depend on where it is, so all nodes have their corners on even cells.
         with universe.holding():
             tree = algebra.window(tree, tree.x - 1, tree.y, tree.level + 1)

@@ -186,7 +186,7 @@ class Leaping:
                 copy = algebra.cropped(self._tree, _box(seam.left, seam.top, seam.right, seam.bottom))
                 if copy.root:
                     tree = algebra.combined(tree, algebra.shifted(copy, seam.x_offset, seam.y_offset), algebra.overlay)
-        tree = hashlife.advance(tree, generations, self._parity, progress)
+        tree = hashlife.advance(tree, generations, self._parity, progress, self._grid.corner_parity)
         with universe.working():
             return algebra.cropped(tree, _box(*self._grid.bounds))
 
