@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from quadrat.hashlife.pattern import Pattern
     from quadrat.rules.lookup import Folders, RuleSpec
     from quadrat.synthesis.recipes.answers import Recipe
+    from quadrat.synthesis.recipes.tables import ColouringPage
     from quadrat.synthesis.search.collision_job import CollisionResult
     from quadrat.synthesis.search.job import ComponentResult
 
@@ -74,9 +75,49 @@ class CatalogSyntheses(CatalogBase):
         If there are more than `limit` colourings to try, it raises a LimitError at once.
         """
         from quadrat.colour.subject import subject_of
-        from quadrat.synthesis.recipes import answers
+        from quadrat.synthesis.recipes import tables
 
-        return answers.table(self._database, subject_of(pattern, rule), colours, known, limit)
+        return tables.table(self._database, subject_of(pattern, rule), colours, known, limit)
+
+    def recipe_page(
+        self,
+        pattern: Pattern,
+        *,
+        colours: int | None = None,
+        known: bool = False,
+        offset: int = 0,
+        count: int = 100,
+        rule: RuleSpec | None = None,
+    ) -> ColouringPage:
+        """Return one page of an object's colourings with their costs, and the totals over all its pages.
+
+        For a large object this is far quicker than `recipe_table`. In a rule without the glider, no row has a cost.
+
+        Args:
+            pattern: A still life, oscillator or spaceship. One in a two-state rule is given QuadLife's four colours.
+            colours: Keep only the colourings with just this many colours.
+            known: Keep only the colourings that have a known recipe.
+            offset: The number of rows to skip.
+            count: The most rows to return.
+            rule: A rule to take the pattern in, in place of its own.
+
+        Returns:
+            The page. Rows with the fewest colours come first, and among those the cheapest.
+
+        Raises:
+            QuadratError: The pattern is not periodic, or its rule has no colours.
+
+        Example:
+            >>> with quadrat.open_catalog("objects.db") as catalog:
+            ...     page = catalog.recipe_page(quadrat.load("boat"), colours=3, count=10)
+            >>> len(page.rows), page.total
+            (10, 15)
+        """
+        from quadrat.colour.subject import subject_of
+        from quadrat.synthesis.recipes import tables
+
+        subject = subject_of(pattern, rule)
+        return tables.page(self._database, subject, colours, known, whole(offset, "offset"), whole(count, "count"))
 
     def import_steps(
         self,

@@ -246,6 +246,11 @@ def keys_of(colours: Colours) -> list[bytes]:
     return keys
 
 
+def from_keys(keys: Iterable[bytes], cells: int) -> Colours:
+    """Return the colourings of so many cells that have these bytes."""
+    return np.frombuffer(b"".join(keys), np.uint8).reshape(-1, cells).copy()
+
+
 def lesser(a: Colours, b: Colours) -> Colours:
     return np.where((as_keys(b) < as_keys(a))[:, None], b, a)
 

@@ -1,17 +1,16 @@
 """Asking the catalog how to build something."""
 
 import itertools
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from quadrat.analysis import cells as arrays
-from quadrat.colour.ancestry import Colours
+from quadrat.colour.ancestry import Colours, from_keys
 from quadrat.colour.colourings import MAX_LAPS
-from quadrat.colour.subject import Colouring, Subject, colourings_of, in_two_colours, is_least_cost, own_colours
-from quadrat.errors import LimitError, QuadratError, warn
+from quadrat.colour.subject import Subject, in_two_colours, is_least_cost, own_colours
+from quadrat.errors import LimitError, QuadratError
 from quadrat.formats import rle
 from quadrat.hashlife.pattern import Pattern
 from quadrat.rules.rule import automaton_of
@@ -29,7 +28,6 @@ _NEAREST = 3
 _COUNTED = 4**12
 # Smaller objects have pasts in plenty, so no proof that they can't be made is looked for.
 _FEWEST_FORCED = 16
-_SAMPLED = "some steps have too many colourings to try, so cheaper ones or others may exist"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +49,10 @@ class Alternative:
 
     cost: int
     steps: tuple[RecipeStep, ...]
+    sheet: str
+    """The steps side by side, as RLE."""
+    pattern: Pattern = field(repr=False)
+    """The sheet."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,17 +108,16 @@ def find(database: Database, subject: Subject, alternatives: int = 0) -> Recipe:
         nearest = () if reason else _nearest(routes, code, colours, subject)
         return replace(_no_recipe(subject, routes.complete, reason), nearest=nearest)
     best, *others = (_described(stages, subject) for stages in laid_out)
-    sheet = arrays.to_pattern(layout.sheet(laid_out[0], subject.observer), subject.rule)
     return Recipe(
         rule=subject.rule.name,
         cost=best.cost,
         cost_proved=is_least_cost(best.cost),
         steps=best.steps,
-        sheet=_text(sheet),
+        sheet=best.sheet,
         alternatives=tuple(others),
         nearest=(),
         exhaustive=routes.complete,
-        pattern=sheet,
+        pattern=best.pattern,
     )
 
 
@@ -175,7 +176,7 @@ def in_any_colours(database: Database, subject: Subject, colours: int, alternati
     shape = routes.shape(code)
 
     def wanted() -> Colours:
-        lasting = _array(routes.costs(code), len(shape.cells))
+        lasting = from_keys(routes.costs(code), len(shape.cells))
         return lasting[np.flatnonzero(shape.colour_counts(lasting) == colours)]
 
     routes.explore(lambda _: len(wanted()) > 0)
@@ -206,10 +207,6 @@ def _check_some_last(subject: Subject, colours: int) -> None:
             raise QuadratError(f"no colouring of it in {colours} colours lasts, so no recipe can leave one: {cause}")
 
 
-def _array(colourings: Iterable[bytes], cells: int) -> Colours:
-    return np.frombuffer(b"".join(colourings), np.uint8).reshape(-1, cells).copy()
-
-
 def _check_lasting(subject: Subject) -> None:
     settled, (laps,) = subject.shape.settled(later := own_colours(subject))
     for _ in range(min(laps, MAX_LAPS)):
@@ -236,7 +233,9 @@ def _described(stages: list[Stage], subject: Subject) -> Alternative:
                 pattern=start,
             )
         )
-    return Alternative(cost=sum(stage.gliders for stage in stages), steps=tuple(described))
+    sheet = arrays.to_pattern(layout.sheet(stages, subject.observer), subject.rule)
+    cost = sum(stage.gliders for stage in stages)
+    return Alternative(cost=cost, steps=tuple(described), sheet=_text(sheet), pattern=sheet)
 
 
 def _text(pattern: Pattern) -> str:
@@ -248,7 +247,7 @@ def _nearest(routes: Routes, code: str, wanted: Colours, subject: Subject) -> tu
     shape, costs = routes.shape(code), routes.costs(code)
     if not costs:
         return ()
-    best = _array(costs, len(shape.cells))
+    best = from_keys(costs, len(shape.cells))
     for rows, image in shape.images(best.copy()):
         for recoloured in (exchange[image] for exchange in subject.palette.exchanges):
             closer = (recoloured != wanted).sum(axis=1) < (best[rows] != wanted).sum(axis=1)
@@ -262,27 +261,3 @@ def _nearest(routes: Routes, code: str, wanted: Colours, subject: Subject) -> tu
         text, pattern = arrays.to_rle(cells, subject.rule), arrays.to_pattern(cells, subject.rule)
         nearest.append(NearColouring(rle=text, cost=cost, differing=differing, pattern=pattern))
     return tuple(nearest)
-
-
-def table(
-    database: Database, subject: Subject, colours: int | None, known_only: bool, limit: int | None
-) -> list[Colouring]:
-    """The lasting colourings with their costs, lying as the shape's apgcode decodes. Fewest colours come first."""
-    subject.check_count(colours)
-    code = as_coded(subject, own_colours(subject))[0]
-    routes = routes_to(database, subject, code)
-    shape = routes.shape(code)
-    if not known_only:
-        shape.check_few(limit)
-    routes.explore()
-    if not routes.complete:
-        warn(_SAMPLED)
-    costs = routes.costs(code)
-    if known_only:
-        lasting = _array(sorted(costs), len(shape.cells))
-    else:
-        try:
-            lasting = shape.all_lasting()
-        except LimitError as error:
-            raise LimitError(f"{error}; those that have a recipe can still be listed", option="known") from None
-    return colourings_of(shape, subject.rule, lasting, colours, costs, routes.complete)

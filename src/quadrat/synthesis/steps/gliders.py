@@ -95,17 +95,22 @@ def shifted(gliders: Integers, dx: Any, dy: Any) -> Integers:
 
 
 @lru_cache(maxsize=16)
-def plain_rule(rule: Rule) -> Rule:
-    """The rule that steps are stored in. It must have the glider, in every direction."""
+def has_glider(rule: Rule) -> bool:
+    """Say whether a rule, or the rule that its shapes follow, has the glider in every direction."""
     automaton = automaton_of(rule).uncoloured or automaton_of(rule)
-    if automaton.takes_colours and not rule.bounded and len(automaton.symmetries) == len(SQUARE):
-        plain, start = built_in(automaton), cells_of([(0, 0, 0)])
-        frames = map(arrays.ordered, Observer(plain).frames(start, 4))
-        if all(np.array_equal(frame, cells_of([(0, 0, 0)], t)) for t, frame in enumerate(frames, 1)):
-            return plain
-    raise QuadratError(
-        f"syntheses need an unbounded isotropic rule that has the glider, or a colour variant of one; not {rule}"
-    )
+    if rule.bounded or not automaton.takes_colours or len(automaton.symmetries) != len(SQUARE):
+        return False
+    frames = map(arrays.ordered, Observer(built_in(automaton)).frames(cells_of([(0, 0, 0)]), 4))
+    return all(np.array_equal(frame, cells_of([(0, 0, 0)], t)) for t, frame in enumerate(frames, 1))
+
+
+def plain_rule(rule: Rule) -> Rule:
+    """Return the two-state rule that a rule's steps are stored in. Raises QuadratError if it lacks the glider."""
+    if not has_glider(rule):
+        raise QuadratError(
+            f"syntheses need an unbounded isotropic rule that has the glider, or a colour variant of one; not {rule}"
+        )
+    return built_in(automaton_of(rule).uncoloured or automaton_of(rule))
 
 
 def observer_for(rule: Rule) -> Observer:

@@ -1,0 +1,103 @@
+"""Tables of an object's colourings with their costs, whole or a page at a time."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from quadrat.analysis import canonical
+from quadrat.colour.ancestry import from_keys, keys_of
+from quadrat.colour.colourings import Shape
+from quadrat.colour.subject import Colouring, Subject, colourings_of
+from quadrat.errors import LimitError, QuadratError, warn
+from quadrat.store.database import Database
+from quadrat.synthesis.recipes.answers import routes_to
+from quadrat.synthesis.steps import gliders, replay
+
+_SAMPLED = "some steps have too many colourings to try, so cheaper ones or others may exist"
+# A page lists the colourings that have no recipe only if there are at most this many to try.
+_MOST_TRIED = 4**10
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColouringPage:
+    """One page of an object's colourings. Those with the fewest colours come first, and then the cheapest."""
+
+    rows: tuple[Colouring, ...]
+    total: int
+    """The number of colourings that pass the filters, on all the pages together."""
+    by_colours: dict[int, int]
+    """How many colourings have each number of colours, whatever the filters."""
+    known_by_colours: dict[int, int]
+    """How many of those have a known recipe."""
+    all_listed: bool
+    """False if the object has too many colourings to list, so that only those with a recipe are counted."""
+    exhaustive: bool
+    """False if the search for recipes left some colourings untried, so that the stored steps may do better."""
+
+
+def table(
+    database: Database, subject: Subject, colours: int | None, known_only: bool, limit: int | None
+) -> list[Colouring]:
+    """Return the lasting colourings with their costs, lying as the shape's apgcode decodes."""
+    subject.check_count(colours)
+    gliders.plain_rule(subject.rule)
+    code, shape = _coded_shape(subject)
+    if not known_only:
+        shape.check_few(limit)
+    costs, exhaustive = _costs(database, subject, code)
+    if not exhaustive:
+        warn(_SAMPLED)
+    if known_only:
+        lasting = from_keys(sorted(costs), len(shape.cells))
+    else:
+        try:
+            lasting = shape.all_lasting()
+        except LimitError as error:
+            raise LimitError(f"{error}; those that have a recipe can still be listed", option="known") from None
+    return colourings_of(shape, subject.rule, lasting, colours, costs, exhaustive)
+
+
+def page(
+    database: Database, subject: Subject, colours: int | None, known_only: bool, offset: int, count: int
+) -> ColouringPage:
+    """Return one page of the table. Only its own rows are written as RLE, which is most of a large table's work."""
+    subject.check_count(colours)
+    if offset < 0 or count < 0:
+        raise QuadratError("the offset and the count can't be negative")
+    code, shape = _coded_shape(subject)
+    costs, exhaustive = _costs(database, subject, code) if gliders.has_glider(subject.rule) else ({}, True)
+    try:
+        shape.check_few(_MOST_TRIED)
+        lasting, all_listed = shape.all_lasting(), True
+    except LimitError:
+        lasting, all_listed = from_keys(sorted(costs), len(shape.cells)), False
+    counts, row_costs = shape.colour_counts(lasting), np.array([costs.get(key, np.inf) for key in keys_of(lasting)])
+    is_known = np.isfinite(row_costs)
+    rows = np.lexsort((row_costs, counts))
+    if colours is not None:
+        rows = rows[counts[rows] == colours]
+    if known_only:
+        rows = rows[is_known[rows]]
+    shown = lasting[rows[offset : offset + count]]
+    return ColouringPage(
+        rows=tuple(colourings_of(shape, subject.rule, shown, None, costs, exhaustive)),
+        total=len(rows),
+        by_colours=dict(Counter(sorted(counts.tolist()))),
+        known_by_colours=dict(Counter(sorted(counts[is_known].tolist()))),
+        all_listed=all_listed,
+        exhaustive=exhaustive,
+    )
+
+
+def _coded_shape(subject: Subject) -> tuple[str, Shape]:
+    """Return the apgcode of the subject's shape, and that shape lying as the code decodes."""
+    code = canonical.of_cycle(subject.cycle, subject.shapes).code
+    return code, Shape(replay.cycle_of(code, subject.shapes), subject.shapes, subject.palette)
+
+
+def _costs(database: Database, subject: Subject, code: str) -> tuple[dict[bytes, int], bool]:
+    """Return the cost of each colouring that the stored steps make, and whether the search for them was exhaustive."""
+    routes = routes_to(database, subject, code)
+    routes.explore()
+    return routes.costs(code), routes.complete
