@@ -1,4 +1,4 @@
-"""What release cff8369 stored, besides the catalogs of test_database.py. The expected values are its own."""
+"""What earlier releases stored, besides the catalogs of test_database.py. The expected values are their own."""
 
 import gzip
 import json
@@ -10,10 +10,7 @@ from catalogs import empty_catalog, exported, records
 from oracles import DATA, sql
 
 import quadrat
-from quadrat.analysis.analyse import analyse
-from quadrat.api.catalog import database_of
-from quadrat.catalog import entries
-from quadrat.store import writer
+from quadrat.store.database import Database
 
 KEPT = DATA / "catalogs"
 
@@ -44,7 +41,7 @@ def test_the_export_is_the_same_before_and_after_the_upgrade(half_way, tmp_path)
     released = gzip.decompress((KEPT / "0004-half-way.jsonl.gz").read_bytes()).decode()
     with empty_catalog(half_way) as upgraded, empty_catalog(tmp_path / "new.db") as new:
         new.import_files(KEPT / "0004-half-way.jsonl.gz", workers=1)
-        assert exported(upgraded) == exported(new) == released
+        assert exported(upgraded) == exported(new) == released.replace('"version": 1}', '"version": 2}', 1)
 
 
 def test_an_older_catalog_that_is_read_only_opens_as_a_copy(half_way, monkeypatch):
@@ -55,12 +52,54 @@ def test_an_older_catalog_that_is_read_only_opens_as_a_copy(half_way, monkeypatc
     assert half_way.read_bytes() == before
 
 
-def test_an_entry_that_was_stored_with_its_marks_is_still_found(catalog):
-    boat = quadrat.load("x = 3, y = 3, rule = LifeHistory\n2C$A.A$.A!")
-    assert catalog.find(boat).rule == "B3/S23"
-    # Release cff8369 took LifeHistory as any other rule of seven states.
-    ((number, _),) = database_of(catalog).write(writer.put, [entries.record_of(analyse(boat, with_marks=True))])
-    assert catalog.find(boat.rotated()).id == quadrat.identify(boat, catalog=catalog).id == number
+@pytest.fixture
+def outdated(tmp_path):
+    """Release d72ecfd wrote this, from 0004-etpca.jsonl, a boat with its marks, and two addresses with tokens."""
+    (path := tmp_path / "outdated.db").write_bytes(gzip.decompress((KEPT / "0007-outdated.db.gz").read_bytes()))
+    return path
+
+
+@pytest.mark.parametrize("way", ["opened", "merged", "imported"])
+def test_outdated_entries_are_brought_up_to_date_whichever_way_they_come(outdated, tmp_path, way):
+    with empty_catalog(outdated if way == "opened" else tmp_path / "new.db") as catalog:
+        if way == "merged":
+            catalog.merge(outdated)
+        elif way == "imported":
+            catalog.import_files(KEPT / "0007-outdated.jsonl.gz", workers=1)
+        pair = catalog.find(quadrat.load("AB$HE!", rule="ETPCA-0157"))
+        assert (pair.structure, pair.max_particles, pair.names) == ("constellation", 5, ("Pair",))
+        boat = catalog.find(quadrat.load("x = 3, y = 3, rule = LifeHistory\n2C$A.A$.A!").rotated())
+        assert (boat.rule, boat.name, boat.year) == ("B3/S23", "Marked boat", 1989)
+        assert (boat.discoverer, boat.credit) == ("Dean Hickerson", "DRH/89")
+        (marked,) = catalog.query(rule="LifeHistory")
+        assert "C" in marked.rle and marked.name == "Marked boat"
+        assert catalog.check() == [] and "SECRET" not in exported(catalog)
+
+
+def test_no_undo_brings_an_outdated_entry_back(outdated):
+    with empty_catalog(outdated) as catalog:
+        (naming,) = [each for each in catalog.imports() if each.source == "pair.rle"]
+        catalog.undo(naming)
+        pair = catalog.find(quadrat.load("AB$HE!", rule="ETPCA-0157"))
+        assert (pair.structure, pair.name, pair.added) == ("constellation", None, None)
+
+
+def test_the_upgrade_leaves_no_secret_no_lock_and_no_false_hit(outdated):
+    (outdated.parent / "outdated.db-locks").mkdir()
+    (outdated.parent / "outdated.db-locks/0123").touch()
+    sql(outdated, "INSERT OR IGNORE INTO islands SELECT digest, id FROM islands, objects")
+    assert b"SECRET" in outdated.read_bytes()
+    with empty_catalog(outdated) as catalog:
+        (block,) = catalog.query(contains=quadrat.load("block"))
+        assert [origin.source.partition("/p.")[2] for origin in block.origins] == ["rle"]
+    assert b"SECRET" not in outdated.read_bytes() and list(outdated.parent.iterdir()) == [outdated]
+
+
+def test_an_upgrade_that_was_stopped_goes_on(outdated):
+    Database(outdated).close()
+    before = outdated.read_bytes()
+    with quadrat.open_catalog(outdated, read_only=True) as catalog:
+        assert catalog.query(rule="Life", name="Marked boat") and outdated.read_bytes() == before
 
 
 def test_pickles_open_and_run():
@@ -74,12 +113,8 @@ def test_pickles_open_and_run():
     assert kept["identity"].speed == "c/4 diagonal" and "Glider" in repr(kept["identity"])
 
 
-def test_etpca_entries_that_were_separated_by_squares_stay_as_they_are(tmp_path):
+def test_an_export_of_format_0004_gains_the_most_particles(tmp_path):
     with empty_catalog(tmp_path / "new.db") as catalog:
         catalog.import_files(KEPT / "0004-etpca.jsonl", workers=1)
         assert [entry.period for entry in catalog.query(max_particles=15)] == [8]
-        pair = catalog.find(quadrat.load("AB$HE!", rule="ETPCA-0157"))
-        assert (pair.structure, quadrat.identify(quadrat.load(pair.rle)).structure) == ("strict", "constellation")
         assert catalog.check() == []
-        sql(catalog.path, f"UPDATE objects SET structure = 'pseudo', max_particles = 9 WHERE id = {pair.id}")
-        assert len(catalog.check()) == 3

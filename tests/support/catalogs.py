@@ -6,13 +6,14 @@ import sqlite3
 
 import quadrat
 from quadrat.api.catalog import database_of
+from quadrat.catalog import upgrade
 from quadrat.store import enumerated, objects
 from quadrat.store.database import Database
 
 
 def empty_catalog(path):
     """One without the starter catalog."""
-    return quadrat.Catalog(Database(path))
+    return quadrat.Catalog(Database(path, prepare=upgrade.finish))
 
 
 def small_catalog(path=None):

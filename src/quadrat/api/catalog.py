@@ -16,7 +16,7 @@ from quadrat.api.catalog_base import Progress
 from quadrat.api.catalog_searches import CatalogSearches
 from quadrat.api.catalog_syntheses import CatalogSyntheses
 from quadrat.api.opening import open_database
-from quadrat.catalog import exports, listings, particle_counts
+from quadrat.catalog import exports, listings
 from quadrat.catalog.filters import resolved
 from quadrat.catalog.listings import Sort, Statistics
 from quadrat.catalog.location import PathLike, as_path
@@ -155,9 +155,9 @@ class Catalog(CatalogSearches, CatalogSyntheses):
     def find(self, pattern: Pattern, *, max_generation: int | str = DEFAULT_MAX_GENERATION) -> Entry | None:
         """The entry of which a pattern is some phase, shift, symmetric image or recolouring."""
         from quadrat.analysis.analyse import analyse
-        from quadrat.catalog import recognition
+        from quadrat.catalog import entries
 
-        record = recognition.record_for(pattern, analyse(pattern, max_generation), Stored(self._database))
+        record = entries.find(analyse(pattern, max_generation), Stored(self._database).matching)
         return listings.presented(self._database, record) if record else None
 
     def named(self, name: str, rule: RuleSpec | None = None) -> Entry | None:
@@ -257,17 +257,13 @@ class Catalog(CatalogSearches, CatalogSyntheses):
         from quadrat.api import imports
 
         how = imports.options(rule, rules, source, symmetry, max_generation, time_limit)
-        report = imports.run(self._database, paths, lexicon, how, workers, progress)
-        particle_counts.update(self._database)
-        return self._priced(report)
+        return self._priced(imports.run(self._database, paths, lexicon, how, workers, progress))
 
     def merge(self, other: PathLike, *, progress: Progress | None = None) -> ImportReport:
         """Add the entries of another catalog, which is left as it is."""
         from quadrat.importing import job as import_job
 
-        report = import_job.merge(self._database, other, progress)
-        particle_counts.update(self._database)
-        return self._priced(report)
+        return self._priced(import_job.merge(self._database, other, progress))
 
     def imports(self) -> list[Import]:
         """The imports and merges that can be undone, the latest last."""

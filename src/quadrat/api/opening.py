@@ -1,11 +1,11 @@
 """Opening a catalog's database, with the starter catalog in it."""
 
 import logging
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from quadrat import files
 from quadrat.api.pricing import update_costs
-from quadrat.catalog import particle_counts, starter
+from quadrat.catalog import starter, upgrade
 from quadrat.catalog.location import PathLike, catalog_path, default_path
 from quadrat.store.database import Database
 
@@ -20,22 +20,13 @@ def open_database(path: PathLike | None = None, read_only: bool = False) -> Data
     if is_new and read_only:
         open_database(path).close()
         return open_database(path, read_only)
-    database = Database(path, writing=not read_only)
+    database = Database(path, writing=not read_only, prepare=_bring_up_to_date)
     if is_new:
         logging.getLogger("quadrat.catalog").info("Created a new catalog, %s", path)
-    try:
-        if database.writable:
-            _bring_up_to_date(database)
-        elif database.file != path.absolute():
-            with closing(Database(database.file)) as copy:
-                _bring_up_to_date(copy)
-    except BaseException:
-        database.close()
-        raise
     return database
 
 
 def _bring_up_to_date(database: Database) -> None:
+    upgrade.finish(database)
     if starter.install(database):
         update_costs(database)
-    particle_counts.update(database)

@@ -72,9 +72,7 @@ def _in_own_rule(database: Database, rule: Rule, phases: Sequence[Cells], is_par
     for exchange in canonical.orbit(tuple(range(rule.states)), automaton.recolourings):
         recoloured += [np.column_stack([cells[:, :2], np.take(exchange, cells[:, 2])]) for cells in phases]
     images = _images(recoloured, automaton.symmetries)
-    numbers = database.read(
-        lambda connection: queries.numbers(connection, queries.page(connection, {"rule": rule.digest}))
-    )
+    numbers = database.read(queries.numbers, {"rule": rule.digest})
     holders = []
     for record in _records(database, numbers):
         if (theirs := fragment_index.phases_of(record)) and fragment_index.holds(theirs, images, is_part):

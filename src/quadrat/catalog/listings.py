@@ -40,12 +40,7 @@ def listed(database: Database, filters: Mapping[str, Any], sort: Sort, limit: in
 
 def streamed(database: Database, filters: Mapping[str, Any], sort: Sort, limit: int, offset: int) -> Iterator[Entry]:
     """Only the ids are held, and no transaction stays open while the caller has an entry."""
-
-    def read(connection: Connection) -> Sequence[int]:
-        return queries.numbers(connection, queries.page(connection, filters, sort, limit, offset))
-
-    numbers = database.read(read)
-    pages = (numbers[start : start + objects.PAGE] for start in range(0, len(numbers), objects.PAGE))
+    pages = objects.pages(database.read(queries.numbers, filters, sort, limit, offset))
     return (record.entry for page in pages for record in database.read(_named, page))
 
 

@@ -42,10 +42,6 @@ class Lookup(ABC):
         """Every name and alias."""
 
     @abstractmethod
-    def has_rule(self, digest: str) -> bool:
-        """Whether the rule with this digest is stored."""
-
-    @abstractmethod
     def class_size(self, digest: str, period: int, structure: str, population: int) -> int | None:
         """How many such objects a rule has, if every one of them is here."""
 
@@ -108,9 +104,6 @@ class Stored(Lookup):
     def names(self) -> list[str]:
         return self._database.read(objects.all_names)
 
-    def has_rule(self, digest: str) -> bool:
-        return self._database.read(objects.has_rule, digest)
-
     def class_size(self, digest: str, period: int, structure: str, population: int) -> int | None:
         found = self._database.read(classes.if_complete, digest, period, structure, population)
         return found.count if found else None
@@ -137,9 +130,6 @@ class Starter(Lookup):
 
     def names(self) -> Iterable[str]:
         return (name for record in starter.records('"names":') for name in record.entry.names)
-
-    def has_rule(self, digest: str) -> bool:
-        return starter.has_rule(digest)
 
     def class_size(self, digest: str, period: int, structure: str, population: int) -> int | None:
         return starter.class_size(digest, period, structure, population)

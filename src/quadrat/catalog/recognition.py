@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.analyse import Analysis, analyse
+from quadrat.analysis.analyse import Analysis
 from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
 from quadrat.catalog.lookup import Lookup
@@ -15,19 +15,10 @@ from quadrat.store import rule_ranges
 from quadrat.store.records import Record
 
 
-def record_for(pattern: Pattern, analysis: Analysis, lookup: Lookup) -> Record | None:
-    """The entry of an analysed pattern. One that was stored with its marks, as format 0004 stored them, comes first."""
-    if analysis.rule != pattern.rule and lookup.has_rule(pattern.rule.digest):
-        marked = entries.find(analyse(pattern, analysis.max_generation, with_marks=True), lookup.matching)
-        if marked:
-            return marked
-    return entries.find(analysis, lookup.matching)
-
-
 def recognised(pattern: Pattern, analysis: Analysis, lookup: Lookup) -> Identity:
     """An object that has no name takes the one that it has in another rule, or else its plain shape's."""
     found = analysis.identity
-    own = record_for(pattern, analysis, lookup)
+    own = entries.find(analysis, lookup.matching)
     same = [*([own] if own else []), *lookup.elsewhere(replace(found, rule=entries.usual(analysis.rule).name))]
     name = next((record.entry.name for record in same if record.entry.name), None)
     if not name and found.shape and analysis.plain and (shape := entries.find(analysis.plain, lookup.matching)):

@@ -72,10 +72,6 @@ def records(holding: str = "") -> Iterator[Record]:
     return filter(None, (reader.read(line) for line in lines if holding in line or line.startswith('{"rule"')))
 
 
-def has_rule(digest: str) -> bool:
-    return f'"digest": "{digest}"'.encode() in _text(PATH)
-
-
 def keyed(key: str) -> list[Record]:
     return _having("key", key)
 

@@ -63,8 +63,11 @@ class Changed(CatalogError):
 
 
 class Database:
-    def __init__(self, path: Path, *, writing: bool = True) -> None:
-        """Without `writing` the file must exist, and is left as it is."""
+    def __init__(self, path: Path, *, writing: bool = True, prepare: Callable[["Database"], None] | None = None) -> None:
+        """Open a file, and migrate its tables. Without `writing` it must exist, and is left as it is.
+
+        `prepare` is then called to bring the contents up to date, unless there is neither file nor copy to write to.
+        """
         if sqlite3.sqlite_version_info < LEAST_SQLITE:
             least = ".".join(map(str, LEAST_SQLITE))
             raise CatalogError(f"a catalog needs SQLite {least} or later, and this Python has {sqlite3.sqlite_version}")
@@ -88,6 +91,10 @@ class Database:
         )
         try:
             self._open(writing)
+            if prepare and (self.writable or self._scratch):
+                self.writable = True
+                prepare(self)
+                self.writable = not self._scratch
         except BaseException:
             self.close()
             raise
@@ -171,6 +178,19 @@ class Database:
             return faults + [f"a row of {row[0]} refers to a missing one of {row[2]}" for row in orphans]
 
         return self.read(listed)
+
+    def has_outdated_entries(self) -> bool:
+        """Return whether the tables have been migrated, but `catalog.upgrade` has yet to finish."""
+        return bool(self.read(_value, "PRAGMA user_version"))
+
+    def finish_upgrade(self) -> None:
+        """Note that the entries are up to date."""
+        # The secrets that a migration took out of web addresses would linger in the file's unused space.
+        sources = "SELECT source FROM imports UNION ALL SELECT source FROM origins"
+        if self.read(_value, f"SELECT 1 FROM ({sources}) WHERE source LIKE '%://%'"):
+            self._run(lambda connection: _patiently(connection, "VACUUM"))
+            self.shrink()
+        self.write(_value, "PRAGMA user_version = 0")
 
     def update_statistics(self) -> None:
         """After much has been added, so that queries choose the right index."""
@@ -277,7 +297,7 @@ class Database:
             self._check_once()
         if self._is_on_network:
             self._run(self._leave_write_ahead_log)
-        if revision == schema.REVISION:
+        if revision == schema.REVISION and (self.writable or not self.has_outdated_entries()):
             return
         if not self.writable:
             self._turn_to_copy()
@@ -334,8 +354,9 @@ class Database:
             _patiently(connection, "PRAGMA journal_mode = WAL")
         _patiently(connection, "BEGIN IMMEDIATE")
         # Another process may have got here first.
-        if self._revision(connection) != schema.REVISION:
+        if (revision := self._revision(connection)) != schema.REVISION:
             connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
+            connection.exec_driver_sql(f"PRAGMA user_version = {int(revision or 0)}")
             with _migrating:
                 command.upgrade(alembic_config(connection), schema.REVISION)
             if _value(connection, "PRAGMA foreign_key_check"):

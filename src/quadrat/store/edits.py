@@ -14,15 +14,21 @@ from quadrat.store.schema import overrides
 
 
 def edit(connection: Connection, number: int, changed: Callable[[Entry], Entry]) -> None:
-    """Change an entry and every account of it, so that no undo brings the old words back."""
+    """Make a user's change to an entry. It outlasts every undo, and every later starter catalog."""
     (record,) = _whole(connection, [number])
     place = _place(connection, record)
     source_records.begin(connection, [place])
-    source_records.change(connection, place, record.rule, changed)
-    # The edit is the user's own account, which outlasts every import.
+    revise(connection, number, changed)
     source_records.append(connection, place, None, Record(record.rule, record.key, changed(record.bare().entry)))
-    writer.rewrite(connection, place[0], replace(record, entry=changed(record.entry)))
     _override(connection, record, deleted=False)
+
+
+def revise(connection: Connection, number: int, changed: Callable[[Entry], Entry]) -> None:
+    """Change an entry and what each source said of it, so that no undo brings the old values back."""
+    for record in objects.numbered(connection, [number], whole=True):
+        place = _place(connection, record)
+        source_records.change(connection, place, record.rule, changed)
+        writer.rewrite(connection, place[0], replace(record, entry=changed(record.entry)))
 
 
 def remove(connection: Connection, numbers: Sequence[int]) -> None:

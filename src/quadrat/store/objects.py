@@ -4,21 +4,28 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, fields, replace
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Row, Select, func, literal_column, select, update
+from sqlalchemy import Connection, Row, Select, func, literal_column, select
 from sqlalchemy.dialects.sqlite import insert
 
 from quadrat.errors import CatalogError
 from quadrat.properties import Entry, Growth, Origin
 from quadrat.store import hauls, rule_ranges, steps
 from quadrat.store.records import Record, StoredRule
-from quadrat.store.schema import UNCOUNTED, Damage, names, objects, origins, rule_with, rules, starters
+from quadrat.store.schema import Damage, names, objects, origins, rule_with, rules, starters
+
+Item = TypeVar("Item")
 
 PAGE = 500
 """Rows that are read or written with one statement."""
 PLAIN = [field.name for field in fields(Entry) if field.name in objects.c and field.name not in ("id", "added")]
 """The attributes of an entry that have a column of their own, and are the same in any catalog."""
+
+
+def pages(items: Sequence[Item]) -> Iterator[list[Item]]:
+    """Yield some items, as many at a time as one statement takes."""
+    return (list(items[start : start + PAGE]) for start in range(0, len(items), PAGE))
 
 
 def folded(name: str) -> str:
@@ -43,10 +50,6 @@ def stored_rules(connection: Connection, name: str | None = None) -> dict[int, S
     if name is not None:
         chosen = chosen.where(func.lower(rules.c.name) == func.lower(name))
     return {row.id: StoredRule(*row[1:]) for row in connection.execute(chosen)}
-
-
-def has_rule(connection: Connection, digest: str) -> bool:
-    return connection.scalar(select(rules.c.id).filter_by(digest=digest)) is not None
 
 
 def rules_numbered(connection: Connection, numbers: Iterable[int]) -> dict[int, StoredRule]:
@@ -95,8 +98,8 @@ def _records(connection: Connection, rows: Sequence[Row[Any]], whole: bool) -> l
 def numbered(connection: Connection, numbers: Sequence[int], whole: bool = False) -> list[Record]:
     """The records that have these ids, in the same order. Ids that no entry has are passed over."""
     found = {}
-    for start in range(0, len(numbers), PAGE):
-        chosen = select(objects).where(objects.c.id.in_(list(numbers[start : start + PAGE])))
+    for page in pages(numbers):
+        chosen = select(objects).where(objects.c.id.in_(page))
         found.update({record.entry.id: record for record in read(connection, chosen, whole)})
     return [found[number] for number in numbers if number in found]
 
@@ -164,18 +167,6 @@ def with_borrowed_names(connection: Connection, records: list[Record]) -> list[R
                 break
         named.append(record)
     return named
-
-
-def uncounted(connection: Connection) -> list[int]:
-    """The ids of an ETPCA's periodic objects that lack their `max_particles`."""
-    # This runs at every opening. ANALYZE notes nothing of an empty index, so SQLite would rather read every apgcode.
-    chosen = f"SELECT id FROM objects INDEXED BY ix_objects_uncounted WHERE {UNCOUNTED}"
-    return list(connection.exec_driver_sql(chosen).scalars())
-
-
-def put_max_particles(connection: Connection, counts: dict[int, int]) -> None:
-    for number, count in counts.items():
-        connection.execute(update(objects).filter_by(id=number).where(UNCOUNTED), {"max_particles": count})
 
 
 def has_starter(connection: Connection, digest: str) -> bool:

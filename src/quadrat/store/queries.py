@@ -89,8 +89,9 @@ def page(
     return chosen.limit(min(limit, _MOST_ROWS) or None).offset(min(offset, _MOST_ROWS) or None)
 
 
-def numbers(connection: Connection, chosen: Select[Any]) -> Sequence[int]:
-    """The ids of some rows, in their order and in eight bytes each."""
+def numbers(connection: Connection, filters: Mapping[str, Any], *order: Any) -> Sequence[int]:
+    """Return the ids of the rows that `page` gives for the same arguments. They take eight bytes each."""
+    chosen = page(connection, filters, *order)
     return array("q", connection.scalars(chosen.with_only_columns(objects.c.id)))
 
 

@@ -11,9 +11,11 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from quadrat.errors import FormatError, quoted
+from quadrat.formats.addresses import without_secrets
 from quadrat.properties import KINDS, Entry
 
-VERSION = 1
+VERSION = 2
+"""The version of exports. `catalog.upgrade` deals with the entries of earlier ones."""
 SIGNATURE = '{"format": "quadrat-catalog"'
 # These attributes of an entry follow from others, or mean something only in one catalog, so its line leaves them out.
 _LOCAL = ("id", "rule", "added", "cost_proved")
@@ -67,6 +69,10 @@ class Record:
     steps: tuple[Step, ...] = ()
     """Those that make it. They are read only when whole records are asked for."""
 
+    def with_entry(self, **changes: Any) -> "Record":
+        """Return the record with some attributes of its entry changed."""
+        return replace(self, entry=replace(self.entry, **changes))
+
     def bare(self, **told: Any) -> "Record":
         """The same object with nothing said of it but `told`, as a source that merely met it would give it."""
         silent = replace(self.entry, name=None, names=(), discoverer=None, credit=None, year=None, cost=None)
@@ -97,14 +103,24 @@ def from_line(line: str, rule: StoredRule | None) -> Record:
     return _record(_parsed(line), rule)
 
 
+def without_secrets_in_sources(line: str) -> str:
+    """Return a sound line of an export, less the passwords and tokens in the web addresses of its sources."""
+    facts = json.loads(line)
+    for field in ("origins", "occurrences", "steps"):
+        for each in facts.get(field, ()):
+            each["source"] = without_secrets(each["source"])
+    return json.dumps(facts, separators=(",", ":"))
+
+
 class LineReader:
     """Reads what `to_lines` wrote, a line at a time, and trusts none of it to be of the right type."""
 
     def __init__(self, header: str) -> None:
-        if (version := _parsed(header).get("version")) != VERSION:
+        if (version := _parsed(header).get("version", 0)) not in range(1, VERSION + 1):
             raise FormatError(
                 f"it was exported by a newer Quadrat (version {quoted(str(version))}); upgrade to read it"
             )
+        self.version: int = version
         self.rule: StoredRule | None = None
         """That of the objects which follow."""
 

@@ -149,9 +149,6 @@ objects = Table(
     *(Index(None, column) for column in ("import_id", "rule_range", "added")),
 )
 Index("ix_objects_name_nocase", objects.c.name.collate("NOCASE"))
-UNCOUNTED = objects.c.particles.is_not(None) & objects.c.apgcode.is_not(None) & objects.c.max_particles.is_(None)
-"""The entries that lack their `max_particles`, because they come from format 0004."""
-Index("ix_objects_uncounted", objects.c.id, sqlite_where=UNCOUNTED)
 
 names = Table(
     "names",

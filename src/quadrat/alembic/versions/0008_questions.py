@@ -3,14 +3,13 @@
 It also removes what earlier formats should not have held: secrets in web addresses, and a spoilt index of parts.
 """
 
-import json
 from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
 
 from quadrat.formats.addresses import without_secrets
-from quadrat.store import discoverers
+from quadrat.store import discoverers, records
 
 revision = "0008"
 down_revision = "0007"
@@ -38,6 +37,11 @@ def upgrade() -> None:
     _rename_accounts()
     _remove_secrets()
     _empty_index_of_parts()
+    op.drop_index("ix_objects_uncounted")
+    # In format 0004, every rectangle search stored constellations.
+    op.execute(
+        "UPDATE jobs SET tallies = json_insert(tallies, '$.constellations', json('true')) WHERE kind = 'rectangle'"
+    )
     for name, query in _VIEWS.items():
         op.execute(f"CREATE VIEW {name} AS {query}")
 
@@ -80,7 +84,7 @@ def _rename_accounts() -> None:
 def _remove_secrets() -> None:
     """Web addresses were stored as they were typed, with their passwords and tokens."""
     _define("without_secrets", without_secrets)
-    _define("record_without_secrets", _record_without_secrets)
+    _define("record_without_secrets", records.without_secrets_in_sources)
     # The reason quoted the password with no scheme before it.
     op.execute("UPDATE skips SET reason = 'can''t be fetched' WHERE place LIKE '%://%' AND reason LIKE '%port: %@%'")
     for place in ("origins.source", "steps.source", "imports.source", "hauls.source", "skips.place", "skips.reason"):
@@ -91,14 +95,6 @@ def _remove_secrets() -> None:
     op.execute("UPDATE source_records SET record = record_without_secrets(record) WHERE record LIKE '%://%'")
     firsts = "SELECT min(id) FROM origins WHERE source LIKE '%://%' GROUP BY object_id, source, note"
     op.execute(f"DELETE FROM origins WHERE source LIKE '%://%' AND id NOT IN ({firsts})")
-
-
-def _record_without_secrets(line: str) -> str:
-    record = json.loads(line)
-    for field in ("origins", "occurrences", "steps"):
-        for each in record.get(field, ()):
-            each["source"] = without_secrets(each["source"])
-    return json.dumps(record, separators=(",", ":"))
 
 
 def _empty_index_of_parts() -> None:
