@@ -271,7 +271,9 @@ class Catalog(CatalogSearches, CatalogSyntheses):
 
     def undo(self, id: Import | int) -> int:
         """Take back what an import gave and no other source did. Gives the number of entries deleted."""
-        deleted = self._database.write(imports.undo, id.id if isinstance(id, Import) else _id_of(id))
+        from quadrat.importing.undo import undo
+
+        deleted = self._database.write(undo, id.id if isinstance(id, Import) else _id_of(id))
         return self._priced(deleted)
 
     def export(

@@ -63,7 +63,9 @@ class Changed(CatalogError):
 
 
 class Database:
-    def __init__(self, path: Path, *, writing: bool = True, prepare: Callable[["Database"], None] | None = None) -> None:
+    def __init__(
+        self, path: Path, *, writing: bool = True, prepare: Callable[["Database"], None] | None = None
+    ) -> None:
         """Open a file, and migrate its tables. Without `writing` it must exist, and is left as it is.
 
         `prepare` is then called to bring the contents up to date, unless there is neither file nor copy to write to.
