@@ -27,6 +27,7 @@ _NOTATIONS = {
     "alternating": "B3/S1237|B2/S",
     "partitioned": "2PCA4 and sixteen numbers, each after a comma",
     "ETPCA": "ETPCA-0347, and the 255 others",
+    "ESPCA": "ESPCA-02c5bf, and the 65,535 others",
     "colour": "Colour_B34S34_Polygon5, Colour_QuadLife_QuadLife",
     "bounded grids": "B3/S23:T30,20, and P, K, C or S in place of T",
 }

@@ -22,7 +22,7 @@ from quadrat.rules import diagram, symmetry
 from quadrat.rules.circuit import Circuit
 from quadrat.rules.diagram import Diagram
 from quadrat.rules.neighbourhoods import CENTRE, VON_NEUMANN, E, N, Offset, S, W
-from quadrat.rules.rule import Automaton, Colour
+from quadrat.rules.rule import Automaton, Backwards, Colour
 from quadrat.rules.symmetry import Piece, Symmetry
 
 Particle = tuple[int, int, str]
@@ -49,6 +49,7 @@ class Etpca(Automaton):
     family = "ETPCA"
     needs_rule_file = True
     particle_bits = 6
+    particle_letters = LETTERS[::-1]
 
     def __init__(self, identifier: str) -> None:
         self.identifier = identifier
@@ -120,7 +121,7 @@ class Etpca(Automaton):
         return tuple((up, (up + down) // 2, down) for up, down in counts)
 
 
-class _Backwards(Automaton):
+class _Backwards(Backwards):
     """Undo L in each triangle, then send each particle back across the edge that it came over."""
 
     family = "ETPCA backwards"
@@ -144,17 +145,6 @@ class _Backwards(Automaton):
             )
 
         super().__init__(diagram.from_summaries(STATES, 0, lambda seen, c, s: seen | returning(c, s), int), VON_NEUMANN)
-
-    @cached_property
-    def inverse(self) -> Automaton:
-        return self.forwards
-
-    @cached_property
-    def phases(self) -> tuple[Automaton, ...]:
-        """Return the backward steps in turn. The step back from an even generation undoes the step from an odd one."""
-        if self.forwards.has_quiet_background:
-            return (self,)
-        return tuple(phase.inverse for phase in reversed(self.forwards.phases) if phase.inverse)
 
     def circuit(self) -> Circuit:
         circuit, outputs = Circuit(STATES), []

@@ -11,7 +11,7 @@ from quadrat.rules.coloured import parse_coloured
 from quadrat.rules.etpca import parse_etpca
 from quadrat.rules.neighbourhoods import CENTRE, MOORE, Offset
 from quadrat.rules.nicknames import NICKNAMES
-from quadrat.rules.partitioned import parse_partitioned
+from quadrat.rules.partitioned import parse_espca, parse_partitioned
 from quadrat.rules.range_notations import begins_with_range, parse_higher_range
 from quadrat.rules.rule import BLACK, WHITE, Automaton, Colour, automaton_of
 from quadrat.rules.rulestrings import parse_rulestring
@@ -133,7 +133,7 @@ def _parse(text: str, names: Mapping[str, str]) -> Automaton | None:
         base = re.fullmatch(rf"(?i)(.+?)[-_ ]?{family.family}", text)
         if base and not base[1].lower().endswith(_SUFFIXES) and (plain := _parse(base[1], names)):
             return family(plain)
-    if rule := parse_higher_range(text):
+    if rule := parse_higher_range(text) or parse_espca(text):
         return automaton_of(rule)
     return parse_etpca(text) or parse_coloured(text) or parse_partitioned(text) or parse_rulestring(text)
 

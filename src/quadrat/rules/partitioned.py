@@ -3,6 +3,10 @@
 A cell holds up to four particles, which are the bits of its state: 1 is about to move south, 2 west, 4 north and
 8 east. On arriving, a particle has the bit of the side that it came in by: 4, 8, 1 and 2 in that order.
 The rule's numbers are the next state for each set of arrivals.
+
+Those that treat all four directions alike are Kenichi Morita's elementary square partitioned cellular automata, or
+ESPCAs. He numbers them by what becomes of six sets of particles. In half of them empty space fills with particles,
+and a generation whose background is full is held complemented, as in a B0 rule.
 """
 
 import re
@@ -13,12 +17,17 @@ from quadrat.errors import RuleError
 from quadrat.rules import diagram, symmetry
 from quadrat.rules.circuit import Circuit
 from quadrat.rules.neighbourhoods import VON_NEUMANN, E, N, Offset, S, W
-from quadrat.rules.rule import BLACK, Automaton, Colour
+from quadrat.rules.rule import BLACK, Automaton, Backwards, Colour, Rule
 from quadrat.rules.symmetry import Piece, Symmetry
 
 STATES = 16
 # The way that each bit's particle moves.
 _MOVES = (S, W, N, E)
+_FULL = STATES - 1
+# The sets of particles whose fates are the digits of Morita's number. To him 8, 4, 2 and 1 move north, east, south
+# and west.
+_MORITAS_CASES = (0b0000, 0b0010, 0b0011, 0b1010, 0b0111, 0b1111)
+_MORITAS_MOVES = (W, S, E, N)
 
 
 def _opposite(plane: int) -> int:
@@ -26,21 +35,35 @@ def _opposite(plane: int) -> int:
 
 
 def _name(local: tuple[int, ...]) -> str:
-    return ",".join(["2PCA4", *map(str, local)])
+    """Return LifeViewer's name for a rule. It has none where empty space fills, so those have Morita's."""
+    if not local[0]:
+        return ",".join(["2PCA4", *map(str, local)])
+    states = [_state_of(particles) for particles in range(STATES)]
+    return "ESPCA-" + "".join(f"{states.index(local[_arrivals(states[case])]):x}" for case in _MORITAS_CASES)
+
+
+def _state_of(particles: int) -> int:
+    """Return the state of a cell whose particles are given in Morita's bits."""
+    return sum((particles >> bit & 1) << _MOVES.index(move) for bit, move in enumerate(_MORITAS_MOVES))
+
+
+def _arrivals(moving: int) -> int:
+    """Return the bits that some particles have on arriving, which are those of the opposite sides."""
+    return (moving << 2 | moving >> 2) % STATES
 
 
 class Partitioned(Automaton):
     family = "partitioned"
     needs_rule_file = True
     particle_bits = 4
+    particle_letters = "swne"
 
     def __init__(self, local: tuple[int, ...]) -> None:
         self.local = local
         self.name = _name(local)
 
         def read(arrived: int, cell: Offset, state: int) -> int:
-            sent = state & self.felt(cell)
-            return arrived | (sent << 2 | sent >> 2) % STATES
+            return arrived | _arrivals(state & self.felt(cell))
 
         super().__init__(diagram.from_summaries(STATES, 0, read, local.__getitem__), VON_NEUMANN)
 
@@ -51,6 +74,15 @@ class Partitioned(Automaton):
         circuit = Circuit(STATES)
         arrived = [circuit.at(circuit.planes[_opposite(plane)], cell) for plane, cell in enumerate(_MOVES)]
         return circuit.finish(circuit.translate(arrived, self.local, len(_MOVES)))
+
+    @cached_property
+    def phases(self) -> tuple[Automaton, ...]:
+        if not self.local[0]:
+            return (self,)
+        from_complement = self.local[::-1]
+        if self.local[_FULL]:
+            return (Partitioned(tuple(_FULL - state for state in from_complement)),)
+        return Partitioned(tuple(_FULL - state for state in self.local)), Partitioned(from_complement)
 
     @cached_property
     def inverse(self) -> Automaton | None:
@@ -88,7 +120,7 @@ class Partitioned(Automaton):
         return tuple(colours)
 
 
-class _Backwards(Automaton):
+class _Backwards(Backwards):
     """Undo the local function in each cell, then send each particle back to where it came from."""
 
     family = "partitioned backwards"
@@ -104,10 +136,6 @@ class _Backwards(Automaton):
             return returned | (self._undone[state] >> _opposite(plane) & 1) << plane
 
         super().__init__(diagram.from_summaries(STATES, 0, read, int), VON_NEUMANN)
-
-    @cached_property
-    def inverse(self) -> Automaton:
-        return self.forwards
 
     def circuit(self) -> Circuit:
         circuit = Circuit(STATES)
@@ -130,6 +158,26 @@ def parse_partitioned(text: str) -> Partitioned | None:
     if int(numbers[0]):
         raise RuleError("its first number must be 0, or empty space would fill with particles")
     return Partitioned(tuple(map(int, numbers)))
+
+
+def parse_espca(text: str) -> Rule | None:
+    """Return the rule that has one of Morita's numbers, under that name, or None if the text is no such name."""
+    match = re.fullmatch(r"espca[-_ ]?(\w*)", text.lower())
+    if not match:
+        return None
+    if not re.fullmatch("[0-9a-f]{6}", match[1]):
+        raise RuleError("an ESPCA's id is six hexadecimal digits, as in ESPCA-02c5bf")
+    if not re.fullmatch("[0f]..[05af].[0f]", match[1]):
+        raise RuleError(
+            "an ESPCA treats all directions alike, so the first and last digits of its id are 0 or f, "
+            "and the fourth is 0, 5, a or f"
+        )
+    local = [0] * STATES
+    turns = [_turned(motion) for motion in symmetry.SQUARE if not motion.mirrored]
+    for case, digit in zip(_MORITAS_CASES, match[1], strict=True):
+        for turned in turns:
+            local[_arrivals(turned[_state_of(case)])] = turned[_state_of(int(digit, 16))]
+    return Rule(f"ESPCA-{match[1]}", Partitioned(tuple(local)))
 
 
 def guess_partitioned(automaton: Automaton) -> Partitioned:

@@ -12,6 +12,7 @@ from quadrat.rules import range_notations
 from quadrat.rules.folders import SUFFIXES, DiskFolder, RuleFolder, default_folders, rule_files
 from quadrat.rules.named import ALIASES, parse_name, parse_nickname
 from quadrat.rules.nicknames import NICKNAMES
+from quadrat.rules.partitioned import parse_espca
 from quadrat.rules.rule import Automaton, Rule, built_in
 from quadrat.rules.rulefile import declared_name, decorated, only_decorates, parse_rule_file
 from quadrat.rules.rulestrings import parse_rulestring
@@ -47,6 +48,7 @@ def rule_named(name: str, folders: Sequence[RuleFolder]) -> Rule:
         parsed(parse_rulestring)
         or parsed(range_notations.parse_higher_range)
         or filed(folders)
+        or parsed(parse_espca)
         or parsed(parse_name)
         or filed(default_folders())
         or parsed(parse_nickname)

@@ -47,6 +47,8 @@ class Automaton:
     """How far away, along either axis, a cell can be and still affect the next state. It is the speed of light."""
     particle_bits = 0
     """How many particles a cell can hold, where each bit of its state is one. It is 0 in other rules."""
+    particle_letters = ""
+    """The name of the particle that each bit stands for, from the lowest."""
     figures: tuple["Figure", ...] = ()
     """In a colour variant, the figures on whose vertices its colours lie."""
     sums: "WeightedSums | None" = None
@@ -188,6 +190,23 @@ class Automaton:
             return (BLACK, WHITE) if live == 1 else (BLACK, *_DISTINCT[:live])
         hues = (colorsys.hsv_to_rgb(state / live, 0.7, 1.0 - 0.25 * (state % 2)) for state in range(live))
         return (BLACK, *((round(255 * r), round(255 * g), round(255 * b)) for r, g, b in hues))
+
+
+class Backwards(Automaton):
+    """What undoes a generation of a reversible automaton. Each family's subclass gives the transition."""
+
+    forwards: Automaton
+
+    @cached_property
+    def inverse(self) -> Automaton:
+        return self.forwards
+
+    @cached_property
+    def phases(self) -> tuple[Automaton, ...]:
+        """Return the backward steps in turn. The step back from an even generation undoes the step from an odd one."""
+        if self.forwards.has_quiet_background:
+            return (self,)
+        return tuple(phase.inverse for phase in reversed(self.forwards.phases) if phase.inverse)
 
 
 def gradient(first: Colour, last: Colour, count: int) -> list[Colour]:
