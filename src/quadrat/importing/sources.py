@@ -152,11 +152,10 @@ class TaskMaker:
         yield from failures
 
     def _of_text(self, text: str, within: Source, source: str, file_name: str) -> Iterator[ImportTask]:
-        if step_files.LINE.search(text):
+        if lines := step_files.lines_in(text):
             rule = within.rule(None)
-            for number, line in enumerate(text.split("\n"), 1):
-                if re.match(r"\s*[^\s#]", line):
-                    yield ImportTask(f"{within.name}: line {number}", partial(tasks.of_step_line, line, rule, source))
+            for number, line in lines:
+                yield ImportTask(f"{within.name}: line {number}", partial(tasks.of_step_line, line, rule, source))
         elif lexicon.is_lexicon(text) and not self._options.steps_only:
             yield from self._lexicon(text, within)
         elif lists.is_list(text) and not self._options.steps_only:
