@@ -120,9 +120,10 @@ def test_baby_steps_as_lists_and_as_quadtrees(doublings):
     row = load("pentadecathlon")
     for doubling in range(doublings):
         row |= row.shifted(0, 32 << doubling)
-    assert periods.time_until(row, row, 100) == 15
-    assert periods.time_until(row, row.advanced(22), 100) == 7
-    assert periods.time_until(row, row.rotated(), 100) is None
+    assert periods.is_phase_of(row, row.advanced(22).rotated(), 15)
+    assert not periods.is_phase_of(row, row | load("block").shifted(0, 30), 15)
+    # A stray cell vanishes at once, and leaves a phase.
+    assert not periods.is_phase_of(row, row | load("o!").shifted(0, 30), 15)
 
 
 def test_compiled_text_is_that_of_the_formats():

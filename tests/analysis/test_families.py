@@ -93,3 +93,42 @@ def test_a_range_of_one_is_the_ordinary_rule():
 def test_triangles_that_point_both_ways_are_refused_with_the_reason():
     with pytest.raises(QuadratError, match="point up and down by turns"):
         identify(load("2o!", rule="R2,C2,S2-5,B4,NL"))
+
+
+@pytest.mark.parametrize("name", ["PCA_4", "2PCA4,0,1,2,12,4,10,9,7,8,6,5,11,3,13,14,15", f"2PCA4{',0,8,1,0' * 4}"])
+def test_partitioned_rules_against_a_naive_run(name):
+    transition = naive.partitioned([int(number) for number in quadrat.load_rule(name).name.split(",")[1:]])
+    periodic = 0
+    for seed in range(12):
+        cells = naive.soup(seed, 3 + seed, 1 + seed % 3, 2)
+        start = pattern(name, cells)
+        found = identify(start, max_generation=256)
+        if cells and found.apgcode:
+            periodic += 1
+            dx, dy = found.displacement
+            assert naive.run(transition, cells, found.period) == {(x + dx, y + dy): s for (x, y), s in cells.items()}
+            assert identify(start.advanced(3)).apgcode == found.apgcode
+        elif found.lifespan is not None:
+            assert len(naive.run(transition, cells, found.lifespan)) == found.final_population
+        parts = quadrat.objects(start, max_generation=64)
+        assert sorted(cell for part in parts for cell in part.pattern.cells()) == sorted(start.cells())
+        for part in parts:
+            if part.period:
+                later = naive.run(transition, cells_of(part.pattern), part.period)
+                assert later == cells_of(part.pattern.shifted(*part.displacement))
+    assert periodic or name.endswith("0")
+
+
+def test_a_ship_may_move_along_a_tube():
+    found = identify(load("bo2bo$o$o3bo$4o!", rule="B3/S23:T0,12"))
+    assert (found.kind, found.period, found.speed, found.displacement) == ("spaceship", 4, "c/2 orthogonal", (-2, 0))
+    # A glider must go round the tube to come back to its own rows, or to its own columns.
+    assert identify(load("glider", rule="B3/S23:T0,12")).displacement == (12, 0)
+    assert identify(load("glider", rule="B3/S23:T300,0")).displacement == (0, 300)
+    sparked = identify(load("bo2bo$o$o3bo$4o5bo!", rule="B3/S23:P0,14"))
+    assert (sparked.kind, sparked.lifespan, sparked.speed) == ("settles", 1, "c/2 orthogonal")
+
+
+def test_what_spreads_along_a_tube_meets_a_limit():
+    found = identify(load("2o$2o$2o$2o!", rule="B3/S23:T0,4"))
+    assert found.kind == "unknown" and "spread along its grid" in found.limit

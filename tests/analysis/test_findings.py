@@ -66,6 +66,17 @@ def test_a_piece_that_is_no_object_is_reported_with_its_place():
     assert [skipped.place for skipped in found.skipped] == ["at (210, 0)"]
 
 
+def test_a_sheet_keeps_its_name_author_and_note(catalog, tmp_path):
+    path = tmp_path / "named-pair.rle"
+    path.write_text("#N My pair\n#O Sample Author, 2020\n#C A note to keep\n2o25b2o$2o24bo2bo$27b2o!")
+    catalog.import_files(path, workers=1)
+    by_name = {entry.name: entry for entry in catalog.query(source="named-pair.rle")}
+    assert by_name.keys() == {"My pair", "Block", "Beehive"}
+    pair = by_name["My pair"]
+    assert (pair.discoverer, pair.year, pair.origins[0].note) == ("Sample Author", 2020, "A note to keep")
+    assert catalog.find(load(path)) == pair
+
+
 def test_a_machine_is_not_split():
     gun, eater = load("gosper-gun"), load("eater")
     for machine in (
@@ -89,13 +100,15 @@ def test_a_sheet_too_large_for_one_entry():
     for doubling in range(12):
         sheet |= sheet.shifted(*((0, 32 << doubling // 2) if doubling % 2 else (128 << doubling // 2, 0)))
     assert sheet.population > 200_000
-    assert [code.partition("_")[0] for code in codes(entries.findings(sheet, "a"))] == ["xp15", "xp3", "xs10"]
+    found = entries.findings(sheet.described(name="Tiles", comments="A note"), "a")
+    assert [code.partition("_")[0] for code in codes(found)] == ["xp15", "xp3", "xs10"]
+    assert {records[0].entry.origins[0].note for records in found.objects} == {"Tiles\nA note"}
 
 
 def test_gollys_sheets_of_ships(golly):
     folder = golly / "Patterns/Life/Spaceships"
     found = entries.findings(load(folder / "2c5-orthogonal.rle"), "a")
-    assert [records[0].entry.speed for records in found.objects] == ["2c/5 orthogonal"] * 366
+    assert [records[0].entry.speed for records in found.objects[1:]] == ["2c/5 orthogonal"] * 366
     found = entries.findings(load(folder / "orthogonal.rle"), "a")
     ships = {(records[0].entry.period, records[0].entry.population) for records in found.objects}
     # The Life Lexicon's dragon, dart, spider, Schick engine and turtle.
@@ -122,7 +135,8 @@ def test_codes_are_checked_against_their_prefix():
 
 def test_a_listed_ship_in_a_new_rule_compiles_nothing():
     script = """
-from quadrat import entries, load_rule
+from quadrat import load_rule
+from quadrat.catalog import entries
 from quadrat.jit import cache
 entries.of_runs("bo$2bo$3o!", load_rule("Life"), 4)
 cache.load = None

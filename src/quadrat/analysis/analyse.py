@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quadrat.analysis import canonical, deadline, growth, measures
+from quadrat.analysis import canonical, growth, measures, periods, work
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
 from quadrat.analysis.census import census, codes, ranked
-from quadrat.analysis.compiled import program
 from quadrat.analysis.fate import (
     MAX_POPULATION,
     MAX_SIZE,
@@ -105,9 +104,7 @@ class Analysis:
     def start(self) -> Pattern:
         if isinstance(self._subject, Pattern):
             return self._subject
-        # The first pattern in a rule may have to compile it.
-        with deadline.paused():
-            return arrays.to_pattern(self._subject, self.rule, self.observer.parity)
+        return arrays.to_pattern(self._subject, self.rule, self.observer.parity)
 
     @cached_property
     def fate(self) -> Fate:
@@ -131,19 +128,18 @@ class Analysis:
             found = self._with_colours(found, self.cells)
         return found
 
-    def in_time(self, seconds: float | None) -> "Analysis":
-        """This analysis with its identity worked out within a time limit, or else one whose fate is unknown."""
-        # Loading the machine code, or the first time compiling it, is not this pattern's doing.
-        program()
+    def within(self, seconds: float | None) -> "Analysis":
+        """Return this analysis with its identity worked out within a limit on work, or one whose fate is unknown."""
         try:
-            with deadline.time_limit(seconds):
+            with work.limit(seconds):
                 _ = self.identity
-        except deadline.OutOfTime:
-            return self.out_of_time(seconds)
+        except work.OutOfWork:
+            return self.out_of_work(seconds)
         return self
 
-    def out_of_time(self, seconds: float | None) -> "Analysis":
-        return self.given_up(f"it passed the time limit of {seconds:g} s")
+    def out_of_work(self, seconds: float | None) -> "Analysis":
+        """Return an analysis of the same cells whose fate is unknown, because it needs more work than its limit."""
+        return self.given_up(f"it needs more work than the time limit of {seconds:g} s allows")
 
     def given_up(self, limit: str) -> "Analysis":
         """An analysis of the same cells whose fate is unknown, because of a limit."""
@@ -331,6 +327,11 @@ class Analysis:
         observer = Observer(self.rule) if self.observer.parity and self.identity.apgcode else self.observer
         if observer is self.observer and np.array_equal(cells, self.listed()):
             return self
+        if isinstance(fate, Periodic) and not fate.cycle and not fate.clusters:
+            # One jump shows which way the image goes, where finding its period again would take a search.
+            image = arrays.to_pattern(cells, self.rule, observer.parity)
+            shift = periods.displacement(image, work.advanced(image, fate.period)) or (0, 0)
+            return Analysis(image, observer, self.max_generation, fate=Periodic(fate.period, shift, None))
         # Unless colours are exchanged or particles turned, an image settles or repeats just as the pattern does.
         alike = not automaton.recolourings and not automaton.particle_bits and not self.identity.apgcode
         if any(self.identity.displacement or ()) or (isinstance(fate, Periodic) and fate.cycle):

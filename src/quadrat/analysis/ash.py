@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis import deadline
+from quadrat.analysis import work
 from quadrat.analysis.cells import NOTHING, Batch, Cells
 from quadrat.analysis.periods import first_generation
 from quadrat.analysis.simulator import Cycle, Observer
@@ -51,6 +51,7 @@ def trace(cells: Cells, observer: Observer, window: int) -> Cells:
     """One cell for each place that is alive now or in the next `window` generations. The given cells come first."""
     places, fresh = cells, list[Cells]()
     for history in observer.histories(cells, window):
+        work.spend(len(history.cells) // 4)
         fresh.append(arrays.one_at_each_place(history.cells))
         # Ships leave long tracks, which would be gone through again for each piece of the history.
         if sum(map(len, fresh)) > len(places):
@@ -103,7 +104,7 @@ def encounters(clusters: list[Cycle], reach: int) -> Iterator[tuple[int, int]]:
             steady = steady - np.outer(np.arange(cluster.period).repeat(cluster.batch.populations), velocities[index])
         lows[index], highs[index] = steady.min(axis=0), steady.max(axis=0)
     for index, rest in enumerate(next_fleets[: -sizes[-1]].tolist()):
-        deadline.check()
+        work.spend(len(clusters) - rest)
         # Their boxes are in reach while closing speed times time is between these. The half covers rounding.
         closing = velocities[index] - velocities[rest:]
         near, far = lows[rest:] - highs[index] - reach - 0.5, highs[rest:] - lows[index] + reach + 0.5
@@ -116,18 +117,17 @@ def encounters(clusters: list[Cycle], reach: int) -> Iterator[tuple[int, int]]:
 
 def lifespan(start: Pattern, ash: Ash, reach: int) -> int:
     def is_ash(pattern: Pattern) -> bool:
+        work.spend(2 * pattern.population + 80 * len(ash.clusters), 2)
         return bool(np.array_equal(arrays.of_pattern(pattern), ash.at(pattern.generation - start.generation)))
 
     def matches(generation: int) -> bool:
-        return is_ash(deadline.advanced(start, generation))
+        return is_ash(work.advanced(start, generation))
 
     # Going on from the latest that doesn't match makes each try a single jump.
     found, before = 0, start
     if not is_ash(start):
         for exponent in reversed(range(ash.generation.bit_length())):
-            if found + (1 << exponent) < ash.generation and not is_ash(
-                later := deadline.advanced(before, 1 << exponent)
-            ):
+            if found + (1 << exponent) < ash.generation and not is_ash(later := work.advanced(before, 1 << exponent)):
                 found, before = found + (1 << exponent), later
         found += 1
     # Once it matches it goes on matching, unless a passing ship makes a spark that leaves no trace.

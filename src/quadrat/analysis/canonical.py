@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis import deadline
+from quadrat.analysis import work
 from quadrat.analysis.cells import Batch, Cells
 from quadrat.analysis.compiled import program, whole_cell_matrices
 from quadrat.analysis.simulator import Cycle, Observer
@@ -45,6 +45,7 @@ def least(phases: Sequence[Cells], rule: Rule, recolour: bool = False) -> Form:
     sizes = batch.sizes().tolist()
     if sum(width * height for width, height in sizes) > MAX_AREA:
         raise LimitError(f"its phases cover more than the {MAX_AREA:,} cells that an apgcode is worked out for")
+    work.spend(3 * len(batch.cells), 4)
     if automaton.particle_bits and max(map(max, sizes)) <= _SMALL_SIDE:
         return _least_of_particles(batch, rule)
     matrices = whole_cell_matrices(automaton)
@@ -76,9 +77,9 @@ def _least_of_colours(phases: Batch, sizes: list[list[int]], matrices: Integers,
     """Compiled code is given each phase in each of its colourings."""
     generators, images, numbers, room = automaton_of(rule).recolourings, [], [], _MOST_RECOLOURED_CELLS
     for number, phase in enumerate(phases):
-        deadline.check()
         states, which = np.unique(phase[:, 2], return_inverse=True)
         colourings = orbit(tuple(states.tolist()), generators)
+        work.spend(2 * len(colourings) * len(phase))
         room -= len(colourings) * len(phase)
         if room < 0:
             return least_in_general(phases, rule, True)
@@ -95,7 +96,7 @@ def _least_of_particles(phases: Batch, rule: Rule) -> Form:
     """Compiled code can't turn particles, so it is given each image to compare as it is."""
     forms, unmoved = [], np.array([(1, 0, 0, 1)], np.int64)
     for symmetry in automaton_of(rule).symmetries:
-        deadline.check()
+        work.spend(4 * len(phases.cells), 3)
         images = arrays.each_transformed(phases, symmetry)
         forms.append(_least_of_squares(images, images.sizes().tolist(), unmoved, rule))
     return min(forms, key=lambda form: (len(form.code), form.code, form.phase))
@@ -105,7 +106,6 @@ def least_in_general(phases: Iterable[Cells], rule: Rule, recolour: bool) -> For
     """On any lattice, and with colours exchanged or particles turned."""
     automaton, best, seen = automaton_of(rule), None, set()
     for number, phase in enumerate(phases):
-        deadline.check()
         # The images of a phase that was itself an image have all been seen.
         if arrays.form(phase) in seen:
             continue
@@ -117,6 +117,7 @@ def least_in_general(phases: Iterable[Cells], rule: Rule, recolour: bool) -> For
                 states, which = np.unique(image[:, 2], return_inverse=True)
                 encode = apgcode.encoder(image[:, 0], image[:, 1], which, rule)
                 for colours in orbit(tuple(states.tolist()), automaton.recolourings if recolour else ()):
+                    work.spend(len(image))
                     code = encode(colours)
                     if best is None or (len(code), code) < (len(best.code), best.code):
                         best = Form(code, np.column_stack([image[:, :2], np.take(colours, which)]), number)

@@ -262,6 +262,13 @@ def without(cells: Cells, others: Cells) -> Cells:
     return cells[place_labels(np.concatenate([others, cells]))[len(others) :] >= len(others)]
 
 
+def among(cells: Cells, others: Cells) -> NDArray[np.bool_]:
+    """Return, for each cell, whether the others have one at its place and in its state."""
+    both = np.concatenate([others, cells])
+    twins = place_labels(both)[len(others) :]
+    return (twins < len(others)) & (both[twins, 2] == cells[:, 2])  # type: ignore[no-any-return]
+
+
 def cluster_labels(places: Integers, reach: int = REACH) -> Integers:
     """A label for each row of x and y, shared by those that steps of at most `reach` lead between."""
     order, labels = reading_order(places), np.empty(len(places), np.int64)

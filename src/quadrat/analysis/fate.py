@@ -4,14 +4,17 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from quadrat.analysis import ash, deadline, growth, periods
+from quadrat.analysis import ash, growth, periods, work
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.ash import Ash
 from quadrat.analysis.cells import Cells
 from quadrat.analysis.growth import Engine
+from quadrat.analysis.periods import BabySteps
 from quadrat.analysis.simulator import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD, Cycle, Observer
+from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.pattern import Pattern
 from quadrat.properties import Growth
+from quadrat.rules.rule import grid_of
 
 MAX_POPULATION = 200_000
 """Of a pattern that is watched cell by cell, or that has grown."""
@@ -21,6 +24,10 @@ _FIRST_LOOK = 64
 _MAX_WATCHED_CELLS = 20_000_000
 # Watching this many cells, over all generations, costs about as much as the first few looks.
 _QUICK_CELLS = 400_000
+# Where watching takes more cells than this, what is unlikely to succeed is tried only at every so many looks.
+_CHEAP_CELLS, _THOROUGH_EVERY = 50_000, 3
+# A tube has no Hashlife, so what spreads along one costs as the square of its length.
+_MAX_TUBE_LENGTH = 20_000
 
 
 @dataclass(frozen=True)
@@ -60,7 +67,7 @@ def quick_fate(cells: Cells, observer: Observer, max_generation: int, period: in
     """Most of what is identified is periodic and small, and needs no quadtree. `period` is one that it may have."""
     cycle = observer.cycle(cells, min(max(_FIRST_LOOK, period), max_generation))
     if cycle is None and observer.sweep is not None:
-        cycle = observer.cycle(cells, max_generation, _QUICK_CELLS)
+        cycle = observer.unlikely_cycle(cells, max_generation, _QUICK_CELLS)
     return Periodic(cycle.period, (cycle.dx, cycle.dy), cycle) if cycle else None
 
 
@@ -72,34 +79,80 @@ def fate_of(
     advanced: Callable[[int], Pattern] | None = None,
     first_look: int = 0,
 ) -> Fate:
-    """`start` must be near the origin. `advanced` stands in for its own method in the long strides."""
+    """Return the fate of a pattern that lies near the origin.
+
+    `advanced` stands in for the pattern's own method in the long strides. `first_look` is a generation by which it
+    has probably settled.
+    """
     if start.population > MAX_PERIODIC_POPULATION or _span(start) > MAX_SIZE:
         return Unknown(f"it has over {MAX_PERIODIC_POPULATION:,} cells, or is over 2^48 across")
-    before = start
-    for generation in _looks(max(first_look, _FIRST_LOOK), max_generation, observer.stride):
-        now = advanced(generation) if advanced else deadline.advanced(start, generation)
+    looks = list(_looks(max(first_look, _FIRST_LOOK), max_generation, observer.stride))
+    first_steps, before, furthest = BabySteps(start), start, start
+    for number, generation in enumerate(looks, 1):
+        if advanced:
+            now = advanced(generation)
+        else:
+            known = furthest if furthest.generation <= start.generation + generation else before
+            now = work.advanced(known, start.generation + generation - known.generation)
         if progress:
             progress(math.log1p(generation) / math.log1p(max_generation))
-        if now.population > max(MAX_POPULATION, 2 * start.population):
-            return Unknown(f"its population passed the limit of {MAX_POPULATION:,} by generation {generation:,}")
+        if limit := _outgrown(start, now):
+            return Unknown(f"{limit} by generation {generation:,}")
         if not now:
             return Settling(periods.first_generation(lambda g: not start.advanced(g), 0, generation), 0, [])
-        if now.population <= MAX_POPULATION and not start.rule.bounded:
-            window = min(max(4 * math.isqrt(generation), 32), _MAX_WATCHED_CELLS // now.population)
-            # Proof is dear in a large pattern. If one that has just grown has settled, the next look will show it.
-            spreading = first_look < generation < max_generation and now.population > max(
-                2000, before.population * 4 // 3
-            )
-            cells = arrays.of_pattern(now)
-            if not spreading and (found := ash.settled(cells, generation, observer, window)):
-                return _from_ash(start, found, observer)
-            if now.population > before.population and (law := growth.regular_growth(now, cells, observer, 6 * window)):
-                return Growing(law, growth.find_engine(now, observer, law.period) if law.degree == 1 else None)
+        is_cheap = now.population * _window(now, generation) <= _CHEAP_CELLS
+        thorough = is_cheap or start.rule.bounded or number % _THOROUGH_EVERY == 0 or number == len(looks)
+        if fate := _watched(start, now, observer, now.population > before.population, thorough):
+            return fate
+        furthest = now
         # What keeps on spreading has no period, and looking for one in it is dear.
-        if 3 * _span(now) < 4 * _span(before) and (period := periods.time_until(now, now, generation)):
-            return _from_period(start, generation, period, observer)
+        if 3 * _span(now) < 4 * _span(before):
+            targets = [first_steps, BabySteps(now)] if thorough else [first_steps]
+            for furthest in periods.giant_steps(now, targets, generation):
+                if not furthest:
+                    break
+                if fate := _repeating(start, furthest, targets, observer):
+                    return fate if _is_within(fate, looks[-1]) else _unsettled(max_generation)
         before = now
-    return Unknown(f"it had not settled or repeated by generation {max_generation:,}")
+    return _unsettled(max_generation)
+
+
+def _unsettled(generation: int) -> Unknown:
+    return Unknown(f"it had not settled or repeated by generation {generation:,}")
+
+
+def _outgrown(start: Pattern, now: Pattern) -> str | None:
+    """Return the limit on size that a pattern has passed, if any."""
+    if now.population > max(MAX_POPULATION, 2 * start.population):
+        return f"its population passed the limit of {MAX_POPULATION:,}"
+    grid = grid_of(start.rule)
+    if grid and _span(now) > max(_MAX_TUBE_LENGTH, 2 * _span(start), grid.width, grid.height):
+        return f"it spread along its grid past the limit of {_MAX_TUBE_LENGTH:,} cells"
+    return None
+
+
+def _window(pattern: Pattern, generation: int) -> int:
+    """Return for how many generations a pattern is watched cell by cell, at the look in this generation."""
+    return min(max(4 * math.isqrt(generation), 32), _MAX_WATCHED_CELLS // pattern.population)
+
+
+def _watched(start: Pattern, now: Pattern, observer: Observer, has_grown: bool, thorough: bool) -> Fate | None:
+    """Return the fate, if watching the cells for a while shows that they have settled or that they grow regularly."""
+    if now.population > MAX_POPULATION or start.rule.bounded:
+        return None
+    generation = now.generation - start.generation
+    cells, window = arrays.of_pattern(now), _window(now, generation)
+    # Populations cost a small part of what a proof does, and those of nearly all ash repeat soon.
+    counts = observer.populations(cells, (6 if has_grown else 2) * window)
+    if has_grown and (law := growth.regular_growth(now, counts, observer.stride)):
+        return Growing(law, growth.find_engine(now, observer, law.period) if law.degree == 1 else None)
+    if (thorough or _repeats(counts)) and (found := ash.settled(cells, generation, observer, window)):
+        return _from_ash(start, found, observer)
+    return None
+
+
+def _repeats(counts: Integers) -> bool:
+    return counts[: len(counts) // 2].tobytes() in counts[1:].tobytes()
 
 
 def _span(pattern: Pattern) -> int:
@@ -128,14 +181,44 @@ def _from_ash(start: Pattern, found: Ash, observer: Observer) -> Fate:
     return Periodic(period, (laps * first.dx, laps * first.dy), _cycle(start, period, observer), found.clusters)
 
 
-def _from_period(start: Pattern, generation: int, period: int, observer: Observer) -> Fate:
-    def shift(generation: int) -> tuple[int, int] | None:
-        earlier = deadline.advanced(start, generation)
-        return periods.displacement(earlier, deadline.advanced(earlier, period))
+def _repeating(
+    start: Pattern, later: Pattern, targets: list[BabySteps], observer: Observer
+) -> Periodic | Settling | None:
+    """Return the fate, if a later generation is one of the targets' steps again."""
+    for steps in targets:
+        if (age := steps.age_of(later)) is not None:
+            earlier = steps.pattern.generation + age
+            return _from_period(start, earlier - start.generation, later.generation - earlier, observer)
+    return None
 
-    if displacement := shift(0):
-        return Periodic(period, displacement, _cycle(start, period, observer))
-    cycle = None if start.rule.bounded else _cycle(start.advanced(generation), period, observer)
-    lifespan = periods.first_generation(lambda g: shift(g) is not None, 0, generation)
-    motion = period, shift(lifespan) or (0, 0)
-    return Settling(lifespan, start.advanced(lifespan).population, [cycle] if cycle else None, motion)
+
+def _from_period(start: Pattern, generation: int, multiple: int, observer: Observer) -> Periodic | Settling:
+    """Return the fate of a pattern that, from `generation` on, is shifted after each `multiple` of its period."""
+
+    def shift(generation: int) -> tuple[int, int] | None:
+        earlier = work.advanced(start, generation)
+        return periods.displacement(earlier, work.advanced(earlier, multiple))
+
+    lifespan = 0 if shift(0) else periods.first_generation(lambda g: shift(g) is not None, 1, generation)
+    period, displacement = periods.least_period(start.advanced(lifespan), multiple, shift(lifespan) or (0, 0))
+    if not lifespan:
+        return periodic(start, period, displacement, observer)
+    clusters = None
+    if not start.rule.bounded:
+        # The observer runs from generations of the start's parity.
+        ending = periodic(start.advanced(lifespan + lifespan % observer.stride), period, displacement, observer)
+        clusters = [ending.cycle] if ending.cycle else ending.clusters
+    return Settling(lifespan, start.advanced(lifespan).population, clusters, (period, displacement))
+
+
+def periodic(start: Pattern, period: int, displacement: tuple[int, int], observer: Observer) -> Periodic:
+    """Return the fate of a pattern whose period is known, with its phases or else with any independent parts."""
+    cycle = _cycle(start, period, observer)
+    if cycle or any(displacement) or start.population > MAX_POPULATION or start.rule.bounded:
+        return Periodic(period, displacement, cycle)
+    found = ash.settled(arrays.of_pattern(start), 0, observer, min(_window(start, period), period))
+    return Periodic(period, displacement, None, found.clusters if found else None)
+
+
+def _is_within(fate: Periodic | Settling, generation: int) -> bool:
+    return (fate.period if isinstance(fate, Periodic) else fate.lifespan) <= generation

@@ -14,7 +14,7 @@ from functools import cache
 import numpy as np
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis import deadline
+from quadrat.analysis import work
 from quadrat.analysis.cells import NOTHING, Batch, Cells
 from quadrat.analysis.census import census, ranked
 from quadrat.analysis.simulator import Cycle, Observer
@@ -45,14 +45,25 @@ class Streams:
         """The cells without the streams. The heads are as they are at generation `period`."""
         if not self.heads:
             return cells
-        left, (dx, dy) = _as_set(cells), self.displacement
+        work.spend(4 * len(cells), 4 * len(self.heads))
         for head in self.heads:
-            for count in itertools.count():
-                ship = _as_set(arrays.shifted(head.at(generation - (count + 1) * self.period), count * dx, count * dy))
-                if not ship <= left:
-                    break
-                left -= ship
-        return _as_cells(left)
+            # No stream has more ships than these, and ships a whole number of laps apart are in the same phase.
+            most, laps = (
+                len(cells) // int(head.batch.populations.min()) + 1,
+                head.period // math.gcd(head.period, self.period),
+            )
+            ships = [self._ship(head, generation, count) for count in range(laps)]
+            lap = self._ship(head, generation, laps)[0] - ships[0][0]
+            stream = np.concatenate(ships) + np.arange(most // laps + 1)[:, None, None] * lap
+            stream, ends = stream.reshape(-1, 3), np.cumsum([0, *np.tile(list(map(len, ships)), most // laps + 1)])
+            whole = ends[np.searchsorted(ends, np.append(arrays.among(stream, cells), False).argmin(), "right") - 1]
+            cells = arrays.without(cells, stream[:whole])
+        return cells
+
+    def _ship(self, head: Cycle, generation: int, count: int) -> Cells:
+        """Return the ship that follows so many places behind a head."""
+        dx, dy = self.displacement
+        return arrays.shifted(head.at(generation - (count + 1) * self.period), count * dx, count * dy)
 
 
 @dataclass(frozen=True)
@@ -66,19 +77,10 @@ class Engine:
     streams: Streams
 
 
-def _as_set(cells: Cells) -> set[tuple[int, ...]]:
-    return set(map(tuple, cells.tolist()))
-
-
-def _as_cells(cells: set[tuple[int, ...]]) -> Cells:
-    return arrays.ordered(np.array(list(cells), np.int64).reshape(-1, 3))
-
-
-def regular_growth(pattern: Pattern, cells: Cells, observer: Observer, watched: int) -> Growth | None:
-    """Return the law of degree 1 or 2 that the population follows, if any. `cells` are the pattern's."""
-    counts = observer.populations(cells, watched)
+def regular_growth(pattern: Pattern, counts: Integers, stride: int) -> Growth | None:
+    """Return the law of degree 1 or 2 that a pattern's next populations follow, if it holds at far leaps too."""
     for degree in (1, 2):
-        lags = np.arange(observer.stride, watched // (degree + 2), observer.stride)
+        lags = np.arange(stride, len(counts) // (degree + 2), stride)
         samples = counts[np.outer(lags, range(degree + 2))]
         # For each lag, the population's differences of each order at the start.
         starts = np.column_stack([np.diff(samples, order)[:, 0] for order in range(degree + 2)])
@@ -86,7 +88,7 @@ def regular_growth(pattern: Pattern, cells: Cells, observer: Observer, watched: 
         for lag, differences in zip(lags[likely].tolist(), starts[likely].tolist(), strict=True):
             if not _differenced(counts, lag, degree + 1).any():
                 predicted = (sum(d * math.comb(laps, i) for i, d in enumerate(differences)) for laps in _LEAPS)
-                reached = (deadline.advanced(pattern, laps * lag).population for laps in _LEAPS)
+                reached = (work.advanced(pattern, laps * lag, lag).population for laps in _LEAPS)
                 holds = all(a == b for a, b in zip(predicted, reached, strict=True))
                 return Growth(degree=degree, period=lag, proved=False) if holds else None
     return None
@@ -100,7 +102,7 @@ def _differenced(counts: Integers, lag: int, times: int) -> Integers:
 
 def _working_part(cells: Cells, observer: Observer) -> tuple[Cells, Batch]:
     """The clusters that aren't periodic alone, with those close around them; and all that are periodic."""
-    deadline.check()
+    work.spend(3 * len(cells), 4)
     clusters = arrays.clusters(cells, observer.reach)
     periodic = observer.periods(clusters, _LONGEST_OUTPUT_PERIOD) > 0
     if periodic.all():
@@ -118,10 +120,10 @@ def _census(clusters: Batch, observer: Observer) -> Counter[str]:
 def _dense_streams(now: Cells, later: Cells, period: int, observer: Observer) -> Streams | None:
     """After a period each ship of a stream has taken the place of the one before, so only its head is new."""
     ends = [{0, *(int(end(later[:, axis]) - end(now[:, axis])) for end in (np.min, np.max))} for axis in (0, 1)]
-    grown = _as_set(later)
     for dx, dy in sorted(itertools.product(*ends), key=lambda shift: (abs(shift[0]) + abs(shift[1]), shift)):
-        if (kept := _as_set(arrays.shifted(now, dx, dy))) < grown:
-            new = arrays.clusters(_as_cells(grown - kept), observer.reach)
+        work.spend(len(later))
+        if arrays.among(kept := arrays.shifted(now, dx, dy), later).all():
+            new = arrays.clusters(arrays.without(later, kept), observer.reach)
             cycles = [observer.cycle(head, _LONGEST_OUTPUT_PERIOD) for head in new]
             if len(heads := tuple(cycle for cycle in cycles if cycle and cycle.moves)) == len(cycles):
                 return Streams(heads, period, (dx, dy))
@@ -138,7 +140,7 @@ def find_engine(pattern: Pattern, observer: Observer, lag: int) -> Engine | None
     def cells(generation: int) -> Cells:
         latest = max(time for time in known if time <= generation)
         if (generation - latest) * len(known[latest]) > _CELLS_IN_A_JUMP:
-            known[generation] = arrays.of_pattern(deadline.advanced(pattern, generation))
+            known[generation] = arrays.of_pattern(work.advanced(pattern, generation))
         else:
             known[generation] = observer.advanced(known[latest], generation - latest)
         return known[generation]

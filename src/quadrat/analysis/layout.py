@@ -13,7 +13,7 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from quadrat.analysis import ash, deadline
+from quadrat.analysis import ash, work
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import NOTHING, Batch, Cells
 from quadrat.analysis.simulator import Cycle, Observer
@@ -76,10 +76,9 @@ def _pieces(groups: Batch, earlier: list[Piece], observer: Observer, longest: in
 
 
 def _piece(cells: Cells, parts: list[Piece], observer: Observer, longest: int) -> Piece:
-    deadline.check()
     if len(parts) == 1 and parts[0].cycle:
         return parts[0]
-    if cycle := observer.cycle(cells, longest):
+    if cycle := observer.unlikely_cycle(cells, longest):
         return Piece(cells, cycle, (), NOTHING)
     inner = tuple(each for part in parts for each in ([part.cycle] if part.cycle else part.inner))
     return Piece(cells, None, inner, arrays.without(cells, np.concatenate([NOTHING, *(c.phases[0] for c in inner)])))
@@ -140,6 +139,7 @@ def _followed(cells: Cells, labels: Integers, observer: Observer, window: int, m
     # The history in hand is labelled after the starting cells, so that every label stays one of those.
     count, latest = len(cells), labels
     for history in observer.histories(cells, window):
+        work.spend(3 * len(history.cells) // 2 + count)
         known = np.concatenate([labels, latest, np.arange(count + len(latest), count + len(history.cells))])
         extended = Batch(np.concatenate([cells, history.cells]), count + history.starts)
         joined = arrays.history_labels(extended, observer.reach, observer.radius, known)

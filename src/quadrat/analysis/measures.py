@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
 from quadrat.analysis.compiled import program, whole_cell_matrices
+from quadrat.analysis.periods import prime_factors
 from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.rules import rulestrings
@@ -97,13 +98,8 @@ def activity(cycle: Cycle) -> Activity:
 
     rotor = int(np.count_nonzero(differing_after(1)))
     # A cell has the full period unless it repeats after the period over one of its prime factors.
-    full_period = np.logical_and.reduce([differing_after(period // prime) for prime in _prime_factors(period)])
+    full_period = np.logical_and.reduce([differing_after(period // prime) for prime in prime_factors(period)])
     return Activity(rotor, count - rotor, round(rotor / count, 6), round(int(full_period.sum()) / count, 6))
-
-
-def _prime_factors(number: int) -> list[int]:
-    factors = [factor for factor in range(2, number + 1) if number % factor == 0]
-    return [factor for factor in factors if all(factor % other for other in factors if other < factor)]
 
 
 def rule_range(cases: Integers, observer: Observer) -> tuple[str, str] | tuple[None, None]:

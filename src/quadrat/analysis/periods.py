@@ -1,111 +1,142 @@
 """Long periods, by Shanks's baby steps and giant steps on Hashlife.
 
 To find a period of up to n, take digests of the first sqrt(n) generations, then leap sqrt(n) at a time until one
-of them comes up again. No list of the phases is made.
+of them comes up again. No list of the phases is made, which is how this differs from `Observer.cycle`.
 """
 
+import bisect
 import math
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
 
 import xxhash
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis import deadline
+from quadrat.analysis import work
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.simulator import Observer, anchor
 from quadrat.hashlife.pattern import Pattern, parity_of, transformed
+from quadrat.rules.neighbourhoods import Offset
 from quadrat.rules.rule import automaton_of
 
 _MAX_MATCHED_PERIOD = 10**7
 # A step of a quadtree, and the fixed cost of a digest, take as long as stepping this many listed cells.
-_CELLS_IN_A_STEP, _CELLS_IN_A_DIGEST = 60_000, 300
-
-AgeOf = Callable[[Pattern], int | None]
-"""Which baby step a pattern is. Of equal steps it gives the latest, which makes for the shortest time."""
+_CELLS_IN_A_STEP, _CELLS_IN_A_DIGEST = 30_000, 300
 
 
 def _outline(pattern: Pattern) -> tuple[object, ...]:
-    """What is cheap to compare. On a bounded grid a pattern must return to its own place."""
-    box = pattern.bbox or (0, 0, 0, 0)
-    return parity_of(pattern), *(box if pattern.rule.bounded else box[2:])
+    """Return what is cheap to compare, and the same wherever the pattern is free to move."""
+    x, y, width, height = pattern.bbox or (0, 0, 0, 0)
+    return parity_of(pattern), anchor(pattern.rule, x, y), width, height
 
 
-def displacement(earlier: Pattern, later: Pattern) -> tuple[int, int] | None:
-    """The shift that takes one to the other, if there is one."""
+def displacement(earlier: Pattern, later: Pattern) -> Offset | None:
+    """Return the shift that takes one pattern to the other, if there is one."""
     if _outline(earlier) != _outline(later):
         return None
     (x0, y0, _, _), (x1, y1, _, _) = (pattern.bbox or (0, 0, 0, 0) for pattern in (earlier, later))
     return (x1 - x0, y1 - y0) if earlier.shifted(x1 - x0, y1 - y0) == later else None
 
 
-def _digest(cells: Cells, generation: int, observer: Observer) -> tuple[int, bytes]:
-    """Equal for generations that are the same but for a shift. On a bounded grid there must be no shift."""
-    form = cells.tobytes() if observer.rule.bounded else arrays.form(cells)
-    return generation % observer.stride, xxhash.xxh3_128_digest(form)
+def prime_factors(number: int) -> list[int]:
+    """Return the different primes that divide a number, from the least."""
+    factors = []
+    for factor in range(2, math.isqrt(number) + 1):
+        if number % factor == 0:
+            factors.append(factor)
+            while number % factor == 0:
+                number //= factor
+    return [*factors, number] if number > 1 else factors
 
 
-def time_until(start: Pattern, target: Pattern, longest: int) -> int | None:
-    """The fewest generations, from 1 to about `longest`, after which `start` is a periodic `target` shifted."""
-    observer = Observer(target.rule, target.generation)
-    # The baby steps of a small pattern are cheaper than its giant steps, so more of them are taken.
-    cheaper = max(_CELLS_IN_A_STEP // (target.population + _CELLS_IN_A_DIGEST), 1)
-    leap = 1 << (min(math.isqrt(longest * cheaper), longest) - 1).bit_length()
-    age_of = _listed_steps(target, leap, observer) if cheaper > 1 else _held_steps(target, leap, observer)
-    later = start
-    for generation in range(leap, longest + leap, leap):
-        later = deadline.advanced(later, leap)
-        # What met the target's future may have joined it from elsewhere.
-        if (age := age_of(later)) is not None:
-            found = generation - age
-            return found if displacement(target, deadline.advanced(start, found)) else None
-    return None
+def least_period(pattern: Pattern, multiple: int, shift: Offset) -> tuple[int, Offset]:
+    """Return the period and displacement of a pattern that is known to be shifted so after `multiple` generations."""
+    period, (dx, dy) = multiple, shift
+    for prime in prime_factors(multiple):
+        # A part of the period must make the same part of the displacement, which often spares the jump.
+        while math.gcd(period, dx, dy) % prime == 0 and displacement(pattern, work.advanced(pattern, period // prime)):
+            period, dx, dy = period // prime, dx // prime, dy // prime
+    return period, (dx, dy)
 
 
-def _listed_steps(target: Pattern, count: int, observer: Observer) -> AgeOf:
-    """Take baby steps as lists of cells."""
-    ages, populations = {}, set()
-    for age, cells in enumerate(observer.generations(arrays.of_pattern(target), count - 1)):
-        ages[_digest(cells, target.generation + age, observer)] = age
-        populations.add(len(cells))
+class BabySteps:
+    """The first so many generations of a pattern, to be recognised when they come up again."""
 
-    def age_of(pattern: Pattern) -> int | None:
-        if pattern.population not in populations:
+    def __init__(self, pattern: Pattern) -> None:
+        self.pattern, self._observer = pattern, Observer(pattern.rule, pattern.generation)
+        self._count, self._ages = 0, dict[object, int]()
+        # A small pattern's steps are lists of cells. Those are cheaper than giant steps, so more of them are taken.
+        self._cheaper = max(_CELLS_IN_A_STEP // (pattern.population + _CELLS_IN_A_DIGEST), 1)
+        self._next_cells: Cells | None = None
+        self._populations: set[int] = set()
+        # A large pattern's steps are quadtrees. One is given a digest only when its outline comes up again.
+        self._latest = pattern
+        self._by_outline: dict[tuple[object, ...], list[Pattern]] = {}
+
+    def leap_for(self, longest: int) -> int:
+        """Return the length of giant step that makes a search of so many generations cheapest."""
+        return max(1 << (min(math.isqrt(longest * self._cheaper), longest) - 1).bit_length(), self._observer.stride)
+
+    def extend(self, count: int) -> None:
+        """Take steps until there are at least so many."""
+        ages, self._count = range(self._count, count), max(self._count, count)
+        if self._cheaper == 1:
+            for age in ages:
+                self._latest = work.advanced(self._latest, min(age, 1))
+                self._by_outline.setdefault(_outline(self._latest), []).append(self._latest)
+            return
+        first = arrays.of_pattern(self.pattern) if self._next_cells is None else self._next_cells
+        generations = self._observer.generations(first, len(ages))
+        for age, cells in zip(ages, generations, strict=False):
+            self._ages[self._digest(cells, self.pattern.generation + age)] = age
+            self._populations.add(len(cells))
+        self._next_cells = next(generations)
+
+    def age_of(self, pattern: Pattern) -> int | None:
+        """Return the latest step that the pattern is a shift of, or None."""
+        if self._cheaper == 1:
+            if (alike := self._by_outline.get(_outline(pattern))) is None:
+                return None
+            for step in alike:
+                self._ages[self._digest_of(step)] = step.generation - self.pattern.generation
+            alike.clear()
+        elif pattern.population not in self._populations:
             return None
-        return ages.get(_digest(arrays.of_pattern(pattern), pattern.generation, observer))
+        return self._ages.get(self._digest_of(pattern))
 
-    return age_of
+    def _digest_of(self, pattern: Pattern) -> object:
+        work.spend(2 * pattern.population, 5)
+        return self._digest(arrays.of_pattern(pattern), pattern.generation)
+
+    def _digest(self, cells: Cells, generation: int) -> object:
+        work.spend(len(cells) // 4 + _CELLS_IN_A_DIGEST, 0)
+        place, form = self._observer.form(cells)
+        return generation % self._observer.stride, place, xxhash.xxh3_128_digest(form)
 
 
-def _held_steps(target: Pattern, count: int, observer: Observer) -> AgeOf:
-    """Take baby steps as quadtrees, and list their cells only if the outline of one comes up again."""
-    by_outline: dict[tuple[object, ...], list[tuple[int, Pattern]]] = {}
-    for age in range(count):
-        target = deadline.advanced(target, 1) if age else target
-        by_outline.setdefault(_outline(target), []).append((age, target))
-
-    def digest(pattern: Pattern) -> tuple[int, bytes]:
-        deadline.check()
-        return _digest(arrays.of_pattern(pattern), pattern.generation, observer)
-
-    @cache
-    def ages(outline: tuple[object, ...]) -> dict[tuple[int, bytes], int]:
-        return {digest(step): age for age, step in by_outline[outline]}
-
-    return lambda pattern: ages(_outline(pattern)).get(digest(pattern)) if _outline(pattern) in by_outline else None
+def giant_steps(start: Pattern, targets: list[BabySteps], longest: int) -> Iterator[Pattern]:
+    """Yield a pattern at even leaps for about `longest` generations. No return to a target falls between two."""
+    leap = min(steps.leap_for(longest) for steps in targets)
+    for steps in targets:
+        steps.extend(leap)
+    for _ in range(0, longest, leap):
+        start = work.advanced(start, leap)
+        yield start
 
 
 def is_phase_of(pattern: Pattern, other: Pattern, period: int) -> bool:
-    """Whether a pattern of this period is some phase of some symmetric image of another."""
+    """Return whether a pattern of this period is some phase of some symmetric image of another."""
     if period > _MAX_MATCHED_PERIOD:
         return False
-    images = (transformed(pattern, symmetry) for symmetry in automaton_of(pattern.rule).symmetries)
-    return any(time_until(image, other, period) for image in images)
+    steps = BabySteps(other)
+    for symmetry in automaton_of(pattern.rule).symmetries:
+        image = transformed(pattern, symmetry)
+        for later in giant_steps(image, [steps], period):
+            if (age := steps.age_of(later)) is not None:
+                # The other may have joined this cycle without being in it.
+                return displacement(other, work.advanced(later, -age % period)) is not None
+    return False
 
 
 def first_generation(holds: Callable[[int], bool], low: int, high: int) -> int:
-    """The first generation from `low` on of something that holds at `high`, and for ever once it holds."""
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if holds(middle) else (middle + 1, high)
-    return high
+    """Return the first generation from `low` on of something that holds at `high`, and for ever once it holds."""
+    return low + bisect.bisect_left(range(low, high), True, key=holds)

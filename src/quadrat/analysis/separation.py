@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis import deadline, triangles
+from quadrat.analysis import triangles, work
 from quadrat.analysis.cells import Batch, Cells
 from quadrat.analysis.compiled import program
 from quadrat.analysis.native import structs
@@ -49,6 +49,7 @@ class Survey:
 
 
 def survey(cycle: Cycle, observer: Observer) -> Survey:
+    work.spend(2 * len(cycle.batch.cells))
     if observer.sweep is None:
         return _survey_by_distance(cycle, observer)
     phases = cycle.batch
@@ -137,6 +138,8 @@ def _meetings(cycle: Cycle, observer: Observer, islands: Integers, numbers: dict
         sets = fertile[frozenset(around)]
         if chosen:
             sets.add(frozenset(island for bit, island in enumerate(around) if chosen >> bit & 1))
+    # This pays for sharing out the islands too, which is cached and so can't be counted as it goes.
+    work.spend(2 * len(cycle.batch.cells), len(fertile) + 2)
     return frozenset(Meeting(around, frozenset(sets)) for around, sets in fertile.items())
 
 
@@ -165,7 +168,6 @@ def _finest(islands: frozenset[int], meetings: list[Meeting]) -> Iterator[frozen
         if len(together) == 1:
             yield together
             continue
-        deadline.check()
         own = [meeting for meeting in meetings if len(meeting.islands & together) > 1]
         groups = _split(together, own)
         for group in groups:
@@ -189,7 +191,6 @@ def _split(islands: frozenset[int], meetings: list[Meeting]) -> list[frozenset[i
     # Depth first, trying a new group before the old ones, so that the undivided whole comes last.
     stack = [[0]]
     for _ in range(_MAX_TRIES):
-        deadline.check()
         chosen = stack.pop()
         if all(stable(meeting, chosen) for meeting in checks[len(chosen) - 1]):
             if len(chosen) == len(units):

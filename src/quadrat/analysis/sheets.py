@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quadrat.analysis import ash, canonical, deadline
+from quadrat.analysis import ash, canonical, work
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis
 from quadrat.analysis.cells import NOTHING, Batch, Cells
@@ -83,9 +83,9 @@ def split(whole: Analysis, seconds: float | None, named: bool = False) -> Split 
         return None
     cells = arrays.of_pattern(whole.start) if whole.cells is None else whole.cells
     try:
-        with deadline.time_limit(seconds and max(seconds, _LEAST_SECONDS) * (1 + len(cells) / _CELLS_IN_A_LIMIT)):
+        with work.limit(seconds and max(seconds, _LEAST_SECONDS) * (1 + len(cells) / _CELLS_IN_A_LIMIT)):
             sheet = _sheet_of(cells, whole.observer, horizon)
-    except (deadline.OutOfTime, LimitError):
+    except (work.OutOfWork, LimitError):
         return None
     return _judged(sheet, whole, seconds) if sheet else None
 
@@ -126,11 +126,11 @@ def _judged(sheet: _Sheet, whole: Analysis, seconds: float | None) -> Split | No
 
 def _object_in(cells: Cells, observer: Observer, seconds: float | None) -> Analysis | None:
     """The analysis of a piece, if it is an object, or would be with a spark more or less."""
-    piece = Analysis(arrays.normalised(cells), observer, _PIECE_GENERATIONS).in_time(seconds)
+    piece = Analysis(arrays.normalised(cells), observer, _PIECE_GENERATIONS).within(seconds)
     found = piece.identity
     if found.lifespan and found.lifespan <= _SPARK * observer.radius and sum((found.census or {}).values()) == 1:
         later = piece.start.advanced(found.lifespan + found.lifespan % observer.stride)
-        piece = Analysis(arrays.normalised(arrays.of_pattern(later)), observer, _PIECE_GENERATIONS).in_time(seconds)
+        piece = Analysis(arrays.normalised(arrays.of_pattern(later)), observer, _PIECE_GENERATIONS).within(seconds)
     return piece if piece.identity.kind in (*PERIODIC, "gun", "puffer") else None
 
 
@@ -138,10 +138,10 @@ def _runs_freely(cells: Cells, whole: Analysis, seconds: float | None) -> bool:
     """Whether all that a piece makes alone is still there in the whole, when that has had time to cross it."""
     generations = 8 << max(whole.size).bit_length()
     try:
-        with deadline.time_limit(seconds):
-            alone = deadline.advanced(arrays.to_pattern(cells, whole.rule, whole.start.generation), generations)
-            return not alone - deadline.advanced(whole.start, generations)
-    except deadline.OutOfTime:
+        with work.limit(seconds):
+            alone = work.advanced(arrays.to_pattern(cells, whole.rule, whole.start.generation), generations)
+            return not alone - work.advanced(whole.start, generations)
+    except work.OutOfWork:
         return False
 
 

@@ -1,5 +1,6 @@
 """Watching small patterns a generation at a time."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis import deadline
+from quadrat.analysis import work
 from quadrat.analysis.cells import Batch, Cells
 from quadrat.analysis.compiled import program, sweep_for
 from quadrat.analysis.native.structs import DISORDERED, NO_ROOM, RETURNED, Watch
@@ -23,6 +24,15 @@ MAX_CYCLE_CELLS = 2_000_000
 MAX_CYCLE_PERIOD = 20_000
 # A long history is handed out in pieces of about this many cells, which stay in the processor's cache.
 _PIECE = 50_000
+_SHORT_PERIOD = 32
+# Counting a cell on tiles costs this part of stepping a listed one. A caller's work on a frame costs this multiple.
+_TILE_GAIN, _FRAME_PRICE = 8, 5
+
+
+def anchor(rule: Rule, x: int, y: int) -> tuple[int | None, int | None]:
+    """Return the coordinates that a pattern must return to. It may move only along an infinite side of its grid."""
+    grid = grid_of(rule)
+    return x if grid and grid.width else None, y if grid and grid.height else None
 
 
 @dataclass(frozen=True)
@@ -81,12 +91,7 @@ class Observer:
 
     @cached_property
     def _tiles(self) -> CellStepper:
-        # The first step in a rule may have to compile it.
-        with deadline.paused():
-            stepper = cell_stepper(universe_for(automaton_of(self.rule)), grid_of(self.rule))
-            stepper.put(np.array([(0, 0, 1)]))
-            stepper.run(1)
-        return stepper
+        return cell_stepper(universe_for(automaton_of(self.rule)), grid_of(self.rule))
 
     @cached_property
     def plain(self) -> "Observer":
@@ -95,6 +100,10 @@ class Observer:
         assert uncoloured is not None
         return Observer(built_in(uncoloured))
 
+    def form(self, cells: Cells) -> tuple[object, bytes]:
+        """Return what is equal for cells that differ only by a shift that the grid leaves them free to make."""
+        return anchor(self.rule, *cells[0, :2].tolist()) if len(cells) else None, arrays.form(cells)
+
     def frames(self, cells: Cells, count: int) -> Iterator[Cells]:
         """The next `count` generations. Cells go in and come out in any order. Nothing else may be run meanwhile."""
         return self._frames(cells, count, self.parity)
@@ -102,24 +111,27 @@ class Observer:
     def _frames(self, cells: Cells, count: int, parity: int) -> Iterator[Cells]:
         self._tiles.put(cells, parity)
         for _ in range(count):
-            deadline.check()
             self._tiles.run(1)
-            yield self._tiles.take()
+            frame = self._tiles.take()
+            work.spend(_FRAME_PRICE * len(frame))
+            yield frame
 
-    def populations(self, cells: Cells, count: int) -> Integers:
-        """From the present generation on."""
+    def populations(self, cells: Cells, count: int, most_cells: float = math.inf) -> Integers:
+        """Return the populations of `count` generations from this one, or fewer once they add up to `most_cells`."""
         self._tiles.put(cells, self.parity)
-        counts, at_once = [np.array([len(cells)])], 20 * _PIECE // (len(cells) + 1) + 1
-        for done in range(1, count, at_once):
-            deadline.check()
-            counts.append(self._tiles.populations(min(at_once, count - done)))
+        counts, done, total = [np.array([len(cells)])], 1, 0
+        while done < count and total < most_cells:
+            # The first pieces are short, since a small pattern may explode.
+            length = min(count - done, max(done, 64), 20 * _PIECE // (int(counts[-1][-1]) + 1) + 1)
+            counts.append(self._tiles.populations(length))
+            done, total = done + length, total + int(counts[-1].sum())
+            work.spend(int(counts[-1].sum()) // (_TILE_GAIN if self.sweep else 1))
         return np.concatenate(counts)[:count]
 
     def histories(self, cells: Cells, count: int) -> Iterator[Batch]:
         """The present generation and the next `count`, in pieces. Each begins with the last of the one before."""
         done = 0
         while done < count:
-            deadline.check()
             parity, longest = (self.parity + done) % self.stride, min(count - done, MAX_CYCLE_PERIOD)
             history, _ = self._history(cells, Watch(1, parity, longest, _PIECE + 8 * len(cells)))
             yield history
@@ -146,6 +158,15 @@ class Observer:
         dx, dy, _ = (history.cells[end] - history.cells[0]).tolist() if end else (0, 0, 0)
         return Cycle(Batch(history.cells[:end].copy(), history.starts[:-1].copy()), dx, dy)
 
+    def unlikely_cycle(self, cells: Cells, longest: int, most_cells: int = MAX_CYCLE_CELLS) -> Cycle | None:
+        """Return what `cycle` does. It is quicker where there is none, as it first sees if the population repeats."""
+        cycle = self.cycle(cells, min(longest, _SHORT_PERIOD), most_cells)
+        if cycle or longest <= _SHORT_PERIOD:
+            return cycle
+        counts = self.populations(cells, min(longest, MAX_CYCLE_PERIOD) + _SHORT_PERIOD, 2 * most_cells)
+        may_return = counts[:_SHORT_PERIOD].tobytes() in counts[1:].tobytes()
+        return self.cycle(cells, longest, most_cells) if may_return else None
+
     def periods(self, groups: Batch, longest: int) -> Integers:
         """The period of each group when it is run alone, or 0 where `cycle` would find none."""
         if self.sweep is None:
@@ -157,6 +178,7 @@ class Observer:
             watch.room *= 4
             space = np.empty((watch.room, 3), np.int64)
             status = _checked(program().call("find_periods", self.sweep, watch, space, starts, *lists, periods))
+        work.spend(watch.stepped)
         return periods
 
     def _history(self, cells: Cells, watch: Watch) -> tuple[Batch, bool]:
@@ -170,15 +192,15 @@ class Observer:
             cells = np.empty((watch.room, 3), np.int64)
             cells[: len(held)] = held
             status = _checked(program().call("extend_history", self.sweep, watch, cells, starts))
+        work.spend(watch.stepped)
         return Batch(cells[: starts[watch.count]], starts[: watch.count + 1]), status == RETURNED
 
     def _history_on_tiles(self, cells: Cells, watch: Watch) -> tuple[Batch, bool]:
-        history, held, start = [cells], len(cells), arrays.form(cells)
+        history, held, start = [cells], len(cells), self.form(cells)
         for frame in map(arrays.ordered, self._frames(cells, watch.longest, watch.parity)):
             history.append(frame)
             held += len(frame)
-            # On a bounded grid a pattern must return to its own place.
-            same = np.array_equal(frame, cells) if self.rule.bounded else arrays.form(frame) == start
+            same = self.form(frame) == start
             if watch.until_return and same and (len(history) - 1) % self.stride == 0:
                 return Batch.of(history), True
             if held > watch.most_cells or (watch.until_return and not len(frame)):

@@ -1,6 +1,5 @@
 """From an analysed pattern to its catalog record, and from a record back to a pattern."""
 
-import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from quadrat.analysis import canonical, deadline, sheets
+from quadrat.analysis import canonical, sheets, work
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import METHUSELAH_LIFESPAN, MOST_GENERATIONS, Analysis, analyse, checked_limit
 from quadrat.analysis.fate import Periodic
@@ -186,12 +185,12 @@ class Findings:
     """What there is to store of one pattern."""
 
     objects: tuple[list[Record], ...]
-    """The `own_records` of the whole pattern, or of each object on a sheet."""
+    """The `own_records` of each thing to store. A sheet that is stored whole comes before its objects."""
     skipped: tuple[Skipped, ...] = ()
     """The pieces of a sheet that are no objects."""
     sheet: bool = False
     unfinished_key: str | None = None
-    """The key that the whole pattern has, or would have had, as an `unknown` entry."""
+    """If the whole pattern is stored, the key that it has, or would have had, as an `unknown` entry."""
     limit: str | None = None
     """The limit that was reached, if the whole pattern is `unknown`."""
 
@@ -203,38 +202,52 @@ def findings(
     time_limit: float | None = DEFAULT_TIME_LIMIT,
     max_generation: int | str = IMPORT_MAX_GENERATION,
 ) -> Findings:
-    """Identify a pattern from `source`, with no catalog. One that passes the time limit is kept as `unknown`.
+    """Identify a pattern from `source`, with no catalog. One that needs more work than its limit is kept as `unknown`.
 
-    The limit is in seconds of processor time. It holds for finding the fate, again for finding the key, and on a
+    `time_limit` is an amount of counted work. It holds for finding the fate, again for finding the key, and on a
     sheet again for each piece.
     """
     stored_rule(pattern.rule)
     plain, _ = through_marks(pattern)
     whole = in_usual_rule(analyse(plain, max_generation))
     if whole.cells is not None:
-        whole = whole.in_time(time_limit)
-    told = {"origins": (Origin(source=source, note="\n".join(pattern.comments)),), **told_of(pattern)}
-    if split := sheets.split(whole, time_limit, named=bool(told["names"])):
-        found = (_records_in_time(piece, time_limit, origins=(Origin(source=source),))[0] for piece in split.objects)
-        different = {records[0].key: records for records in found}
-        x, y, _, _ = plain.bbox or (0, 0, 0, 0)
-        skipped = (Skipped(place=f"at ({x + dx}, {y + dy})", reason=reason) for (dx, dy), reason in split.left_out)
-        # Two copies of one gun in different phases were not known to be the same until now.
-        if len(different) > 1:
-            return Findings(tuple(different.values()), tuple(skipped), True, unfinished_key(whole))
+        whole = whole.within(time_limit)
+    credit, note = told_of(pattern), "\n".join(pattern.comments)
+    # A sheet that is too large for an entry leaves what its file says with each of its objects.
+    lines = (pattern.name, pattern.author, note) if whole.cells is None else ()
+    origin = Origin(source=source, note="\n".join(filter(None, lines)))
+    pieces, skipped = _on_sheet(whole, plain, time_limit, bool(credit["names"]), origin)
+    if pieces and (whole.cells is None or not (note or any(credit.values()))):
+        return Findings(pieces, skipped, sheet=True)
     whole.listed()
-    records, limit = _records_in_time(whole, time_limit, **told)
-    return Findings((records,), unfinished_key=unfinished_key(whole), limit=limit)
+    records, limit = _records_in_time(whole, time_limit, origins=(Origin(source=source, note=note),), **credit)
+    return Findings((records, *pieces), skipped, bool(pieces), unfinished_key(whole), limit)
+
+
+def _on_sheet(
+    whole: Analysis, pattern: Pattern, seconds: float | None, named: bool, origin: Origin
+) -> tuple[tuple[list[Record], ...], tuple[Skipped, ...]]:
+    """Return the records of a sheet's different objects, and the pieces left out; or none, if it is no sheet."""
+    if (split := sheets.split(whole, seconds, named)) is None:
+        return (), ()
+    found = (_records_in_time(piece, seconds, origins=(origin,))[0] for piece in split.objects)
+    different = {records[0].key: records for records in found}
+    # Two copies of one gun in different phases were not known to be the same until now.
+    if len(different) < 2:
+        return (), ()
+    x, y, _, _ = pattern.bbox or (0, 0, 0, 0)
+    skipped = (Skipped(place=f"at ({x + dx}, {y + dy})", reason=reason) for (dx, dy), reason in split.left_out)
+    return tuple(different.values()), tuple(skipped)
 
 
 def _records_in_time(analysis: Analysis, seconds: float | None, **told: Any) -> tuple[list[Record], str | None]:
     """The records, and the limit that was reached if they say `unknown`."""
     if analysis.identity.kind != "unknown":
         try:
-            with deadline.time_limit(seconds):
+            with work.limit(seconds):
                 return own_records(analysis, **told), None
-        except deadline.OutOfTime:
-            analysis = analysis.out_of_time(seconds)
+        except work.OutOfWork:
+            analysis = analysis.out_of_work(seconds)
         except LimitError as error:
             analysis = analysis.given_up(str(error))
     return own_records(analysis, **told), analysis.identity.limit
@@ -249,7 +262,7 @@ def of_apgcode(code: str, rule: Rule, max_generation: int | str = IMPORT_MAX_GEN
     if not (parts := apgcode.CODE.fullmatch(code)):
         why = "is a label for many different soups" if apgcode.OPAQUE.fullmatch(code) else "is not an apgcode"
         raise FormatError(f"{quoted(code)} {why}")
-    kind, observer, longest = _KINDS[parts[1].lower()], _observer(rule), checked_limit(max_generation)
+    kind, observer, longest = _KINDS[parts[1].lower()], Observer(usual(rule)), checked_limit(max_generation)
     period = 1 if kind == "still-life" else int(parts[2])
     if kind != "gun":
         longest = min(max(4 * period, 2), longest)
@@ -268,17 +281,8 @@ def of_runs(
     stored_rule(rule)
     cells = arrays.normalised(np.column_stack(rle.decode_runs(body, rule)))
     longest = min(max(4 * period, 4), MOST_GENERATIONS)
-    listed = Analysis(cells, _observer(rule), longest, period=period)
-    analysis = listed.in_time(time_limit)
+    listed = Analysis(cells, Observer(usual(rule)), longest, period=period)
+    analysis = listed.within(time_limit)
     if analysis is listed and analysis.identity.kind not in PERIODIC:
         raise QuadratError(f"it does not return after {period:,} generations in {rule}")
     return _records_in_time(analysis, time_limit, **told)[0]
-
-
-def _observer(rule: Rule) -> Observer:
-    return _observer_in_thread(usual(rule), usual(rule).name, threading.get_ident())
-
-
-@lru_cache(maxsize=8)
-def _observer_in_thread(rule: Rule, name: str, thread: int) -> Observer:
-    return Observer(rule)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis import deadline
+from quadrat.analysis import work
 from quadrat.analysis.analyse import analyse
 from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
@@ -135,11 +135,13 @@ def _steps_in(pattern: Pattern, source: str, limits: Limits) -> Outcome:
     credit = f"{source} ({pattern.author})" if pattern.author else source
     outcome, steps = Outcome(), list[Step]()
     try:
-        with deadline.time_limit(limits.seconds):
+        with work.limit(limits.seconds):
             for step in step_files.from_sheet(cells, observer, credit):
                 steps.append(step)
-    except deadline.OutOfTime:
-        outcome = failure(f"it passed the time limit of {limits.seconds:g} s after {len(steps)} of its steps")
+    except work.OutOfWork:
+        outcome = failure(
+            f"after {len(steps)} of its steps, it needs more work than the time limit of {limits.seconds:g} s allows"
+        )
     outcome.steps = _step_records(steps, observer)
     return outcome
 

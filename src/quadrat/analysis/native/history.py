@@ -54,6 +54,7 @@ def _extend(sweep: Sweep, watch: Watch, cells: Pointer, starts: Pointer) -> int:
         if end < 0:
             return NO_ROOM
         watch.count, starts[generation + 1] = generation + 1, end
+        watch.stepped += stop - starts[generation - 1]
         if watch.until_return:
             comparable = end - stop == starts[1] and generation % sweep.stride == 0
             if comparable and _is_shifted(cells, at(cells, 3 * stop), starts[1]):

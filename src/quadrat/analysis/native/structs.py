@@ -46,4 +46,5 @@ class Watch(Structure):
         *_numbers("count parity"),
         *_numbers("longest most_cells until_return"),  # when to stop
         *_numbers("room group"),  # the cells that there is room for; in `find_periods`, the group in hand
+        *_numbers("stepped"),  # the cells that have been stepped, over all generations
     )
