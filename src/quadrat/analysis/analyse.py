@@ -62,12 +62,11 @@ def analyse(
     pattern: Pattern,
     max_generation: int | str = DEFAULT_MAX_GENERATION,
     progress: Progress | None = None,
-    with_marks: bool = False,
 ) -> "Analysis":
-    """Unless it is wanted `with_marks`, a pattern in a rule such as LifeHistory is taken in the rule under that."""
+    """Return the analysis of a pattern. One in a rule such as LifeHistory is taken in the rule under its marks."""
     if not isinstance(pattern, Pattern):
         raise QuadratError(f"give a Pattern, as from quadrat.load, not {type(pattern).__name__}")
-    pattern, note = (pattern, None) if with_marks else through_marks(pattern)
+    pattern, note = through_marks(pattern)
     x, y, _, _ = pattern.bbox or (0, 0, 0, 0)
     start = pattern if pattern.rule.bounded else pattern.shifted(-x, -y)
     return Analysis(start, Observer(pattern.rule, pattern.generation), max_generation, progress, note=note)

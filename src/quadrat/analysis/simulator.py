@@ -68,8 +68,7 @@ class Observer:
     anew. Other rules, and runs in which the generations are not kept, use the engine's own stepper.
     """
 
-    def __init__(self, rule: Rule, generation: int = 0, by_squares: bool = False) -> None:
-        """`by_squares` takes an ETPCA's objects for one if they share a square, as database format 0004 did."""
+    def __init__(self, rule: Rule, generation: int = 0) -> None:
         automaton = automaton_of(rule)
         if automaton.checkered:
             raise QuadratError(
@@ -82,7 +81,7 @@ class Observer:
         self.stride = len(automaton.phases)
         """2 where the background flashes, since only every other generation is then comparable."""
         self.parity = generation % self.stride
-        self.by_triangles = automaton.particle_bits > 0 and automaton.lattice == "triangular" and not by_squares
+        self.by_triangles = automaton.particle_bits > 0 and automaton.lattice == "triangular"
         """Whether objects are told apart by their triangles."""
         self.sweep = sweep_for(automaton) if automaton.sums is None and not rule.bounded else None
         """The rule as `analysis.native` takes it, if it does."""
