@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO
 
 from quadrat import files
+from quadrat.catalog import upgrade
 from quadrat.errors import FormatError, QuadratError
 from quadrat.formats import census_names, haul_logs, lexicon, lists
 from quadrat.formats.containers import GZIP, read_each
@@ -28,7 +29,7 @@ from quadrat.rules.folders import SUFFIXES, DiskFolder, RuleFolder
 from quadrat.rules.lookup import RuleSpec, given_rule
 from quadrat.store import hauls, objects
 from quadrat.store.database import Connection, Database
-from quadrat.store.records import SIGNATURE, LineReader
+from quadrat.store.records import SIGNATURE, LineReader, StoredRule
 from quadrat.synthesis.steps import step_files
 
 _MAX_LINE = 64 << 20
@@ -241,19 +242,23 @@ class TaskMaker:
                         except FormatError as error:
                             yield ImportTask(place, tasks.failure(str(error)))
                     elif line.strip():
-                        yield ImportTask(place, partial(tasks.of_exported, line, reader.rule))
+                        yield ImportTask(place, partial(_of_exported, line, reader.rule, reader.version))
         except (OSError, EOFError, zlib.error):
             raise FormatError("the rest of it is damaged or cut short") from None
 
     def merged(self, file: File) -> Generator[ImportTask]:
         """Yield another catalog's entries. They are copied out first, so that no transaction stays open meanwhile."""
         with tempfile.TemporaryFile() as spool:
-            with closing(Database(file.path, writing=False)) as other:
+            with closing(Database(file.path, writing=False, prepare=upgrade.finish)) as other:
                 total = other.read(_spooled, spool)
             spool.seek(0)
             for done in range(total):
                 self._share_of_file = done / total
                 yield ImportTask(file.name, Outcome(trusted=[pickle.load(spool)]))
+
+
+def _of_exported(line: str, rule: StoredRule | None, version: int) -> Outcome:
+    return Outcome(trusted=upgrade.from_export(line, rule, version))
 
 
 def _spooled(connection: Connection, spool: IO[bytes]) -> int:

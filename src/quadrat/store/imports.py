@@ -96,7 +96,7 @@ def count_entries(connection: Connection) -> int:
 
 def delete_unshared(connection: Connection, number: int) -> None:
     """Delete the entries that only this import spoke of. The hauls that counted them lose their lengths."""
-    table, said = schema.objects, schema.accounts
+    table, said = schema.objects, schema.source_records
     shared = exists().where(said.c.rule_id == table.c.rule_id, said.c.key == table.c.key)
     its_own = table.c.import_id == number, ~shared
     counted_in = select(schema.occurrences.c.haul_id).join(table).where(*its_own)
@@ -106,7 +106,7 @@ def delete_unshared(connection: Connection, number: int) -> None:
 
 def shared_places(connection: Connection, number: int) -> list[Place]:
     """Return the entries that both this import and another source spoke of."""
-    places = select(schema.accounts.c.rule_id, schema.accounts.c.key).filter_by(import_id=number).distinct()
+    places = select(schema.source_records.c.rule_id, schema.source_records.c.key).filter_by(import_id=number).distinct()
     return list(connection.execute(places).tuples())
 
 
@@ -127,7 +127,7 @@ def remove(connection: Connection, number: int) -> None:
     _drop_jobs(connection, number)
     connection.execute(delete(imports).filter_by(id=number))
     hauls.drop_empty(connection)
-    users = (schema.objects, schema.accounts, schema.hauls, jobs)
+    users = (schema.objects, schema.source_records, schema.hauls, jobs)
     connection.execute(delete(rules).where(*(~exists().where(table.c.rule_id == rules.c.id) for table in users)))
 
 
@@ -141,7 +141,7 @@ def undo(connection: Connection, number: int) -> int:
     _drop_jobs(connection, number)
     connection.execute(delete(imports).filter_by(id=number))
     hauls.drop_empty(connection)
-    users = (schema.objects, schema.accounts, schema.hauls, jobs)
+    users = (schema.objects, schema.source_records, schema.hauls, jobs)
     connection.execute(delete(rules).where(*(~exists().where(table.c.rule_id == rules.c.id) for table in users)))
     after = _sizes(connection)
     if after[1] < before[1]:
@@ -154,7 +154,7 @@ def _sizes(connection: Connection) -> tuple[int, int]:
 
 
 def _delete_its_own(connection: Connection, number: int) -> None:
-    table, said = schema.objects, schema.accounts
+    table, said = schema.objects, schema.source_records
     shared = exists().where(said.c.rule_id == table.c.rule_id, said.c.key == table.c.key)
     its_own = table.c.import_id == number, ~shared
     counted_in = select(schema.occurrences.c.haul_id).join(table).where(*its_own)
@@ -163,7 +163,7 @@ def _delete_its_own(connection: Connection, number: int) -> None:
 
 
 def _rebuild_shared(connection: Connection, number: int) -> None:
-    said = schema.accounts
+    said = schema.source_records
     places = connection.execute(select(said.c.rule_id, said.c.key).filter_by(import_id=number).distinct()).all()
     known_rules = objects.stored_rules(connection)
     rebuilt, taken_back = [], set()
