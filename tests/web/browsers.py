@@ -13,10 +13,19 @@ from contextlib import contextmanager
 from websockets.sync.client import connect
 
 HEIGHT = 800
+PATIENCE = 90
+
+
+def eventually(condition):
+    """Wait for something to become true. The deadline only keeps a broken test from hanging."""
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 class Browser:
-    def until(self, expression, seconds=30):
+    def until(self, expression, seconds=PATIENCE):
         """Wait for a JavaScript expression to be true, and give its value."""
         deadline, value = time.monotonic() + seconds, None
         while time.monotonic() < deadline:
@@ -205,3 +214,50 @@ class Firefox(Browser):
         actions = [{"type": "keyDown", "value": code} for code in codes]
         actions += [{"type": "keyUp", "value": code} for code in reversed(codes)]
         self._call("input.performActions", actions=[{"type": "key", "id": "keys", "actions": actions}])
+
+
+# What follows works a viewer, in either browser.
+
+GENERATION, POPULATION, SCALE = (f"[data-is={name}]" for name in ("generation", "population", "scale"))
+
+
+def reads(browser, generation=None, population=None):
+    """Wait until the first viewer has nothing in hand, and shows these figures."""
+    for selector, value in ((GENERATION, generation), (POPULATION, population)):
+        if value is not None:
+            browser.until(f"document.querySelector('{selector}')?.title === '{value}'")
+    browser.until("document.querySelector('.qv')?.getAttribute('aria-busy') === 'false'")
+
+
+def lit(browser):
+    """The left, top, right and bottom of the canvas's bright pixels, from its middle."""
+    reads(browser)
+    return browser.js("""(canvas => {
+        const pen = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+        pen.drawImage(canvas, 0, 0);
+        const {data, width, height} = pen.getImageData(0, 0, canvas.width, canvas.height);
+        let box = [Infinity, Infinity, -Infinity, -Infinity];
+        for (let i = 0; i < data.length; i += 4) {
+            if (data[i] < 90) continue;
+            const x = (i / 4) % width - width / 2, y = Math.floor(i / 4 / width) - height / 2;
+            box = [Math.min(box[0], x), Math.min(box[1], y), Math.max(box[2], x), Math.max(box[3], y)];
+        }
+        return box;
+    })(document.querySelector("canvas"))""")
+
+
+def do(browser, action):
+    browser.click(f"[data-do={action}]")
+
+
+def go_to(browser, generation):
+    browser.fill("[data-is=goal]", generation)
+    browser.press("Enter")
+
+
+def fits(browser):
+    """Nothing sticks out of the page, and no card cuts its text."""
+    assert browser.js("document.documentElement.scrollWidth <= innerWidth")
+    assert not browser.js(
+        "[...document.querySelectorAll('.card :is(b, small)')].filter(e => e.scrollWidth > e.clientWidth).length"
+    )

@@ -1,10 +1,13 @@
 import os
 import re
 import shutil
+import socket
+import threading
 from contextlib import contextmanager
 
 import browsers
 import pytest
+import uvicorn
 from catalogs import small_catalog
 from fastapi.testclient import TestClient
 from oracles import started
@@ -37,6 +40,20 @@ def serving(*words):
             server.terminate()
 
 
+@contextmanager
+def serving_app(app, port=0):
+    """Serve in a thread, so that the test can reach into the application. Gives the address."""
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1))
+    with socket.create_server(("127.0.0.1", port)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
 @pytest.fixture(scope="session")
 def server(stocked):
     """The process of `quadrat view gosper-gun`, which serves every page, and its address."""
@@ -63,6 +80,14 @@ def firefox_browser(tmp_path_factory):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("Firefox is not installed (apt-get install firefox-esr)")
     with browsers.firefox_session(program, tmp_path_factory.mktemp("firefox")) as session:
         yield session
+
+
+@pytest.fixture
+def tab(chromium_browser):
+    """A Chromium tab of a desktop's width, for tests that have their own server."""
+    opened = browsers.Chromium(chromium_browser, 1280)
+    yield opened
+    opened.close()
 
 
 @pytest.fixture(params=["chromium-1280", "chromium-390", "firefox-1280", "firefox-390"])

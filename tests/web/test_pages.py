@@ -1,20 +1,25 @@
+import gzip
 import html
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx
 import psutil
 import pytest
+from conftest import serving
 from fastapi.testclient import TestClient
 from oracles import answer, started
 from samples import ENDLESS, NASTY, SEVERAL
 
 import quadrat
 from quadrat import load
-from quadrat.web import limits
+from quadrat.web import limits, wording
 from quadrat.web.app import create_app
 from quadrat.web.identifier import Identifier
+
+OLD_CATALOG = Path(__file__).parents[1] / "data/catalogs/0007.db.gz"
 
 
 def words(page):
@@ -42,8 +47,7 @@ def test_the_api_gives_the_querys_list(client, stocked):
     assert len(stamps) == 7 and recipe["cost"] == stamps[-1]["cost"]
 
 
-def test_every_kind_of_page_keeps_text_as_text_and_changes_nothing(client, stocked):
-    before = stocked.path.with_name("catalog.db-wal").read_bytes()
+def test_every_kind_of_page_keeps_text_as_text(client, stocked):
     entries = {(entry.rule, entry.kind, entry.rle is None): entry for entry in stocked.query(sort="-id")}
     urls = ["/", "/objects", "/objects?page=2", "/identify", "/view", "/runs", "/api", "/api/runs", "/api/stats"]
     urls += [f"/objects/{entry.id}" for entry in (*entries.values(), *stocked.query(name="onerror"))]
@@ -59,7 +63,15 @@ def test_every_kind_of_page_keeps_text_as_text_and_changes_nothing(client, stock
         client.post("/identify", data={"text": NASTY, "rule": NASTY}),
     ]
     assert not any("<img src=x" in page.text for page in pages if "html" in page.headers["content-type"])
-    assert stocked.path.with_name("catalog.db-wal").read_bytes() == before
+
+
+def test_browsing_changes_no_catalog_however_old(tmp_path):
+    old = tmp_path / "old.db"
+    old.write_bytes(before := gzip.decompress(OLD_CATALOG.read_bytes()))
+    with serving("browse", "--catalog", old) as (_, address):
+        for page in ("/", "/objects?contains=block", "/identify?text=glider"):
+            assert httpx.get(address + page, trust_env=False, timeout=120).status_code == 200
+    assert old.read_bytes() == before and [path.name for path in tmp_path.iterdir()] == ["old.db"]
 
 
 def test_the_api_says_where_its_list_stops(client, stocked):
@@ -135,6 +147,26 @@ def test_the_rule_box_yields_to_the_patterns_own(client):
     assert (found["rule"], found["apgcode"], found["patterns"]) == ("B36/S23", "xs4_33", 2)
 
 
+@pytest.mark.parametrize("name", ["pulsar", "Kok's galaxy"])
+def test_a_name_is_identified_in_the_rule_of_the_box(client, name):
+    page = words(client.post("/identify", data={"text": name, "rule": "HighLife"}).text)
+    assert " in HighLife." in page and " in Life." not in page
+
+
+def test_a_coloured_object_links_to_its_own_entry_whatever_its_colours(client, stocked):
+    page = client.post("/identify", data={"text": ".A$2.A$3B!", "rule": "QuadLife"}).text
+    page += client.get("/soup?rule=QuadLife&seed=k_test0").text
+    linked = [stocked.get(int(number)) for number in re.findall(r'<li><a title="[^"]*" href="/objects/(\d+)', page)]
+    assert linked[0].name == "Glider" and len(linked) > 4 and {entry.rule for entry in linked} == {"QuadLife"}
+
+
+def test_what_is_not_proved_says_so(client, stocked):
+    assert "tested, not proved" in words(client.post("/identify", data={"text": "gosper-gun"}).text)
+    assert "not proved" in words(client.get(f"/objects/{stocked.named('Gosper glider gun').id}").text)
+    assert "cost at most 3 gliders" in words(client.get(f"/objects/{stocked.named('tub').id}").text)
+    assert "of period 2 and a least population of 6 cells" in wording.place_in_class(stocked.named("toad"), 3)
+
+
 def test_any_catalog_name_is_a_pattern(client):
     assert client.post("/api/identify", content="Kok's galaxy").json()["period"] == 8
     assert "did you mean" in client.post("/api/identify", content="kok's galaxi").json()["detail"]
@@ -208,7 +240,7 @@ def test_a_paste_is_never_a_path_and_has_limits(client, tmp_path):
 
 def test_an_endless_paste_holds_up_no_other_page_and_repeated_clicks_share_it(stocked):
     app = create_app(stocked)
-    app.state.identifier = Identifier(stocked.path, seconds=2)
+    app.state.identifier = Identifier(app.state.views.supervisor, seconds=2)
     with TestClient(app, base_url="http://127.0.0.1") as client, ThreadPoolExecutor() as threads:
         clicks = [threads.submit(client.post, "/identify", data={"text": ENDLESS}) for _ in range(5)]
         time.sleep(0.2)

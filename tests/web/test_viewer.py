@@ -1,7 +1,6 @@
 """The viewer's Python half: its requests, its frames and its socket."""
 
 import json
-import time
 import zlib
 from contextlib import ExitStack
 
@@ -10,6 +9,7 @@ import naive
 import numpy as np
 import psutil
 import pytest
+from browsers import eventually
 from conftest import serving
 from families import FAMILIES, pattern, rule
 from fastapi import WebSocketDisconnect
@@ -108,20 +108,27 @@ def test_a_whole_turn_brings_a_selection_back(name, turns):
     assert len(seen) == turns and session.editor.pattern == load(name)
 
 
-def test_the_records_make_the_same_pattern_again():
-    session = session_of(load("etpca-glider"))
-    records = [
-        do(session, "step", size="7", back=True),
-        do(session, "particles", cells=[["9", "9", 1], ["9", "9", 8]], present=True),
-        do(session, "particles", cells=[["9", "9", 1]], present=False),
-    ]
-    assert session.editor.pattern[9, 9] == 8 and session.editor.pattern.generation == -7
-    records += [do(session, "paste", text="etpca-block", at=["-9", "0"]), do(session, "flip")]
-    records += [do(session, "step", size="2^5", back=False), do(session, "undo"), do(session, "redo")]
-    again = session_of(load("etpca-glider"))
-    for reply in records:
-        again.answer(json.loads(json.dumps(reply["record"])))
-    assert again.editor.pattern == session.editor.pattern and again.editor.pattern.generation == 25
+def test_a_paste_in_an_etpca_keeps_the_particles_that_are_there():
+    session = session_of(quadrat.Pattern.from_particles([(0, 0, "a")]))
+    do(session, "paste", text=quadrat.dumps(quadrat.Pattern.from_particles([(0, 0, "e")])), at=["0", "0"])
+    assert list(session.editor.pattern.particles()) == [(0, 0, "a"), (0, 0, "e")]
+    do(session, "move", by=["1", "0"])
+    assert list(session.editor.pattern.particles()) == [(0, 0, "a"), (1, 0, "e")]
+
+
+@pytest.mark.parametrize(
+    ("empty", "text", "after"),
+    [
+        ("QuadLife", "glider", "QuadLife"),
+        ("QuadLife", "3o!", "QuadLife"),
+        ("QuadLife", "x = 3, y = 1, rule = B36/S23\n3o!", "B36/S23"),
+        ("Life", "etpca-glider", "ETPCA-0347"),
+    ],
+)
+def test_an_empty_view_keeps_its_rule_unless_the_paste_has_one(empty, text, after):
+    session = session_of(load("!", rule=empty))
+    do(session, "paste", text=text, at=["0", "0"])
+    assert session.editor.pattern.rule.name == after
 
 
 @pytest.mark.parametrize(
@@ -193,6 +200,22 @@ def test_a_view_has_limits_and_outlives_them(stocked):
         assert "which is the limit" in socket.receive()["reason"]
 
 
+def test_the_views_together_keep_to_one_limit(stocked):
+    app = create_app(stocked)
+    with TestClient(app) as client, client.websocket_connect(SOCKET, headers=OURS) as first:
+        ask(first, do="open", source={"text": "glider"})
+        with client.websocket_connect(SOCKET, headers=OURS) as second:
+            ask(second, do="open", source={"text": "glider"})
+            processes = [each for each in psutil.Process().children() if "quadrat.web.tasks" in each.cmdline()]
+            # There is room for either, but not for both.
+            app.state.views.supervisor.total_memory = max(each.memory_info().rss for each in processes) * 3 // 2
+            eventually(lambda: not all(each.is_running() for each in processes))
+            for socket in (first, second):
+                socket.send_text('{"do": "look"}')
+            reasons = sorted(socket.receive().get("reason", "") for socket in (first, second))
+    assert reasons[0] == "" and reasons[1].startswith("the open views need more than")
+
+
 def test_a_heavy_view_stalls_no_other_and_ends_with_its_page(stocked):
     def send(socket, **request):
         socket.send(json.dumps(request))
@@ -216,10 +239,7 @@ def test_a_heavy_view_stalls_no_other_and_ends_with_its_page(stocked):
         send(heavy, do="goto", generation="1e12")
         assert len(psutil.Process(server.pid).children()) == 2
         stack.close()
-        deadline = time.monotonic() + 20
-        while psutil.Process(server.pid).children():
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
+        eventually(lambda: not psutil.Process(server.pid).children())
 
 
 def test_a_notebooks_view_needs_a_pattern():

@@ -22,6 +22,12 @@ Memory = Annotated[
         parser=options.size, metavar="SIZE", help="The most for each view. By default 1G.", show_default=False
     ),
 ]
+TotalMemory = Annotated[
+    int | None,
+    typer.Option(
+        parser=options.size, metavar="SIZE", help="The most for all views together. By default half of the machine's."
+    ),
+]
 TimeLimit = Annotated[
     float, typer.Option(parser=options.duration, metavar="TIME", help="The most for a view to spend on one request.")
 ]
@@ -32,14 +38,24 @@ def browse(
     host: Host = "127.0.0.1",
     open_page: Open = True,
     memory: Memory = limits.VIEW_MEMORY,
+    total_memory: TotalMemory = None,
     time_limit: TimeLimit = limits.VIEW_SECONDS,
     path: options.CatalogFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Browse the catalog in a web page."""
     ready = partial(_announce, "Browsing", as_json)
-    with quadrat.open_catalog(path) as catalog:
-        server.browse(catalog, port=port, host=host, open=open_page, memory=memory, time_limit=time_limit, ready=ready)
+    with quadrat.open_catalog(path, read_only=True) as catalog:
+        server.browse(
+            catalog,
+            port=port,
+            host=host,
+            open=open_page,
+            memory=memory,
+            total_memory=total_memory,
+            time_limit=time_limit,
+            ready=ready,
+        )
 
 
 def view(
@@ -48,6 +64,7 @@ def view(
     host: Host = "127.0.0.1",
     open_page: Open = True,
     memory: Memory = limits.VIEW_MEMORY,
+    total_memory: TotalMemory = None,
     time_limit: TimeLimit = limits.VIEW_SECONDS,
     rule: options.RuleOverride = None,
     rules: options.RuleFolders = None,
@@ -56,9 +73,17 @@ def view(
 ) -> None:
     """Watch and edit a pattern in a web page. With no pattern, the page starts empty."""
     start, ready = quadrat.load(pattern, rule=rule, rules=rules or ()), partial(_announce, "Viewing", as_json)
-    with quadrat.open_catalog(path) as catalog:
+    with quadrat.open_catalog(path, read_only=True) as catalog:
         server.browse(
-            catalog, start, port=port, host=host, open=open_page, memory=memory, time_limit=time_limit, ready=ready
+            catalog,
+            start,
+            port=port,
+            host=host,
+            open=open_page,
+            memory=memory,
+            total_memory=total_memory,
+            time_limit=time_limit,
+            ready=ready,
         )
 
 

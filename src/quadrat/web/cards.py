@@ -1,7 +1,6 @@
 """An entry as a small picture with a few facts."""
 
-import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -18,9 +17,9 @@ from quadrat.web import wording
 if TYPE_CHECKING:
     from quadrat.hashlife.pattern import Pattern
 
-# A page spends about this long looking for the phases that its cards count. Any other card says what it shows.
-_SEARCHING_SECONDS = 2
-_MOST_PHASES, _MOST_CELLS = 500, 5000
+# Finding the phase that a card counts means compiling its rule, so a page does it in only so many rules. Any other
+# card says how many cells it shows.
+_MOST_RULES, _MOST_PHASES, _MOST_CELLS = 4, 500, 5000
 
 
 @dataclass(frozen=True)
@@ -30,17 +29,18 @@ class Card:
     facts: list[str]
 
 
-def cards_of(catalog: Catalog, entries: Iterable[Entry], sort: str = "") -> list[Card]:
+def cards_of(
+    catalog: Catalog, entries: Iterable[Entry], sort: str = "", sources: Collection[str] | None = None
+) -> list[Card]:
     """An entry's population is its least, so that is the phase to draw. The one that is stored may be another."""
-    cards, left = [], float(_SEARCHING_SECONDS)
+    cards, rules = [], set[Rule]()
     for entry in entries:
-        facts, rule = wording.card_facts(entry, sort), catalog.rule_of(entry)
-        cells = list(svg.stored_cells(entry.rle or ""))
-        if cells and len(cells) != entry.population and entry.period and len(cells) <= _MOST_CELLS and left > 0:
-            began = time.monotonic()
+        facts, rule = wording.card_facts(entry, sort, sources), catalog.rule_of(entry)
+        cells = tuple(svg.stored_cells(entry.rle or ""))
+        is_other_phase = entry.period and 0 < len(cells) <= _MOST_CELLS and len(cells) != entry.population
+        if is_other_phase and len(rules | {rule}) <= _MOST_RULES:
+            rules.add(rule)
             cells = _counted_phase(entry.rle, rule, entry.population, entry.period) or cells
-            # One slow card, such as the one that loads the engine, doesn't use up the others' time.
-            left -= min(time.monotonic() - began, _SEARCHING_SECONDS / 4)
         if cells and len(cells) != entry.population:
             facts.append(f"{wording.number(len(cells))} in this phase")
         cards.append(Card(entry, Markup(svg.thumbnail_of(cells, glyphs_for(rule)) if cells else ""), facts))
@@ -52,10 +52,10 @@ def thumbnail(pattern: "Pattern") -> Markup:
 
 
 @lru_cache(maxsize=1024)
-def _counted_phase(rle: str, rule: Rule, population: int, period: int) -> list[tuple[int, int, int]] | None:
+def _counted_phase(rle: str, rule: Rule, population: int, period: int) -> tuple[tuple[int, int, int], ...] | None:
     from quadrat.hashlife.histories import populations
     from quadrat.hashlife.pattern import Pattern
 
     stored = Pattern.from_cells(svg.stored_cells(rle), rule)
     counts = list(populations(stored, min(period, _MOST_PHASES)))
-    return list(stored.advanced(counts.index(population)).cells()) if population in counts else None
+    return tuple(stored.advanced(counts.index(population)).cells()) if population in counts else None

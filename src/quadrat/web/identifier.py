@@ -2,9 +2,9 @@
 
 import asyncio
 import json
+import pickle
 from collections import Counter
-from pathlib import Path
-from typing import Any
+from dataclasses import replace
 
 from fastapi import HTTPException, Request
 
@@ -23,15 +23,15 @@ class Unidentified(QuadratError):
 
 
 class Identifier:
-    def __init__(self, catalog: Path, seconds: float = limits.PASTE_SECONDS) -> None:
-        self._setup = workers.Setup(catalog, limits.VIEW_MEMORY, seconds)
+    def __init__(self, supervisor: workers.Supervisor, seconds: float = limits.PASTE_SECONDS) -> None:
+        self._supervisor, self._setup = supervisor, replace(supervisor.setup, seconds=seconds, pattern=None)
         self._turns = asyncio.Semaphore(limits.PASTES_AT_ONCE)
-        self._jobs: dict[str, asyncio.Task[dict[str, Any]]] = {}
+        self._jobs: dict[str, asyncio.Task[workers.Description]] = {}
         self._waiting: Counter[str] = Counter()
 
     async def identify(
         self, request: Request, text: str, rule: str, number: int, override: bool = False
-    ) -> dict[str, Any]:
+    ) -> workers.Description:
         """The same paste sent again, as by a second click, shares the first one's answer."""
         if len(text) > limits.PASTE_BYTES:
             raise too_large()
@@ -52,19 +52,19 @@ class Identifier:
                 del self._waiting[question]
                 self._jobs.pop(question).cancel()
 
-    async def _ask(self, question: str) -> dict[str, Any]:
+    async def _ask(self, question: str) -> workers.Description:
         try:
             await asyncio.wait_for(self._turns.acquire(), _WAITING_SECONDS)
         except TimeoutError:
             raise HTTPException(429, "other pastes are being worked on; try again in a few seconds") from None
         try:
-            async with workers.started(self._setup) as worker:
-                answer, _ = workers.unpacked(await worker.ask(question.encode(), self._setup.seconds))
+            async with self._supervisor.started(self._setup) as worker:
+                answer, payload = workers.unpacked(await worker.ask(question.encode(), self._setup.seconds))
         finally:
             self._turns.release()
         if "error" in answer:
             raise Unidentified(answer["error"], answer.get("patterns", 0))
-        return answer
+        return pickle.loads(payload)  # type: ignore[no-any-return]
 
 
 def too_large() -> HTTPException:

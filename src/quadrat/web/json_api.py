@@ -69,21 +69,27 @@ def text(
 
 @router.get("/objects/{number}/colourings")
 def colourings(request: Request, number: int) -> dict[str, Any]:
-    """Its shape's lasting colourings, with periods and costs: `all` of them, or else some that have a recipe."""
+    """Its shape's lasting colourings, with periods and costs: `all` of them, or else those that have a recipe.
+
+    The list has at most 100 of the `total`. Unless it is `exhaustive`, the catalog's steps may give cheaper recipes.
+    """
     found = syntheses.colourings_of(catalog_of(request), entry_of(request, number))
     rows = [
         {"colouring": syntheses.code_of(row.pattern)}
         | {key: getattr(row, key) for key in ("colours", "period", "cost", "rle")}
         for row in found.rows
     ]
-    return {"colourings": rows, "total": found.total, "all": found.all}
+    return {"colourings": rows, "total": found.total, "all": found.all, "exhaustive": found.exhaustive}
 
 
 @router.get("/objects/{number}/recipes")
 def recipes(
     request: Request, number: int, colouring: str | None = None, limit: Annotated[int, Query(ge=1, le=10)] = 1
 ) -> list[dict[str, Any]]:
-    """The cheapest recipes for an entry, or for one of its colourings."""
+    """The cheapest known recipes for an entry, or for one of its colourings.
+
+    Unless a recipe is `exhaustive`, the catalog's steps had too many colourings to try, and may give a cheaper one.
+    """
 
     def described(step: Any) -> dict[str, Any]:
         facts = {key: getattr(step, key) for key in ("gliders", "generations", "source", "rle")}
@@ -91,9 +97,12 @@ def recipes(
 
     catalog, found = catalog_of(request), entry_of(request, number)
     chosen = syntheses.coloured(catalog, found, colouring) if colouring else None
+    recipes = syntheses.recipes_of(catalog, found, chosen, limit)
+    if recipes.limit:
+        raise QuadratError(recipes.limit)
     return [
-        {"cost": recipe.cost, "steps": [described(step) for step in recipe.steps]}
-        for recipe in syntheses.recipes_of(catalog, found, chosen, limit).known
+        {"cost": recipe.cost, "exhaustive": recipes.exhaustive, "steps": [described(step) for step in recipe.steps]}
+        for recipe in recipes.known
     ]
 
 
@@ -117,10 +126,10 @@ async def identify(request: Request, rule: str = "", number: int = 1) -> dict[st
     """
     text = files.decode(await body_of(request, limits.PASTE_BYTES))
     found = await request.app.state.identifier.identify(request, text, rule, number, override=True)
-    notes = found["warnings"]
-    if found["patterns"] > 1 and number == 1:
-        notes = [*notes, f"This is the first of {found['patterns']} patterns."]
-    return {**found["identity"], "warnings": notes, "patterns": found["patterns"]}
+    notes = found.warnings
+    if found.patterns > 1 and number == 1:
+        notes = [*notes, f"This is the first of {found.patterns} patterns."]
+    return {**asdict(found.identity), "warnings": notes, "patterns": found.patterns}
 
 
 async def body_of(request: Request, most: int) -> bytes:

@@ -2,6 +2,8 @@
 
 VIEW_MEMORY, VIEW_SECONDS = 1 << 30, 30.0
 MAX_VIEWS = 16
+# In one view, Python, the compiler and the copies that are made outside the engine's tables may take this much.
+MEMORY_BESIDES_TABLES = 1 << 30
 
 PASTE_BYTES, PASTE_GENERATIONS, PASTE_SECONDS = 1 << 20, 100_000, 15.0
 PASTES_AT_ONCE = 2

@@ -66,18 +66,19 @@ def gallery(request: Request, sort: str = "", page: Annotated[int, Query(ge=1)] 
     catalog, asked = catalog_of(request), {key: value for key, value in request.query_params.items() if value}
     # A search by name has the best match first.
     order = sort or (None if "name" in asked else "-occurrences")
-    entries, total, problem = [], 0, None
+    entries, total, sources, problem = [], 0, None, None
     try:
-        filters = filters_of(request, ("sort", "page")) | {"tallies": False}
+        filters: dict[str, Any] = filters_of(request, ("sort", "page")) | {"tallies": False}
         entries = catalog.query(sort=order, limit=PAGE, offset=(page - 1) * PAGE, **filters)
         total = catalog.count(**filters)
+        sources = catalog.count_sources(filters["source"]) if "source" in filters else None
         if "rule" in asked:
             asked["rule"] = pasting.named_rule(asked["rule"], catalog).name
     except QuadratError as error:
         problem = str(error)
     kept = [(key, value) for key, value in request.query_params.multi_items() if key != "page" and value]
     values = {
-        "cards": cards.cards_of(catalog, entries, order or ""),
+        "cards": cards.cards_of(catalog, entries, order or "", sources),
         "asked": asked,
         "total": total,
         "page": page,
@@ -105,8 +106,7 @@ def entry(request: Request, number: int, colouring: str | None = None) -> Respon
         "links": wording.links_of(found, catalog.rule_of(found), catalog),
         "colourings": syntheses.colourings_of(catalog, found),
         "colouring": colouring,
-        "recipes": recipes.known,
-        "impossible": recipes.impossible,
+        "recipes": recipes,
     }
     helpers = {"thumbnail": cards.thumbnail, "code_of": syntheses.code_of, "dumps": quadrat.dumps}
     return render(request, "entry.html", **values, **helpers)
@@ -145,7 +145,7 @@ async def _identified(request: Request, text: str, rule: str, number: str = "1",
         return render(request, "identify.html", 400, problem=str(error), **values)
     except HTTPException as error:
         return render(request, "identify.html", error.status_code, problem=error.detail, **values)
-    return render(request, "identify.html", answer=answer, found=quadrat.Identity(**answer["identity"]), **values)
+    return render(request, "identify.html", answer=answer, found=answer.identity, **values)
 
 
 @router.get("/view")

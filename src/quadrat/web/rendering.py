@@ -7,7 +7,7 @@ import jinja2
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 
-from quadrat.properties import KINDS
+from quadrat.properties import KINDS, growth_text
 from quadrat.web import limits, wording
 
 _templates = jinja2.Environment(
@@ -17,7 +17,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= {"number": wording.number, "counted": wording.counted, "rule": wording.rule_title}
-_templates.globals |= {"KINDS": KINDS, "limits": limits, "wording": wording}
+_templates.globals |= {"KINDS": KINDS, "growth_text": growth_text, "limits": limits, "wording": wording}
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:

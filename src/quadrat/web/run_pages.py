@@ -37,8 +37,9 @@ def run(request: Request, name: str, page: Annotated[int, Query(ge=1)] = 1) -> R
 async def plot(request: Request, name: str) -> Response:
     """The figure for a run's page. Checkpoints say nothing of what lies between them, so the run is made again."""
     found = await run_in_threadpool(run_of, request, name)
-    setup = replace(request.app.state.views.setup, seconds=limits.PLOT_SECONDS, pattern=None)
-    async with request.app.state.plotting, workers.started(setup) as worker:
+    supervisor = request.app.state.views.supervisor
+    setup = replace(supervisor.setup, seconds=limits.PLOT_SECONDS, pattern=None)
+    async with request.app.state.plotting, supervisor.started(setup) as worker:
         packet = await worker.ask(json.dumps({"do": "plot", "run": name}).encode(), 3 * setup.seconds)
     answer, _ = workers.unpacked(packet)
     if "error" in answer:

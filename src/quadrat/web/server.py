@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from quadrat.counts import parse_duration, parse_size
 from quadrat.errors import QuadratError
-from quadrat.web.limits import PASTE_BYTES, VIEW_MEMORY, VIEW_SECONDS
+from quadrat.files import MAX_TEXT_BYTES
+from quadrat.web.limits import VIEW_MEMORY, VIEW_SECONDS
 
 if TYPE_CHECKING:
     from quadrat.api.catalog import Catalog
@@ -26,6 +27,7 @@ def browse(
     host: str = "127.0.0.1",
     open: bool = True,
     memory: int | str = VIEW_MEMORY,
+    total_memory: int | str | None = None,
     time_limit: float | str = VIEW_SECONDS,
     ready: Callable[[str], None] = print,
 ) -> None:
@@ -35,23 +37,25 @@ def browse(
     """
     import uvicorn
 
+    from quadrat.api.catalog import open_catalog
     from quadrat.web.app import create_app
 
     local, seconds = host in ("127.0.0.1", "localhost"), parse_duration(time_limit)
-    app = create_app(catalog, local, host=host, pattern=pattern, memory=parse_size(memory), seconds=seconds)
-    with _listening(host, port) as listener:
+    each, total = parse_size(memory), None if total_memory is None else parse_size(total_memory)
+    with open_catalog(catalog.file, read_only=True) as readable, _listening(host, port) as listener:
+        app = create_app(readable, local, host=host, pattern=pattern, memory=each, total_memory=total, seconds=seconds)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
         if pattern is not None:
             address += "view"
         ready(address)
         if open:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        # JSON may spend six bytes on a character. Frames are compressed already.
+        # A page may send back all the cells of a large pattern. Frames are compressed already.
         config = uvicorn.Config(
             app,
             log_level="warning",
             timeout_graceful_shutdown=1,
-            ws_max_size=8 * PASTE_BYTES,
+            ws_max_size=MAX_TEXT_BYTES,
             ws_per_message_deflate=False,
         )
         uvicorn.Server(config).run([listener])

@@ -14,8 +14,6 @@ from quadrat.web.limits import MAX_VIEWS
 
 router = APIRouter()
 
-# A page whose view was closed opens another when it next needs one, and replays what it had done.
-_IDLE_SECONDS = 15 * 60
 # A worker that hasn't given up by itself so long after its time is ended.
 _GRACE_SECONDS = 10
 # These are the WebSocket protocol's codes for a refusal, a failure and an overload.
@@ -24,9 +22,11 @@ _REFUSED, _FAILED, _BUSY = 1008, 1011, 1013
 
 @dataclass
 class Views:
-    setup: workers.Setup
+    supervisor: workers.Supervisor
     hosts: Collection[str]
     """The names that this server goes by. Its addresses need none."""
+    idle_seconds: float = 15 * 60
+    """A view that is idle for so long is closed. Its page opens another when it needs one, from the cells it kept."""
     open: int = 0
 
 
@@ -42,8 +42,8 @@ async def view(socket: WebSocket) -> None:
         return
     views.open += 1
     try:
-        async with workers.started(views.setup) as worker:
-            await _relay(socket, worker, views.setup.seconds + _GRACE_SECONDS)
+        async with views.supervisor.started() as worker:
+            await _relay(socket, worker, views)
     except workers.Ended as error:
         with suppress(WebSocketDisconnect):
             await socket.close(_FAILED, str(error))
@@ -65,9 +65,10 @@ def _is_ours(socket: WebSocket, hosts: Collection[str]) -> bool:
         return False
 
 
-async def _relay(socket: WebSocket, worker: workers.Worker, seconds: float) -> None:
+async def _relay(socket: WebSocket, worker: workers.WorkerProcess, views: Views) -> None:
     """The page is listened to while the worker works, so that it can stop a request or leave."""
     requests: asyncio.Queue[str] = asyncio.Queue(maxsize=1)
+    seconds = views.supervisor.setup.seconds + _GRACE_SECONDS
 
     async def listen() -> None:
         while (text := (await socket.receive()).get("text")) is not None:
@@ -79,7 +80,7 @@ async def _relay(socket: WebSocket, worker: workers.Worker, seconds: float) -> N
     async def answer() -> None:
         with suppress(TimeoutError):
             while True:
-                request = await asyncio.wait_for(requests.get(), _IDLE_SECONDS)
+                request = await asyncio.wait_for(requests.get(), views.idle_seconds)
                 await socket.send_bytes(await worker.ask(request.encode(), seconds))
         await socket.close()
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import quadrat
 from quadrat.api.catalog import Catalog
-from quadrat.errors import LimitError, QuadratError
+from quadrat.errors import LimitError, QuadratError, collected_warnings
 from quadrat.properties import Entry
 from quadrat.rules.coloured import quad_variant
 from quadrat.rules.rule import Rule, automaton_of
@@ -32,6 +32,8 @@ class Colourings:
     total: int = 0
     all: bool = False
     """Whether the total is of all that last, and not just of those with a recipe."""
+    exhaustive: bool = True
+    """False if some steps had too many colourings to try, so that they may give other or cheaper recipes."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,9 @@ class Recipes:
     known: "list[Recipe | Alternative]"
     impossible: str | None = None
     """Why there can be none."""
+    exhaustive: bool = True
+    limit: str | None = None
+    """The limit that kept the page from looking for any."""
 
 
 def code_of(pattern: "Pattern") -> str:
@@ -55,12 +60,12 @@ def colourings_of(catalog: Catalog, entry: Entry) -> Colourings:
     except LimitError:
         rows, every = [], False
     # A rule that lacks the glider has colourings, but no recipes.
-    with suppress(QuadratError):
+    with suppress(QuadratError), collected_warnings() as doubts:
         rows = catalog.recipe_table(shape, known=not every)
     shown = sorted(rows, key=lambda row: (row.cost is None, row.colours, row.cost or 0))[:_MOST_SHOWN]
     if len(rows) > _MOST_SHOWN:
         shown = shown[: max(sum(row.cost is not None for row in shown), _LEAST_SHOWN)]
-    return Colourings(sorted(shown, key=lambda row: row.colours), len(rows), every)
+    return Colourings(sorted(shown, key=lambda row: row.colours), len(rows), every, not doubts)
 
 
 def coloured(catalog: Catalog, entry: Entry, code: str) -> "Pattern":
@@ -80,21 +85,27 @@ def coloured(catalog: Catalog, entry: Entry, code: str) -> "Pattern":
 
 def recipes_of(catalog: Catalog, entry: Entry, colouring: "Pattern | None", most: int) -> Recipes:
     """The cheapest few, for the entry as it is or for one of its colourings."""
-    if colouring is None and not (entry.cost and _colour_rule(catalog, entry)):
+    if colouring is None and not entry.cost:
         return Recipes([])
+    if _is_large(entry):
+        return Recipes([], limit=f"pages lay out recipes up to {_MAX_CELLS} cells and period {_MAX_PERIOD}")
     try:
         recipe = catalog.recipe(colouring or catalog.load(entry), alternatives=most - 1)
-    except LimitError:
-        return Recipes([])
+    except LimitError as error:
+        return Recipes([], limit=str(error))
     except QuadratError as error:
         # The rule lacks the glider, or these colours don't last.
         return Recipes([], str(error))
-    return Recipes([], recipe.impossible) if recipe.cost is None else Recipes([recipe, *recipe.alternatives])
+    return Recipes([recipe, *recipe.alternatives] if recipe.steps else [], recipe.impossible, recipe.exhaustive)
+
+
+def _is_large(entry: Entry) -> bool:
+    return (entry.population or 0) > _MAX_CELLS or (entry.period or 0) > _MAX_PERIOD
 
 
 def _colour_rule(catalog: Catalog, entry: Entry) -> Rule | None:
     """None if it has no colourings, or is too large for a page to work them out."""
-    if not (entry.rle and entry.apgcode) or (entry.population or 0) > _MAX_CELLS or (entry.period or 0) > _MAX_PERIOD:
+    if not (entry.rle and entry.apgcode) or _is_large(entry):
         return None
     rule = catalog.rule_of(entry)
     automaton = automaton_of(rule)

@@ -8,24 +8,22 @@ import threading
 import time
 import warnings
 from contextlib import suppress
-from dataclasses import asdict
 from functools import cache, partial
 from queue import SimpleQueue
 
 import quadrat
-from quadrat.counts import format_size, parse_count
-from quadrat.errors import LimitError, QuadratError, QuadratWarning
+from quadrat.counts import format_size, parse_count, to_digits
+from quadrat.errors import LimitError, QuadratError, QuadratWarning, collected_warnings
 from quadrat.hashlife.engine import Engine
 from quadrat.hashlife.pattern import Pattern
 from quadrat.hashlife.simulation import Simulation
 from quadrat.rules.lookup import chosen
 from quadrat.web import limits, pasting, wording
 from quadrat.web.viewer.editor import Editor
-from quadrat.web.viewer.session import Message, Session
-from quadrat.web.workers import LENGTH, STOP, Setup, packed
+from quadrat.web.viewer.journal import Message, pattern_from, snapshot_of
+from quadrat.web.viewer.session import Session
+from quadrat.web.workers import LENGTH, STOP, Description, Setup, packed
 
-# Python, the compiler and the copies that are made outside the engine's tables may take this much more.
-_MEMORY_BESIDES = 2 << 30
 # A run of up to so many generations is plotted at every one. A longer one is sampled.
 _EVERY_GENERATION, _SAMPLES = 20_000, 1000
 
@@ -34,15 +32,20 @@ class Tasks:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self.session: Session | None = None
-        self._catalog = cache(lambda: quadrat.open_catalog(setup.catalog))
+        self._catalog = cache(lambda: quadrat.open_catalog(setup.catalog, read_only=True))
 
     def answer(self, request: object) -> tuple[Message, bytes]:
         match request:
+            case {"do": "open", "snapshot": str(snapshot), "run": run}:
+                self.session = Session(self._reopened(pattern_from(snapshot), run), self._setup.seconds, self._catalog)
+                return {}, b""
             case {"do": "open", "source": source}:
                 self.session = Session(self._editor(source), self._setup.seconds, self._catalog)
-                return {}, b""
+                run = source.get("run") if isinstance(source, dict) else None
+                record = {"do": "open", "snapshot": snapshot_of(self.session.editor.pattern), "run": run}
+                return {"records": [record]}, b""
             case {"do": "describe", "text": str(text), "rule": str(rule), "number": int(number), "override": override}:
-                return self._describe(text, rule, number, override), b""
+                return self._describe(text, rule, number, override)
             case {"do": "plot", "run": str(name)}:
                 return self._plot(name), b""
             case dict() if self.session:
@@ -62,8 +65,18 @@ class Tasks:
                 return Editor(runs.load(name, at), {each: partial(runs.load, name, each) for each in kept})
         return Editor(pickle.loads(self._setup.pattern) if self._setup.pattern else Pattern.from_cells([]))
 
-    def _describe(self, text: str, rule: str, number: int, override: bool) -> Message:
-        with warnings.catch_warnings(record=True, action="always") as caught:
+    def _reopened(self, pattern: Pattern, run: str | None) -> Editor:
+        """Return an editor of kept cells. It can go back to a run's checkpoints only if it is still the same run."""
+        if run is not None:
+            with suppress(QuadratError):
+                editor = self._editor({"run": run, "generation": to_digits(pattern.generation)})
+                if editor.pattern == pattern:
+                    return editor
+        return Editor(pattern)
+
+    def _describe(self, text: str, rule: str, number: int, override: bool) -> tuple[Message, bytes]:
+        """Identify one of a text's patterns. The bytes are a pickled `Description`."""
+        with collected_warnings() as notes:
             given = chosen(pasting.named_rule(rule, self._catalog())) if rule else None
             readings = pasting.readings(text, given, self._catalog, override)
             if not 1 <= number <= len(readings):
@@ -71,16 +84,11 @@ class Tasks:
             try:
                 pattern = readings[number - 1]()
             except QuadratError as error:
-                return {"error": str(error), "patterns": len(readings)}
+                return {"error": str(error), "patterns": len(readings)}, b""
             found = quadrat.identify(pattern, max_generation=limits.PASTE_GENERATIONS, catalog=self._catalog())
             shown = quadrat.dumps(pattern, format="rle" if pattern.population < 100_000 else "macrocell")
-        return {
-            "identity": asdict(found),
-            "warnings": list(dict.fromkeys(str(each.message) for each in caught)),
-            "patterns": len(readings),
-            "links": wording.links_of(found, pattern.rule, self._catalog()),
-            "text": shown,
-        }
+            links = wording.links_of(found, pattern.rule, self._catalog())
+        return {}, pickle.dumps(Description(found, shown, links, notes, len(readings)))
 
     def _plot(self, name: str) -> Message:
         """The run is made again from its first checkpoint, for as long as there is time."""
@@ -129,21 +137,13 @@ def _listen(tasks: Tasks, requests: SimpleQueue[bytes]) -> None:
         requests.put(packet)
 
 
-def _limit_process(memory: int) -> None:
-    if sys.platform != "win32":
-        import resource
-
-        os.nice(5)
-        hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
-        if hard == resource.RLIM_INFINITY:
-            resource.setrlimit(resource.RLIMIT_DATA, (2 * memory + _MEMORY_BESIDES, hard))
-
-
 def _main() -> None:
     sys.set_int_max_str_digits(0)
     warnings.simplefilter("ignore", QuadratWarning)
     setup: Setup = pickle.loads(_packet())
-    _limit_process(setup.memory)
+    if sys.platform != "win32":
+        # The server's pages come before any view's work.
+        os.nice(5)
     tasks, requests = Tasks(setup), SimpleQueue[bytes]()
     threading.Thread(target=_listen, args=(tasks, requests), daemon=True).start()
     with Engine(memory=setup.memory):

@@ -1,18 +1,25 @@
 """How the pages put facts into words."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from quadrat.counts import abbreviated
-from quadrat.properties import Entry, Properties, frequency
+from quadrat.properties import Entry, Properties, frequency, growth_text
 from quadrat.rules.named import ALIASES
-from quadrat.rules.rule import Rule
+from quadrat.rules.rule import Rule, automaton_of
 
 if TYPE_CHECKING:
     from quadrat.api.catalog import Catalog
 
 MOST_PARTS = 50
-_FATES = {"settles": "It settles", "dies": "It dies", "growing": "It keeps growing", "unknown": "Its fate is unknown"}
+_FATES = {
+    "settles": "It settles",
+    "dies": "It dies",
+    "growing": "It seems to keep growing",
+    "unknown": "Its fate is unknown",
+}
 
 
 @cache
@@ -37,6 +44,11 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{abbreviated(count)} {noun}s"
 
 
+def cost_text(gliders: int) -> str:
+    """Return a recipe's cost as a bound, since a cheaper one may be found. Nothing else is made by under 2 gliders."""
+    return f"{'at most ' if gliders > 2 else ''}{counted(gliders, 'glider')}"
+
+
 def kind_of(found: Properties) -> str:
     """The start of a sentence."""
     # Being strict is the usual thing, and only a still life is commonly called so.
@@ -47,7 +59,8 @@ def kind_of(found: Properties) -> str:
 def place_in_class(found: Properties, size: int) -> str:
     """A sentence for an object of whose kind and size the catalog has every one."""
     which = "the only one" if size == 1 else f"one of the {size:,}"
-    return f"It is {which} of {found.population} {'cell' if found.population == 1 else 'cells'}."
+    period = f"period {found.period} and a least population of " if found.kind == "oscillator" else ""
+    return f"It is {which} of {period}{counted(found.population or 0, 'cell')}."
 
 
 def motion_of(found: Properties) -> str | None:
@@ -60,19 +73,32 @@ def motion_of(found: Properties) -> str | None:
 
 
 def summary(found: Properties) -> str:
-    facts = ", ".join(filter(None, (kind_of(found), motion_of(found), found.apgcode and found.apgcode[:80])))
+    growth = growth_text(found) and f"growth {growth_text(found)}"
+    facts = ", ".join(filter(None, (kind_of(found), motion_of(found), growth, found.apgcode and found.apgcode[:80])))
     return f"{found.name}. {facts}." if found.name else f"{facts}."
 
 
-def links_of(found: Properties, rule: Rule, catalog: "Catalog") -> dict[str, tuple[int, str | None]]:
-    """The id and name of each object that it is made of or makes, if the catalog has that object or its shape."""
-    codes = [code for counts in (found.census, found.parts, found.output) for code in list(counts or ())[:MOST_PARTS]]
-    entries = {code: catalog.coded(code, rule) for code in codes}
-    return {code: (entry.id, entry.name) for code, entry in entries.items() if entry}
+def links_of(found: Properties, rule: Rule, catalog: "Catalog") -> dict[str, tuple[int | None, str | None]]:
+    """Return the id and name of each object that it is made of or makes, as far as the catalog has them.
+
+    A colouring that the catalog lacks has its shape's name, but no id, since the plain object is another.
+    """
+    links: dict[str, tuple[int | None, str | None]] = {}
+    for counts in (found.census, found.parts, found.output):
+        for code in list(counts or ())[:MOST_PARTS]:
+            if entry := catalog.coded(code, rule):
+                is_only_shape = automaton_of(rule).uncoloured and catalog.rule_of(entry) != rule
+                links[code] = None if is_only_shape else entry.id, entry.name
+    return links
 
 
-def card_facts(entry: Entry, sort: str = "") -> list[str]:
-    """What a card says of an entry, which includes whatever the cards are sorted by."""
+def card_facts(entry: Entry, sort: str = "", sources: Collection[str] | None = None) -> list[str]:
+    """What a card says of an entry, which includes whatever the cards are sorted by.
+
+    Its count is from the `sources` that were asked for, if any were.
+    """
+    if sources is not None:
+        entry = replace(entry, occurrences=tuple(each for each in entry.occurrences if each.source in sources))
     facts = [motion_of(entry) or entry.kind.replace("-", " ")]
     if entry.population:
         facts.append(counted(entry.population, "cell"))
@@ -102,5 +128,5 @@ def _sorted_fact(entry: Entry, field: str) -> str:
     if field == "lifespan":
         return f"lives {number(value)}"
     if field == "cost":
-        return counted(value, "glider")
+        return cost_text(value)
     return str(phrases.get(field, f"{field.replace('_', ' ')} {number(value)[:80]}"))

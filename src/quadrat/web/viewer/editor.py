@@ -4,12 +4,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
+import xxhash
+
 from quadrat.counts import abbreviated
 from quadrat.errors import LimitError, QuadratError
 from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.pattern import Pattern
 from quadrat.hashlife.simulation import Simulation
-from quadrat.rules.rule import Rule, grid_of
+from quadrat.rules.rule import Rule, automaton_of, grid_of
 
 Checkpoints = Mapping[int, Callable[[], Pattern]]
 """Generations from which a pattern can be run on, each with a way to get the pattern then."""
@@ -73,6 +75,19 @@ class Editor:
     @property
     def can_redo(self) -> bool:
         return bool(self._undone)
+
+    @property
+    def fingerprint(self) -> str:
+        """Text that tells this state from others, and is the same when the same steps are made again elsewhere."""
+        pattern, box = self.pattern, self.selection.box if self.selection else ()
+        numbers = pattern.generation, pattern.population, len(self._done), *(pattern.bbox or ()), *box
+        return xxhash.xxh3_64_hexdigest(
+            f"{pattern.rule.digest} {grid_of(pattern.rule)} {[*map(hex, numbers)]}".encode()
+        )
+
+    def resume(self, pattern: Pattern) -> None:
+        """Go to a generation whose cells are known already."""
+        self._restore(_State(pattern, self._state.checkpoints))
 
     def go_to(self, generation: int, progress: Progress) -> None:
         """If `progress` raises, the pattern stays as it was."""
@@ -178,7 +193,9 @@ class Editor:
 
     def _hold(self, held: Pattern, rest: Pattern, box: Box | None = None) -> None:
         box = box or held.bbox
-        self._edit(rest | held, Selection(box, held, rest) if box else None)
+        # In an ETPCA a square holds several particles, and those that were there stay.
+        both = rest.with_particles(held) if automaton_of(rest.rule).particle_bits else rest | held
+        self._edit(both, Selection(box, held, rest) if box else None)
 
     def _edit(self, pattern: Pattern, selection: Selection | None = None) -> None:
         self._done.append(self._state)

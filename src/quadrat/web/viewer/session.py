@@ -6,14 +6,13 @@ the pixels, or the pattern's text. Whole numbers that may be large travel as str
 
 import threading
 import time
-import warnings
 import zlib
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import quadrat
 from quadrat.counts import parse_count, to_digits
-from quadrat.errors import QuadratError, QuadratWarning
+from quadrat.errors import QuadratError, collected_warnings, warn
 from quadrat.hashlife.pattern import Pattern
 from quadrat.pictures.glyphs import css, glyphs_for, spots_of
 from quadrat.pictures.sampling import Sampler
@@ -22,11 +21,10 @@ from quadrat.rules.rule import Rule, grid_of
 from quadrat.web import limits, pasting, wording
 from quadrat.web.viewer.camera import MAX_SIDE, MAX_ZOOM, MIN_ZOOM, Camera, extent_of
 from quadrat.web.viewer.editor import Editor
+from quadrat.web.viewer.journal import Message, Recorder, pattern_from, snapshot_of
 
 if TYPE_CHECKING:
     from quadrat.api.catalog import Catalog
-
-Message = dict[str, Any]
 
 # With more cells than this, the pattern's text is macrocell and not RLE.
 _MAX_RLE_CELLS = 1_000_000
@@ -40,19 +38,22 @@ class Session:
         self.stopping = threading.Event()
         """Set this from another thread to stop the request in hand."""
         self._seconds, self._catalog, self._sampler = seconds, catalog, Sampler()
-        self._deadline = 0.0
+        self._deadline, self._recorder, self._has_run = 0.0, Recorder(), False
 
     def answer(self, request: Message) -> tuple[Message, bytes]:
-        """After an `error` the pattern is as it was. A reply's `record` is a request that would do the same again."""
+        """Return the reply to a request, and its bytes. After an `error` the pattern is as it was.
+
+        A request may say which state is `shown`, and is refused in any other. If it asks to `keep` its work, the
+        reply has the `records` that would do it again.
+        """
         self._deadline = time.monotonic() + self._seconds
         try:
+            if request.get("do") != "look" and request.get("shown") not in (None, self.editor.fingerprint):
+                raise QuadratError("the pattern was not the one shown, so nothing was done; it is shown now")
             if request.get("do") == "text":
                 return self._text(self.editor.pattern if request.get("whole") else self.editor.chosen)
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always", QuadratWarning)
-                reply = self._act(request)
-            notes = [str(each.message) for each in caught if each.category is QuadratWarning]
-            reply["notes"] = list(dict.fromkeys(notes))
+            with collected_warnings() as notes:
+                reply = self._act(request) | {"notes": notes}
         except QuadratError as error:
             reply = {"error": str(error)}
         if "camera" not in request:
@@ -64,16 +65,30 @@ class Session:
         return reply | {"frame": frame}, pixels
 
     def _act(self, request: Message) -> Message:
-        editor = self.editor
+        keep = bool(request.get("keep"))
         match request:
             case {"do": "look"}:
                 return {}
             case {"do": "identify"}:
                 return self._identify()
+            case {"do": "goto", "snapshot": str(snapshot)}:
+                self.editor.resume(pattern_from(snapshot))
+                self._has_run = False
+                return {}
             case {"do": "goto", "generation": str(generation)}:
-                return self._go_to(parse_count(generation))
+                return self._go_to(parse_count(generation), keep)
             case {"do": "step", "size": str(size), "back": bool(back)}:
-                return self._step(parse_count(size), back, request.get("until"))
+                return self._go_to(self._after_step(parse_count(size), back, request.get("until")), keep)
+        # An edit is kept with the cells that it was made on, so that it never waits on a long run to be made again.
+        records = [self._recorder.with_snapshot(self.editor.pattern)] if keep and self._has_run else []
+        records.append(self._edit(request))
+        self._has_run = False
+        return {"records": records} if keep else {}
+
+    def _edit(self, request: Message) -> Message:
+        """Make an edit, and return its record."""
+        editor = self.editor
+        match request:
             case {"do": "paint", "cells": list(cells), "state": int(state)}:
                 editor.paint([(parse_count(x), parse_count(y)) for x, y, _ in cells], state)
             case {"do": "particles", "cells": list(cells), "present": bool(present)}:
@@ -82,19 +97,25 @@ class Session:
                 editor.select((parse_count(x), parse_count(y), parse_count(width), parse_count(height)))
             case {"do": "select", "all": bool(everything)}:
                 editor.select(editor.pattern.bbox if everything else None)
-            case {"do": "paste", "text": str(text), "at": [str(x), str(y)]}:
-                editor.paste(self._pasted(text), parse_count(x), parse_count(y))
             case {"do": "move", "by": [str(dx), str(dy)]}:
                 editor.move(parse_count(dx), parse_count(dy))
-            case {"do": "rule", "name": str(name)}:
-                editor.change_rule(self._rule(name))
             case {"do": "turn" | "flip" | "clear" | "undo" | "redo" as action}:
                 getattr(editor, action)()
+            case {"do": "paste", "snapshot": str(snapshot), "at": [str(x), str(y)]}:
+                editor.paste(pattern_from(snapshot), parse_count(x), parse_count(y))
+            case {"do": "rule", "snapshot": str(snapshot)}:
+                editor.change_rule(pattern_from(snapshot).rule)
+            # A name may mean something else on another server, so these two are recorded by what it meant here.
+            case {"do": "paste", "text": str(text), "at": at}:
+                return self._edit({"do": "paste", "snapshot": snapshot_of(self._pasted(text)), "at": at})
+            case {"do": "rule", "name": str(name)}:
+                return self._edit({"do": "rule", "snapshot": snapshot_of(Pattern.from_cells([], self._rule(name)))})
             case _:
                 raise QuadratError("that is not a request that a view knows")
-        return {"record": {key: value for key, value in request.items() if key not in ("camera", "aim", "look")}}
+        return {key: value for key, value in request.items() if key not in ("camera", "aim", "look", "shown", "keep")}
 
-    def _step(self, size: int, back: bool, until: int | None) -> Message:
+    def _after_step(self, size: int, back: bool, until: int | None) -> int:
+        """Return the generation that a step leads to. It stops at the start, and at `until`."""
         if size < 1:
             raise QuadratError("a step must be at least 1 generation")
         now, earliest = self.editor.pattern.generation, self.editor.earliest
@@ -103,11 +124,15 @@ class Session:
             goal = max(goal, earliest)
         if until is not None and now < until:
             goal = min(goal, until)
-        return self._go_to(goal)
+        return goal
 
-    def _go_to(self, generation: int) -> Message:
+    def _go_to(self, generation: int, keep: bool) -> Message:
+        began = time.monotonic()
         self.editor.go_to(generation, self._check_time)
-        return {"record": {"do": "goto", "generation": to_digits(generation)}}
+        self._has_run = True
+        if not keep:
+            return {}
+        return {"records": [self._recorder.after_running(self.editor.pattern, time.monotonic() - began)]}
 
     def _check_time(self, _: float) -> None:
         if self.stopping.is_set():
@@ -117,12 +142,14 @@ class Session:
 
     def _pasted(self, text: str) -> Pattern:
         rule = self.editor.pattern.rule
-        first, *others = pasting.readings(text, rule, self._catalog)
+        # An empty view is in Life until a rule is chosen, so a name pasted there brings its own.
+        is_chosen = bool(self.editor.pattern) or rule.name != "B3/S23"
+        first, *others = pasting.readings(text, rule if is_chosen else None, self._catalog)
         part = first()
         if others:
-            warnings.warn(f"this is the first of {len(others) + 1:,} patterns", QuadratWarning, stacklevel=1)
+            warn(f"this is the first of {len(others) + 1:,} patterns")
         if self.editor.pattern and part.rule != rule:
-            warnings.warn(f"it was in {part.rule}, and is now in {rule}", QuadratWarning, stacklevel=1)
+            warn(f"it was in {part.rule}, and is now in {rule}")
         return part
 
     def _rule(self, name: str) -> Rule:
@@ -153,6 +180,7 @@ class Session:
             camera = camera.following(extent, glyphs)
         sample = self._sampler.sample(pattern, camera.box(glyphs), camera.shrink)
         frame = {
+            "fingerprint": editor.fingerprint,
             "generation": to_digits(pattern.generation),
             "earliest": None if editor.earliest is None else to_digits(editor.earliest),
             "population": to_digits(pattern.population),

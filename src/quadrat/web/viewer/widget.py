@@ -11,7 +11,8 @@ import traitlets
 from quadrat.hashlife.engine import Engine
 from quadrat.hashlife.pattern import Pattern
 from quadrat.web.viewer.editor import Editor
-from quadrat.web.viewer.session import Message, Session
+from quadrat.web.viewer.journal import Message
+from quadrat.web.viewer.session import Session
 
 _STATIC = Path(__file__).parent.with_name("static") / "viewer"
 # Each comes after those that it imports.

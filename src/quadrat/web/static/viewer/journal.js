@@ -1,21 +1,58 @@
-// What has been done in a view, as the requests that would do it again. Replaying them brings back the pattern and all
-// that can be undone, however large the pattern is. With a key, the journal outlasts a reload of the page.
+// What has been done in a view, as the records that would do it again. viewer/journal.py makes them. Replaying them
+// brings back the pattern and all that can be undone, on this server or any other.
+//
+// With a key, the journal outlasts a reload. The records are in the tab's own storage. That holds only a few megabytes,
+// so each snapshot of the cells is in IndexedDB, under the `id` that its record has.
+
+const KEPT_MILLISECONDS = 30 * 24 * 3600 * 1000;
+
+let database;
+
+// Gives the result of the request that `use` makes, once that is safely done.
+async function withSnapshots(use) {
+  database ??= new Promise((resolve, reject) => {
+    const opening = indexedDB.open("quadrat");
+    opening.onupgradeneeded = () => opening.result.createObjectStore("snapshots");
+    opening.onsuccess = () => resolve(opening.result);
+    opening.onerror = () => reject(opening.error);
+  });
+  const transaction = (await database).transaction("snapshots", "readwrite");
+  const request = use(transaction.objectStore("snapshots"));
+  return new Promise((resolve, reject) => {
+    transaction.oncomplete = () => resolve(request?.result);
+    transaction.onabort = () => reject(transaction.error);
+  });
+}
 
 export class Journal {
   records = [];
   camera = null;
+  outdated = []; // the ids of snapshots that the next save will have no use for
+  isSaved = true;
 
   constructor(key) {
     this.key = key;
+  }
+
+  async load() {
+    if (!this.key) return;
     try {
-      if (key) Object.assign(this, JSON.parse(sessionStorage.getItem(key)));
+      Object.assign(this, JSON.parse(sessionStorage.getItem(this.key)));
+      // Nothing says when a tab is closed, so its snapshots go when they are old.
+      await withSnapshots((store) => store.delete(IDBKeyRange.upperBound([Date.now() - KEPT_MILLISECONDS])));
+      for (const record of this.records.filter(({ id }) => id)) record.snapshot = await withSnapshots((store) => store.get(record.id));
     } catch {
       // A browser that keeps nothing is reported by the first save.
     }
   }
 
+  // Of several moves in time, only the last is needed, and the last snapshot to run it from.
   add(record) {
-    if (record.do === "goto" && this.records.at(-1)?.do === "goto") this.records.pop();
+    const isNeeded = (last) => last?.do !== "goto" || (last.snapshot && !record.snapshot);
+    while (record.do === "goto" && !isNeeded(this.records.at(-1))) {
+      const { id } = this.records.pop();
+      if (id) this.outdated.push(id);
+    }
     this.records.push(record);
     this.isCut = false;
   }
@@ -26,13 +63,20 @@ export class Journal {
     return this.records.splice(index).length;
   }
 
-  // Whether the browser took it.
-  save(camera) {
+  async save(camera) {
+    if (!this.key || this.isCut) return;
     try {
-      if (this.key && !this.isCut) sessionStorage.setItem(this.key, JSON.stringify({ records: this.records, camera }));
-      return true;
+      for (const record of this.records.filter(({ snapshot, id }) => snapshot && !id)) {
+        const id = [Date.now(), Math.random()];
+        await withSnapshots((store) => store.put(record.snapshot, id));
+        record.id = id;
+      }
+      const records = this.records.map(({ snapshot, ...rest }) => rest);
+      sessionStorage.setItem(this.key, JSON.stringify({ records, camera }));
+      for (const id of this.outdated.splice(0)) await withSnapshots((store) => store.delete(id));
+      this.isSaved = true;
     } catch {
-      return false;
+      this.isSaved = false;
     }
   }
 }

@@ -2,6 +2,7 @@
 
 export class SocketLink {
   hasCatalog = true;
+  mayClose = true;
   socket = null;
 
   get ready() {
@@ -17,7 +18,7 @@ export class SocketLink {
         this.socket = new WebSocket(`${location.origin.replace("http", "ws")}/view/socket`);
         Object.assign(this.socket, { binaryType: "arraybuffer", onopen: send });
       }
-      this.socket.onclose = ({ reason }) => reject(new Error(reason || "the server can't be reached"));
+      this.socket.onclose = ({ reason }) => reject(Object.assign(new Error(reason || "the server can't be reached"), { wasSilent: !reason }));
       this.socket.onmessage = ({ data }) => {
         const end = 4 + new DataView(data).getUint32(0, true);
         resolve({ reply: JSON.parse(new TextDecoder().decode(data.slice(4, end))), payload: data.slice(end) });

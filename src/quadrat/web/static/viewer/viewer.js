@@ -15,12 +15,14 @@ const KEYS = { " ": "play", ArrowRight: "step", ArrowLeft: "back", ArrowUp: "fas
 
 const inflated = (bytes) => new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
 
-// The link has ask(request), stop() and `ready`, which is false while its other end has no pattern.
+// The link has ask(request), stop() and `ready`, which is false while its other end has no pattern. One that
+// `mayClose` needs a journal.
 // The options are `source`, `label`, `editable`, `playing`, `follow`, `speed`, `until` and `storageKey`.
 export class Viewer {
   camera = new Camera();
   queue = Promise.resolve();
   waiting = 0;
+  losses = 0; // how often the journal has failed to bring back all that was shown
   playing = null;
 
   constructor(root, link, options) {
@@ -95,8 +97,9 @@ export class Viewer {
   // Shows another pattern. It opens fitted, unless the journal knows where the camera was.
   open({ source, until, playing, follow, storageKey }) {
     this.play(false);
-    this.queue = this.queue.then(() => {
+    this.queue = this.queue.then(async () => {
       Object.assign(this, { source, until, journal: new Journal(storageKey), opened: false });
+      await this.journal.load();
       if (this.journal.camera) this.camera.take(this.journal.camera);
       this.fitting = !this.journal.camera;
     });
@@ -107,15 +110,21 @@ export class Viewer {
 
   // Requests go one at a time, and each reply brings the frame for where the camera then is.
   request(action) {
+    const losses = this.losses;
     this.waiting++;
     this.root.setAttribute("aria-busy", "true");
     this.queue = this.queue.then(async () => {
+      // What was asked of a state that has been lost meanwhile is not done to another.
+      const wanted = this.losses === losses ? action : { do: "look" };
       const slow = setTimeout(() => (this.part("stop").hidden = false), SLOW_MILLISECONDS);
-      const reply = await this.exchange(action).catch((error) => ({ error: error.message }));
+      const reply = await this.exchange(wanted)
+        // The link may have closed just as it was used. The journal has all that came before, so asking again is safe.
+        .catch((error) => (error.wasSilent ? this.exchange(wanted) : Promise.reject(error)))
+        .catch((error) => ({ error: error.message }));
       clearTimeout(slow);
       this.part("stop").hidden = true;
       if (reply.error) this.play(false);
-      if (reply.error || action.do !== "look") this.say(reply.error ?? reply.notes?.join("; ") ?? "", Boolean(reply.error));
+      if (reply.error || wanted.do !== "look") this.say(reply.error ?? reply.notes?.join("; ") ?? "", Boolean(reply.error));
       if (!--this.waiting && this.stale && !reply.error) this.moved();
       this.root.setAttribute("aria-busy", this.waiting > 0);
       return reply;
@@ -124,39 +133,52 @@ export class Viewer {
   }
 
   async exchange(action) {
-    if (!this.link.ready || !this.opened) await this.restore();
-    if (action.do === "text") {
-      const { reply, payload } = await this.link.ask(action);
-      return reply.error ? reply : { ...reply, text: new TextDecoder().decode(await inflated(payload)) };
-    }
+    const lost = this.link.ready && this.opened ? null : await this.restore();
+    if (!lost) return this.send(action);
+    this.losses++;
+    return { ...(await this.send({ do: "look" })), error: lost };
+  }
+
+  async send(action) {
     this.measure();
     const { camera } = this, moves = camera.moves;
     const aim = this.fitting || (this.following && action.do === "goto") ? "fit" : this.following ? "follow" : null;
+    const view = { camera: camera.toJSON(), aim, look: this.painter.look?.key, shown: this.frame?.fingerprint };
     this.stale = false;
     // A notebook may ask before the canvas has its place in the page, and then the fit is made again.
     this.fitting &&= !this.canvas.clientWidth;
-    const { reply, payload } = await this.link.ask({ ...action, camera: camera.toJSON(), aim, look: this.painter.look?.key });
-    if (reply.record) this.journal.add(reply.record);
+    const { reply, payload } = await this.link.ask({ ...action, ...view, keep: this.link.mayClose });
+    if (reply.file) return { ...reply, text: new TextDecoder().decode(await inflated(payload)) };
+    for (const record of reply.records ?? []) this.journal.add(record);
     if (reply.frame) {
       const pixels = new Uint16Array(await inflated(payload));
       if (aim && camera.moves === moves) camera.take(reply.frame.camera);
       this.show(reply.frame, pixels);
     }
-    if (!this.journal.save(camera)) reply.notes = ["the browser can't keep this work over a reload, so download it"];
+    await this.journal.save(camera);
+    if (!this.journal.isSaved) reply.notes = ["the browser can't keep this work over a reload, so download it"];
     return reply;
   }
 
+  // Gives the other end the pattern, as the journal has it. If some of that fails, the result says what was lost.
   async restore() {
+    const { journal, link } = this;
+    let lost = null;
     this.opened = false;
-    const { reply } = await this.link.ask({ do: "open", source: this.source ?? null });
-    if (reply.error) throw new Error(reply.error);
-    this.opened = true;
-    for (const [index, record] of this.journal.records.entries()) {
-      const { error } = (await this.link.ask(record)).reply;
+    for (const [index, record] of journal.records.entries()) {
+      const isMissing = record.id && !record.snapshot;
+      const error = isMissing ? "the browser has dropped their cells" : (await link.ask(record)).reply.error;
       if (!error) continue;
-      const lost = this.journal.cut(index);
-      return this.say(`${lost} of your changes could not be made again, since ${error}; reload to try again`, true);
+      lost = `${journal.cut(index)} of your changes could not be made again, since ${error}; reload to try again`;
+      break;
     }
+    if (!journal.records.length) {
+      const { reply } = await link.ask({ do: "open", source: this.source ?? null });
+      if (reply.error) throw new Error(reply.error);
+      journal.records = reply.records ?? [];
+    }
+    this.opened = true;
+    return lost;
   }
 
   show(frame, pixels) {

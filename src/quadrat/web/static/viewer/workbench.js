@@ -49,7 +49,7 @@ export class Workbench {
       all: () => this.choose("select").edit({ do: "select", all: true }),
       none: () => (viewer.waiting ? viewer.actions.stop() : this.edit({ do: "select", all: false })),
       mark: () => this.tool === "draw" && this.stroke(this.camera.middle)?.end(),
-      rule: () => this.edit({ do: "rule", name: viewer.part("rule").value }),
+      rule: () => this.edit({ do: "rule", name: viewer.part("rule").value }).then(() => this.showRule()),
       // The last text is still there, so a paste that was refused can be put right.
       paste: () => this.showDialog(this.dialog.querySelector("textarea").value),
       place: () => {
@@ -66,7 +66,14 @@ export class Workbench {
     document.addEventListener("paste", (event) => {
       if (document.activeElement === viewer.canvas) this.paste(event.clipboardData.getData("text"));
     });
+    viewer.part("rule").addEventListener("blur", () => this.showRule());
+    addEventListener("beforeunload", (event) => viewer.journal?.isSaved === false && event.preventDefault());
     this.choose("pan");
+  }
+
+  // The box names the rule that is running, and not one that was refused or never entered.
+  showRule() {
+    this.viewer.part("rule").value = this.painter.look?.rule ?? "";
   }
 
   choose(tool) {
@@ -87,7 +94,7 @@ export class Workbench {
     for (const name of ["turn", "flip", "clear"]) part(name).disabled = !this.selection;
     for (const name of ["undo", "redo"]) part(name).disabled = !frame[name];
     if (!frame.look) return;
-    part("rule").value = frame.look.rule;
+    this.showRule();
     part("state").replaceChildren(...frame.look.palette.slice(1).map((colour, index) => {
       const option = new Option(index + 1);
       option.style.background = `linear-gradient(to left, rgb(${colour}) 40%, transparent 40%)`;
