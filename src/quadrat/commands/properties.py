@@ -80,6 +80,12 @@ def credit(entry: Entry) -> str:
     return who if year in who else f"{who}, {year}".removeprefix(", ")
 
 
+def _cost(entry: Entry) -> str:
+    if not entry.cost:
+        return ""
+    return f"{'' if entry.cost_proved else 'at most '}{entry.cost} glider{'s' * (entry.cost > 1)}"
+
+
 def _history(entry: Entry) -> list[tuple[str, str]]:
     totals: Counter[tuple[str, str]] = Counter()
     for occurrence in entry.occurrences:
@@ -88,12 +94,14 @@ def _history(entry: Entry) -> list[tuple[str, str]]:
     notes = [line for origin in entry.origins for line in origin.note.splitlines() if line.strip()]
     rows = {
         "also called": [", ".join(name for name in entry.names if name != entry.name)],
-        "cost": [f"{entry.cost} glider{'s' * (entry.cost > 1)}" if entry.cost else ""],
+        "cost": [_cost(entry)],
         "found by": [credit(entry)],
+        "credited as": [entry.credit or ""],
         "occurrences": [f"{count:,} in {source}, {symmetry}" for (source, symmetry), count in totals.items()],
         "sample soups": [", ".join(samples[:3])],
         "from": [", ".join(dict.fromkeys(origin.source for origin in entry.origins))],
         "notes": [part for line in notes for part in output.wrapped(line, 100)],
+        "added": [entry.added or ""],
         "id": [str(entry.id)],
     }
     return [row for label, lines in rows.items() for row in _listed(label, list(filter(None, lines)))]

@@ -19,8 +19,7 @@ from quadrat.hashlife.pattern import Pattern
 from quadrat.properties import Origin, Skipped
 from quadrat.rules.lookup import find_rule
 from quadrat.rules.rule import Rule
-from quadrat.store import records as lines
-from quadrat.store.records import Record, Step, StoredRule
+from quadrat.store.records import Record, Step
 from quadrat.synthesis.steps import step_files
 from quadrat.synthesis.steps.gliders import observer_for
 
@@ -112,10 +111,6 @@ def of_term(term: lexicon.Term, names: tuple[str, ...], source: str, limits: Lim
         raise QuadratError(f"its fate is unknown: {analysis.identity.limit}")
     (discoverer, year), origins = term.credit, (Origin(source=source, note=term.text),)
     return Outcome([entries.own_records(analysis, names=names, discoverer=discoverer, year=year, origins=origins)])
-
-
-def of_exported(line: str, rule: StoredRule | None) -> Outcome:
-    return Outcome(trusted=[lines.from_line(line, rule)])
 
 
 def of_step_line(line: str, rule: Rule, source: str) -> Outcome:
