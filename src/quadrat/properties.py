@@ -12,7 +12,7 @@ KINDS = (*PERIODIC, "methuselah", *GROWING, "settles", "dies", "unknown")
 
 DEFAULT_MAX_GENERATION = 1_000_000
 IMPORT_MAX_GENERATION = 100_000
-DEFAULT_TIME_LIMIT = 2.0
+DEFAULT_TIME_LIMIT = 0.7
 """The work that each imported pattern is given, as the seconds that it would take. It is counted, and not timed."""
 SOUP_MAX_GENERATION, SOUP_MIN_LIFESPAN, SOUP_MAX_PERIOD = 50_000, 20_000, 1_000_000
 
