@@ -47,7 +47,7 @@ def test_a_reading_takes_its_rule_file_to_another_process(tmp_path):
 def test_members_are_unpacked_in_turn_and_a_damaged_one_spoils_no_other(tmp_path):
     path = write_zip(tmp_path / "a.zip", {"a.rle": "o!", "b.rle": "3o!", "c.rle": "2o$2o!"})
     path.write_bytes(path.read_bytes().replace(b"3o!", b"4o!"))
-    skipped = {}
-    found = patterns_in(path, skipped.__setitem__)
-    assert (next(found)[0], skipped) == ("all!a.rle", {})
-    assert (next(found)[0], skipped) == ("all!c.rle", {"all!b.rle": "the zip is damaged or cut short"})
+    skipped = []
+    found = patterns_in(path, skipped.append)
+    assert (next(found)[0], skipped) == ("all!a.rle", [])
+    assert (next(found)[0], skipped) == ("all!c.rle", [("all!b.rle", "the zip is damaged or cut short")])

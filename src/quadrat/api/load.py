@@ -118,15 +118,14 @@ def _not_found(text: str, may_be_name: bool) -> QuadratError:
     if text and os.path.isdir(text):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
         return QuadratError(f"{text}: this is a folder, not a pattern")
     text = without_secrets(text)
+    shown = quoted(text, _LONGEST_NAME)
     if re.match(r"(?i)https?://", text):
-        return QuadratError(
-            f"{quoted(text, 300)}: only a catalog's import fetches from the web; download the file first"
-        )
+        return QuadratError(f"{shown}: only a catalog's import fetches from the web; download the file first")
     if re.fullmatch("(?i)id:[0-9]+", text):
-        return QuadratError(f"{quoted(text)}: the catalog has no entry of that id")
+        return QuadratError(f"{shown}: the catalog has no entry of that id")
     close = _similar_names(text) if may_be_name else []
     hint = f"; did you mean {' or '.join(close)}?" if close else ""
-    return QuadratError(f"{quoted(text, 300)}: there is no such file, and it is not a known name, apgcode or RLE{hint}")
+    return QuadratError(f"{shown}: there is no such file, and it is not a known name, apgcode or RLE{hint}")
 
 
 def _similar_names(text: str) -> list[str]:

@@ -165,11 +165,10 @@ def _kernel(automaton: Automaton) -> tuple[str, int | None]:
 
 
 def _orbits(states: int, permutations: tuple[tuple[int, ...], ...]) -> tuple[tuple[int, ...], ...]:
-    orbits = [frozenset([state]) for state in range(states)]
+    """Return the sets of states that the permutations take to one another."""
+    orbits = {state: {state} for state in range(states)}
     for permutation in permutations:
         for state, image in enumerate(permutation):
-            if image not in orbits[state]:
-                merged = orbits[state] | orbits[image]
-                for member in merged:
-                    orbits[member] = merged
-    return tuple(sorted(tuple(sorted(orbit)) for orbit in set(orbits) if len(orbit) > 1))
+            merged = orbits[state] | orbits[image]
+            orbits |= dict.fromkeys(merged, merged)
+    return tuple(sorted({tuple(sorted(orbit)) for orbit in orbits.values() if len(orbit) > 1}))

@@ -13,12 +13,10 @@ import numpy as np
 
 from quadrat import files
 from quadrat.errors import FormatError, StateError, quoted
-from quadrat.formats.source import Reading, Source, lines_of, placed, state_too_high
-from quadrat.hashlife.construction import Canvas, Integers
+from quadrat.formats.source import Reading, Source, lines_of, painted, placed, state_too_high
+from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.leaves import States
 from quadrat.hashlife.pattern import Pattern, make_pattern
-from quadrat.hashlife.quadtree import Quadtree
-from quadrat.hashlife.universe import Universe
 from quadrat.rules.rule import Rule, automaton_of, file_text_of
 
 BARE_CODE = r"x([spqg])([0-9]{1,18})((?:_[0-9a-z]*+)++)"
@@ -70,13 +68,7 @@ def _read_one(word: str, name: str, source: Source) -> Pattern:
     rule = source.rule(code[4])
     with files.naming(f"line {source.first_line}"):
         xs, ys, states = decode(word, rule)
-
-    def build(universe: Universe) -> Quadtree:
-        canvas = Canvas(universe)
-        canvas.paint(xs, ys, 1, states)
-        return placed(canvas.finish(), rule)
-
-    return make_pattern(rule, build).described(name=name)
+    return make_pattern(rule, lambda universe: placed(painted(universe, xs, ys, states), rule)).described(name=name)
 
 
 def decode(word: str, rule: Rule) -> tuple[Integers, Integers, States]:

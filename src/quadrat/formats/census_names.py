@@ -4,6 +4,7 @@ Catagolue's addresses end in RULE/SYMMETRY, such as b3s2-i34q/D2_+1, and people 
 """
 
 import re
+from collections.abc import Callable
 from urllib.parse import unquote
 
 from quadrat.errors import RuleError
@@ -100,16 +101,16 @@ def _rulestring_in(text: str) -> str | None:
     # A hyphen may take letters away from a count, as in b3s2-i34q, or only begin the next word.
     rule, *pieces = re.sub(r"(?i)-(?=s[0-9]|s$)", "/", found[0]).split("-")
     for piece in pieces:
-        is_word = piece.isalpha() and not _is_rulestring(f"{rule}-{piece}")
+        is_word = piece.isalpha() and not _is_read_by(parse_rulestring, f"{rule}-{piece}")
         if is_word or _PLAIN_WORDS.fullmatch(piece):
             break
         rule += f"-{piece}"
     return rule
 
 
-def _is_rulestring(text: str) -> bool:
+def _is_read_by(parse: Callable[[str], object], text: str) -> bool:
     try:
-        return parse_rulestring(text) is not None
+        return bool(text) and parse(text) is not None
     except RuleError:
         return False
 
@@ -123,13 +124,6 @@ def _rule_name_in(before: str, after: str, has_symmetry: bool) -> str | None:
     # A name such as ETPCA-0347 is several words, of which some may be plain.
     for word in [re.sub(r"(?i)^(?:text)?census", "", before).strip(" -_."), *words_before, *words_after]:
         # Elsewhere, seeds.csv and maze.csv are only words.
-        if (is_census or word.lower().endswith("life")) and _is_rule_name(word):
+        if (is_census or word.lower().endswith("life")) and _is_read_by(parse_name, word):
             return word
     return "-".join(words_before) if has_symmetry and words_before else None
-
-
-def _is_rule_name(word: str) -> bool:
-    try:
-        return bool(word) and parse_name(word) is not None
-    except RuleError:
-        return False

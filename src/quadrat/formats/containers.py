@@ -19,25 +19,14 @@ from quadrat.formats.detect import read_text
 from quadrat.formats.source import EmbeddedRules, NotAPattern, Reading, Source
 from quadrat.rules.folders import SUFFIXES
 
-Skip = Callable[[str, str], None]
+Skip = Callable[[tuple[str, str]], None]
+"""A function that is given the place of each member that is left out, and the reason."""
 
 MAX_NESTING = 4
 GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
 # What comes with patterns in Golly's archives. Scripts and pages often quote RLE.
-_COMPANIONS = (
-    *SUFFIXES,
-    ".colors",
-    ".icons",
-    ".lua",
-    ".py",
-    ".pl",
-    ".htm",
-    ".html",
-    ".png",
-    ".gif",
-    ".jpg",
-    ".pdf",
-)
+_SCRIPTS, _DOCUMENTS = (".lua", ".py", ".pl"), (".htm", ".html", ".png", ".gif", ".jpg", ".pdf")
+_COMPANIONS = (*SUFFIXES, ".colors", ".icons", *_SCRIPTS, *_DOCUMENTS)
 
 
 @dataclass
@@ -109,7 +98,7 @@ def _is_content(entry: str) -> bool:
 
 
 def _may_be_pattern(entry: str) -> bool:
-    return _is_content(entry) and not entry.lower().endswith(_COMPANIONS)
+    return not entry.lower().endswith(_COMPANIONS)
 
 
 def _path(entry: str) -> PurePosixPath:
@@ -187,7 +176,7 @@ def _texts(
         except (FormatError, LimitError) as error:
             if skip is None:
                 raise
-            skip(place := f"{source.name}!{entry}", str(error).removeprefix(f"{place}: "))
+            skip((place := f"{source.name}!{entry}", str(error).removeprefix(f"{place}: ")))
 
 
 def _chosen(archive: _Archive, member: str, source: Source) -> tuple[str, str | None]:

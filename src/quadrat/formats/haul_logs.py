@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import xxhash
 
@@ -14,8 +14,7 @@ _HEADING = re.compile(r"(?im)^(?:testing|payosha256:|[ \t]*@(?:VERSION|MD5|ROOT|
 _NUMBER = re.compile(r"[0-9]{1,18}")
 
 
-@dataclass(frozen=True)
-class HaulLog:
+class HaulLog(NamedTuple):
     """What a log says besides its counts."""
 
     seed: str

@@ -7,12 +7,10 @@ import numpy as np
 
 from quadrat.errors import quoted
 from quadrat.formats import run_length
-from quadrat.formats.source import NoteReader, Reading, Source, line_of, moved_onto_grid
-from quadrat.hashlife.construction import Canvas, Integers
+from quadrat.formats.source import NoteReader, Reading, Source, line_of, moved_onto_grid, painted
+from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.pattern import Pattern, make_pattern
-from quadrat.hashlife.quadtree import Quadtree
-from quadrat.hashlife.universe import Universe
 
 SIGNATURE = re.compile(r"(?im)^[ \t]*#[ \t]*Life[ \t]*1\.06\b")
 PAIR = r"[ \t]*+[+-]?[0-9]{1,18}+(?:[ \t]*+[,;][ \t]*+|[ \t]++)[+-]?[0-9]{1,18}+[ \t]*+"
@@ -38,13 +36,7 @@ def _read_one(text: str, source: Source) -> Pattern:
             notes.tagged(comment[0])
     xs, ys = pairs(re.sub(r"#.*|[,;]", " ", text))
     rule = source.rule(name, name_line)
-
-    def build(universe: Universe) -> Quadtree:
-        canvas = Canvas(universe)
-        canvas.paint(xs, ys, 1, 1)
-        return moved_onto_grid(canvas.finish(), rule, source)
-
-    return make_pattern(rule, build, notes=notes.notes())
+    return make_pattern(rule, lambda home: moved_onto_grid(painted(home, xs, ys), rule, source), notes=notes.notes())
 
 
 def pairs(text: str) -> tuple[Integers, Integers]:

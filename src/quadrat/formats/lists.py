@@ -53,8 +53,7 @@ class Row(NamedTuple):
     """Of the soups, if the list has a column for it."""
 
 
-@dataclass(frozen=True)
-class _Layout:
+class _Layout(NamedTuple):
     """Where a list's rows are in its text."""
 
     heading: str

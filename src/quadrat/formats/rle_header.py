@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from quadrat.counts import from_digits
 from quadrat.errors import QuadratError, quoted
@@ -26,8 +26,7 @@ _LONGEST_GLUED = 300
 _MOST_WORDS = 30
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     size: tuple[int, int]
     rule: str | None
     end: int

@@ -10,9 +10,12 @@ from typing import NamedTuple
 from quadrat import files
 from quadrat.errors import FormatError, LimitError, StateError, warn
 from quadrat.hashlife import algebra, measurement
+from quadrat.hashlife.construction import Canvas, Integers
+from quadrat.hashlife.leaves import States
 from quadrat.hashlife.notes import Notes
 from quadrat.hashlife.pattern import Pattern
 from quadrat.hashlife.quadtree import Quadtree, layers_of
+from quadrat.hashlife.universe import Universe
 from quadrat.jit.cache import Program
 from quadrat.rules.folders import RuleFolder
 from quadrat.rules.lookup import chosen, find_rule
@@ -142,6 +145,13 @@ def lines_of(text: str, start: int = 0, end: int | None = None) -> Iterator[Line
 
 def state_too_high(state: int, rule: Rule) -> str:
     return f"there is a cell in state {state}, but {rule} has states 0..{rule.states - 1}"
+
+
+def painted(universe: Universe, xs: Integers, ys: Integers, states: States | int = 1) -> Quadtree:
+    """Return the tree that has just these cells."""
+    canvas = Canvas(universe)
+    canvas.paint(xs, ys, 1, states)
+    return canvas.finish()
 
 
 def placed(tree: Quadtree, rule: Rule) -> Quadtree:

@@ -4,7 +4,7 @@ import os
 import re
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
@@ -45,13 +45,9 @@ Shard = list[Outcome | None]
 
 
 def import_files(
-    database: Database,
-    paths: PathLike | Iterable[PathLike],
-    options: ImportOptions,
-    workers: Workers,
-    progress: Progress | None,
+    database: Database, given: Sequence[PathLike], options: ImportOptions, workers: Workers, progress: Progress | None
 ) -> ImportReport:
-    given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    """Import some files, folders and web addresses, or go on with the same import if it was stopped."""
     with TemporaryDirectory(prefix="quadrat-") as folder:
         found, failures, names = list[File](), list[ImportTask](), list[str]()
         for number, path in enumerate(given):
@@ -70,20 +66,20 @@ def import_files(
                 found.append(File(saved, name, downloads.download(path, saved)))
             except QuadratError as error:
                 failures.append(ImportTask(name, import_tasks.failure(str(error))))
-        reader = TaskMaker(found, options)
+        maker = TaskMaker(found, options)
         source = options.source or ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")
-        with closing(reader.tasks()) as tasks:
+        with closing(maker.tasks()) as tasks:
             digest = _digest(found, options, failures)
-            return _run(database, source, digest, chain(failures, tasks), reader, workers, progress)
+            return _run(database, source, digest, chain(failures, tasks), maker, workers, progress)
 
 
 def merge(database: Database, other: PathLike, progress: Progress | None) -> ImportReport:
     """Add another catalog's entries. Unlike a file among many, a catalog that can't be read is an error."""
     file, options = File(as_path(other), os.fspath(other)), ImportOptions(Limits(IMPORT_MAX_GENERATION, None))
-    reader = TaskMaker([file], options)
+    maker = TaskMaker([file], options)
     digest = _digest([file], options, [])
-    with closing(reader.merged(file)) as tasks:
-        return _run(database, file.path.name, digest, tasks, reader, Workers(1), progress)
+    with closing(maker.merged(file)) as tasks:
+        return _run(database, file.path.name, digest, tasks, maker, Workers(1), progress)
 
 
 def _run(
@@ -91,14 +87,14 @@ def _run(
     source: str,
     digest: str,
     tasks: Iterator[ImportTask],
-    reader: TaskMaker,
+    maker: TaskMaker,
     workers: Workers,
     progress: Progress | None,
 ) -> ImportReport:
     # A catalog that can't be merged fails here, before the import is listed.
     first = list(islice(tasks, 1))
     number = database.write(imports.begin, files.plain_text(source), digest)
-    report = runner.run(ImportJob(database, number, chain(first, tasks), reader), workers, progress)
+    report = runner.run(ImportJob(database, number, chain(first, tasks), maker), workers, progress)
     database.write(imports.finish, number)
     if report.added >= _MANY:
         database.update_statistics()
@@ -132,9 +128,9 @@ class ImportJob(Job[Shard, ImportReport]):
     noun = "import"
     largest_shard = 1000
 
-    def __init__(self, database: Database, number: int, tasks: Iterator[ImportTask], reader: TaskMaker) -> None:
+    def __init__(self, database: Database, number: int, tasks: Iterator[ImportTask], maker: TaskMaker) -> None:
         super().__init__(database, Specification(imports.JOB, None, {"import": number}), _ENDLESS)
-        self._number, self._unmade, self._reader = number, tasks, reader
+        self._number, self._unmade, self._maker = number, tasks, maker
         self._tasks: dict[int, tuple[ImportTask, float]] = {}
         """Those that have been made and not yet taken, each with the share of the files that comes before it."""
         self._made, self._taken, self._share = 0, 0, 0.0
@@ -161,7 +157,7 @@ class ImportJob(Job[Shard, ImportReport]):
 
     def _make_tasks(self, stop: int) -> None:
         for task in islice(self._unmade, max(stop - self._made, 0)):
-            self._tasks[self._made] = task, self._reader.share
+            self._tasks[self._made] = task, self._maker.share
             self._made += 1
 
     def work_for(self, start: int, stop: int) -> Work[Shard]:
@@ -199,7 +195,7 @@ class ImportJob(Job[Shard, ImportReport]):
     def _with_count(self, record: Record, count: CensusRow) -> Record:
         if record.key != key_of(count.code) and not self._respelt:
             self._respelt = count.census, self._taken
-        return replace(record, entry=replace(record.entry, occurrences=(self._total(count, record.key),)))
+        return record.with_entry(occurrences=(self._total(count, record.key),))
 
     def _total(self, count: CensusRow, key: str) -> Occurrence:
         """Add a row to its object's count. Catagolue counts each colouring by itself, and here some are one object."""

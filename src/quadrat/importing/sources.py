@@ -58,6 +58,8 @@ class CensusRow:
 
 @dataclass(frozen=True)
 class ImportTask:
+    """One thing to import, such as a pattern or a row, and its place for messages."""
+
     place: str
     action: Action | Outcome
     """What a worker is to do, unless the outcome is known already."""
@@ -77,7 +79,7 @@ class ImportOptions:
     symmetry: str | None = None
     steps_only: bool = False
     readings: Callable[[str], Iterable[Reading]] | None = None
-    """Reads what is no plain file, such as `FILE#3` or a name."""
+    """A function that reads what is no plain file, such as `FILE#3` or a name."""
 
 
 def files_in(path: Path, catalog: Path) -> list[File]:
@@ -85,24 +87,19 @@ def files_in(path: Path, catalog: Path) -> list[File]:
     if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
         return [File(path, str(path))]
     found: list[Path] = []
-
-    def unlisted(error: OSError) -> None:
-        """Note a folder that can't be listed.
-
-        A folder that can't be listed stands as a file, so that it is skipped with its reason.
-        """
-        found.append(Path(error.filename))
-
-    for folder, folders, names in os.walk(path, onerror=unlisted):
+    # A folder that can't be listed stands as a file, so that it is skipped with its reason.
+    for folder, folders, names in os.walk(path, onerror=lambda error: found.append(Path(error.filename))):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name != f"{catalog.name}-locks")
         wanted = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
-        found += [file for file in wanted if file.is_file() and file.suffix not in SUFFIXES]
+        found.extend(file for file in wanted if file.is_file() and file.suffix not in SUFFIXES)
     own = catalog.resolve()
     ours = {own, *(own.with_name(own.name + suffix) for suffix in ("-wal", "-shm"))}
     return [File(file, str(file)) for file in found if file.resolve() not in ours]
 
 
 class TaskMaker:
+    """Reads files, and makes a task of each thing in them."""
+
     def __init__(self, given: Sequence[File], options: ImportOptions) -> None:
         self._files, self._options, self._limits = given, options, options.limits
         # The Lexicon's cross-references lead from one page to another, so they wait for the end.
@@ -137,20 +134,16 @@ class TaskMaker:
             yield from self._texts(file, source)
 
     def _texts(self, file: File, source: str) -> Iterator[ImportTask]:
-        options, failures = self._options, list[ImportTask]()
+        options, failures = self._options, list[tuple[str, str]]()
         override = None if options.rule is None else partial(given_rule, options.rule)
-
-        def skip(place: str, reason: str | None) -> None:
-            failures.append(ImportTask(place, tasks.failure(reason or "")))
-
         folders = options.folders if file.downloaded_as else (DiskFolder(file.path.parent), *options.folders)
-        for text, within in read_each(file.path, Source(file.name, folders, override), skip):
+        for text, within in read_each(file.path, Source(file.name, folders, override), failures.append):
             member = files.plain_text(within.name.removeprefix(file.name))
             file_name = re.split("[!/]", member or file.downloaded_as or file.path.name)[-1]
             yield from _skipping(within.name, self._of_text(text, within, source + member, file_name))
             # How many members a zip has is not known, so the share creeps towards the end.
             self._share_of_file += (1 - self._share_of_file) / 2000
-        yield from failures
+        yield from (ImportTask(place, tasks.failure(reason)) for place, reason in failures)
 
     def _of_text(self, text: str, within: Source, source: str, file_name: str) -> Iterator[ImportTask]:
         if lines := step_files.lines_in(text):
@@ -223,9 +216,8 @@ class TaskMaker:
                 yield self._term(f"{within.name}: {term.name}", term, (term.name,))
 
     def _term(self, place: str, term: lexicon.Term, names: tuple[str, ...]) -> ImportTask:
-        return ImportTask(
-            place, partial(tasks.of_term, term, names, self._options.source or "Life Lexicon", self._limits)
-        )
+        source = self._options.source or "Life Lexicon"
+        return ImportTask(place, partial(tasks.of_term, term, names, source, self._limits))
 
     def _exported(self, file: File) -> Iterator[ImportTask]:
         """Yield an export's tasks. It is read a line at a time, since it may be far larger than any pattern file."""

@@ -6,7 +6,7 @@ neighbour, so neighbours share work: a row's sum is made once and read from abov
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -66,7 +66,7 @@ class Circuit:
     def __init__(self, states: int, limit: int = MAX_GATES) -> None:
         self.parts: list[Part] = [Gate(0, ()), Gate(0xFF, ())]
         self.outputs: list[int] = []
-        self._limit = limit
+        self._states, self._limit = states, limit
         self._signals: dict[Part, int] = {part: signal for signal, part in enumerate(self.parts)}
         self.planes = [self._add(Plane(number)) for number in range(plane_count(states))]
 
@@ -109,6 +109,10 @@ class Circuit:
                 for low, high in zip(options[::2], options[1::2], strict=True)
             ]
         return options[0] or ZERO
+
+    def among(self, states: Container[int]) -> int:
+        """Return the signal that a cell is in one of these states."""
+        return self.switch(self.planes, [int(state in states) for state in range(self._states)])
 
     def translate(self, bits: Sequence[int], values: Sequence[int | None], width: int) -> list[int]:
         """Return the bits of `values[number]`, where `bits` hold the number."""
@@ -184,11 +188,7 @@ def _without_idle_inputs(table: int) -> tuple[int, tuple[int, ...]]:
 def from_diagram(diagram: Diagram, limit: int = MAX_GATES) -> Circuit:
     """Return a circuit for any transition: each node selects among its children, a plane at a time."""
     circuit = Circuit(diagram.states, limit)
-
-    @cache
-    def among(states: frozenset[int]) -> int:
-        return circuit.switch(circuit.planes, [int(state in states) for state in range(diagram.states)])
-
+    among = cache(circuit.among)
     outputs = []
     for plane in range(len(circuit.planes)):
         signals = [state >> plane & 1 for state in range(diagram.states)]

@@ -125,7 +125,7 @@ class Coloured(Automaton):
     def circuit(self) -> Circuit:
         circuit = Circuit(self.states)
         planes, live_states = circuit.planes, range(self._colours)
-        alive = circuit.switch(planes, [0, *[1] * self._colours])
+        alive = circuit.among(range(1, self.states))
         lives = next_alive(circuit, alive, self.plain.table)
         if self._births == [3] and [figure.name for figure in self.figures] == ["Tetrahedron"]:
             return self._four_colours(circuit, alive, lives)

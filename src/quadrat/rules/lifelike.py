@@ -94,8 +94,7 @@ class Generations(Automaton):
     def circuit(self) -> Circuit:
         circuit = Circuit(self.states)
         planes, states = circuit.planes, range(self.states)
-        alive = circuit.switch(planes, [int(state == 1) for state in states])
-        ageing = circuit.switch(planes, [int(state > 1) for state in states])
+        alive, ageing = circuit.among({1}), circuit.among(states[2:])
         lives = circuit.gate(lambda a, b: a & ~b, next_alive(circuit, alive, self.plain.table), ageing)
         lowest, *higher = circuit.translate(planes, [s and (s + 1) % self.states for s in states], len(planes))
         lowest = circuit.gate(lambda a, b: a | b, lowest, lives)

@@ -53,13 +53,9 @@ class Marked(Automaton):
         assert self._held.truth_table is not None
         return next_alive(circuit, alive, self._held.truth_table)
 
-    def _among(self, circuit: Circuit, states: Collection[int]) -> int:
-        """Return the signal that a cell is in one of these states."""
-        return circuit.switch(circuit.planes, [int(state in states) for state in range(self.states)])
-
     def _beside(self, circuit: Circuit, states: Collection[int]) -> int:
         """Return the signal that a neighbour is in one of these states. It may count the cell itself too."""
-        signal = self._among(circuit, states)
+        signal = circuit.among(states)
         rows = [[dx for dx, dy in (CENTRE, *self.neighbourhood.ring) if dy == row] for row in (-1, 0, 1)]
         # Equal rows make the same gate, so a square neighbourhood takes only two.
         across = [_any(circuit, [circuit.at(signal, (dx, 0)) for dx in row]) for row in rows]
@@ -174,12 +170,12 @@ class Super(Marked):
         dead = by_state(_after_death)
         for label, (becomes, triggers) in _LABELS.items():
             if label in states:
-                touched = circuit.select(self._among(circuit, {label}), self._beside(circuit, triggers), ZERO)
+                touched = circuit.select(circuit.among({label}), self._beside(circuit, triggers), ZERO)
                 dead = _chosen(circuit, touched, _constant(circuit, becomes), dead)
         own = by_state(lambda state: state if state % 2 else _OWN_BIRTHS.get(state))
-        alive = _chosen(circuit, self._among(circuit, _LIVE.union(_OWN_BIRTHS)), own, self._born(circuit))
+        alive = _chosen(circuit, circuit.among(_LIVE.union(_OWN_BIRTHS)), own, self._born(circuit))
         result = _chosen(circuit, self._lives(circuit, circuit.planes[0]), alive, dead)
-        mortal = self._among(circuit, [state for state in states if _beside_wall(state) is not None])
+        mortal = circuit.among([state for state in states if _beside_wall(state) is not None])
         killed = circuit.select(mortal, self._beside(circuit, {_WALL}), ZERO)
         return circuit.finish(_chosen(circuit, killed, by_state(_beside_wall), result))
 
@@ -271,7 +267,7 @@ class Investigator(Marked):
 
     def circuit(self) -> Circuit:
         circuit = Circuit(self.states)
-        born, survives = (self._lives(circuit, self._among(circuit, counted)) for counted in _COUNTED)
+        born, survives = (self._lives(circuit, circuit.among(counted)) for counted in _COUNTED)
         catalyst, parent = self._beside(circuit, _CATALYSTS), self._beside(circuit, {1})
         born = circuit.gate(lambda born, catalyst, parent: born & (parent | ~catalyst), born, catalyst, parent)
         born = _any(circuit, [born, self._beside(circuit, _EGGS)])
@@ -279,7 +275,7 @@ class Investigator(Marked):
         fixed = [_TOGGLES.get(state, state) for state in range(self.states)]
         lowest, *higher = circuit.translate(circuit.planes, fixed, len(circuit.planes))
         ordinary = circuit.select(circuit.planes[0], survives, born)
-        return circuit.finish([circuit.select(self._among(circuit, {0, 1}), ordinary, lowest), *higher])
+        return circuit.finish([circuit.select(circuit.among({0, 1}), ordinary, lowest), *higher])
 
     @property
     def palette(self) -> tuple[Colour, ...]:

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, delete, exists, func, insert, select, update
 
 from quadrat.errors import QuadratError
 from quadrat.properties import Skipped
-from quadrat.store import hauls, objects, schema, source_records, steps, writer
+from quadrat.store import hauls, schema, source_records, writer
 from quadrat.store.records import Record
 from quadrat.store.schema import imports, jobs, rules, skips
 from quadrat.store.source_records import Place
@@ -107,7 +107,7 @@ def delete_unshared(connection: Connection, number: int) -> None:
 def shared_places(connection: Connection, number: int) -> list[Place]:
     """Return the entries that both this import and another source spoke of."""
     places = select(schema.source_records.c.rule_id, schema.source_records.c.key).filter_by(import_id=number).distinct()
-    return list(connection.execute(places).tuples())
+    return [(rule_id, key) for rule_id, key in connection.execute(places)]
 
 
 def replace_entry(connection: Connection, place: Place, record: Record | None) -> None:
@@ -116,8 +116,7 @@ def replace_entry(connection: Connection, place: Place, record: Record | None) -
     if record is None:
         connection.execute(delete(schema.objects).filter_by(rule_id=rule_id, key=key))
     elif rows := source_records.rows_at(connection, schema.objects, [place]):
-        entry = replace(record.entry, id=rows[0].id, cost=rows[0].cost)
-        writer.rewrite(connection, rule_id, replace(record, entry=entry))
+        writer.rewrite(connection, rule_id, record.with_entry(id=rows[0].id, cost=rows[0].cost))
     else:
         writer.restore(connection, rule_id, record)
 
@@ -129,62 +128,6 @@ def remove(connection: Connection, number: int) -> None:
     hauls.drop_empty(connection)
     users = (schema.objects, schema.source_records, schema.hauls, jobs)
     connection.execute(delete(rules).where(*(~exists().where(table.c.rule_id == rules.c.id) for table in users)))
-
-
-def undo(connection: Connection, number: int) -> int:
-    """Take back what only this import gave. Gives the number of entries that are gone."""
-    if not listed(connection, id=number):
-        raise QuadratError(f"there is no import {number}")
-    before = _sizes(connection)
-    _delete_its_own(connection, number)
-    _rebuild_shared(connection, number)
-    _drop_jobs(connection, number)
-    connection.execute(delete(imports).filter_by(id=number))
-    hauls.drop_empty(connection)
-    users = (schema.objects, schema.source_records, schema.hauls, jobs)
-    connection.execute(delete(rules).where(*(~exists().where(table.c.rule_id == rules.c.id) for table in users)))
-    after = _sizes(connection)
-    if after[1] < before[1]:
-        steps.forget_costs(connection)
-    return max(before[0] - after[0], 0)
-
-
-def _sizes(connection: Connection) -> tuple[int, int]:
-    return connection.scalar(select(func.count()).select_from(schema.objects)) or 0, steps.count(connection)
-
-
-def _delete_its_own(connection: Connection, number: int) -> None:
-    table, said = schema.objects, schema.source_records
-    shared = exists().where(said.c.rule_id == table.c.rule_id, said.c.key == table.c.key)
-    its_own = table.c.import_id == number, ~shared
-    counted_in = select(schema.occurrences.c.haul_id).join(table).where(*its_own)
-    connection.execute(update(schema.hauls).where(schema.hauls.c.id.in_(counted_in)).values(soups=None))
-    connection.execute(delete(table).where(*its_own))
-
-
-def _rebuild_shared(connection: Connection, number: int) -> None:
-    said = schema.source_records
-    places = connection.execute(select(said.c.rule_id, said.c.key).filter_by(import_id=number).distinct()).all()
-    known_rules = objects.stored_rules(connection)
-    rebuilt, taken_back = [], set()
-    for rule_id, key in places:
-        remaining = []
-        for account in source_records.of_place(connection, (rule_id, key), known_rules[rule_id]):
-            if account.import_id != number:
-                remaining.append(account.record)
-            elif account.record:
-                taken_back |= {(rule_id, replace(o, count=0, samples=())) for o in account.record.entry.occurrences}
-        rebuilt.append((rule_id, key, source_records.merged(remaining)))
-    hauls.forget_soups(connection, taken_back)
-    for rule_id, key, record in rebuilt:
-        row = next(iter(source_records.rows_at(connection, schema.objects, [(rule_id, key)])), None)
-        if record is None:
-            connection.execute(delete(schema.objects).filter_by(rule_id=rule_id, key=key))
-        elif row is None:
-            writer.restore(connection, rule_id, record)
-        else:
-            # Costs follow from all the steps, so they change only if some of those go.
-            writer.rewrite(connection, rule_id, replace(record, entry=replace(record.entry, id=row.id, cost=row.cost)))
 
 
 def _drop_jobs(connection: Connection, number: int) -> None:
