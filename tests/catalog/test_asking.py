@@ -2,18 +2,20 @@
 
 import itertools
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import naive
 import naive_census
 import pytest
-from catalogs import empty_catalog, exported, small_catalog
+from catalogs import empty_catalog, exported, records, small_catalog
 from families import FAMILIES
-from oracles import answer, cells_of, command, normalised
+from oracles import answer, cells_of, command, normalised, sql
 
 import quadrat
 from quadrat import QuadratError, load
 from quadrat.api.catalog import database_of
-from quadrat.store import rule_ranges
+from quadrat.store import rule_ranges, writer
+from quadrat.store.database import Database
 
 
 def test_every_name_is_a_pattern_with_or_without_a_catalog(catalog, monkeypatch, tmp_path):
@@ -165,6 +167,58 @@ def test_contains_agrees_with_a_naive_scan(hosts, text, period, monkeypatch):
     assert {
         entry.id for entry in catalog.query(contains=load(text).rotated().shifted(10**20, 3), limit=999)
     } == expected
+
+
+def test_threads_get_the_answers_that_one_does_and_leave_a_true_index(tmp_path):
+    """Each entry is a pentadecathlon and a pulsar, with one of four still lifes beside them."""
+    parts = [load(name) for name in ("loaf", "boat", "eater", "xs6_bd")]
+    hosts = [
+        load("pentadecathlon") | load("pulsar").shifted(25 + n, 0) | parts[n % 4].shifted(0, 30) for n in range(16)
+    ]
+    with empty_catalog(tmp_path / "a.db") as catalog:
+        numbers = [catalog.add(host).id for host in hosts]
+        sql(catalog.path, "DELETE FROM islands", "UPDATE sketches SET windows = NULL")
+
+        def holders(part):
+            return [entry.id for entry in catalog.query(contains=part, sort="id")]
+
+        with ThreadPoolExecutor(4) as pool:
+            at_once = list(pool.map(holders, parts))
+        assert at_once == list(map(holders, parts)) == [numbers[first::4] for first in range(4)]
+
+
+def test_the_late_phases_of_a_long_period_are_searched(catalog):
+    (entry,) = catalog.query(rule="ETPCA-0157", period=1972)
+    assert entry in catalog.query(contains=catalog.load(entry).advanced(1900))
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+def test_an_entry_that_is_not_searched_to_its_end_is_named(tmp_path, monkeypatch, read_only):
+    monkeypatch.setattr("quadrat.catalog.fragment_index.MAX_CELLS", 10)
+    with empty_catalog(tmp_path / "a.db") as catalog:
+        catalog.add(
+            load("twin bees shuttle") | load("pentadecathlon").shifted(0, 40) | load("kok's galaxy").shifted(0, 70)
+        )
+        sql(catalog.path, "DELETE FROM islands", "UPDATE sketches SET windows = NULL")
+    with quadrat.Catalog(Database(tmp_path / "a.db", writing=not read_only)) as catalog:
+        assert len(catalog.query(contains=load("block"))) == 1
+        with pytest.warns(quadrat.QuadratWarning, match="may also be in a later phase of entry 1"):
+            assert catalog.query(contains=load("hwss")) == []
+
+
+def test_an_entry_is_indexed_again_when_its_period_is_found(tmp_path):
+    ring = load("pentadecathlon").advanced(5)
+    with empty_catalog(tmp_path / "a.db") as catalog:
+        catalog.add(load("pentadecathlon"))
+        (record,) = records(catalog)
+        catalog.query(contains=ring)
+        whole = sql(catalog.path, "SELECT * FROM islands")
+        database_of(catalog).write(writer.rewrite, 1, record.with_entry(kind="unknown", period=None))
+        catalog.query(contains=ring)
+        assert len(sql(catalog.path, "SELECT * FROM islands")) < len(whole)
+        catalog.add(load("pentadecathlon"))
+        catalog.query(contains=ring)
+        assert sql(catalog.path, "SELECT * FROM islands") == whole
 
 
 def test_contains_in_colour_and_on_triangles(catalog):

@@ -1,48 +1,78 @@
-"""The indexes behind `contains`: each object's islands, and a sketch of its 4 by 4 windows.
+"""The index behind `contains`: each entry's islands, and a sketch of the windows in it.
 
-Filling them takes simulation, so an object waits with an empty sketch until a query needs it.
+Filling it takes simulation, so a new entry's sketch is null until `catalog.fragment_index` has made it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, bindparam, intersect, select, update
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import Connection, intersect, select
 
+from quadrat.properties import Entry
+from quadrat.store.objects import rules_numbered
+from quadrat.store.records import Record
 from quadrat.store.schema import islands, objects, sketches
+
+CUT_SHORT = 0
+"""This stands among an entry's islands if not all of its phases could be indexed."""
 
 
 @dataclass(frozen=True)
 class Sketch:
-    """Over all of an object's phases: the digests of its islands, and a bit for each kind of window in it."""
+    """Over all of an entry's phases: the digests of its islands, and a bit for each kind of window in it."""
 
     islands: list[int]
     windows: bytes
 
 
 def waiting(connection: Connection) -> list[int]:
+    """Return the ids of the entries that have yet to be indexed."""
     return list(connection.scalars(select(sketches.c.object_id).where(sketches.c.windows.is_(None))))
 
 
+def outlines(connection: Connection, numbers: list[int]) -> list[Record]:
+    """Return records with only what gives their phases. Reading whole ones would take longer than indexing them."""
+    columns = (objects.c[name] for name in ("rule_id", "key", "id", "kind", "apgcode", "period", "rle"))
+    rows = connection.execute(select(*columns).where(objects.c.id.in_(numbers))).all()
+    rules = rules_numbered(connection, {row.rule_id for row in rows})
+    return [
+        Record(rules[rule], key.hex(), Entry(rule="", id=number, kind=kind, apgcode=code, period=period, rle=rle))
+        for rule, key, number, kind, code, period, rle in rows
+    ]
+
+
 def put(connection: Connection, made: Sequence[tuple[int, str, Sketch]]) -> None:
-    """Store sketches, given with their objects' ids and keys. An id may have passed to another object meanwhile."""
+    """Store sketches, given with their entries' ids and keys. An id may have passed to another entry meanwhile."""
     chosen = select(objects.c.id, objects.c.key).where(objects.c.id.in_([number for number, _, _ in made]))
-    present = {(row.id, row.key.hex()) for row in connection.execute(chosen)}
+    present = {(number, key.hex()) for number, key in connection.execute(chosen)}
     kept = [(number, sketch) for number, key, sketch in made if (number, key) in present]
-    rows = [{"digest": digest, "object_id": number} for number, sketch in kept for digest in sketch.islands]
-    if rows:
-        connection.execute(insert(islands).on_conflict_do_nothing(), rows)
-    if kept:
-        filling = update(sketches).where(sketches.c.object_id == bindparam("number")).values(windows=bindparam("bits"))
-        connection.execute(filling, [{"number": number, "bits": sketch.windows} for number, sketch in kept])
+    # SQLAlchemy would take longer over the values than SQLite takes to store them.
+    if rows := [(digest, number) for number, sketch in kept for digest in sketch.islands]:
+        connection.exec_driver_sql("INSERT OR IGNORE INTO islands (digest, object_id) VALUES (?, ?)", rows)
+    if bits := [(sketch.windows, number) for number, sketch in kept]:
+        connection.exec_driver_sql("UPDATE sketches SET windows = ? WHERE object_id = ?", bits)
+
+
+def forget(connection: Connection, number: int) -> None:
+    """Have an entry indexed again, because its period has changed."""
+    connection.execute(islands.delete().filter_by(object_id=number))
+    connection.execute(sketches.update().filter_by(object_id=number).values(windows=None))
 
 
 def with_islands(connection: Connection, digests: Sequence[int]) -> list[int]:
-    """The ids of the objects that have all of these islands, though perhaps in different phases."""
+    """Return the ids of the entries that have all of these islands, though perhaps in different phases."""
     each = [select(islands.c.object_id).filter_by(digest=digest) for digest in digests]
     return list(connection.scalars(intersect(*each) if len(each) > 1 else each[0]))
 
 
-def windows(connection: Connection) -> Iterator[tuple[int, bytes]]:
-    for row in connection.execute(select(sketches).where(sketches.c.windows.is_not(None))):
-        yield row.object_id, row.windows
+def with_windows(connection: Connection, bits: int) -> list[int]:
+    """Return the ids of the entries whose sketches have all of these bits."""
+    rows = connection.execute(select(sketches).where(sketches.c.windows != b""))
+    return [number for number, theirs in rows if int.from_bytes(theirs) & bits == bits]
+
+
+def cut_short(connection: Connection, digests: Sequence[int]) -> list[int]:
+    """Return the ids of the entries whose phases are not all indexed, but for those that have one of these islands."""
+    others = islands.alias()
+    has_one = select(others).where(others.c.object_id == islands.c.object_id, others.c.digest.in_(digests)).exists()
+    return list(connection.scalars(select(islands.c.object_id).where(islands.c.digest == CUT_SHORT, ~has_one)))

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, delete, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from quadrat.properties import Entry
-from quadrat.store import discoverers, hauls, objects, rule_ranges, schema, source_records, steps
+from quadrat.store import discoverers, fragments, hauls, objects, rule_ranges, schema, source_records, steps
 from quadrat.store.discoverers import Merges
 from quadrat.store.objects import PAGE, PLAIN, folded
 from quadrat.store.records import Record
@@ -47,6 +47,8 @@ def rewrite(connection: Connection, rule_id: int, record: Record) -> None:
         connection.execute(delete(table).filter_by(object_id=number))
     kept = [step.key for step in record.steps]
     connection.execute(delete(schema.steps).filter_by(object_id=number).where(schema.steps.c.key.not_in(kept)))
+    if connection.scalar(select(_table.c.period).filter_by(id=number)) != record.entry.period:
+        fragments.forget(connection, number)
     values = _values(record.entry, discoverers.merges(connection))
     connection.execute(update(_table).filter_by(id=number), values | {"frequency": None})
     _put_page(connection, [(rule_id, record)], None)
@@ -116,6 +118,7 @@ def _put_objects(connection: Connection, page: Page, arrival: dict[str, Any]) ->
         # A longer look may have found what was unknown.
         if row["kind"] == "unknown" != values["kind"]:
             news = values | news
+            fragments.forget(connection, row["id"])
         if any(row[name] != value for name, value in news.items()):
             row.update(news)
             changed[row["id"]] = row

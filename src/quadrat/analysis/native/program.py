@@ -2,7 +2,7 @@
 
 from ctypes import c_int64
 
-from quadrat.analysis.native import history, images, labels, survey, text
+from quadrat.analysis.native import fragments, history, images, labels, survey, text
 from quadrat.analysis.native.structs import Sweep, Watch
 from quadrat.hashlife.native.structs import Bytes, Longs, Words
 from quadrat.jit.compiler import Exports
@@ -10,6 +10,8 @@ from quadrat.jit.compiler import Exports
 EXPORTS: Exports = {
     history.extend_history: (Sweep, Watch, Longs, Longs),
     history.find_periods: (Sweep, Watch, Longs, Longs, Longs, Longs, c_int64, Longs),
+    fragments.digest_islands: (Longs, c_int64, Longs, Longs, Longs),
+    fragments.mark_windows: (Longs, Longs, c_int64, Words, Longs, Bytes),
     labels.label_history: (Longs, Longs, c_int64, c_int64, c_int64, Longs),
     labels.label_links: (Longs, c_int64, Longs, c_int64),
     labels.label_places: (Longs, c_int64, Words, c_int64, Longs),
