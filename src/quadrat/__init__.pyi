@@ -74,6 +74,7 @@ from .synthesis.recipes.answers import Alternative as Alternative
 from .synthesis.recipes.answers import NearColouring as NearColouring
 from .synthesis.recipes.answers import Recipe as Recipe
 from .synthesis.recipes.answers import RecipeStep as RecipeStep
+from .synthesis.recipes.tables import ColouringPage as ColouringPage
 from .synthesis.search.collision_job import CollisionResult as CollisionResult
 from .synthesis.search.job import ComponentResult as ComponentResult
 from .web.server import browse as browse
