@@ -3,9 +3,10 @@ import re
 import shutil
 import socket
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import browsers
+import psutil
 import pytest
 import uvicorn
 from catalogs import small_catalog
@@ -29,6 +30,16 @@ def stocked(tmp_path_factory):
 def client(stocked):
     with TestClient(create_app(stocked), base_url="http://127.0.0.1") as opened:
         yield opened
+
+
+def web_workers():
+    """The workers of the servers that run in this process."""
+    found = []
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            if "quadrat.web.tasks" in child.cmdline():
+                found.append(child)
+    return found
 
 
 @contextmanager

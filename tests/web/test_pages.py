@@ -1,23 +1,24 @@
 import gzip
 import html
+import http.client
 import re
-import time
-from concurrent.futures import ThreadPoolExecutor
+import select
+from contextlib import closing
 from pathlib import Path
+from urllib.parse import urlencode
 
 import httpx
-import psutil
 import pytest
-from conftest import serving
+from browsers import eventually
+from conftest import serving, serving_app, web_workers
 from fastapi.testclient import TestClient
 from oracles import answer, started
 from samples import ENDLESS, NASTY, SEVERAL
 
 import quadrat
 from quadrat import load
-from quadrat.web import limits, wording
+from quadrat.web import limits, paste_queue, wording
 from quadrat.web.app import create_app
-from quadrat.web.identifier import Identifier
 
 OLD_CATALOG = Path(__file__).parents[1] / "data/catalogs/0007.db.gz"
 
@@ -238,41 +239,36 @@ def test_a_paste_is_never_a_path_and_has_limits(client, tmp_path):
     assert (found["name"], found["known"], found["colours"]) == ("Block", True, 2)
 
 
-def test_an_endless_paste_holds_up_no_other_page_and_repeated_clicks_share_it(stocked):
+def test_a_paste_has_a_time_limit(stocked):
     app = create_app(stocked)
-    app.state.identifier = Identifier(app.state.views.supervisor, seconds=2)
-    with TestClient(app, base_url="http://127.0.0.1") as client, ThreadPoolExecutor() as threads:
-        clicks = [threads.submit(client.post, "/identify", data={"text": ENDLESS}) for _ in range(5)]
-        time.sleep(0.2)
-        assert client.get("/runs").status_code == 200 and not any(click.done() for click in clicks)
-        for click in clicks:
-            assert click.result().status_code == 400 and "not done in 2 seconds" in click.result().text
+    app.state.pastes = paste_queue.PasteQueue(app.state.supervisor, seconds=0.01)
+    page = TestClient(app, base_url="http://127.0.0.1").post("/identify", data={"text": ENDLESS})
+    assert page.status_code == 400 and "not done in 0.01 seconds" in page.text
 
 
-def test_a_paste_ends_when_its_page_is_left_and_a_third_is_told_to_wait(server):
-    process, address = psutil.Process(server[0].pid), server[1]
+def test_pastes_share_a_worker_wait_their_turn_and_end_with_their_page(stocked, monkeypatch):
+    def paste(number):
+        body = urlencode({"text": f"#C {number}\n{ENDLESS}"})
+        connection = http.client.HTTPConnection(address.removeprefix("http://"))
+        connection.request("POST", "/identify", body)
+        return connection
 
-    def paste(number, seconds):
-        text = f"#C {number}\n{ENDLESS}"
-        return httpx.post(f"{address}/identify", data={"text": text}, timeout=seconds, trust_env=False)
-
-    def wait_for(workers):
-        deadline = time.monotonic() + 5
-        while len(process.children()) != workers:
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
-
-    wait_for(0)
-    with ThreadPoolExecutor() as threads:
-        left = [threads.submit(paste, number, 8) for number in range(2)]
-        wait_for(2)
+    monkeypatch.setattr(paste_queue, "WAITING_SECONDS", 0.05)
+    with serving_app(create_app(stocked)) as address:
+        clicks = [paste(number) for number in (0, 0, 0, 1)]
+        eventually(lambda: len(web_workers()) == 2)
         # Stopped workers keep their turns, and cost the test no time.
-        for worker in process.children():
+        for worker in web_workers():
             worker.suspend()
-        busy = paste(2, 60)
-    assert busy.status_code == 429 and f"{ENDLESS}</textarea>" in busy.text
-    assert all(isinstance(each.exception(), httpx.ReadTimeout) for each in left)
-    wait_for(0)
+        assert httpx.get(f"{address}/runs", trust_env=False, timeout=None).status_code == 200
+        with closing(paste(2)) as third:
+            busy = third.getresponse()
+            assert busy.status == 429 and f"{ENDLESS}</textarea>" in busy.read().decode()
+        # None of the first four was told to wait, so three of them shared one worker.
+        assert select.select([each.sock for each in clicks], [], [], 0)[0] == []
+        for each in clicks:
+            each.close()
+        eventually(lambda: not web_workers())
 
 
 def test_a_port_that_is_taken(address):

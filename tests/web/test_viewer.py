@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 import pytest
 from browsers import eventually
-from conftest import serving
+from conftest import serving, web_workers
 from families import FAMILIES, pattern, rule
 from fastapi import WebSocketDisconnect
 from fastapi.testclient import TestClient
@@ -206,9 +206,9 @@ def test_the_views_together_keep_to_one_limit(stocked):
         ask(first, do="open", source={"text": "glider"})
         with client.websocket_connect(SOCKET, headers=OURS) as second:
             ask(second, do="open", source={"text": "glider"})
-            processes = [each for each in psutil.Process().children() if "quadrat.web.tasks" in each.cmdline()]
+            processes = web_workers()
             # There is room for either, but not for both.
-            app.state.views.supervisor.total_memory = max(each.memory_info().rss for each in processes) * 3 // 2
+            app.state.supervisor.total_memory = max(each.memory_info().rss for each in processes) * 3 // 2
             eventually(lambda: not all(each.is_running() for each in processes))
             for socket in (first, second):
                 socket.send_text('{"do": "look"}')

@@ -1,8 +1,8 @@
-"""`quadrat browse` and `quadrat view`"""
+"""The commands `quadrat browse` and `quadrat view`."""
 
 import json
-from functools import partial
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -44,18 +44,8 @@ def browse(
     as_json: options.AsJson = False,
 ) -> None:
     """Browse the catalog in a web page."""
-    ready = partial(_announce, "Browsing", as_json)
-    with quadrat.open_catalog(path, read_only=True) as catalog:
-        server.browse(
-            catalog,
-            port=port,
-            host=host,
-            open=open_page,
-            memory=memory,
-            total_memory=total_memory,
-            time_limit=time_limit,
-            ready=ready,
-        )
+    allowed = {"memory": memory, "total_memory": total_memory, "time_limit": time_limit}
+    _serve(path, None, as_json, port=port, host=host, open=open_page, **allowed)
 
 
 def view(
@@ -72,20 +62,15 @@ def view(
     as_json: options.AsJson = False,
 ) -> None:
     """Watch and edit a pattern in a web page. With no pattern, the page starts empty."""
-    start, ready = quadrat.load(pattern, rule=rule, rules=rules or ()), partial(_announce, "Viewing", as_json)
+    allowed = {"memory": memory, "total_memory": total_memory, "time_limit": time_limit}
+    start = quadrat.load(pattern, rule=rule, rules=rules or ())
+    _serve(path, start, as_json, port=port, host=host, open=open_page, **allowed)
+
+
+def _serve(path: Path | None, pattern: "quadrat.Pattern | None", as_json: bool, **settings: Any) -> None:
+    def announce(address: str) -> None:
+        doing = "Browsing" if pattern is None else "Viewing"
+        print(json.dumps({"address": address}) if as_json else f"{doing} at {address}  (Ctrl-C stops)", flush=True)
+
     with quadrat.open_catalog(path, read_only=True) as catalog:
-        server.browse(
-            catalog,
-            start,
-            port=port,
-            host=host,
-            open=open_page,
-            memory=memory,
-            total_memory=total_memory,
-            time_limit=time_limit,
-            ready=ready,
-        )
-
-
-def _announce(doing: str, as_json: bool, address: str) -> None:
-    print(json.dumps({"address": address}) if as_json else f"{doing} at {address}  (Ctrl-C stops)", flush=True)
+        server.browse(catalog, pattern, ready=announce, **settings)

@@ -1,1 +1,1 @@
-"""The catalog browser. It only reads."""
+"""The catalog's pages, its JSON API and the live viewer. They only read the catalog."""

@@ -20,8 +20,8 @@ from quadrat.api.catalog import Catalog
 from quadrat.errors import CatalogError, QuadratError
 from quadrat.jit.memory import default_limit
 from quadrat.web import json_api, pages, rendering, run_pages, sockets, workers
-from quadrat.web.identifier import Identifier
 from quadrat.web.limits import MEMORY_BESIDES_TABLES, PLOTS_AT_ONCE, VIEW_MEMORY, VIEW_SECONDS
+from quadrat.web.paste_queue import PasteQueue
 
 if TYPE_CHECKING:
     from quadrat.hashlife.pattern import Pattern
@@ -42,8 +42,9 @@ def create_app(
     total_memory: int | None = None,
     seconds: float = VIEW_SECONDS,
 ) -> FastAPI:
-    """If it is `local`, other sites can't reach it by pointing a name of theirs at this machine.
+    """Return the application that serves a catalog's pages.
 
+    If it is `local`, other sites can't reach it by pointing a name of theirs at this machine.
     The workbench opens with `pattern`. Each view may have `memory`, and spend `seconds` on a request.
     All workers together may have `total_memory`: by default half of the machine's, or enough for one view.
     """
@@ -54,7 +55,7 @@ def create_app(
     pickled = None if pattern is None else pickle.dumps(pattern)
     total_memory = total_memory or max(default_limit(), memory + MEMORY_BESIDES_TABLES)
     supervisor = workers.Supervisor(workers.Setup(catalog.file, memory, seconds, pickled), total_memory)
-    app.state.catalog, app.state.identifier = catalog, Identifier(supervisor)
+    app.state.catalog, app.state.supervisor, app.state.pastes = catalog, supervisor, PasteQueue(supervisor)
     app.state.views = sockets.Views(supervisor, {"localhost", host.lower(), socket.gethostname().lower()})
     app.state.plotting = asyncio.Semaphore(PLOTS_AT_ONCE)
     # A browser keeps its edits under this, so that they are never replayed on some other pattern.

@@ -32,7 +32,10 @@ class Card:
 def cards_of(
     catalog: Catalog, entries: Iterable[Entry], sort: str = "", sources: Collection[str] | None = None
 ) -> list[Card]:
-    """An entry's population is its least, so that is the phase to draw. The one that is stored may be another."""
+    """Return a card for each entry, with the fact that they are sorted by, and their counts in `sources`.
+
+    An entry's population is its least, so that is the phase to draw. The one that is stored may be another.
+    """
     cards, rules = [], set[Rule]()
     for entry in entries:
         facts, rule = wording.card_facts(entry, sort, sources), catalog.rule_of(entry)
@@ -48,11 +51,13 @@ def cards_of(
 
 
 def thumbnail(pattern: "Pattern") -> Markup:
+    """Return a small picture of a pattern, as SVG."""
     return Markup(svg.thumbnail_of(list(pattern.cells()), glyphs_for(pattern.rule)))
 
 
 @lru_cache(maxsize=1024)
 def _counted_phase(rle: str, rule: Rule, population: int, period: int) -> tuple[tuple[int, int, int], ...] | None:
+    """Return the cells of the first phase that has this population, if one does."""
     from quadrat.hashlife.histories import populations
     from quadrat.hashlife.pattern import Pattern
 

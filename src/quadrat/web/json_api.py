@@ -11,8 +11,8 @@ from quadrat.api.catalog import Catalog
 from quadrat.errors import QuadratError
 from quadrat.properties import Entry, Run
 from quadrat.web import limits, syntheses
-from quadrat.web.identifier import too_large
 from quadrat.web.lookups import catalog_of, entry_of, filters_of
+from quadrat.web.paste_queue import too_large
 
 router = APIRouter()
 
@@ -74,12 +74,14 @@ def colourings(request: Request, number: int) -> dict[str, Any]:
     The list has at most 100 of the `total`. Unless it is `exhaustive`, the catalog's steps may give cheaper recipes.
     """
     found = syntheses.colourings_of(catalog_of(request), entry_of(request, number))
+    if found is None:
+        return {"colourings": [], "total": 0, "all": False, "exhaustive": False}
     rows = [
         {"colouring": syntheses.code_of(row.pattern)}
         | {key: getattr(row, key) for key in ("colours", "period", "cost", "rle")}
         for row in found.rows
     ]
-    return {"colourings": rows, "total": found.total, "all": found.all, "exhaustive": found.exhaustive}
+    return {"colourings": rows, "total": found.total, "all": found.all_listed, "exhaustive": found.exhaustive}
 
 
 @router.get("/objects/{number}/recipes")
@@ -125,7 +127,7 @@ async def identify(request: Request, rule: str = "", number: int = 1) -> dict[st
     The result has the number of `patterns` in the text, and `number` picks one of them.
     """
     text = files.decode(await body_of(request, limits.PASTE_BYTES))
-    found = await request.app.state.identifier.identify(request, text, rule, number, override=True)
+    found = await request.app.state.pastes.identify(request, text, rule, number, override=True)
     notes = found.warnings
     if found.patterns > 1 and number == 1:
         notes = [*notes, f"This is the first of {found.patterns} patterns."]
@@ -133,6 +135,7 @@ async def identify(request: Request, rule: str = "", number: int = 1) -> dict[st
 
 
 async def body_of(request: Request, most: int) -> bytes:
+    """Return a request's body, which may have up to `most` bytes."""
     if request.headers.get("sec-fetch-site") == "cross-site":
         raise HTTPException(403, "other sites may not send patterns here")
     body = bytearray()

@@ -21,7 +21,10 @@ def catalog_of(request: Request) -> Catalog:
 
 
 def filters_of(request: Request, others: tuple[str, ...]) -> dict[str, Any]:
-    """The query's parameters, but for empty ones. Rules and patterns are read here, so that none is taken as a path."""
+    """Return the query's parameters as filters, but for `others` and empty ones.
+
+    Rules and patterns are read here, so that none is taken as a path.
+    """
     catalog, given = catalog_of(request), request.query_params.multi_items()
     if len(given) > _MOST_PARAMETERS:
         raise QuadratError(f"a query may have at most {_MOST_PARAMETERS} parameters")

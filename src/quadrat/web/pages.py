@@ -15,13 +15,13 @@ from quadrat.counts import parse_count
 from quadrat.errors import QuadratError
 from quadrat.properties import KINDS, Entry
 from quadrat.web import cards, json_api, limits, pasting, syntheses, wording
-from quadrat.web.identifier import Unidentified
+from quadrat.web.limits import PAGE
 from quadrat.web.lookups import catalog_of, entry_of, filters_of, run_of
 from quadrat.web.rendering import render
+from quadrat.web.workers import Refused
 
 router = APIRouter()
 
-PAGE = 48
 SORTS = {
     "-occurrences": "Commonest",
     "population": "Smallest",
@@ -54,7 +54,7 @@ def front(request: Request) -> Response:
 
 
 def _showpieces(catalog: Catalog, rule: str, kinds: dict[str, int]) -> list[Entry]:
-    """The most colourful and commonest of each kind, taken in turn."""
+    """Return a rule's most colourful and commonest entries, taking each kind in turn."""
     some = [catalog.query(rule=rule, kind=kind, sort="-occurrences", limit=200) for kind in KINDS[:6] if kind in kinds]
     some = [sorted(entries, key=lambda entry: -(entry.colours or 0)) for entries in some]
     chosen = [entry for row in zip_longest(*some) for entry in row if entry and entry.rle][:_ON_A_SHELF]
@@ -134,15 +134,14 @@ async def soup(request: Request, rule: str, seed: str, symmetry: str = "C1") -> 
 
 
 async def _identified(request: Request, text: str, rule: str, number: str = "1", **values: Any) -> Response:
-    """Whatever goes wrong, the page comes back with the text in it."""
+    """Return the page that says what a text is. Whatever goes wrong, the page has the text in it."""
     values |= {"text": text, "rule": rule}
     try:
         values["number"] = parse_count(number)
-        answer = await request.app.state.identifier.identify(request, text, rule.strip(), values["number"])
-    except Unidentified as error:
-        return render(request, "identify.html", 400, problem=str(error), patterns=error.patterns, **values)
+        answer = await request.app.state.pastes.identify(request, text, rule.strip(), values["number"])
     except QuadratError as error:
-        return render(request, "identify.html", 400, problem=str(error), **values)
+        patterns = error.patterns if isinstance(error, Refused) else 0
+        return render(request, "identify.html", 400, problem=str(error), patterns=patterns, **values)
     except HTTPException as error:
         return render(request, "identify.html", error.status_code, problem=error.detail, **values)
     return render(request, "identify.html", answer=answer, found=answer.identity, **values)

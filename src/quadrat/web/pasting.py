@@ -14,15 +14,15 @@ if TYPE_CHECKING:
 _LONGEST_NAME = 200
 
 
-def named_rule(name: str, catalog: "Catalog") -> Rule:
-    """A rule that is stored in the catalog needs no file."""
-    return catalog.rule(name) or find_rule(name)
+def named_rule(name: str, catalog: "Catalog | None") -> Rule:
+    """Return the rule that a name means. One that is stored in the catalog needs no file."""
+    return (catalog and catalog.rule(name)) or find_rule(name)
 
 
 def readings(
     text: str, rule: Rule | None, catalog: "Callable[[], Catalog | None]", override: bool = False
 ) -> "list[Callable[[], Pattern]]":
-    """A way to get each pattern in a text, or the one that it names.
+    """Return a way to get each pattern in a text, or the one that it names.
 
     `rule` is for a name, and for a text that gives no rule. With `override` it is for any text.
     """

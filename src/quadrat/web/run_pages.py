@@ -1,22 +1,18 @@
 """The pages of saved runs."""
 
-import json
-from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from quadrat.counts import parse_count
-from quadrat.errors import QuadratError
 from quadrat.properties import Run
-from quadrat.web import limits, workers
+from quadrat.web.limits import GRACE_SECONDS, PAGE, PLOT_SECONDS
 from quadrat.web.lookups import catalog_of, run_of
 from quadrat.web.rendering import render
 
 router = APIRouter()
 
-PAGE = 48
 _WIDTH, _HEIGHT = 720, 220
 
 
@@ -35,21 +31,16 @@ def run(request: Request, name: str, page: Annotated[int, Query(ge=1)] = 1) -> R
 
 @router.get("/run/plot")
 async def plot(request: Request, name: str) -> Response:
-    """The figure for a run's page. Checkpoints say nothing of what lies between them, so the run is made again."""
-    found = await run_in_threadpool(run_of, request, name)
-    supervisor = request.app.state.views.supervisor
-    setup = replace(supervisor.setup, seconds=limits.PLOT_SECONDS, pattern=None)
-    async with request.app.state.plotting, supervisor.started(setup) as worker:
-        packet = await worker.ask(json.dumps({"do": "plot", "run": name}).encode(), 3 * setup.seconds)
-    answer, _ = workers.unpacked(packet)
-    if "error" in answer:
-        raise QuadratError(answer["error"])
-    return render(request, "plot.html", plot=_plot(found, answer["points"]) | {"stride": answer["stride"]})
+    """Return the figure for a run's page. Checkpoints say nothing of what lies between, so the run is made again."""
+    found, state = await run_in_threadpool(run_of, request, name), request.app.state
+    async with state.plotting:
+        points, stride = await state.supervisor.ask_once({"do": "plot", "run": name}, PLOT_SECONDS, GRACE_SECONDS)
+    return render(request, "plot.html", plot=_plot(found, points) | {"stride": stride})
 
 
-def _plot(run: Run, points: list[list[int]]) -> dict[str, Any]:
-    """A line through the points that were computed, and a dot for each checkpoint."""
-    saved = [[checkpoint.generation, checkpoint.population] for checkpoint in run.checkpoints]
+def _plot(run: Run, points: list[tuple[int, int]]) -> dict[str, Any]:
+    """Lay out a line through the points that were computed, and a dot for each checkpoint."""
+    saved = [(checkpoint.generation, checkpoint.population) for checkpoint in run.checkpoints]
     first, last = min(saved)[0], max(saved)[0]
     peak_at, peak = max(points + saved, key=lambda point: point[1])
 

@@ -31,9 +31,21 @@ def browse(
     time_limit: float | str = VIEW_SECONDS,
     ready: Callable[[str], None] = print,
 ) -> None:
-    """Serve the catalog's pages until Ctrl-C. With a `pattern`, the page that opens is the workbench.
+    """Serve a catalog's pages until Ctrl-C. The catalog is only read.
 
-    `ready` is called with the address. Each view may have `memory`, and spend `time_limit` on one request.
+    Args:
+        catalog: The catalog to show.
+        pattern: A pattern to open in the workbench, in place of the front page.
+        port: The port to listen on. By default it is 8347, or any that is free.
+        host: The address to listen on. Whoever can reach it can read the catalog.
+        open: Whether to open the page in a web browser.
+        memory: The most for each view's tables, in bytes or as text like "4G".
+        total_memory: The most for all views together. By default it is half of the machine's, or enough for one view.
+        time_limit: The most time that a view may spend on one request, in seconds or as text like "2m".
+        ready: Called with the page's address, once it can be opened.
+
+    Raises:
+        QuadratError: The address can't be listened on, or a size or time can't be read.
     """
     import uvicorn
 
@@ -68,9 +80,23 @@ def view(
     memory: int | str = VIEW_MEMORY,
     time_limit: float | str = VIEW_SECONDS,
 ) -> "Viewer":
-    """A live view of a pattern for a notebook. Its `pattern` is whatever it has since been run or edited into.
+    """Return a live view of a pattern, to show in a notebook.
 
-    It may have `memory`, and spend `time_limit` on one request.
+    Args:
+        pattern: The pattern to start with.
+        editable: Whether the view has tools for editing.
+        memory: The most for the view's tables, in bytes or as text like "4G".
+        time_limit: The most time that it may spend on one request, in seconds or as text like "2m".
+
+    Returns:
+        A widget, whose `pattern` is whatever the first has since been run or edited into.
+
+    Raises:
+        QuadratError: `pattern` is no Pattern, or anywidget is not installed.
+
+    Example:
+        >>> quadrat.view(quadrat.load("acorn")).pattern.population
+        7
     """
     from quadrat.hashlife.engine import Engine
     from quadrat.hashlife.pattern import Pattern
@@ -85,10 +111,11 @@ def view(
 
 
 def _listening(host: str, port: int | None) -> socket.socket:
-    cause = ""
-    for each in (USUAL_PORT, 0) if port is None else (port,):
+    """Return a socket on the port that was asked for, or else on the usual one or any that is free."""
+    ports = (USUAL_PORT, 0) if port is None else (port,)
+    for each in ports:
         try:
             return socket.create_server((host, each), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
         except (OSError, TypeError, OverflowError) as error:
             cause = str(getattr(error, "strerror", None) or error).partition(" (")[0]
-    raise QuadratError(f"can't listen on {host}, port {USUAL_PORT if port is None else port}: {cause}")
+    raise QuadratError(f"can't listen on {host}, port {ports[0]}: {cause}")

@@ -10,18 +10,18 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
 from quadrat.web import workers
-from quadrat.web.limits import MAX_VIEWS
+from quadrat.web.limits import GRACE_SECONDS, MAX_VIEWS
 
 router = APIRouter()
 
-# A worker that hasn't given up by itself so long after its time is ended.
-_GRACE_SECONDS = 10
 # These are the WebSocket protocol's codes for a refusal, a failure and an overload.
 _REFUSED, _FAILED, _BUSY = 1008, 1011, 1013
 
 
 @dataclass
 class Views:
+    """What a server knows of its live views."""
+
     supervisor: workers.Supervisor
     hosts: Collection[str]
     """The names that this server goes by. Its addresses need none."""
@@ -54,7 +54,10 @@ async def view(socket: WebSocket) -> None:
 
 
 def _is_ours(socket: WebSocket, hosts: Collection[str]) -> bool:
-    """Any site's page may open a socket to any server, and any site may point a name of its own at this machine."""
+    """Return whether one of our own pages opened the socket.
+
+    Any site's page may open a socket to any server, and any site may point a name of its own at this machine.
+    """
     host = socket.headers.get("host", "")
     if socket.headers.get("origin") not in (f"http://{host}", f"https://{host}"):
         return False
@@ -66,9 +69,9 @@ def _is_ours(socket: WebSocket, hosts: Collection[str]) -> bool:
 
 
 async def _relay(socket: WebSocket, worker: workers.WorkerProcess, views: Views) -> None:
-    """The page is listened to while the worker works, so that it can stop a request or leave."""
+    """Pass requests and replies along. The page is heard while the worker works, so that it can stop it or leave."""
     requests: asyncio.Queue[str] = asyncio.Queue(maxsize=1)
-    seconds = views.supervisor.setup.seconds + _GRACE_SECONDS
+    seconds = views.supervisor.setup.seconds + GRACE_SECONDS
 
     async def listen() -> None:
         while (text := (await socket.receive()).get("text")) is not None:

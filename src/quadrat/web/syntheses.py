@@ -4,40 +4,26 @@ In an address, a colouring is two hexadecimal digits for each cell of the shape,
 """
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-import quadrat
 from quadrat.api.catalog import Catalog
-from quadrat.errors import LimitError, QuadratError, collected_warnings
+from quadrat.errors import LimitError, QuadratError
 from quadrat.properties import Entry
 from quadrat.rules.coloured import quad_variant
 from quadrat.rules.rule import Rule, automaton_of
 from quadrat.web import pasting
 
 if TYPE_CHECKING:
-    from quadrat import Alternative, Colouring, Pattern, Recipe
+    from quadrat import Alternative, ColouringPage, Pattern, Recipe
 
-_MOST_SHOWN, _LEAST_SHOWN = 100, 20
-# A shape with more colourings than this to try gets only those that have a recipe.
-_MOST_TRIED = 4**8
 _MAX_CELLS, _MAX_PERIOD, _MAX_COLOURS = 100, 64, 4
 
 
 @dataclass(frozen=True)
-class Colourings:
-    rows: "list[Colouring]"
-    """The rows of the recipe table that are shown."""
-    total: int = 0
-    all: bool = False
-    """Whether the total is of all that last, and not just of those with a recipe."""
-    exhaustive: bool = True
-    """False if some steps had too many colourings to try, so that they may give other or cheaper recipes."""
-
-
-@dataclass(frozen=True)
 class Recipes:
+    """The recipes that a page shows, the cheapest first, or why it has none."""
+
     known: "list[Recipe | Alternative]"
     impossible: str | None = None
     """Why there can be none."""
@@ -47,29 +33,20 @@ class Recipes:
 
 
 def code_of(pattern: "Pattern") -> str:
+    """Return what an address calls a colouring."""
     return bytes(state - 1 for _, _, state in pattern.cells()).hex()
 
 
-def colourings_of(catalog: Catalog, entry: Entry) -> Colourings:
+def colourings_of(catalog: Catalog, entry: Entry, **asked: Any) -> "ColouringPage | None":
+    """Return some colourings of an entry's shape, as `Catalog.recipe_page` does; or None if pages show it in none."""
     rule = _colour_rule(catalog, entry)
     if rule is None or rule.states - 1 > _MAX_COLOURS:
-        return Colourings([])
-    shape = _shape(entry, rule)
-    try:
-        rows, every = quadrat.list_colourings(shape, limit=_MOST_TRIED), True
-    except LimitError:
-        rows, every = [], False
-    # A rule that lacks the glider has colourings, but no recipes.
-    with suppress(QuadratError), collected_warnings() as doubts:
-        rows = catalog.recipe_table(shape, known=not every)
-    shown = sorted(rows, key=lambda row: (row.cost is None, row.colours, row.cost or 0))[:_MOST_SHOWN]
-    if len(rows) > _MOST_SHOWN:
-        shown = shown[: max(sum(row.cost is not None for row in shown), _LEAST_SHOWN)]
-    return Colourings(sorted(shown, key=lambda row: row.colours), len(rows), every, not doubts)
+        return None
+    return catalog.recipe_page(_shape(entry, rule), **asked)
 
 
 def coloured(catalog: Catalog, entry: Entry, code: str) -> "Pattern":
-    """The entry's shape in the colouring that the code names."""
+    """Return the entry's shape in the colouring that the code names."""
     from quadrat.hashlife.pattern import Pattern
 
     if (rule := _colour_rule(catalog, entry)) is None:
@@ -84,7 +61,7 @@ def coloured(catalog: Catalog, entry: Entry, code: str) -> "Pattern":
 
 
 def recipes_of(catalog: Catalog, entry: Entry, colouring: "Pattern | None", most: int) -> Recipes:
-    """The cheapest few, for the entry as it is or for one of its colourings."""
+    """Return the cheapest few recipes, for the entry as it is or for one of its colourings."""
     if colouring is None and not entry.cost:
         return Recipes([])
     if _is_large(entry):
@@ -104,7 +81,7 @@ def _is_large(entry: Entry) -> bool:
 
 
 def _colour_rule(catalog: Catalog, entry: Entry) -> Rule | None:
-    """None if it has no colourings, or is too large for a page to work them out."""
+    """Return the rule of an entry's colourings; or None if it has none, or is too large for a page."""
     if not (entry.rle and entry.apgcode) or _is_large(entry):
         return None
     rule = catalog.rule_of(entry)
@@ -115,5 +92,5 @@ def _colour_rule(catalog: Catalog, entry: Entry) -> Rule | None:
 
 
 def _shape(entry: Entry, rule: Rule) -> "Pattern":
-    """In one colour, lying as its apgcode decodes."""
+    """Return an entry's shape in one colour, lying as its apgcode decodes."""
     return pasting.readings(entry.shape or entry.apgcode or "", rule, lambda: None, override=True)[0]()

@@ -29,6 +29,8 @@ _EVERY_GENERATION, _SAMPLES = 20_000, 1000
 
 
 class Tasks:
+    """Answers the requests that one worker gets."""
+
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self.session: Session | None = None
@@ -44,10 +46,10 @@ class Tasks:
                 run = source.get("run") if isinstance(source, dict) else None
                 record = {"do": "open", "snapshot": snapshot_of(self.session.editor.pattern), "run": run}
                 return {"records": [record]}, b""
-            case {"do": "describe", "text": str(text), "rule": str(rule), "number": int(number), "override": override}:
+            case {"do": "describe", "paste": [str(text), str(rule), int(number), bool(override)]}:
                 return self._describe(text, rule, number, override)
             case {"do": "plot", "run": str(name)}:
-                return self._plot(name), b""
+                return {}, pickle.dumps(self._populations(name))
             case dict() if self.session:
                 return self.session.answer(request)
         raise QuadratError("a view must first be opened")
@@ -90,8 +92,11 @@ class Tasks:
             links = wording.links_of(found, pattern.rule, self._catalog())
         return {}, pickle.dumps(Description(found, shown, links, notes, len(readings)))
 
-    def _plot(self, name: str) -> Message:
-        """The run is made again from its first checkpoint, for as long as there is time."""
+    def _populations(self, name: str) -> tuple[list[tuple[int, int]], int]:
+        """Return points for a run's plot, and the generations between them, for as long as there is time.
+
+        `histories.populations` visits every generation, and gives nothing if it is stopped.
+        """
         runs, deadline = self._catalog().runs, time.monotonic() + self._setup.seconds
         kept = [each.generation for each in runs.get(name).checkpoints if each.kept]
         first, last = min(kept), max(kept)
@@ -108,11 +113,11 @@ class Tasks:
                 check_time()
                 simulation.step(min(stride, last - simulation.generation), progress=check_time)
                 points.append((simulation.generation, simulation.population))
-        return {"points": points, "stride": stride}
+        return points, stride
 
 
 def _packet() -> bytes:
-    """The next from the server. If that has gone, so does this process, whatever it is doing."""
+    """Return the server's next packet. If the server has gone, end this process, whatever it is doing."""
     length = sys.stdin.buffer.read(LENGTH.size)
     if len(length) < LENGTH.size:
         os._exit(0)

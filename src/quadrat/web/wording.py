@@ -20,16 +20,17 @@ _FATES = {
     "growing": "It seems to keep growing",
     "unknown": "Its fate is unknown",
 }
+_BEFORE_VALUES = {"id": "entry ", "year": "found in ", "lifespan": "lives ", "speed": "", "kind": ""}
 
 
 @cache
 def _rule_titles() -> dict[str, str]:
-    """Of several names for one rulestring, the first is the usual one."""
+    """Return each rulestring's usual name, which is the first of its aliases."""
     return {spelling: name for name, spelling in reversed(ALIASES.items()) if "/" in spelling}
 
 
 def rule_title(name: str) -> str:
-    """Every page calls a rule this: by its name where it has one, and otherwise by its rulestring."""
+    """Return what every page calls a rule: its name where it has one, and otherwise its rulestring."""
     spelling, colon, grid = name.partition(":")
     return _rule_titles().get(spelling, spelling) + colon + grid
 
@@ -50,21 +51,21 @@ def cost_text(gliders: int) -> str:
 
 
 def kind_of(found: Properties) -> str:
-    """The start of a sentence."""
+    """Return a pattern's kind as the start of a sentence."""
     # Being strict is the usual thing, and only a still life is commonly called so.
     structure = "" if found.structure == "strict" and found.kind != "still-life" else found.structure or ""
     return _FATES.get(found.kind) or f"{structure} {found.kind.replace('-', ' ')}".strip().capitalize()
 
 
 def place_in_class(found: Properties, size: int) -> str:
-    """A sentence for an object of whose kind and size the catalog has every one."""
+    """Return a sentence for an object whose class of `size` objects the catalog has whole."""
     which = "the only one" if size == 1 else f"one of the {size:,}"
     period = f"period {found.period} and a least population of " if found.kind == "oscillator" else ""
     return f"It is {which} of {period}{counted(found.population or 0, 'cell')}."
 
 
 def motion_of(found: Properties) -> str | None:
-    """The one fact that best tells it from others of its kind."""
+    """Return the one fact that best tells a pattern from others of its kind."""
     if found.lifespan:
         return f"lives {number(found.lifespan)}"
     if found.speed:
@@ -93,7 +94,7 @@ def links_of(found: Properties, rule: Rule, catalog: "Catalog") -> dict[str, tup
 
 
 def card_facts(entry: Entry, sort: str = "", sources: Collection[str] | None = None) -> list[str]:
-    """What a card says of an entry, which includes whatever the cards are sorted by.
+    """Return what a card says of an entry, which includes whatever the cards are sorted by.
 
     Its count is from the `sources` that were asked for, if any were.
     """
@@ -109,24 +110,16 @@ def card_facts(entry: Entry, sort: str = "", sources: Collection[str] | None = N
 
 
 def _sorted_fact(entry: Entry, field: str) -> str:
-    """Empty for what every card shows anyway."""
-    if field in ("", "name", "population", "rule"):
-        return ""
+    """Return one field of an entry in words, or nothing for what every card shows anyway."""
     if field == "occurrences":
         count = frequency(entry.occurrences)
         return f"seen {counted(count, 'time')}" if count else ""
     if field in ("source", "note"):
         return min((getattr(origin, field) for origin in entry.origins), default="")[:80]
-    if (value := getattr(entry, field, None)) is None:
+    value = getattr(entry, field, None)
+    if value is None or field in ("name", "population", "rule"):
         return ""
-    phrases = {
-        "id": f"entry {value}",
-        "year": f"found in {value}",
-        "speed": value,
-        "kind": str(value).replace("-", " "),
-    }
-    if field == "lifespan":
-        return f"lives {number(value)}"
     if field == "cost":
         return cost_text(value)
-    return str(phrases.get(field, f"{field.replace('_', ' ')} {number(value)[:80]}"))
+    text = str(value).replace("-", " ") if field in ("id", "year", "kind") else number(value)[:80]
+    return _BEFORE_VALUES.get(field, f"{field.replace('_', ' ')} ") + text

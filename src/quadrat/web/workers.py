@@ -11,7 +11,7 @@ import struct
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,11 +32,13 @@ _WATCHING_SECONDS = 0.1
 
 @dataclass(frozen=True)
 class Setup:
+    """What a worker is told as it starts."""
+
     catalog: Path
     memory: int
-    """The most for the engine's tables."""
+    """The most bytes that the engine's tables may take."""
     seconds: float
-    """The most for one request. The worker gives up by itself then, if it can."""
+    """The most time that one request may take. The worker gives up by itself then, if it can."""
     pattern: bytes | None = None
     """The pickled pattern that the workbench was started with."""
 
@@ -58,8 +60,16 @@ class Ended(QuadratError):
     """The worker has gone, since it passed a limit."""
 
 
+class Refused(QuadratError):
+    """The worker could not do what was asked. Where the fault is in just one of a text's `patterns`, that is set."""
+
+    def __init__(self, message: str, patterns: int) -> None:
+        super().__init__(message)
+        self.patterns = patterns
+
+
 def packed(reply: dict[str, Any], payload: bytes = b"") -> bytes:
-    """A reply is the length of its JSON, the JSON, and then any bytes."""
+    """Return a reply as it is sent: the length of its JSON, the JSON, and then any bytes."""
     text = json.dumps(reply).encode()
     return LENGTH.pack(len(text)) + text + payload
 
@@ -129,6 +139,14 @@ class Supervisor:
             # The pipes are closed even if the task is being cancelled.
             with anyio.CancelScope(shield=True):
                 await process.communicate()
+
+    async def ask_once(self, request: dict[str, Any], seconds: float, grace: float = 0) -> Any:
+        """Return what a new worker makes of one request, or raise its error. It is ended `grace` after `seconds`."""
+        async with self.started(replace(self.setup, seconds=seconds, pattern=None)) as worker:
+            reply, payload = unpacked(await worker.ask(json.dumps(request).encode(), seconds + grace))
+        if "error" in reply:
+            raise Refused(reply["error"], reply.get("patterns", 0))
+        return pickle.loads(payload)
 
     async def _watch(self, worker: WorkerProcess, pid: int) -> None:
         sizes = self._sizes

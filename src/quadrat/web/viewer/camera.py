@@ -32,7 +32,7 @@ class Extent:
 
 
 def extent_of(pattern: Pattern, glyphs: Glyphs) -> Extent:
-    """It holds the live cells, and the whole of a finite grid."""
+    """Return the rectangle that holds a pattern's live cells, and the whole of a finite grid."""
     (x, y, width, height), skew = enclosing([pattern]), Fraction(glyphs.skew)
     # A skewed box has corners far from any live cell, so a small pattern is measured cell by cell.
     if skew and not pattern.rule.bounded and 0 < pattern.population <= _FEW_CELLS:
@@ -57,7 +57,7 @@ class Camera:
         return max(math.ceil(-self.zoom), 0)
 
     def box(self, glyphs: Glyphs) -> Box:
-        """The cells that may show. On a skewed lattice the view is a parallelogram of them."""
+        """Return the box of cells that may show. On a skewed lattice the view is a parallelogram of them."""
         across, down = self.reach(glyphs)
         across += abs(Fraction(glyphs.skew)) * down
         # A hexagon sticks out of its own square, so one more cell is taken all round.
@@ -65,6 +65,7 @@ class Camera:
         return left, top, math.ceil(2 * across) + 3, math.ceil(2 * down) + 3
 
     def fitted(self, extent: Extent, glyphs: Glyphs) -> "Camera":
+        """Return the camera that has the extent in its middle, as large as it fits."""
         zoom = min(
             math.log2(self.width * (1 - _FREE_SHARE)) - math.log2(math.ceil(extent.width) + _FREE_CELLS),
             math.log2(self.height * (1 - _FREE_SHARE) / glyphs.rise) - math.log2(extent.height + _FREE_CELLS),
@@ -75,7 +76,7 @@ class Camera:
         return replace(self, x=round(x * UNIT), y=round(y * UNIT), zoom=max(zoom, MIN_ZOOM))
 
     def following(self, extent: Extent, glyphs: Glyphs) -> "Camera":
-        """Moved and zoomed out as little as keeps the extent in view, so that an oscillator doesn't make it shake."""
+        """Return the camera moved as little as keeps the extent in view, so that an oscillator doesn't shake it."""
         fitted, skew = self.fitted(extent, glyphs), Fraction(glyphs.skew)
         zoom = min(self.zoom, fitted.zoom)
         across, down = replace(self, zoom=zoom).reach(glyphs)
@@ -88,6 +89,6 @@ class Camera:
         return replace(self, x=fitted.x + round(kept_x), y=fitted.y + round(kept_y), zoom=zoom)
 
     def reach(self, glyphs: Glyphs) -> tuple[Fraction, Fraction]:
-        """The columns from the centre to the side of the view, and the rows to its top."""
+        """Return the columns from the centre to the side of the view, and the rows to its top."""
         cells_to_a_pixel = Fraction(2 ** -(self.zoom + self.shrink)) * (1 << self.shrink)
         return cells_to_a_pixel * self.width / 2, cells_to_a_pixel * self.height / 2 / Fraction(glyphs.rise)

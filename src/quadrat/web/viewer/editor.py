@@ -24,7 +24,7 @@ _TRAIL = 64
 
 @dataclass(frozen=True)
 class Selection:
-    """The cells that are held float over the rest, so that moving them across others picks none up."""
+    """A selected box. The cells that are `held` float over the `rest`, so moving them picks no others up."""
 
     box: Box
     held: Pattern
@@ -39,7 +39,10 @@ class _State:
 
 
 class Editor:
-    """An edit starts time afresh: the way to earlier generations is then to undo it."""
+    """A pattern to run and edit. An edit starts time afresh: the way to earlier generations is then to undo it.
+
+    It keeps its own history, since a `Simulation` undoes steps as well as edits, and knows no selection or checkpoint.
+    """
 
     _state: _State
     _simulation: Simulation
@@ -60,7 +63,7 @@ class Editor:
 
     @property
     def chosen(self) -> Pattern:
-        """What is selected, or else everything."""
+        """The cells that are selected, or else all of them."""
         return self.selection.held if self.selection else self.pattern
 
     @property
@@ -90,7 +93,7 @@ class Editor:
         self._restore(_State(pattern, self._state.checkpoints))
 
     def go_to(self, generation: int, progress: Progress) -> None:
-        """If `progress` raises, the pattern stays as it was."""
+        """Run on or back to a generation. If `progress` raises, the pattern stays as it was."""
         if self.earliest is not None and generation < self.earliest:
             raise QuadratError(f"it starts at generation {abbreviated(self.earliest)}, and can't be run backwards")
         try:
@@ -112,7 +115,7 @@ class Editor:
         self._paint(dict.fromkeys(places, state))
 
     def paint_particles(self, particles: Iterable[tuple[int, int, int]], present: bool) -> None:
-        """Each particle is the x and y of its cell, and its bit of the cell's state."""
+        """Add or remove particles. Each is the x and y of its cell, and its bit of the cell's state."""
         states: dict[tuple[int, int], int] = {}
         for x, y, bit in particles:
             state = states[x, y] if (x, y) in states else self.pattern[x, y]
@@ -127,7 +130,7 @@ class Editor:
         self._state = replace(self._state, selection=selection)
 
     def paste(self, part: Pattern, x: int, y: int) -> None:
-        """Centre it on a cell, and leave it selected. An empty view takes the part's rule and generation too."""
+        """Centre a part on a cell, and leave it selected. An empty view takes the part's rule and generation too."""
         if not part:
             raise QuadratError("there are no live cells in it")
         if self.pattern:
@@ -141,7 +144,7 @@ class Editor:
         self._hold(selection.held.shifted(dx, dy), selection.rest, (x + dx, y + dy, width, height))
 
     def turn(self) -> None:
-        """Clockwise, by the least turn of the lattice."""
+        """Turn the selection clockwise, by the least turn of the lattice."""
         degrees = 90 if self.pattern.rule.lattice == "square" else 60
         self._transform(lambda held: held.rotated(degrees))
 
@@ -165,7 +168,7 @@ class Editor:
             self._restore(self._undone.pop())
 
     def _nearest(self, generation: int) -> Pattern:
-        """The latest pattern that isn't after the generation, or else the first after it."""
+        """Return the latest pattern that isn't after the generation, or else the first after it."""
         at_hand = {pattern.generation: pattern for pattern in (*self._trail, self.pattern)}
         known = {*at_hand, *self._state.checkpoints}
         nearest = max((each for each in known if each <= generation), default=min(known))
@@ -186,7 +189,7 @@ class Editor:
         return self.selection
 
     def _transform(self, change: Callable[[Pattern], Pattern]) -> None:
-        """The middle cell stays where it is, so that a whole turn brings everything back."""
+        """Turn or mirror the selection. Its middle cell stays, so that a whole turn brings everything back."""
         selection = self._selected()
         x, y = _middle(selection.held.bbox or selection.box)
         self._hold(_centred(change(_centred(selection.held, 0, 0)), x, y), selection.rest)

@@ -16,7 +16,7 @@ from quadrat.errors import QuadratError, collected_warnings, warn
 from quadrat.hashlife.pattern import Pattern
 from quadrat.pictures.glyphs import css, glyphs_for, spots_of
 from quadrat.pictures.sampling import Sampler
-from quadrat.rules.lookup import chosen, find_rule
+from quadrat.rules.lookup import chosen
 from quadrat.rules.rule import Rule, grid_of
 from quadrat.web import limits, pasting, wording
 from quadrat.web.viewer.camera import MAX_SIDE, MAX_ZOOM, MIN_ZOOM, Camera, extent_of
@@ -31,7 +31,7 @@ _MAX_RLE_CELLS = 1_000_000
 
 
 class Session:
-    """One view. Each request may take `seconds`. The catalog is opened only when a name is needed."""
+    """Answers one view's requests, each within `seconds`. The catalog is opened only when a name is needed."""
 
     def __init__(self, editor: Editor, seconds: float, catalog: "Callable[[], Catalog | None]" = lambda: None) -> None:
         self.editor = editor
@@ -109,10 +109,11 @@ class Session:
             case {"do": "paste", "text": str(text), "at": at}:
                 return self._edit({"do": "paste", "snapshot": snapshot_of(self._pasted(text)), "at": at})
             case {"do": "rule", "name": str(name)}:
-                return self._edit({"do": "rule", "snapshot": snapshot_of(Pattern.from_cells([], self._rule(name)))})
+                empty = Pattern.from_cells([], chosen(pasting.named_rule(name, self._catalog())))
+                return self._edit({"do": "rule", "snapshot": snapshot_of(empty)})
             case _:
                 raise QuadratError("that is not a request that a view knows")
-        return {key: value for key, value in request.items() if key not in ("camera", "aim", "look", "shown", "keep")}
+        return {key: value for key, value in request.items() if key not in ("camera", "aim", "style", "shown", "keep")}
 
     def _after_step(self, size: int, back: bool, until: int | None) -> int:
         """Return the generation that a step leads to. It stops at the start, and at `until`."""
@@ -152,10 +153,6 @@ class Session:
             warn(f"it was in {part.rule}, and is now in {rule}")
         return part
 
-    def _rule(self, name: str) -> Rule:
-        catalog = self._catalog()
-        return chosen(pasting.named_rule(name, catalog) if catalog else find_rule(name))
-
     def _identify(self) -> Message:
         found = quadrat.identify(
             self.editor.chosen,
@@ -193,8 +190,8 @@ class Session:
             "undo": editor.can_undo,
             "redo": editor.can_redo,
         }
-        if request.get("look") != _look_key(pattern.rule):
-            frame["look"] = _look(pattern.rule)
+        if request.get("style") != _style_key(pattern.rule):
+            frame["style"] = style_of(pattern.rule)
         return frame, zlib.compress(sample.pixels.astype("<u2").tobytes(), 1)
 
 
@@ -210,19 +207,19 @@ def _camera(sent: object) -> Camera:
     raise QuadratError(f"a view is at most {MAX_SIDE:,} pixels each way, at a zoom from 2^{MIN_ZOOM} to 2^{MAX_ZOOM}")
 
 
-def _look_key(rule: Rule) -> str:
+def _style_key(rule: Rule) -> str:
     return f"{rule.name} {hash((rule, rule.palette))}"
 
 
-def _look(rule: Rule) -> Message:
-    """All that the page needs to draw a rule's cells. It is sent again only when the rule changes."""
+def style_of(rule: Rule) -> Message:
+    """Return all that a page needs to draw a rule's cells. It is sent again only when the rule changes."""
     glyphs, grid = glyphs_for(rule), grid_of(rule)
     shapes = [
         [(css(colour), [(round(x, 3), round(y, 3)) for x, y in points]) for colour, points in polygons]
         for polygons in glyphs.states
     ]
     return {
-        "key": _look_key(rule),
+        "key": _style_key(rule),
         "rule": wording.rule_title(rule.name),
         "lattice": rule.lattice,
         "skew": glyphs.skew,

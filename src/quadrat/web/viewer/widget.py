@@ -20,7 +20,7 @@ _MODULES = ("camera", "painter", "gestures", "journal", "controls", "workbench",
 
 
 def _one_module() -> str:
-    """A widget's script has no address from which to import others, so the modules are joined."""
+    """Return the modules joined into one, since a widget's script has no address from which to import others."""
     text = "\n".join((_STATIC / f"{name}.js").read_text(encoding="utf-8") for name in _MODULES)
     return re.sub(r"(?m)^import .*\n", "", text)
 

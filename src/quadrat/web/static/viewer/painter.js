@@ -4,7 +4,7 @@ const SHAPED = 8; // pixels to a cell, from which triangles, hexagons and the gr
 const MARK = "#56b4e9";
 
 export class Painter {
-  look = null;
+  style = null;
   frame = null;
   bitmap = document.createElement("canvas");
 
@@ -15,12 +15,12 @@ export class Painter {
   }
 
   // A pixel holds a state in its low byte, and in its high byte how far that fades into the background.
-  setLook(look) {
-    this.look = look;
-    const ground = look.palette[0];
+  setStyle(style) {
+    this.style = style;
+    const ground = style.palette[0];
     const bytes = new Uint8ClampedArray(4 << 16);
     for (let fade = 0; fade < 256; fade++) {
-      look.palette.forEach((colour, state) => {
+      style.palette.forEach((colour, state) => {
         bytes.set([...colour.map((value, i) => value + ((ground[i] - value) * fade) / 255), 255], 4 * (256 * fade + state));
       });
     }
@@ -43,39 +43,39 @@ export class Painter {
   }
 
   paint() {
-    const { canvas, pen, camera, frame, look } = this;
+    const { canvas, pen, camera, frame, style } = this;
     [canvas.width, canvas.height] = camera.size.map((side) => Math.round(side * devicePixelRatio));
     if (!frame) return;
     pen.scale(devicePixelRatio, devicePixelRatio);
-    pen.fillStyle = `rgb(${look.palette[0]})`;
+    pen.fillStyle = `rgb(${style.palette[0]})`;
     pen.fillRect(0, 0, ...camera.size);
     const scale = camera.scale(frame.shrink);
     pen.save();
     pen.translate(...camera.pixelOf(frame.corner));
     pen.scale(scale, scale);
     const close = !frame.shrink && scale >= SHAPED && frame.pixels.length < 200_000;
-    if (close && look.shapes) this.paintShapes();
+    if (close && style.shapes) this.paintShapes();
     else this.paintBitmap();
     if (close) this.paintGrid(1 / scale);
     pen.restore();
-    if (look.bounds) {
-      const [left, top, right, bottom] = look.bounds.map(BigInt);
+    if (style.bounds) {
+      const [left, top, right, bottom] = style.bounds.map(BigInt);
       this.outline([left, top, right - left + 1n, bottom - top + 1n], "#888", "#0000");
     }
   }
 
   paintBitmap() {
     this.pen.save();
-    this.pen.transform(1, 0, this.look.skew, this.look.rise, 0, 0);
+    this.pen.transform(1, 0, this.style.skew, this.style.rise, 0, 0);
     this.pen.imageSmoothingEnabled = false;
     this.pen.drawImage(this.bitmap, 0, 0);
     this.pen.restore();
   }
 
   paintShapes() {
-    const { pen, frame, look } = this;
+    const { pen, frame, style } = this;
     frame.pixels.forEach((state, index) => {
-      for (const [colour, points] of look.shapes[state]) {
+      for (const [colour, points] of style.shapes[state]) {
         pen.fillStyle = colour;
         pen.beginPath();
         this.trace(points, index);
@@ -87,26 +87,26 @@ export class Painter {
   // Adds a polygon to the path, at the cell that has this index in the frame.
   trace(points, index) {
     const row = Math.floor(index / this.frame.columns);
-    const x = (index % this.frame.columns) + this.look.skew * row, y = this.look.rise * row;
+    const x = (index % this.frame.columns) + this.style.skew * row, y = this.style.rise * row;
     points.forEach(([dx, dy], i) => (i ? this.pen.lineTo(x + dx, y + dy) : this.pen.moveTo(x + dx, y + dy)));
   }
 
   paintGrid(lineWidth) {
-    const { pen, look, frame } = this;
+    const { pen, style, frame } = this;
     const columns = frame.columns, rows = frame.pixels.length / columns;
-    const line = (...ends) => this.trace(ends.map(([x, y]) => [x + look.skew * y, look.rise * y]), 0);
+    const line = (...ends) => this.trace(ends.map(([x, y]) => [x + style.skew * y, style.rise * y]), 0);
     pen.beginPath();
-    if (look.lattice === "hexagonal") {
+    if (style.lattice === "hexagonal") {
       // Each hexagon draws three of its sides, and its neighbours draw the others.
       const sides = [[0.25, 1.01], [0.75, 0.722], [0.75, 0.144], [0.25, -0.144]];
       for (let index = 0; index < frame.pixels.length; index++) this.trace(sides, index);
     } else {
       for (let x = 0; x <= columns; x++) line([x, 0], [x, rows]);
       for (let y = 0; y <= rows; y++) line([0, y], [columns, y]);
-      if (look.lattice === "triangular") for (let x = -rows; x < columns; x++) line([x, 0], [x + rows, rows]);
+      if (style.lattice === "triangular") for (let x = -rows; x < columns; x++) line([x, 0], [x + rows, rows]);
     }
     pen.lineWidth = lineWidth;
-    pen.strokeStyle = `rgb(${look.palette[0].map((value) => (value * 3 + 128) / 4)})`;
+    pen.strokeStyle = `rgb(${style.palette[0].map((value) => (value * 3 + 128) / 4)})`;
     pen.stroke();
   }
 

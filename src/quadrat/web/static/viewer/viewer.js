@@ -143,7 +143,7 @@ export class Viewer {
     this.measure();
     const { camera } = this, moves = camera.moves;
     const aim = this.fitting || (this.following && action.do === "goto") ? "fit" : this.following ? "follow" : null;
-    const view = { camera: camera.toJSON(), aim, look: this.painter.look?.key, shown: this.frame?.fingerprint };
+    const view = { camera: camera.toJSON(), aim, style: this.painter.style?.key, shown: this.frame?.fingerprint };
     this.stale = false;
     // A notebook may ask before the canvas has its place in the page, and then the fit is made again.
     this.fitting &&= !this.canvas.clientWidth;
@@ -183,9 +183,9 @@ export class Viewer {
 
   show(frame, pixels) {
     this.frame = frame;
-    if (frame.look) {
-      this.painter.setLook(frame.look);
-      Object.assign(this.camera, { skew: frame.look.skew, rise: frame.look.rise });
+    if (frame.style) {
+      this.painter.setStyle(frame.style);
+      Object.assign(this.camera, { skew: frame.style.skew, rise: frame.style.rise });
     }
     this.camera.leastZoom = frame.fit - 12;
     this.painter.setFrame(frame, pixels);

@@ -73,7 +73,7 @@ export class Workbench {
 
   // The box names the rule that is running, and not one that was refused or never entered.
   showRule() {
-    this.viewer.part("rule").value = this.painter.look?.rule ?? "";
+    this.viewer.part("rule").value = this.painter.style?.rule ?? "";
   }
 
   choose(tool) {
@@ -93,14 +93,14 @@ export class Workbench {
     this.selection = frame.selection?.map(BigInt);
     for (const name of ["turn", "flip", "clear"]) part(name).disabled = !this.selection;
     for (const name of ["undo", "redo"]) part(name).disabled = !frame[name];
-    if (!frame.look) return;
+    if (!frame.style) return;
     this.showRule();
-    part("state").replaceChildren(...frame.look.palette.slice(1).map((colour, index) => {
+    part("state").replaceChildren(...frame.style.palette.slice(1).map((colour, index) => {
       const option = new Option(index + 1);
       option.style.background = `linear-gradient(to left, rgb(${colour}) 40%, transparent 40%)`;
       return option;
     }));
-    part("state").parentElement.hidden = frame.look.palette.length < 3 || frame.look.spots.length > 1;
+    part("state").parentElement.hidden = frame.style.palette.length < 3 || frame.style.spots.length > 1;
   }
 
   paint() {
@@ -149,7 +149,7 @@ export class Workbench {
     let nearest = { distance: Infinity };
     for (const cell of [-1n, 0n, 1n].flatMap((dx) => [-1n, 0n, 1n].map((dy) => [x + dx, y + dy]))) {
       const [left, top] = this.camera.pixelOf(cell);
-      for (const [across, down, bit] of this.painter.look.spots) {
+      for (const [across, down, bit] of this.painter.style.spots) {
         const at = [left + across * scale, top + down * scale];
         const distance = Math.hypot(at[0] - pixel[0], at[1] - pixel[1]);
         if (distance < nearest.distance) nearest = { cell, bit, at, distance };
@@ -164,7 +164,7 @@ export class Workbench {
     const first = this.spotAt(start), spots = new Map(), scale = this.camera.scale();
     const chosen = Number(this.viewer.part("state").value), found = this.painter.stateAt(first.cell);
     const drawing = first.bit ? !(found & first.bit) : found !== chosen;
-    const colour = `rgb(${this.painter.look.palette[drawing ? first.bit || chosen : 0]})`;
+    const colour = `rgb(${this.painter.style.palette[drawing ? first.bit || chosen : 0]})`;
     let last = start;
     const reach = (pixel) => {
       const steps = Math.ceil((4 * Math.hypot(pixel[0] - last[0], pixel[1] - last[1])) / scale) || 1;
