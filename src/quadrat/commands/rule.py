@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+import quadrat
 from quadrat.commands import options, output
 
 app = typer.Typer(help="Show, list and export rules.", no_args_is_help=True)
@@ -36,9 +37,7 @@ _NOTATIONS = {
 @app.command()
 def show(rule: RuleArgument, rules: options.RuleFolders = None, as_json: options.AsJson = False) -> None:
     """Describe a rule."""
-    from quadrat.api.rules import describe_rule
-
-    facts = describe_rule(rule, rules=rules or ())
+    facts = quadrat.describe_rule(rule, rules=rules or ())
     if as_json:
         output.print_json(asdict(facts))
         return
@@ -65,9 +64,7 @@ def show(rule: RuleArgument, rules: options.RuleFolders = None, as_json: options
 @app.command("list")
 def list_(rules: options.RuleFolders = None, as_json: options.AsJson = False) -> None:
     """List the rules that can be given by name."""
-    from quadrat.api.rules import list_rules
-
-    listing = list_rules(rules=rules or ())
+    listing = quadrat.list_rules(rules=rules or ())
     if as_json:
         output.print_json([asdict(entry) for entry in listing])
         return
@@ -88,9 +85,7 @@ def export(
     as_json: options.AsJson = False,
 ) -> None:
     """Write a rule as a .rule file that Golly runs."""
-    from quadrat.api.rules import export_rule
-
-    exported = export_rule(rule, None if out == Path("-") else out, rules=rules or ())
+    exported = quadrat.export_rule(rule, None if out == Path("-") else out, rules=rules or ())
     if as_json:
         output.print_json({key: value for key, value in asdict(exported).items() if value is not None})
     elif exported.file is None:

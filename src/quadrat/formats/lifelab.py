@@ -1,5 +1,4 @@
-"""The "Last Search" file of Andrew Trevorrow's LifeLab. docs/guides/search.md has our reading where its help
-is silent."""
+"""The "Last Search" file of Andrew Trevorrow's LifeLab. The manual has our reading where its help is silent."""
 
 import re
 from dataclasses import dataclass
@@ -31,20 +30,10 @@ def write(search: LastSearch) -> str:
     births, survivals = search.rule.split("/")
     birth = "".join(str(int(count in births)) for count in "012345678")
     death = "".join(str(int(count not in survivals)) for count in "012345678")
-    size = f"{search.rows} {search.columns}"
-    lines = [
-        _KINDS[search.kind],
-        birth,
-        death,
-        search.max_generation,
-        search.cells,
-        size,
-        search.current,
-        search.unique,
-    ]
-    return "".join(
-        f"{line}\n" for line in (*lines, len(search.last), *(f"{row} {column}" for row, column in search.last))
-    )
+    lines: list[object] = [_KINDS[search.kind], birth, death, search.max_generation, search.cells]
+    lines += [f"{search.rows} {search.columns}", search.current, search.unique, len(search.last)]
+    lines += [f"{row} {column}" for row, column in search.last]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def read(text: str) -> LastSearch:
