@@ -28,6 +28,13 @@ def test_every_name_is_a_pattern_with_or_without_a_catalog(catalog, monkeypatch,
     assert load(f"id:{named[-1].id}") == catalog.load(named[-1])
 
 
+@pytest.mark.parametrize(
+    ("short", "name"), [("pi", "Pi-heptomino"), ("gosper gun", "Gosper glider gun"), ("TL", "Traffic light")]
+)
+def test_short_names_are_known(catalog, short, name):
+    assert catalog.find(load(short)).name == catalog.named(short).name == catalog.query(name=short)[0].name == name
+
+
 def test_a_name_means_the_object_of_the_rule_asked_for():
     assert answer("catalog", "show", "Glider", "--rule", "ETPCA-0347")["rule"] == "ETPCA-0347"
     assert answer("catalog", "show", "Glider")["rule"] == "B3/S23"

@@ -4,10 +4,11 @@ import gzip
 import sqlite3
 
 import pytest
-from oracles import DATA
+from oracles import DATA, sql
 
 import quadrat
 from quadrat.api.catalog import database_of
+from quadrat.catalog import fragment_index
 
 
 @pytest.mark.parametrize("kept", [None, "0004.db.gz"])
@@ -24,6 +25,17 @@ def test_a_catalog_that_is_opened_read_only_answers_and_stays_as_it_is(tmp_path,
         with pytest.raises(quadrat.CatalogError, match="read-only"):
             catalog.add(quadrat.load("block"))
     assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
+
+
+def test_entries_are_indexed_as_they_come_and_the_starter_comes_with_its_index(catalog):
+    catalog.census(3, rule="B38/S23", seed="s", workers=1)
+    catalog.add(quadrat.load("pulsar") | quadrat.load("block").shifted(30, 0))
+    assert sql(catalog.path, "SELECT count(*) FROM sketches WHERE windows IS NULL") == [(0,)]
+    stored = [sql(catalog.path, f"SELECT * FROM {table}") for table in ("islands", "sketches")]
+    sql(catalog.path, "DELETE FROM islands", "UPDATE sketches SET windows = NULL")
+    fragment_index.update(database_of(catalog))
+    again = [sql(catalog.path, f"SELECT * FROM {table}") for table in ("islands", "sketches")]
+    assert again == stored, "run python -m tools.starter_index"
 
 
 def test_opening_reads_no_row_for_each_object(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from quadrat.api.pricing import update_costs
+from quadrat.api.derived import catch_up
 from quadrat.errors import CatalogError
 from quadrat.store.database import Database
 
@@ -23,6 +23,6 @@ class CatalogBase:
         return self._open_database
 
     def _priced(self, result: Result) -> Result:
-        """Return the result of a call that changed the catalog, once the costs that it affects are up to date."""
-        update_costs(self._database)
+        """Return the result of a call that changed the catalog, once its costs and its index are up to date."""
+        catch_up(self._database)
         return result

@@ -4,7 +4,7 @@ import logging
 from contextlib import suppress
 
 from quadrat import files
-from quadrat.api.pricing import update_costs
+from quadrat.api.derived import catch_up
 from quadrat.catalog import starter, upgrade
 from quadrat.catalog.location import PathLike, catalog_path, default_path
 from quadrat.store.database import Database
@@ -27,6 +27,7 @@ def open_database(path: PathLike | None = None, read_only: bool = False) -> Data
 
 
 def _bring_up_to_date(database: Database) -> None:
+    is_outdated = database.has_outdated_entries()
     upgrade.finish(database)
-    if starter.install(database):
-        update_costs(database)
+    if starter.install(database) or is_outdated:
+        catch_up(database)

@@ -1,7 +1,8 @@
 """The starter catalog that ships in the package. `python -m tools.starter` rebuilds it.
 
 It is an export, then the further small objects of Life that `enumerate` finds, and then the synthesis steps, with
-the further objects that those need and every cost.
+the further objects that those need and every cost. Its index of parts is shipped too, so that making a catalog
+needs no simulation.
 """
 
 import gzip
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import xxhash
 
-from quadrat.store import objects, steps, writer
+from quadrat.store import fragments, objects, steps, writer
 from quadrat.store.database import Connection, Database
 from quadrat.store.enumerated import Enumerated
 from quadrat.store.records import LineReader, Record
@@ -21,6 +22,7 @@ from quadrat.store.shipped_steps import ShippedSteps
 PATH = Path(__file__).with_name("starter.jsonl")
 ENUMERATED_PATH = Path(__file__).with_name("starter_enumerated.gz")
 STEPS_PATH = Path(__file__).with_name("starter_steps.gz")
+INDEX_PATH = Path(__file__).with_name("starter_index.gz")
 SOURCE = "starter catalog"
 
 
@@ -51,6 +53,7 @@ def install(database: Database) -> bool:
         enumerated.put(connection)
         writer.put_starter(connection, priced)
         steps.narrow_queue(connection, SOURCE)
+        fragments.put_lines(connection, gzip.decompress(_text(INDEX_PATH)).decode().splitlines())
         writer.finish_starter(connection, digest())
 
     if database.read(objects.has_starter, digest()):

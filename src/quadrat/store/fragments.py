@@ -3,15 +3,18 @@
 Filling it takes simulation, so a new entry's sketch is null until `catalog.fragment_index` has made it.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import Connection, intersect, select
+import xxhash
+from sqlalchemy import Connection, Row, Select, intersect, select
 
 from quadrat.properties import Entry
-from quadrat.store.objects import rules_numbered
+from quadrat.store.objects import pages, rules_numbered
 from quadrat.store.records import Record
-from quadrat.store.schema import islands, objects, sketches
+from quadrat.store.schema import islands, objects, rules, sketches
 
 CUT_SHORT = 0
 """This stands among an entry's islands if not all of its phases could be indexed."""
@@ -34,9 +37,9 @@ def outlines(connection: Connection, numbers: list[int]) -> list[Record]:
     """Return records with only what gives their phases. Reading whole ones would take longer than indexing them."""
     columns = (objects.c[name] for name in ("rule_id", "key", "id", "kind", "apgcode", "period", "rle"))
     rows = connection.execute(select(*columns).where(objects.c.id.in_(numbers))).all()
-    rules = rules_numbered(connection, {row.rule_id for row in rows})
+    known_rules = rules_numbered(connection, {row.rule_id for row in rows})
     return [
-        Record(rules[rule], key.hex(), Entry(rule="", id=number, kind=kind, apgcode=code, period=period, rle=rle))
+        Record(known_rules[rule], key.hex(), Entry(rule="", id=number, kind=kind, apgcode=code, period=period, rle=rle))
         for rule, key, number, kind, code, period, rle in rows
     ]
 
@@ -51,6 +54,36 @@ def put(connection: Connection, made: Sequence[tuple[int, str, Sketch]]) -> None
         connection.exec_driver_sql("INSERT OR IGNORE INTO islands (digest, object_id) VALUES (?, ?)", rows)
     if bits := [(sketch.windows, number) for number, sketch in kept]:
         connection.exec_driver_sql("UPDATE sketches SET windows = ? WHERE object_id = ?", bits)
+
+
+def to_lines(connection: Connection) -> Iterator[str]:
+    """Yield a line for each entry: its label, its sketch and its islands' digests, in hexadecimal."""
+    theirs = defaultdict(list)
+    for digest, number in connection.execute(select(islands)):
+        theirs[number].append(f"{digest:x}")
+    for row in connection.execute(_labelled().order_by(objects.c.id)):
+        yield " ".join([_label(row), row.windows.hex(), *theirs[row.id]]) + "\n"
+
+
+def put_lines(connection: Connection, lines: Iterable[str]) -> None:
+    """Give the entries that are waiting what `to_lines` wrote of them in another catalog."""
+    known, made = {label: rest for label, *rest in (line.split(" ") for line in lines)}, []
+    for row in connection.execute(_labelled().where(sketches.c.windows.is_(None))):
+        if found := known.get(_label(row)):
+            sketch = Sketch([int(digest, 16) for digest in found[1:]], bytes.fromhex(found[0]))
+            made.append((row.id, row.key.hex(), sketch))
+    for page in pages(made):
+        put(connection, page)
+
+
+def _labelled() -> Select[Any]:
+    columns = rules.c.digest, objects.c.rle, objects.c.period, objects.c.id, objects.c.key, sketches.c.windows
+    return select(*columns).join_from(objects, rules).join(sketches)
+
+
+def _label(row: Row[Any]) -> str:
+    """Return a digest of what a sketch depends on. The key won't do, since one gun may be stored at any age."""
+    return xxhash.xxh3_64_hexdigest(repr(row[:3]).encode())
 
 
 def forget(connection: Connection, number: int) -> None:

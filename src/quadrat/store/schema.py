@@ -314,8 +314,6 @@ source_records = Table(
     Index(None, "import_id"),
 )
 
-accounts = source_records
-
 # What the user has edited or deleted, which a later starter catalog must not bring back.
 overrides = Table(
     "overrides",
