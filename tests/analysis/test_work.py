@@ -8,7 +8,6 @@ import pytest
 import quadrat
 from quadrat import load
 from quadrat.analysis import work
-from quadrat.catalog import entries
 from quadrat.importing import tasks
 
 PATTERNS = {
@@ -42,8 +41,8 @@ def test_the_count_is_the_same_whatever_is_remembered_and_however_time_passes(mo
 
 
 def test_more_work_finishes_what_less_does_not():
-    kinds = [entries.findings(load("acorn"), "a", time_limit=each).objects[0][0].entry.kind for each in (0.01, 1)]
-    assert kinds == ["unknown", "methuselah"]
+    outcomes = (tasks.of_objects(load("acorn"), "a", tasks.Limits(100_000, seconds)) for seconds in (0.01, 1))
+    assert [outcome.objects[0][0].entry.kind for outcome in outcomes] == ["unknown", "methuselah"]
 
 
 def test_a_slow_ship_is_identified_beside_a_large_file(catalog, golly, tmp_path):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -30,7 +31,7 @@ from quadrat.counts import as_count
 from quadrat.errors import LimitError, QuadratError
 from quadrat.formats import rle
 from quadrat.hashlife.construction import Integers
-from quadrat.hashlife.pattern import Pattern
+from quadrat.hashlife.pattern import Pattern, checked_pattern
 from quadrat.hashlife.steppers.stepper import Progress
 from quadrat.properties import DEFAULT_MAX_GENERATION, Identity, key_of
 from quadrat.rules.rule import automaton_of
@@ -47,11 +48,14 @@ _TOO_LONG = (
 
 
 class Keyed(NamedTuple):
+    """A catalog key, and the cells that stand for all that have it."""
+
     key: str
     cells: Cells
 
 
 def checked_limit(max_generation: int | str) -> int:
+    """Return the generation to give up at, as a number, or raise QuadratError if it is out of range."""
     limit = as_count(max_generation, "max_generation")
     if not 1 <= limit <= MOST_GENERATIONS:
         raise QuadratError(f"the maximum generation must be from 1 to {MOST_GENERATIONS:,}")
@@ -64,9 +68,7 @@ def analyse(
     progress: Progress | None = None,
 ) -> "Analysis":
     """Return the analysis of a pattern. One in a rule such as LifeHistory is taken in the rule under its marks."""
-    if not isinstance(pattern, Pattern):
-        raise QuadratError(f"give a Pattern, as from quadrat.load, not {type(pattern).__name__}")
-    pattern, note = through_marks(pattern)
+    pattern, note = through_marks(checked_pattern(pattern))
     x, y, _, _ = pattern.bbox or (0, 0, 0, 0)
     start = pattern if pattern.rule.bounded else pattern.shifted(-x, -y)
     return Analysis(start, Observer(pattern.rule, pattern.generation), max_generation, progress, note=note)
@@ -86,12 +88,12 @@ class Analysis:
         fate: Fate | None = None,
         note: str | None = None,
     ) -> None:
-        """`settled_by` and `period` are only hints of where to look first. A `fate` is taken on trust."""
+        """Begin an analysis. `settled_by` and `period` are hints of where to look first; a `fate` is taken on trust."""
         self.observer, self.rule, self.max_generation = observer, observer.rule, checked_limit(max_generation)
-        self._subject, self._progress, self._fate = subject, progress, fate
+        self.automaton, self._subject, self._progress, self._fate = automaton_of(self.rule), subject, progress, fate
         self.settled_by, self._period, self._note = settled_by, period, note
         self.cells: Cells | None
-        """None if they are too many to list."""
+        """The cells are None if they are too many to list."""
         if isinstance(subject, Pattern):
             self.population, self.size = subject.population, (subject.bbox or (0, 0, 0, 0))[2:]
             listable = self.population <= MAX_POPULATION and max(self.size) <= MAX_SIZE
@@ -101,12 +103,14 @@ class Analysis:
 
     @cached_property
     def start(self) -> Pattern:
+        """Return the subject as a pattern."""
         if isinstance(self._subject, Pattern):
             return self._subject
         return arrays.to_pattern(self._subject, self.rule, self.observer.parity)
 
     @cached_property
     def fate(self) -> Fate:
+        """Return what becomes of the pattern."""
         fate = self._fate
         if fate is None and self.cells is not None and not self.settled_by:
             fate = quick_fate(self.cells, self.observer, self.max_generation, self._period)
@@ -114,6 +118,7 @@ class Analysis:
 
     @cached_property
     def identity(self) -> Identity:
+        """Return the pattern's kind and properties."""
         found = self._at_first_sight()
         try:
             for fuller in self._findings(found):
@@ -121,31 +126,26 @@ class Analysis:
         except LimitError as error:
             # What was found before the engine ran out of memory, or a search gave up, still holds.
             found = replace(found, limit=str(error))
-        if found.speed and found.displacement:
-            found = replace(found, heading=measures.heading(*found.displacement, automaton_of(self.rule)))
-        if self.cells is not None and automaton_of(self.rule).uncoloured and found.kind != "unknown":
+        if found.period and found.displacement:
+            speed = measures.speed(*found.displacement, found.period, self.automaton)
+            found = replace(found, speed=speed, heading=measures.heading(*found.displacement, self.automaton))
+        if self.cells is not None and self.automaton.uncoloured and found.kind != "unknown":
             found = self._with_colours(found, self.cells)
         return found
 
     def within(self, seconds: float | None) -> "Analysis":
         """Return this analysis with its identity worked out within a limit on work, or one whose fate is unknown."""
-        try:
-            with work.limit(seconds):
-                _ = self.identity
-        except work.OutOfWork:
-            return self.out_of_work(seconds)
-        return self
-
-    def out_of_work(self, seconds: float | None) -> "Analysis":
-        """Return an analysis of the same cells whose fate is unknown, because it needs more work than its limit."""
+        with suppress(work.OutOfWork), work.limit(seconds):
+            _ = self.identity
+            return self
         return self.given_up(f"it needs more work than the time limit of {seconds:g} s allows")
 
     def given_up(self, limit: str) -> "Analysis":
-        """An analysis of the same cells whose fate is unknown, because of a limit."""
+        """Return an analysis of the same cells whose fate is unknown, because of a limit."""
         return Analysis(self.listed(), self.observer, self.max_generation, fate=Unknown(limit))
 
     def _at_first_sight(self) -> Identity:
-        cells, automaton = self.cells, automaton_of(self.rule)
+        cells, automaton = self.cells, self.automaton
         on_the_plane = cells is not None and len(cells) and not self.rule.bounded
         return Identity(
             rule=self.rule.name,
@@ -155,11 +155,13 @@ class Analysis:
             width=self.size[0],
             height=self.size[1],
             symmetry=measures.symmetry(cells, automaton) if cells is not None and on_the_plane else None,
-            particles=_particles(cells) if cells is not None and automaton.particle_bits else None,
+            particles=int(np.bitwise_count(cells[:, 2]).sum())
+            if cells is not None and automaton.particle_bits
+            else None,
         )
 
     def _findings(self, found: Identity) -> Iterator[Identity]:
-        """Ever fuller identities, one before each piece of work that a limit may end."""
+        """Yield ever fuller identities, one before each piece of work that a limit may end."""
         match self.fate:
             case Periodic() as periodic:
                 yield from self._periodic(found, periodic)
@@ -167,15 +169,11 @@ class Analysis:
                 yield from self._settling(found, settling)
             case Growing(law, None):
                 yield replace(found, kind="growing", growth=law)
-            case Growing(law, growth.Engine(period=period, displacement=displacement, output=output)):
-                found = replace(found, growth=law)
-                kind, speed = "puffer" if any(displacement) else "gun", self._speed(period, displacement)
-                yield replace(found, kind=kind, period=period, displacement=displacement, speed=speed, output=output)
+            case Growing(law, growth.SteadyState(period=period, displacement=displacement, output=output)):
+                kind = "puffer" if any(displacement) else "gun"
+                yield replace(found, kind=kind, growth=law, period=period, displacement=displacement, output=output)
             case Unknown(limit):
                 yield replace(found, limit=limit)
-
-    def _speed(self, period: int, displacement: tuple[int, int]) -> str | None:
-        return measures.speed(*displacement, period, automaton_of(self.rule)) if any(displacement) else None
 
     def _settling(self, found: Identity, fate: Settling) -> Iterator[Identity]:
         if (found.particles or self.population) < METHUSELAH_CELLS and fate.lifespan >= METHUSELAH_LIFESPAN:
@@ -185,8 +183,7 @@ class Analysis:
         found = replace(found, kind=kind, lifespan=fate.lifespan, final_population=fate.final_population)
         # A bounded grid has no census to give the period, and a bug is mostly drawn a little before its cycle begins.
         if fate.motion and (self.rule.bounded or self.observer.radius > 1):
-            period, displacement = fate.motion
-            found = replace(found, period=period, displacement=displacement, speed=self._speed(period, displacement))
+            found = replace(found, period=fate.motion[0], displacement=fate.motion[1])
         if fate.clusters is None:
             yield replace(found, limit="its ash is not separated on a bounded grid" if self.rule.bounded else _TOO_LONG)
             return
@@ -199,16 +196,10 @@ class Analysis:
         if not self.population:
             yield replace(found, kind="still-life", period=1, displacement=displacement, apgcode="xs0_0")
             return
-        found = replace(
-            found,
-            kind="spaceship" if any(displacement) else "oscillator" if period > 1 else "still-life",
-            period=period,
-            displacement=displacement,
-            speed=self._speed(period, displacement),
-            population=int(cycle.batch.populations.min()) if cycle else None,
-            particles=None,
-        )
-        if cycle and automaton_of(self.rule).particle_bits:
+        kind = measures.periodic_kind(*displacement, period)
+        least = int(cycle.batch.populations.min()) if cycle else None
+        found = replace(found, kind=kind, period=period, displacement=displacement, population=least, particles=None)
+        if cycle and self.automaton.particle_bits:
             counts = cycle.batch.particles
             found = replace(found, particles=int(counts.min()), max_particles=int(counts.max()))
         yield found
@@ -227,7 +218,7 @@ class Analysis:
 
     @cached_property
     def populations(self) -> Integers:
-        """Of each phase of a periodic pattern. There are none if they are too many to count."""
+        """Return the population of each phase of a periodic pattern, or none if they are too many to count."""
         fate = self.fate
         assert isinstance(fate, Periodic)
         if fate.cycle:
@@ -246,7 +237,7 @@ class Analysis:
         observer = self.observer
         surveyed = survey(cycle, observer)
         min_rule, max_rule = measures.rule_range(surveyed.cases, observer)
-        rotor, stator, volatility, strict_volatility = (None,) * 4 if cycle.moves else measures.activity(cycle)
+        rotor, stator, volatility, strict_volatility = (None,) * 4 if cycle.moves else measures.volatility_of(cycle)
         found = replace(
             found,
             mod=measures.mod(cycle, observer),
@@ -283,33 +274,32 @@ class Analysis:
 
     @cached_property
     def plain(self) -> "Analysis | None":
-        """Of the same shape without its colours, in a colour variant."""
-        automaton = automaton_of(self.rule)
-        if automaton.uncoloured is None or self.rule.bounded or self.cells is None:
+        """Return the analysis of the same shape without its colours, in a colour variant."""
+        if self.automaton.uncoloured is None or self.rule.bounded or self.cells is None:
             return None
         shape = arrays.plain(self.cells)
         return Analysis(shape, self.observer.plain, self.max_generation, settled_by=self.settled_by)
 
     def listed(self) -> Cells:
-        """The cells, which a catalog must be able to list."""
+        """Return the cells, or raise LimitError if they are too many for a catalog to list."""
         if self.cells is None:
             raise LimitError(f"a catalog holds patterns of up to {MAX_POPULATION:,} cells, and 2^48 across")
         return self.cells
 
     @cached_property
     def as_seed(self) -> Keyed:
-        """The key of the pattern's images in this one phase. It takes no running, so it serves for an unknown fate."""
+        """Return the key of the pattern's images in this phase. It takes no running, so it serves any fate."""
         cells = canonical.least_seed(self.listed(), self.rule)
         return Keyed(key_of(f"seed {self.observer.parity} {cells.tolist()}"), cells)
 
     @cached_property
     def canonical(self) -> Keyed:
-        """The key of the pattern's class, and the member of it that stands for the rest.
+        """Return the key of the pattern's class, and the member of it that stands for the rest.
 
         A class is closed under shifts, the rule's symmetries and exchanges of colour. A periodic one is closed
         under time too, except that one too long for an apgcode has a key for each phase.
         """
-        cells, fate, recolour = self.listed(), self.fate, bool(automaton_of(self.rule).recolourings)
+        cells, fate, recolour = self.listed(), self.fate, bool(self.automaton.recolourings)
         if isinstance(fate, Periodic) and fate.cycle and self.population and self.identity.apgcode:
             form = canonical.of_cycle(fate.cycle, self.observer, recolour) if recolour else self._own_form
             return Keyed(key_of(form.code), form.cells)
@@ -320,9 +310,9 @@ class Analysis:
         return self.as_seed
 
     @cached_property
-    def standing(self) -> "Analysis":
-        """Of the member that stands for the class, since the box and the direction depend on which that is."""
-        cells, fate, automaton = self.canonical.cells, self.fate, automaton_of(self.rule)
+    def representative(self) -> "Analysis":
+        """Return the analysis of the member that stands for the class, on which the box and the direction depend."""
+        cells, fate, automaton = self.canonical.cells, self.fate, self.automaton
         observer = Observer(self.rule) if self.observer.parity and self.identity.apgcode else self.observer
         if observer is self.observer and np.array_equal(cells, self.listed()):
             return self
@@ -338,7 +328,3 @@ class Analysis:
         alike |= isinstance(fate, Unknown)
         period = self.identity.period or 0
         return Analysis(cells, observer, self.max_generation, period=period, fate=fate if alike else None)
-
-
-def _particles(cells: Cells) -> int:
-    return int(np.bitwise_count(cells[:, 2]).sum())

@@ -22,12 +22,15 @@ from quadrat.hashlife.pattern import Pattern
 
 @dataclass(frozen=True)
 class Ash:
+    """The periodic clusters that a pattern has settled into, as they lie at one generation."""
+
     generation: int
     clusters: list[Cycle]
     shares_squares: bool
     """Whether clusters can pass through one square, in different triangles."""
 
     def at(self, generation: int) -> Cells:
+        """Return the cells at any generation, as if the clusters had always run freely."""
         still, changing = self._still_and_changing
         phases = [cluster.at(generation - self.generation) for cluster in changing]
         cells = np.concatenate([still, *phases])
@@ -48,7 +51,7 @@ def _velocity(cycle: Cycle) -> tuple[Fraction, Fraction]:
 
 
 def trace(cells: Cells, observer: Observer, window: int) -> Cells:
-    """One cell for each place that is alive now or in the next `window` generations. The given cells come first."""
+    """Return one cell for each place that is alive now or in the next `window` generations, the given cells first."""
     places, fresh = cells, list[Cells]()
     for history in observer.histories(cells, window):
         work.spend(len(history.cells) // 4)
@@ -60,14 +63,14 @@ def trace(cells: Cells, observer: Observer, window: int) -> Cells:
 
 
 def apart(cells: Cells, observer: Observer, window: int, reach: int | None = None) -> Batch:
-    """The cells in groups whose traces stay out of each other's reach for `window` generations."""
+    """Return the cells in groups whose traces stay out of each other's reach for `window` generations."""
     cells = arrays.ordered(cells)
     labels = arrays.cluster_labels(trace(cells, observer, window), reach or observer.reach)
     return arrays.grouped(cells, labels[: len(cells)])
 
 
 def settled(cells: Cells, generation: int, observer: Observer, window: int) -> Ash | None:
-    """The ash, if `window` generations of watching prove that there is nothing else."""
+    """Return the ash, if `window` generations of watching prove that there is nothing else."""
     clusters = []
     for group in sorted(apart(cells, observer, window), key=len, reverse=True):
         if (cycle := observer.cycle(group, window)) is None:
@@ -76,16 +79,14 @@ def settled(cells: Cells, generation: int, observer: Observer, window: int) -> A
     ash = Ash(generation, clusters, observer.by_triangles)
     # Ships of one velocity keep their distance, but only a common period shows all the ways that they meet.
     for velocity in ash.velocities - {(0, 0)}:
-        if (
-            math.lcm(*(cluster.period for cluster in clusters if cluster.moves and _velocity(cluster) == velocity))
-            > window
-        ):
+        fleet = [cluster for cluster in clusters if cluster.moves and _velocity(cluster) == velocity]
+        if math.lcm(*(ship.period for ship in fleet)) > window:
             return None
     return None if any(last >= window for _, last in encounters(clusters, observer.reach)) else ash
 
 
 def encounters(clusters: list[Cycle], reach: int) -> Iterator[tuple[int, int]]:
-    """The first and last generation, from now, in which two clusters of different velocities might be in reach."""
+    """Yield the first and last generation, from now, in which two clusters of unlike velocity might be in reach."""
     fleets: dict[tuple[float, float], list[Cycle]] = {}
     for cluster in clusters:
         fleets.setdefault((cluster.dx / cluster.period, cluster.dy / cluster.period), []).append(cluster)
@@ -116,6 +117,8 @@ def encounters(clusters: list[Cycle], reach: int) -> Iterator[tuple[int, int]]:
 
 
 def lifespan(start: Pattern, ash: Ash, reach: int) -> int:
+    """Return the first generation from which a pattern is its ash."""
+
     def is_ash(pattern: Pattern) -> bool:
         work.spend(2 * pattern.population + 80 * len(ash.clusters), 2)
         return bool(np.array_equal(arrays.of_pattern(pattern), ash.at(pattern.generation - start.generation)))
@@ -127,8 +130,9 @@ def lifespan(start: Pattern, ash: Ash, reach: int) -> int:
     found, before = 0, start
     if not is_ash(start):
         for exponent in reversed(range(ash.generation.bit_length())):
-            if found + (1 << exponent) < ash.generation and not is_ash(later := work.advanced(before, 1 << exponent)):
-                found, before = found + (1 << exponent), later
+            jump = 1 << exponent
+            if found + jump < ash.generation and not is_ash(later := work.advanced(before, jump)):
+                found, before = found + jump, later
         found += 1
     # Once it matches it goes on matching, unless a passing ship makes a spark that leaves no trace.
     passing = {

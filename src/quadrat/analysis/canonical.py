@@ -17,10 +17,10 @@ from quadrat.hashlife.construction import Integers
 from quadrat.rules.rule import Rule, automaton_of
 
 VERSION = 1
-"""Of the canonical form. Catalog keys depend on it, so a change needs a migration that recomputes them."""
+"""The version of the canonical form. Catalog keys depend on it, so a change needs a migration that recomputes them."""
 
 MAX_AREA = 100_000_000
-"""Of the boxes of all the phases together."""
+"""The most cells in the boxes of all the phases together."""
 MAX_RECOLOURINGS = 20_000
 _MOST_RECOLOURED_CELLS = 500_000
 # A sixth of a turn can square the area of a box, and compiled code needs room for all of it.
@@ -31,6 +31,8 @@ Generators = tuple[tuple[int, ...], ...]
 
 @dataclass(frozen=True)
 class Form:
+    """An apgcode, and the cells that it decodes to."""
+
     code: str
     cells: Cells
     phase: int = 0
@@ -38,7 +40,10 @@ class Form:
 
 
 def least(phases: Sequence[Cells], rule: Rule, recolour: bool = False) -> Form:
-    """The least form, without a prefix. With `recolour`, also over the exchanges of colour that the rule respects."""
+    """Return the least form, without a prefix. With `recolour`, it is also over the exchanges of colour.
+
+    The four ways below give the same form. Each of the first three is the fastest for its rules.
+    """
     automaton, batch = automaton_of(rule), Batch.of(phases)
     if 0 in batch.populations.tolist():
         return Form("0", arrays.NOTHING)
@@ -57,7 +62,7 @@ def least(phases: Sequence[Cells], rule: Rule, recolour: bool = False) -> Form:
 
 
 def _least_of_squares(phases: Batch, sizes: list[list[int]], matrices: Integers, rule: Rule) -> Form:
-    """In compiled code, for symmetries that only move cells and keep the sides of a box."""
+    """Return the least form by compiled code, for symmetries that only move cells and keep the sides of a box."""
     values = apgcode.state_values(rule)
     side, area = max(map(max, sizes)), max(width * height for width, height in sizes)
     # A box has at most this many columns in its strips of five rows. A live one takes at most four characters with
@@ -74,11 +79,10 @@ def _least_of_squares(phases: Batch, sizes: list[list[int]], matrices: Integers,
 
 
 def _least_of_colours(phases: Batch, sizes: list[list[int]], matrices: Integers, rule: Rule) -> Form:
-    """Compiled code is given each phase in each of its colourings."""
+    """Return the least form over exchanges of colour, by giving compiled code each phase in each of its colourings."""
     generators, images, numbers, room = automaton_of(rule).recolourings, [], [], _MOST_RECOLOURED_CELLS
     for number, phase in enumerate(phases):
-        states, which = np.unique(phase[:, 2], return_inverse=True)
-        colourings = orbit(tuple(states.tolist()), generators)
+        colourings, which = _colourings(phase, generators)
         work.spend(2 * len(colourings) * len(phase))
         room -= len(colourings) * len(phase)
         if room < 0:
@@ -93,7 +97,7 @@ def _least_of_colours(phases: Batch, sizes: list[list[int]], matrices: Integers,
 
 
 def _least_of_particles(phases: Batch, rule: Rule) -> Form:
-    """Compiled code can't turn particles, so it is given each image to compare as it is."""
+    """Return the least form of particles. Compiled code can't turn them, so it is given each image to compare."""
     forms, unmoved = [], np.array([(1, 0, 0, 1)], np.int64)
     for symmetry in automaton_of(rule).symmetries:
         work.spend(4 * len(phases.cells), 3)
@@ -103,7 +107,7 @@ def _least_of_particles(phases: Batch, rule: Rule) -> Form:
 
 
 def least_in_general(phases: Iterable[Cells], rule: Rule, recolour: bool) -> Form:
-    """On any lattice, and with colours exchanged or particles turned."""
+    """Return the least form by the definition. It needs no room for an image's box, so it serves on any lattice."""
     automaton, best, seen = automaton_of(rule), None, set()
     for number, phase in enumerate(phases):
         # The images of a phase that was itself an image have all been seen.
@@ -114,9 +118,9 @@ def least_in_general(phases: Iterable[Cells], rule: Rule, recolour: bool) -> For
             if (form := arrays.form(image)) not in seen:
                 seen.add(form)
                 image = arrays.normalised(image)
-                states, which = np.unique(image[:, 2], return_inverse=True)
+                colourings, which = _colourings(image, automaton.recolourings if recolour else ())
                 encode = apgcode.encoder(image[:, 0], image[:, 1], which, rule)
-                for colours in orbit(tuple(states.tolist()), automaton.recolourings if recolour else ()):
+                for colours in colourings:
                     work.spend(len(image))
                     code = encode(colours)
                     if best is None or (len(code), code) < (len(best.code), best.code):
@@ -126,20 +130,26 @@ def least_in_general(phases: Iterable[Cells], rule: Rule, recolour: bool) -> For
 
 
 def least_seed(cells: Cells, rule: Rule) -> Cells:
-    """The image that comes first as a list of cells. Unlike an apgcode, that costs nothing for empty space."""
+    """Return the image that comes first as a list of cells. Unlike an apgcode, that costs nothing for empty space."""
     images = (arrays.normalised(arrays.transformed(cells, symmetry)) for symmetry in automaton_of(rule).symmetries)
     recoloured = (each for image in images for each in _recoloured(image, automaton_of(rule).recolourings))
     return min(recoloured, key=lambda image: (arrays.size(image)[::-1], image.astype(">i8").tobytes()))
 
 
 def _recoloured(cells: Cells, generators: Generators) -> Iterator[Cells]:
+    colourings, which = _colourings(cells, generators)
+    return (np.column_stack([cells[:, :2], np.take(colours, which)]) for colours in colourings)
+
+
+def _colourings(cells: Cells, generators: Generators) -> tuple[list[tuple[int, ...]], Integers]:
+    """Return each way of exchanging the states that the cells have, and which of those states each cell has."""
     states, which = np.unique(cells[:, 2], return_inverse=True)
-    images = orbit(tuple(states.tolist()), generators)
-    return (np.column_stack([cells[:, :2], np.take(colours, which)]) for colours in images)
+    return orbit(tuple(states.tolist()), generators), which
 
 
 @lru_cache(maxsize=256)
 def orbit(states: tuple[int, ...], generators: Generators) -> list[tuple[int, ...]]:
+    """Return all that some states become under the exchanges of colour that the generators make."""
     images, seen = [states], {states}
     for image in images:
         for further in (tuple(generator[state] for state in image) for generator in generators):
@@ -152,7 +162,7 @@ def orbit(states: tuple[int, ...], generators: Generators) -> list[tuple[int, ..
 
 
 def of_cycle(cycle: Cycle, observer: Observer, recolour: bool = False) -> Form:
-    """With its prefix. Where the background flashes, only even generations are written."""
+    """Return a cycle's apgcode, with its prefix. Where the background flashes, only even generations are written."""
     phases = cycle.phases if observer.stride == 1 else cycle.phases[observer.parity :: observer.stride]
     form = least(phases, observer.rule, recolour)
     prefix = f"xq{cycle.period}" if cycle.moves else f"xp{cycle.period}" if cycle.period > 1 else f"xs{len(form.cells)}"

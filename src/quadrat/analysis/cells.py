@@ -39,27 +39,29 @@ class Batch(Sequence[Cells]):
 
     @staticmethod
     def of(lists: Sequence[Cells]) -> "Batch":
+        """Return some lists of cells as a batch."""
         if isinstance(lists, Batch):
             return lists
         return Batch(np.concatenate([NOTHING, *lists]), np.cumsum([0, *map(len, lists)]))
 
     @property
     def populations(self) -> Integers:
+        """Return the number of cells in each list."""
         return self.starts[1:] - self.starts[:-1]
 
     @property
     def particles(self) -> Integers:
-        """How many each list has, where each bit of a state is one."""
+        """Return the number of particles in each list, where each bit of a state is one."""
         return np.diff(np.append(0, np.cumsum(np.bitwise_count(self.cells[:, 2]), dtype=np.int64))[self.starts])
 
     def sizes(self) -> Integers:
-        """The width and height of each list. None may be empty."""
+        """Return the width and height of each list. None of them may be empty."""
         sizes = np.empty((len(self), 2), np.int64)
         program().call("measure_sizes", self.cells, self.starts, len(self), sizes)
         return sizes
 
     def chosen(self, wanted: NDArray[np.bool_]) -> "Batch":
-        """Only the lists for which `wanted` is true."""
+        """Return the lists for which `wanted` is true."""
         populations = self.populations
         return Batch(self.cells[np.repeat(wanted, populations)], np.append(0, np.cumsum(populations[wanted])))
 
@@ -81,11 +83,12 @@ class Batch(Sequence[Cells]):
 
 
 def packed(cells: Cells) -> Cells:
-    """As compiled code must have them."""
+    """Return an array in the form that compiled code must have."""
     return np.ascontiguousarray(cells, np.int64)
 
 
 def of_pattern(pattern: Pattern) -> Cells:
+    """Return a pattern's cells."""
     tree = tree_of(pattern)
     side, far = tree.universe.side, 1 << 60
     # Leaves are counted from one in the tree's square. The square's own corner will do, unless it is too far away.
@@ -109,6 +112,8 @@ def of_pattern(pattern: Pattern) -> Cells:
 
 
 def to_pattern(cells: Cells, rule: Rule, generation: int = 0) -> Pattern:
+    """Return the pattern that has these cells."""
+
     def build(universe: Universe) -> Quadtree:
         canvas = Canvas(universe)
         canvas.paint(cells[:, 0], cells[:, 1], 1, cells[:, 2].astype(np.uint8))
@@ -118,6 +123,7 @@ def to_pattern(cells: Cells, rule: Rule, generation: int = 0) -> Pattern:
 
 
 def of_apgcode(code: str, rule: Rule) -> Cells:
+    """Return the cells that an apgcode holds."""
     if rule.states == 2 and (plain_code := _PLAIN_CODE.fullmatch(code)):
         plane, population = plain_code["plane"].encode(), plain_code["population"]
         cells = np.empty((5 * len(plane), 3), np.int64)
@@ -128,6 +134,7 @@ def of_apgcode(code: str, rule: Rule) -> Cells:
 
 
 def to_rle(cells: Cells, rule: Rule, generation: int = 0) -> str:
+    """Return the cells as RLE, with their box at the origin."""
     cells = packed(normalised(cells))
     if rule.states == 2 and not generation and 0 < len(cells) <= _FEW_CELLS:
         text = np.empty(41 * len(cells), np.uint8)
@@ -138,19 +145,22 @@ def to_rle(cells: Cells, rule: Rule, generation: int = 0) -> str:
 
 
 def plain(cells: Cells) -> Cells:
-    """Without their colours."""
+    """Return the cells without their colours."""
     return np.column_stack([cells[:, :2], np.ones(len(cells), np.int64)])
 
 
 def ordered(cells: Cells) -> Cells:
+    """Return the cells in reading order."""
     return cells[reading_order(cells)]
 
 
 def corner(cells: Cells) -> tuple[int, int]:
+    """Return the top-left corner of the cells' box."""
     return (int(cells[:, 0].min()), int(cells[0, 1])) if len(cells) else (0, 0)
 
 
 def size(cells: Cells) -> tuple[int, int]:
+    """Return the width and height of the cells' box."""
     if not len(cells):
         return 0, 0
     return int(cells[:, 0].max() - cells[:, 0].min()) + 1, int(cells[-1, 1] - cells[0, 1]) + 1
@@ -161,22 +171,25 @@ def shifted(cells: Cells, dx: int, dy: int) -> Cells:
 
 
 def normalised(cells: Cells) -> Cells:
+    """Return the cells with their box at the origin."""
     x, y = corner(cells)
     return shifted(cells, -x, -y) if x or y else cells
 
 
 def form(cells: Cells) -> bytes:
-    """Equal for cells that differ only by a shift."""
+    """Return bytes that are equal for cells that differ only by a shift."""
     return (cells - cells[:1] * (1, 1, 0)).tobytes()
 
 
 def dense(cells: Cells) -> States:
+    """Return the states in the cells' box, indexed [y, x]."""
     array, cells = np.zeros(size(cells)[::-1], np.uint8), normalised(cells)
     array[cells[:, 1], cells[:, 0]] = cells[:, 2]
     return array
 
 
 def transformed(cells: Cells, symmetry: Symmetry) -> Cells:
+    """Return the cells' image under a symmetry."""
     a, b, c, d = symmetry.matrix
     moved = cells @ np.array([(a, c, 0), (b, d, 0), (0, 0, 1)])
     if not symmetry.pieces or not len(cells):
@@ -186,7 +199,7 @@ def transformed(cells: Cells, symmetry: Symmetry) -> Cells:
 
 
 def each_transformed(lists: Batch, symmetry: Symmetry) -> Batch:
-    """The image of each of some small lists, shifted. They are all turned at once, lying far apart on one plane."""
+    """Return the image of each of some small lists, shifted. They are turned at once, far apart on one plane."""
     pitch, count = 1 << 32, len(lists)
     cells = lists.cells - (lists.cells[lists.starts[:-1]] * (1, 1, 0)).repeat(lists.populations, axis=0)
     # Each is moved in the direction that the symmetry turns into straight down.
@@ -199,18 +212,19 @@ def each_transformed(lists: Batch, symmetry: Symmetry) -> Batch:
 
 
 def merged(cells: Cells) -> Cells:
-    """Cells whose states are sets of particles, in order, with those at one place made one."""
+    """Return cells whose states are sets of particles, in order, with those at one place made one."""
     cells = ordered(cells[cells[:, 2] > 0])
     starts = np.flatnonzero(np.diff(cells[:, :2], axis=0, prepend=cells[:1, :2] - 1).any(axis=1))
     return np.column_stack([cells[starts, :2], np.bitwise_or.reduceat(cells[:, 2], starts)])
 
 
 def of_particles(particles: Iterable[Particle]) -> Cells:
+    """Return the cells that hold some of an ETPCA's particles."""
     return merged(np.array([(x, y, state_of(letter)) for x, y, letter in particles], np.int64).reshape(-1, 3))
 
 
 def place_keys(xs: Integers, ys: Integers, margin: int) -> tuple[Integers, int]:
-    """A number for each place, and the step to the place below. Distances up to `margin` are kept.
+    """Return a number for each place, and the step to the place below. Distances up to `margin` are kept.
 
     Longer gaps are closed up, so that the numbers fit however far apart the cells are.
     """
@@ -227,7 +241,7 @@ def place_keys(xs: Integers, ys: Integers, margin: int) -> tuple[Integers, int]:
 
 
 def reading_order(places: Integers) -> Integers:
-    """The order that puts rows of x and y from top to bottom, and then from left to right."""
+    """Return the order that puts rows of x and y from top to bottom, and then from left to right."""
     xs, ys = places[:, 0], places[:, 1]
     # One key sorts several times faster than two, but must fit in 64 bits.
     if len(places) > 200 and max(np.ptp(xs), np.ptp(ys)) < 1 << 30:
@@ -236,7 +250,7 @@ def reading_order(places: Integers) -> Integers:
 
 
 def history_labels(history: Batch, reach: int, radius: int, labels: Integers | None = None) -> Integers:
-    """For each cell of some generations that follow each other, the first cell that it is linked to.
+    """Return, for each cell of some generations that follow each other, the first cell that it is linked to.
 
     Cells are linked within `reach` in one generation, and within `radius` from one to the next. `labels` are links
     that are already known.
@@ -247,18 +261,19 @@ def history_labels(history: Batch, reach: int, radius: int, labels: Integers | N
 
 
 def place_labels(cells: Cells) -> Integers:
-    """For each cell, in any order, the first one that is at the same place."""
+    """Return, for each cell in any order, the first one that is at the same place."""
     slots, labels = np.zeros(2 << len(cells).bit_length(), np.int32), np.empty(len(cells), np.int64)
     program().call("label_places", packed(cells), len(cells), slots, len(slots) - 1, labels)
     return labels
 
 
 def one_at_each_place(cells: Cells) -> Cells:
+    """Return the first of the cells at each place."""
     return cells[place_labels(cells) == np.arange(len(cells))]  # type: ignore[no-any-return]
 
 
 def without(cells: Cells, others: Cells) -> Cells:
-    """The cells that are at none of the others' places."""
+    """Return the cells that are at none of the others' places."""
     return cells[place_labels(np.concatenate([others, cells]))[len(others) :] >= len(others)]
 
 
@@ -270,29 +285,33 @@ def among(cells: Cells, others: Cells) -> NDArray[np.bool_]:
 
 
 def cluster_labels(places: Integers, reach: int = REACH) -> Integers:
-    """A label for each row of x and y, shared by those that steps of at most `reach` lead between."""
+    """Return a label for each row of x and y, shared by those that steps of at most `reach` lead between."""
     order, labels = reading_order(places), np.empty(len(places), np.int64)
     labels[order] = history_labels(Batch.of([plain(places[order])]), reach, 0)
     return labels
 
 
-def joined_by(owners: Integers, labels: Integers, count: int) -> Integers:
-    """For each of `count` owners of cells, the least owner that cells with shared labels lead it to."""
-    least, before = np.arange(count), np.full(count, -1)
-    while not np.array_equal(least, before):
-        before, of_label = least.copy(), np.full(len(labels), count)
-        np.minimum.at(of_label, labels, least[owners])
-        np.minimum.at(least, owners, of_label[labels])
-        least = least[least]
-    return least
+def linked(firsts: Integers, seconds: Integers, count: int) -> Integers:
+    """Return, for each of `count` things, the least one that links from `firsts` to `seconds` lead it to."""
+    links, labels = packed(np.column_stack([firsts, seconds])), np.arange(count)
+    program().call("label_links", links, len(links), labels, count)
+    return labels
+
+
+def list_labels(lists: Sequence[Cells], reach: int) -> Integers:
+    """Return, for each list of cells, the first list that steps of at most `reach` lead it to."""
+    batch, count = Batch.of(lists), len(lists)
+    owners = np.arange(count).repeat(batch.populations)
+    return linked(owners, count + cluster_labels(batch.cells, reach), count + len(batch.cells))[:count]
 
 
 def grouped(cells: Cells, labels: Integers) -> Batch:
-    """The cells that have each label, from the least label on."""
+    """Return the cells that have each label, from the least label on."""
     order = np.argsort(labels, kind="stable")
     firsts = np.flatnonzero(np.diff(labels[order], prepend=-1))
     return Batch(cells[order], np.append(firsts, len(cells)))
 
 
 def clusters(cells: Cells, reach: int = REACH) -> Batch:
+    """Return the cells in the groups that steps of at most `reach` lead through."""
     return grouped(cells, cluster_labels(cells, reach))

@@ -14,6 +14,7 @@ _MAX_REMEMBERED = 20_000
 
 
 def census(cycles: Iterable[Cycle], observer: Observer) -> Census:
+    """Return how many there are of each strict object in some cycles."""
     counts: Counter[str] = Counter()
     known = observer.censuses
     if len(known) > _MAX_REMEMBERED:
@@ -26,7 +27,7 @@ def census(cycles: Iterable[Cycle], observer: Observer) -> Census:
 
 
 def codes(parts: Sequence[Cells], period: int, observer: Observer) -> list[str]:
-    """The apgcode of each part of something with this period."""
+    """Return the apgcode of each part of something with this period."""
     found: dict[bytes, str] = {}
     listed = []
     for part in parts:
@@ -39,4 +40,5 @@ def codes(parts: Sequence[Cells], period: int, observer: Observer) -> list[str]:
 
 
 def ranked(counts: Counter[str]) -> Census:
+    """Return a census with the commonest first, and ties in the order of their apgcodes."""
     return dict(sorted(counts.items(), key=lambda item: (-item[1], len(item[0]), item[0])))

@@ -22,12 +22,12 @@ from quadrat.rules.neighbourhoods import Offset
 from quadrat.rules.rule import automaton_of
 
 MAX_TRIED_CELLS = 10**9
-"""Over all the arrangements that have to be tried."""
+"""The most cells, over all the arrangements that have to be tried."""
 _CELLS_AT_ONCE = 1 << 20
 
 
 def partners(first: Cycle, second: Cycle, observer: Observer) -> Iterator[Cells]:
-    """For each collision, the second object as it lies while the first is in phase 0, shortly before they meet."""
+    """Yield, for each collision, the second object as it lies shortly before it, while the first is in phase 0."""
     images = [image for image in _images(second, observer) if any(_closing(first, image))]
     _check_size(first, images, observer)
     seen = set()
@@ -40,7 +40,7 @@ def partners(first: Cycle, second: Cycle, observer: Observer) -> Iterator[Cells]
 
 
 def _images(cycle: Cycle, observer: Observer) -> Iterator[Cycle]:
-    """The object in each orientation that is not just another phase of an earlier one."""
+    """Yield the object in each orientation that is not just another phase of an earlier one."""
     seen: set[bytes] = set()
     for symmetry in automaton_of(observer.rule).symmetries:
         cells = arrays.transformed(cycle.phases[0], symmetry)
@@ -50,7 +50,7 @@ def _images(cycle: Cycle, observer: Observer) -> Iterator[Cycle]:
 
 
 def _closing(first: Cycle, second: Cycle) -> tuple[float, float]:
-    """The second's velocity as the first sees it."""
+    """Return the second's velocity as the first sees it."""
     return second.dx / second.period - first.dx / first.period, second.dy / second.period - first.dy / first.period
 
 
@@ -81,7 +81,7 @@ class _Encounter:
         self._approach = math.ceil(distance / max(map(abs, _closing(first, second)))) + 1
 
     def collisions(self) -> Iterator[tuple[tuple[int, Cells], Cells]]:
-        """For each, the parity and cells as they first interact, and the second object at the start."""
+        """Yield, for each collision, the parity and cells as they first interact, and where the second starts."""
         first, second, stride = self._first, self._second, self._observer.stride
         for time, other_time in itertools.product(range(first.period), range(second.period)):
             if (time - other_time) % stride:
@@ -96,7 +96,7 @@ class _Encounter:
                     yield (time % stride, self._merged(both)[0]), start
 
     def _lead(self, time: int, other_time: int, shift: Offset) -> int | None:
-        """How long before this they were last wholly apart; None if they would have interacted on the way."""
+        """Return how long before this they were last wholly apart, or None if they would have interacted on the way."""
         first, second, lead = self._first, self._second, 1
         for back in range(1, self._approach):
             laps, phase = divmod(time - back, first.period)
@@ -110,7 +110,7 @@ class _Encounter:
         return lead
 
     def _contacts_in_phases(self, phase: int, other_phase: int) -> dict[Offset, bool]:
-        """Each shift that brings the second within reach of the first, and whether they then interact."""
+        """Return each shift that brings the second within reach of the first, and whether they then interact."""
         cells, others, reach = self._first.at(phase), self._second.at(other_phase), self._observer.reach
         shifts = arrays.one_at_each_place((cells[:, None] - others).reshape(-1, 3))
         for step in ((1, 0, 0), (0, 1, 0)):
@@ -122,7 +122,7 @@ class _Encounter:
         return dict(zip(map(tuple, shifts[:, :2].tolist()), interacting.tolist(), strict=True))
 
     def _interacting(self, phase: int, other_phase: int, shifts: Integers) -> Integers:
-        """All the arrangements are stepped at once, one below another."""
+        """Return whether they interact at each shift. All the arrangements are stepped at once, one below another."""
         pitch = 1 << 32
         places = np.outer(np.arange(len(shifts)), (0, pitch, 0))
 
@@ -133,14 +133,12 @@ class _Encounter:
 
         (now, clashes), (expected, later_clashes) = arranged(0), arranged(1)
         stepped = self._observers[phase % self._observer.stride].advanced(now, 1)
-        both = np.concatenate([expected, stepped])
-        twins = arrays.place_labels(both)[len(expected) :]
-        agreed = (twins < len(expected)) & (both[twins, 2] == stepped[:, 2])
-        wrong = np.concatenate([clashes, later_clashes, stepped[~agreed], np.delete(expected, twins[agreed], axis=0)])
+        unexpected, missing = stepped[~arrays.among(stepped, expected)], expected[~arrays.among(expected, stepped)]
+        wrong = np.concatenate([clashes, later_clashes, unexpected, missing])
         return np.bincount((wrong[:, 1] + pitch // 2) // pitch, minlength=len(shifts)) > 0  # type: ignore[return-value]
 
     def _merged(self, cells: Cells) -> tuple[Cells, Cells]:
-        """The cells in order, one to a place; and those that clash. Different particles may share a cell."""
+        """Return the cells in order, one to a place, and those that clash. Different particles may share a cell."""
         cells = arrays.ordered(cells)
         doubled = np.flatnonzero((cells[1:, :2] == cells[:-1, :2]).all(axis=1))
         if not automaton_of(self._observer.rule).particle_bits:

@@ -14,24 +14,25 @@ from quadrat.rules.rule import Automaton
 
 @cache
 def program() -> Program:
+    """Return the compiled analysis, which is the same for every rule."""
     return Program("quadrat.analysis.native.program", "the analysis")
 
 
 @lru_cache(maxsize=64)
 def whole_cell_matrices(automaton: Automaton) -> NDArray[np.int64] | None:
-    """The matrix of each of the rule's symmetries, the identity first; None if they take cells apart."""
+    """Return the matrix of each of the rule's symmetries, the identity first; or None if they take cells apart."""
     if any(symmetry.pieces for symmetry in automaton.symmetries):
         return None
     return np.array([symmetry.matrix for symmetry in automaton.symmetries], np.int64)
 
 
 def place_of(offset: Offset) -> int:
-    """The number of one of the nine cells, which is also its bit in a case."""
+    """Return the number of one of the nine cells, which is also its bit in a case."""
     return structs.CENTRE - offset[0] - 3 * offset[1]
 
 
 def sweep_for(automaton: Automaton) -> structs.Sweep:
-    """It holds work in progress, so each thread needs its own."""
+    """Return a rule as compiled code takes it. That holds work in progress, so each thread needs its own."""
     nodes, roots = _diagrams(automaton)
     felt = np.zeros(structs.AROUND, np.int64)
     for offset in (CENTRE, *automaton.neighbourhood.ring):
@@ -54,7 +55,7 @@ def sweep_for(automaton: Automaton) -> structs.Sweep:
 
 @lru_cache(maxsize=8)
 def _diagrams(automaton: Automaton) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-    """The nodes of each of the automaton's phases, end to end, and the phases' roots."""
+    """Return the nodes of each of the automaton's phases, end to end, and the phases' roots."""
     states, tables, roots, before = automaton.states, [], [], 0
     for diagram in (phase.diagram for phase in automaton.phases):
         children = np.frombuffer(b"".join(row for _, row in diagram.nodes), np.int32).reshape(-1, states)

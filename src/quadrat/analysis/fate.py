@@ -8,7 +8,7 @@ from quadrat.analysis import ash, growth, periods, work
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.ash import Ash
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.growth import Engine
+from quadrat.analysis.growth import SteadyState
 from quadrat.analysis.periods import BabySteps
 from quadrat.analysis.simulator import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD, Cycle, Observer
 from quadrat.hashlife.construction import Integers
@@ -17,7 +17,7 @@ from quadrat.properties import Growth
 from quadrat.rules.rule import grid_of
 
 MAX_POPULATION = 200_000
-"""Of a pattern that is watched cell by cell, or that has grown."""
+"""The most cells in a pattern that is watched cell by cell, or that has grown."""
 MAX_PERIODIC_POPULATION = 5_000_000
 MAX_SIZE = 1 << 48
 _FIRST_LOOK = 64
@@ -32,31 +32,39 @@ _MAX_TUBE_LENGTH = 20_000
 
 @dataclass(frozen=True)
 class Periodic:
+    """The fate of a pattern that returns."""
+
     period: int
     displacement: tuple[int, int]
     cycle: Cycle | None
-    """None if its phases are too many to hold."""
+    """There is no cycle if its phases are too many to hold. Then `clusters` are its independent parts."""
     clusters: list[Cycle] | None = None
 
 
 @dataclass(frozen=True)
 class Settling:
+    """The fate of a pattern that becomes periodic clusters which never meet, or nothing."""
+
     lifespan: int
     final_population: int
     clusters: list[Cycle] | None
-    """None if its ash has too many phases to hold, or is on a bounded grid."""
+    """There are none if its ash has too many phases to hold, or is on a bounded grid."""
     motion: tuple[int, tuple[int, int]] | None = None
     """The period and displacement of its ash, if that is one cluster or was not taken apart."""
 
 
 @dataclass(frozen=True)
 class Growing:
+    """The fate of a pattern that grows regularly. A gun or a puffer has an engine."""
+
     growth: Growth
-    engine: Engine | None
+    engine: SteadyState | None
 
 
 @dataclass(frozen=True)
 class Unknown:
+    """No fate was found before a limit was reached."""
+
     limit: str
 
 
@@ -64,7 +72,7 @@ Fate = Periodic | Settling | Growing | Unknown
 
 
 def quick_fate(cells: Cells, observer: Observer, max_generation: int, period: int = 0) -> Periodic | None:
-    """Most of what is identified is periodic and small, and needs no quadtree. `period` is one that it may have."""
+    """Return the fate of a small periodic pattern, with no quadtree. `period` is one that it may have."""
     cycle = observer.cycle(cells, min(max(_FIRST_LOOK, period), max_generation))
     if cycle is None and observer.sweep is not None:
         cycle = observer.unlikely_cycle(cells, max_generation, _QUICK_CELLS)
@@ -160,6 +168,7 @@ def _span(pattern: Pattern) -> int:
 
 
 def _looks(generation: int, max_generation: int, stride: int) -> Iterator[int]:
+    """Yield the generations at which a pattern is looked at."""
     while generation < max_generation:
         yield generation
         generation *= 2

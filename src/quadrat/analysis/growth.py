@@ -42,7 +42,7 @@ class Streams:
     displacement: tuple[int, int] = (0, 0)
 
     def removed(self, cells: Cells, generation: int) -> Cells:
-        """The cells without the streams. The heads are as they are at generation `period`."""
+        """Return the cells without the streams. The heads are as they are at generation `period`."""
         if not self.heads:
             return cells
         work.spend(4 * len(cells), 4 * len(self.heads))
@@ -67,8 +67,8 @@ class Streams:
 
 
 @dataclass(frozen=True)
-class Engine:
-    """A gun or puffer in its steady state."""
+class SteadyState:
+    """A gun or puffer whose engine has come to repeat itself."""
 
     pattern: Pattern
     period: int
@@ -101,7 +101,7 @@ def _differenced(counts: Integers, lag: int, times: int) -> Integers:
 
 
 def _working_part(cells: Cells, observer: Observer) -> tuple[Cells, Batch]:
-    """The clusters that aren't periodic alone, with those close around them; and all that are periodic."""
+    """Return the clusters that aren't periodic alone, with those close around them; and all that are periodic."""
     work.spend(3 * len(cells), 4)
     clusters = arrays.clusters(cells, observer.reach)
     periodic = observer.periods(clusters, _LONGEST_OUTPUT_PERIOD) > 0
@@ -118,7 +118,7 @@ def _census(clusters: Batch, observer: Observer) -> Counter[str]:
 
 
 def _dense_streams(now: Cells, later: Cells, period: int, observer: Observer) -> Streams | None:
-    """After a period each ship of a stream has taken the place of the one before, so only its head is new."""
+    """Return the streams that account for what is new. In a period each ship takes the place of the one before."""
     ends = [{0, *(int(end(later[:, axis]) - end(now[:, axis])) for end in (np.min, np.max))} for axis in (0, 1)]
     for dx, dy in sorted(itertools.product(*ends), key=lambda shift: (abs(shift[0]) + abs(shift[1]), shift)):
         work.spend(len(later))
@@ -130,8 +130,8 @@ def _dense_streams(now: Cells, later: Cells, period: int, observer: Observer) ->
     return None
 
 
-def find_engine(pattern: Pattern, observer: Observer, lag: int) -> Engine | None:
-    """None where growth is linear but no one engine makes separate objects, as when a wick is stretched."""
+def find_engine(pattern: Pattern, observer: Observer, lag: int) -> SteadyState | None:
+    """Return the steady state of linear growth; or None if no one engine makes separate objects, as with a wick."""
     span, stride = _TURNS * lag, observer.stride
     periods = [period for period in range(stride, span + 1, stride) if span % period == 0]
 
@@ -149,7 +149,7 @@ def find_engine(pattern: Pattern, observer: Observer, lag: int) -> Engine | None
     def working(generation: int) -> tuple[Cells, Batch]:
         return _working_part(cells(generation), observer)
 
-    def attempt(start: int, period: int, streams: Streams) -> Engine | None:
+    def attempt(start: int, period: int, streams: Streams) -> SteadyState | None:
         def after(time: int) -> tuple[Cells, Batch]:
             if not streams.heads:
                 return working(start + time)
@@ -163,7 +163,7 @@ def find_engine(pattern: Pattern, observer: Observer, lag: int) -> Engine | None
         output.subtract(_census(made, observer))
         steady = np.array_equal(after(span)[0], arrays.shifted(first, laps * dx, laps * dy))
         if steady and +output and not -output:
-            return Engine(pattern.advanced(start), period, (dx, dy), ranked(+output), streams)
+            return SteadyState(pattern.advanced(start), period, (dx, dy), ranked(+output), streams)
         return None
 
     # In some phases the engine is all gliders and still lifes, or an object that it made is in pieces.
@@ -179,8 +179,8 @@ def find_engine(pattern: Pattern, observer: Observer, lag: int) -> Engine | None
     return None
 
 
-def working_parts(engine: Engine, observer: Observer) -> Iterator[Cells]:
-    """The engine in each phase. Unlike the whole pattern, it doesn't depend on how long it has run."""
+def working_parts(engine: SteadyState, observer: Observer) -> Iterator[Cells]:
+    """Yield the engine in each phase. Unlike the whole pattern, it doesn't depend on how long it has run."""
     generations = observer.generations(arrays.of_pattern(engine.pattern), engine.period - 1)
     for generation, cells in enumerate(generations):
         if generation % observer.stride == 0:

@@ -8,7 +8,7 @@ from quadrat.rules.rule import automaton_of, unmarked_rule
 
 
 def through_marks(pattern: Pattern) -> tuple[Pattern, str | None]:
-    """The pattern to identify in this one's place, and a note for the user if its rule has marks."""
+    """Return the pattern to identify in this one's place, and a note for the user if its rule has marks."""
     rule, plain = pattern.rule, unmarked_rule(pattern.rule)
     if plain is None:
         return pattern, None

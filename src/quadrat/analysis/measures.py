@@ -21,15 +21,24 @@ from quadrat.rules.rule import Automaton, automaton_of
 from quadrat.rules.symmetry import Symmetry
 
 
-class Activity(NamedTuple):
+class Volatility(NamedTuple):
+    """How much of an oscillator changes."""
+
     rotor: int
     stator: int
     volatility: float
     strict_volatility: float
 
 
-def speed(dx: int, dy: int, period: int, automaton: Automaton) -> str:
-    """In lowest terms, like `c/4 diagonal` or `(2,1)c/6 oblique`."""
+def periodic_kind(dx: int, dy: int, period: int) -> str:
+    """Return the kind of a periodic pattern."""
+    return "spaceship" if dx or dy else "oscillator" if period > 1 else "still-life"
+
+
+def speed(dx: int, dy: int, period: int, automaton: Automaton) -> str | None:
+    """Return the speed of what moves in lowest terms, like `c/4 diagonal` or `(2,1)c/6 oblique`."""
+    if not (dx or dy):
+        return None
     common = math.gcd(dx, dy, period)
     images = (motion(dx // common, dy // common) for motion in automaton.motions)
     # On hexagons and triangles, the directions from east to the next diagonal run from (1, 0) to (2, 1).
@@ -42,7 +51,7 @@ def speed(dx: int, dy: int, period: int, automaton: Automaton) -> str:
 
 
 def heading(dx: int, dy: int, automaton: Automaton) -> str | None:
-    """The point of the compass, as the lattice is drawn. On hexagons and triangles, the axes are six of twelve."""
+    """Return the point of the compass, as the lattice is drawn. On hexagons and triangles there are twelve."""
     if not automaton.has_square_cells:
         # Each row lies half a cell to the left of the one above.
         dx = 2 * dx - dy
@@ -55,7 +64,7 @@ def heading(dx: int, dy: int, automaton: Automaton) -> str | None:
 
 
 def images_alike(cells: Cells, target: Cells, automaton: Automaton) -> list[Symmetry]:
-    """The rule's symmetries that take the cells to the target shifted."""
+    """Return the rule's symmetries that take the cells to the target shifted."""
     if (matrices := whole_cell_matrices(automaton)) is None:
         form = arrays.form(target)
         return [each for each in automaton.symmetries if arrays.form(arrays.transformed(cells, each)) == form]
@@ -67,7 +76,7 @@ def images_alike(cells: Cells, target: Cells, automaton: Automaton) -> list[Symm
 
 
 def symmetry(cells: Cells, automaton: Automaton) -> str:
-    """The group of the rule's symmetries that keep the cells, in Catagolue's letters."""
+    """Return the group of the rule's symmetries that keep the cells, in Catagolue's letters."""
     kept = images_alike(cells, cells, automaton)
     mirrors = [s for s in kept if s.mirrored]
     if not mirrors:
@@ -78,16 +87,17 @@ def symmetry(cells: Cells, automaton: Automaton) -> str:
 
 
 def mod(cycle: Cycle, observer: Observer) -> int:
+    """Return the fewest generations until the pattern reappears, turned or reflected or as it was."""
     automaton = automaton_of(observer.rule)
     times = (t for t in range(observer.stride, cycle.period, observer.stride) if cycle.period % t == 0)
     return next((t for t in times if images_alike(cycle.phases[0], cycle.phases[t], automaton)), cycle.period)
 
 
-def activity(cycle: Cycle) -> Activity:
-    """Of what stays in place. Any change of state counts."""
+def volatility_of(cycle: Cycle) -> Volatility:
+    """Return the rotor, stator and volatility of a cycle that stays in place. Any change of state counts."""
     phases, period = cycle.batch, cycle.period
     if period == 1:
-        return Activity(0, len(phases.cells), 0.0, 0.0)
+        return Volatility(0, len(phases.cells), 0.0, 0.0)
     places = arrays.place_labels(phases.cells)
     count = int(np.count_nonzero(places == np.arange(len(places))))
 
@@ -99,11 +109,11 @@ def activity(cycle: Cycle) -> Activity:
     rotor = int(np.count_nonzero(differing_after(1)))
     # A cell has the full period unless it repeats after the period over one of its prime factors.
     full_period = np.logical_and.reduce([differing_after(period // prime) for prime in prime_factors(period)])
-    return Activity(rotor, count - rotor, round(rotor / count, 6), round(int(full_period.sum()) / count, 6))
+    return Volatility(rotor, count - rotor, round(rotor / count, 6), round(int(full_period.sum()) / count, 6))
 
 
 def rule_range(cases: Integers, observer: Observer) -> tuple[str, str] | tuple[None, None]:
-    """The least and greatest rules of the rule's own family in which the pattern does just the same.
+    """Return the least and greatest rules of the rule's own family in which the pattern does just the same.
 
     `cases` are those of its survey.
     """
@@ -126,7 +136,7 @@ def _alike_cases(automaton: Automaton) -> tuple[int, list[int]]:
 
 @lru_cache(maxsize=16)
 def _alike_in(neighbourhood: Neighbourhood, groups: tuple[frozenset[int], ...]) -> tuple[int, list[int]]:
-    """The case in which all the cells that are read are alive; and for each case, a bit for each that goes with it."""
+    """Return the case in which every cell that is read is alive, and for each case a bit for each one like it."""
     full = sum(BITS[offset] for offset in (CENTRE, *neighbourhood.ring))
     standing_for = list(range(CASES))
     for group, centre in itertools.product(groups, (0, BITS[CENTRE])):

@@ -30,6 +30,8 @@ _MAX_TRIES = 200_000
 
 
 class Separation(NamedTuple):
+    """What a periodic pattern is made of."""
+
     structure: str
     """`strict`, `pseudo` or `constellation`."""
     parts: Sequence[Cells]
@@ -41,7 +43,7 @@ class Survey:
     """What one pass over all the phases of a cycle finds."""
 
     changes: int
-    """Of state, in a whole period."""
+    """The changes of state in a whole period."""
     islands: Integers
     """For each cell of each phase, the first cell of its island."""
     cases: Integers
@@ -49,6 +51,7 @@ class Survey:
 
 
 def survey(cycle: Cycle, observer: Observer) -> Survey:
+    """Go over all the phases of a cycle, for its heat, its islands and the cases that it meets."""
     work.spend(2 * len(cycle.batch.cells))
     if observer.sweep is None:
         return _survey_by_distance(cycle, observer)
@@ -60,22 +63,23 @@ def survey(cycle: Cycle, observer: Observer) -> Survey:
 
 
 def _survey_by_distance(cycle: Cycle, observer: Observer) -> Survey:
-    """Beyond the nine nearest cells, a cell's parents are taken to be all the live cells within the radius."""
-    history, live = Batch.of([*cycle.phases, cycle.at(cycle.period)]), len(cycle.batch.cells)
+    """Survey a cycle at a longer range, where a cell's parents are taken to be all the live cells within the radius."""
+    history, live = cycle.round_trip, len(cycle.batch.cells)
     # The last generation is the first one again.
     known = np.concatenate([np.arange(live), np.arange(len(history[0]))])
     islands = arrays.history_labels(history, observer.radius, observer.radius, known)[:live]
     changes = 0
     for before, after in itertools.pairwise(history):
-        earlier = arrays.place_labels(np.concatenate([before, after]))[len(before) :]
-        stayed = earlier < len(before)
-        unchanged = np.count_nonzero(before[earlier[stayed], 2] == after[stayed, 2])
-        changes += len(before) + int(np.count_nonzero(~stayed) - unchanged)
+        # Each place that is alive in either generation has changed, unless its cell is in both.
+        changes += len(before) + len(arrays.without(after, before)) - int(arrays.among(after, before).sum())
     return Survey(changes, islands, np.zeros(0, np.int64))
 
 
 def separate(cycle: Cycle, observer: Observer, found: Survey | None = None) -> Separation:
-    """Parts may change places in a period, so the period of one is at most the cycle's times their number."""
+    """Return a cycle's structure and its strict parts. `found` is its survey, if that has been made.
+
+    Parts may change places in a period, so the period of one is at most the cycle's times their number.
+    """
     if observer.by_triangles and len(cycle.phases[0]):
         return _separate_triangles(cycle, observer)
     islands, first = (found or survey(cycle, observer)).islands, cycle.phases[0]
@@ -96,7 +100,7 @@ def _separate_triangles(cycle: Cycle, observer: Observer) -> Separation:
     first, islands, meetings = triangles.islands(cycle, observer)
 
     def shared_out(meetings: frozenset[Meeting]) -> tuple[Separation, dict[int, int]]:
-        """The separation, and an island of each part."""
+        """Return the separation, and an island of each part."""
         structure, group_of = _shared_out(int(islands.max()) + 1, meetings)
         parts = triangles.grouped(first, np.array([group_of[island] for island in islands.tolist()]))
         return Separation(structure, parts), {group: island for island, group in group_of.items()}
@@ -109,7 +113,7 @@ def _separate_triangles(cycle: Cycle, observer: Observer) -> Separation:
 
 
 def _separate_by_running(cycle: Cycle, observer: Observer, islands: Batch) -> Separation:
-    """An island that runs alone as it does among the rest is a part, if what is left still runs as it did."""
+    """Separate a cycle at a longer range: an island is a part if it runs as before alone, and so does the rest."""
     parts: list[Cells] = []
     rest = cycle
     for island in islands[:-1]:
@@ -125,7 +129,7 @@ def _is_sum(whole: Cycle, a: Cycle, b: Cycle, generation: int) -> bool:
 
 
 def _meetings(cycle: Cycle, observer: Observer, islands: Integers, numbers: dict[int, int]) -> frozenset[Meeting]:
-    """Those at cells that some of the cells around would bring to life, whatever their islands."""
+    """Return the meetings at cells that some of the cells around would bring to life, whatever their islands."""
     lists, room, count = (cycle.batch.cells, cycle.batch.starts, cycle.period), 128, -1
     while count < 0:
         room *= 8
@@ -145,7 +149,7 @@ def _meetings(cycle: Cycle, observer: Observer, islands: Integers, numbers: dict
 
 @lru_cache(maxsize=1024)
 def _shared_out(count: int, meetings: frozenset[Meeting]) -> tuple[str, dict[int, int]]:
-    """The structure, and the strict part that each of `count` islands is in."""
+    """Return the structure, and the strict part that each of `count` islands is in."""
     groups = list(_finest(frozenset(range(count)), [meeting for meeting in meetings if meeting.fertile]))
     group_of = {island: number for number, group in enumerate(groups) for island in group}
     touching = [frozenset(group_of[island] for island in meeting.islands) for meeting in meetings]
@@ -154,6 +158,7 @@ def _shared_out(count: int, meetings: frozenset[Meeting]) -> tuple[str, dict[int
 
 
 def _linked(things: frozenset[int], links: Iterable[frozenset[int]]) -> list[frozenset[int]]:
+    """Return some things in the groups that links join."""
     groups = {thing: frozenset([thing]) for thing in things}
     for link in links:
         if len(joined := {groups[thing] for thing in link & things}) > 1:
@@ -163,19 +168,19 @@ def _linked(things: frozenset[int], links: Iterable[frozenset[int]]) -> list[fro
 
 
 def _finest(islands: frozenset[int], meetings: list[Meeting]) -> Iterator[frozenset[int]]:
-    """The strict objects among islands that are stable together."""
+    """Yield the strict objects among islands that are stable together."""
     for together in _linked(islands, [meeting.islands for meeting in meetings]):
-        if len(together) == 1:
+        own = [meeting for meeting in meetings if len(meeting.islands & together) > 1] if len(together) > 1 else []
+        groups = _split(together, own) if own else [together]
+        if len(groups) == 1:
             yield together
             continue
-        own = [meeting for meeting in meetings if len(meeting.islands & together) > 1]
-        groups = _split(together, own)
         for group in groups:
-            yield from _finest(group, own) if len(groups) > 1 else [group]
+            yield from _finest(group, own)
 
 
 def _split(islands: frozenset[int], meetings: list[Meeting]) -> list[frozenset[int]]:
-    """Two or more groups that are each stable, if there are any; otherwise the one group."""
+    """Return two or more groups that are each stable, if there are any, and otherwise the one group."""
     units = _inseparable(islands, meetings)
     unit_of = {island: number for number, unit in enumerate(units) for island in unit}
     # Each meeting is checked as soon as the last of its units has a group.
@@ -200,7 +205,7 @@ def _split(islands: frozenset[int], meetings: list[Meeting]) -> list[frozenset[i
 
 
 def _inseparable(islands: frozenset[int], meetings: list[Meeting]) -> list[frozenset[int]]:
-    """Islands joined wherever a meeting leaves no choice, which spares nearly all searching."""
+    """Return the islands joined wherever a meeting leaves no choice, which spares nearly all searching."""
     units = _linked(islands, [])
     while True:
         unit_of = {island: unit for unit in units for island in unit}
@@ -216,6 +221,7 @@ def _inseparable(islands: frozenset[int], meetings: list[Meeting]) -> list[froze
 
 
 def _partitions(shares: list[frozenset[int]]) -> Iterator[list[frozenset[int]]]:
+    """Yield every way of putting some sets together into groups."""
     if not shares:
         yield []
         return

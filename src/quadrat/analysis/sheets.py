@@ -6,6 +6,7 @@ whereas a sheet shows each object once.
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,7 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis
 from quadrat.analysis.cells import NOTHING, Batch, Cells
 from quadrat.analysis.fate import MAX_PERIODIC_POPULATION, MAX_SIZE
-from quadrat.analysis.layout import Layout, layouts
+from quadrat.analysis.pieces import Division, divisions
 from quadrat.analysis.separation import separate
 from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.errors import LimitError
@@ -24,7 +25,7 @@ from quadrat.rules.neighbourhoods import Offset
 
 # How long pieces must keep apart; and the most, where that is a period of the whole.
 _HORIZON, _LONGEST_HORIZON = 512, 4096
-# Finding the layout is given the time limit, or at least so long, again for each so many cells.
+# Finding the division is given the limit on work, or at least so long, again for each so many cells.
 _LEAST_SECONDS, _CELLS_IN_A_LIMIT = 1.0, 4000
 _PIECE_GENERATIONS = 16_384
 # A piece that becomes one object within so many generations is that object, drawn with a stray spark.
@@ -49,14 +50,14 @@ _COLLECTION = 50
 
 @dataclass(frozen=True)
 class _Sheet:
-    """Its pieces, where they lie."""
+    """A sheet's pieces, where they lie."""
 
     objects: list[Cycle]
-    """The periodic ones, each shape once."""
+    """These are the periodic pieces, each shape once."""
     others: list[Cells]
-    """What may be a gun, a puffer or an object of long period, each shape once."""
+    """These may be a gun, a puffer or an object of long period, each shape once."""
     labels: list[Cells]
-    """What dies out by itself, or is lettering in still lifes."""
+    """These die out by themselves, or are lettering in still lifes."""
     sure: bool
     """Whether it shows so many different objects that it is a sheet even if some pieces run into others."""
 
@@ -70,7 +71,10 @@ class Split:
 
 
 def split(whole: Analysis, seconds: float | None, named: bool = False) -> Split | None:
-    """None if it is no sheet. The time limit holds for each piece, and for each so many cells of the layout."""
+    """Return a sheet's objects, or None if it is no sheet.
+
+    The limit on work, in `seconds`, holds for each piece, and for each so many cells while the pieces are found.
+    """
     horizon = _HORIZON
     if whole.cells is not None:
         found = whole.identity
@@ -82,23 +86,22 @@ def split(whole: Analysis, seconds: float | None, named: bool = False) -> Split 
     elif whole.population > MAX_PERIODIC_POPULATION or max(whole.size) > MAX_SIZE:
         return None
     cells = arrays.of_pattern(whole.start) if whole.cells is None else whole.cells
-    try:
-        with work.limit(seconds and max(seconds, _LEAST_SECONDS) * (1 + len(cells) / _CELLS_IN_A_LIMIT)):
-            sheet = _sheet_of(cells, whole.observer, horizon)
-    except (work.OutOfWork, LimitError):
-        return None
+    allowed = seconds and max(seconds, _LEAST_SECONDS) * (1 + len(cells) / _CELLS_IN_A_LIMIT)
+    sheet = None
+    with suppress(work.OutOfWork, LimitError), work.limit(allowed):
+        sheet = _sheet_of(cells, whole.observer, horizon)
     return _judged(sheet, whole, seconds) if sheet else None
 
 
 def _is_small_circuit(whole: Analysis) -> bool:
-    """Whether it is periodic and compact, with a block, an eater or the like, which a sheet would hardly show."""
+    """Return whether it is periodic and compact, with a block or the like, which a sheet would hardly show."""
     if whole.population > _SMALL_CIRCUIT or len(arrays.clusters(whole.listed(), _CIRCUIT_GAP)) > 1:
         return False
     return any(re.match("xs[1-8]_", code) for code in whole.identity.parts or ())
 
 
 def _judged(sheet: _Sheet, whole: Analysis, seconds: float | None) -> Split | None:
-    """None if it proves to be a machine after all, with too many cells at work beside those on show."""
+    """Return a sheet's objects, or None if it proves to be a machine, with too many cells at work beside those."""
     objects, left_out, at_work = [], [], 0
     # The most that may prove to be on show. The largest pieces come first, since they may refute the sheet.
     shown = _count(sheet.others) + _count(cycle.phases[0] for cycle in sheet.objects)
@@ -125,7 +128,7 @@ def _judged(sheet: _Sheet, whole: Analysis, seconds: float | None) -> Split | No
 
 
 def _object_in(cells: Cells, observer: Observer, seconds: float | None) -> Analysis | None:
-    """The analysis of a piece, if it is an object, or would be with a spark more or less."""
+    """Return the analysis of a piece, if it is an object, or would be with a spark more or less."""
     piece = Analysis(arrays.normalised(cells), observer, _PIECE_GENERATIONS).within(seconds)
     found = piece.identity
     if found.lifespan and found.lifespan <= _SPARK * observer.radius and sum((found.census or {}).values()) == 1:
@@ -135,47 +138,45 @@ def _object_in(cells: Cells, observer: Observer, seconds: float | None) -> Analy
 
 
 def _runs_freely(cells: Cells, whole: Analysis, seconds: float | None) -> bool:
-    """Whether all that a piece makes alone is still there in the whole, when that has had time to cross it."""
+    """Return whether all that a piece makes alone is still there in the whole, when that has had time to cross it."""
     generations = 8 << max(whole.size).bit_length()
-    try:
-        with work.limit(seconds):
-            alone = work.advanced(arrays.to_pattern(cells, whole.rule, whole.start.generation), generations)
-            return not alone - work.advanced(whole.start, generations)
-    except work.OutOfWork:
-        return False
+    with suppress(work.OutOfWork), work.limit(seconds):
+        alone = work.advanced(arrays.to_pattern(cells, whole.rule, whole.start.generation), generations)
+        return not alone - work.advanced(whole.start, generations)
+    return False
 
 
 def _sheet_of(cells: Cells, observer: Observer, horizon: int) -> _Sheet | None:
-    """None unless there are at least two different pieces. So a honey farm is no sheet of beehives."""
+    """Return the sheet that the cells are, if they have two different pieces, which a honey farm has not."""
     clusters = arrays.clusters(cells, observer.reach)
     if len(clusters) < 2 or _is_large_machine(clusters, observer):
         return None
     sheet = None
-    for layout in layouts(cells, observer, horizon):
+    for division in divisions(cells, observer, horizon):
         sheet = None
-        if layout.window < min(_EARLY, horizon) and not layout.final:
+        if division.window < min(_EARLY, horizon) and not division.final:
             continue
-        if layout.final:
-            return _tidied([piece.cycle for piece in layout.pieces if piece.cycle], [], [], observer, sure=True)
-        cycles, others, labels = _sorted_out(layout, observer)
+        if division.final:
+            return _tidied([piece.cycle for piece in division.pieces if piece.cycle], [], [], observer, sure=True)
+        cycles, others, labels = _sorted_out(division, observer)
         total = len(cells) - _count(labels)
         if _shows_ships(cycles, total, observer):
             sheet = _tidied(cycles, others, labels, observer, sure=True)
             # Ships that collide only make a mess, so following them further would explain little.
             mostly_ships = 2 * _count(cycle.phases[0] for cycle in cycles if cycle.moves) > total
-            if not others or (mostly_ships and layout.window > _EARLY):
+            if not others or (mostly_ships and division.window > _EARLY):
                 return sheet
-        elif _is_machine(layout, total):
+        elif _is_machine(division, total):
             return None
-        elif layout.window >= horizon or (not others and _only_labels_remain(layout)):
-            return _of_independent_pieces(layout, labels, total, observer)
+        elif division.window >= horizon or (not others and _only_labels_remain(division)):
+            return _of_independent_pieces(division, labels, total, observer)
     return sheet
 
 
 def _is_large_machine(clusters: Batch, observer: Observer) -> bool:
-    """A test at first sight, since following a large pattern is dear: it is mostly repeats, and not all at rest.
+    """Return whether a large pattern is mostly repeats, and is either a salvo or has many parts at work.
 
-    Then it is either a salvo, or has many parts at work.
+    This is a test at first sight, since following a large pattern is dear.
     """
     total = len(clusters.cells)
     if total <= _LARGE or not _mostly_repeats(clusters, total):
@@ -193,7 +194,7 @@ def _is_large_machine(clusters: Batch, observer: Observer) -> bool:
 
 
 def _mostly_repeats(pieces: Batch, total: int) -> bool:
-    """Pieces of one population and box are taken for images of each other."""
+    """Return whether most cells are in repeated pieces. Those of one population and box are taken for the same."""
     kinds = np.unique(np.column_stack([pieces.populations, np.sort(pieces.sizes())]), axis=0)
     return bool(5 * kinds[:, 0].sum() < total)
 
@@ -206,11 +207,11 @@ def _dies(cells: Cells, observer: Observer) -> bool:
     return any(not len(history[-1]) for history in observer.histories(cells, _EARLY))
 
 
-def _sorted_out(layout: Layout, observer: Observer) -> tuple[list[Cycle], list[Cells], list[Cells]]:
-    """With collisions undone: the periodic pieces, those that hold something unexplained, and what dies out."""
+def _sorted_out(division: Division, observer: Observer) -> tuple[list[Cycle], list[Cells], list[Cells]]:
+    """Return, with collisions undone, the periodic pieces, those that hold something unexplained, and what dies out."""
     cycles: list[Cycle] = []
     others, labels = [], []
-    for piece in layout.pieces:
+    for piece in division.pieces:
         cycles += [piece.cycle] if piece.cycle else piece.inner
         if len(piece.rest) and _dies(piece.rest, observer):
             labels.append(piece.rest)
@@ -219,20 +220,20 @@ def _sorted_out(layout: Layout, observer: Observer) -> tuple[list[Cycle], list[C
     return cycles, others, labels
 
 
-def _only_labels_remain(layout: Layout) -> bool:
-    cycles = [piece.cycle for piece in layout.pieces if piece.cycle]
-    at_rest = all(not cycle.moves and cycle.period <= layout.window for cycle in cycles)
-    return at_rest and not any(piece.inner for piece in layout.pieces)
+def _only_labels_remain(division: Division) -> bool:
+    cycles = [piece.cycle for piece in division.pieces if piece.cycle]
+    at_rest = all(not cycle.moves and cycle.period <= division.window for cycle in cycles)
+    return at_rest and not any(piece.inner for piece in division.pieces)
 
 
 def _species(cycles: Iterable[Cycle], observer: Observer) -> list[Cycle]:
-    """One of each kind, whatever its phase and orientation."""
+    """Return one cycle of each kind, whatever its phase and orientation."""
     shapes = {arrays.form(cycle.phases[0]): cycle for cycle in cycles}
     return list({canonical.of_cycle(cycle, observer).code: cycle for cycle in shapes.values()}.values())
 
 
 def _shows_ships(cycles: list[Cycle], total: int, observer: Observer) -> bool:
-    """Whether it is mostly different ships and oscillators. Then a collision is an accident, and not the point."""
+    """Return whether it is mostly different ships and oscillators. Then a collision is only an accident."""
     lively = [cycle for cycle in cycles if cycle.moves or cycle.period > observer.stride]
     species = _species(lively, observer)
     if len(species) < 3 or sum(cycle.moves for cycle in species) < 2:
@@ -242,24 +243,27 @@ def _shows_ships(cycles: list[Cycle], total: int, observer: Observer) -> bool:
     return 3 * shown >= 2 * (total - still) and 4 * shown >= total
 
 
-def _is_machine(layout: Layout, total: int) -> bool:
-    """Whether so much is at work, or among so many repeats, that following it further would be a waste."""
-    at_work = [len(piece.cells) for piece in layout.pieces if piece.inner]
+def _is_machine(division: Division, total: int) -> bool:
+    """Return whether so much is at work, or among so many repeats, that following it further would be a waste."""
+    at_work = [len(piece.cells) for piece in division.pieces if piece.inner]
     if total > _LARGE and 3 * sum(at_work) > 2 * total:
         return True
-    if at_work and _mostly_repeats(Batch.of([piece.cells for piece in layout.pieces]), total):
+    if at_work and _mostly_repeats(Batch.of([piece.cells for piece in division.pieces]), total):
         return True
-    return layout.window > _EARLY and 2 * max(at_work, default=0) > total
+    return division.window > _EARLY and 2 * max(at_work, default=0) > total
 
 
-def _of_independent_pieces(layout: Layout, labels: list[Cells], total: int, observer: Observer) -> _Sheet | None:
-    cycles = [piece.cycle for piece in layout.pieces if piece.cycle]
-    others = [piece.cells for piece in layout.pieces if piece.inner or not (piece.cycle or _dies(piece.rest, observer))]
+def _of_independent_pieces(division: Division, labels: list[Cells], total: int, observer: Observer) -> _Sheet | None:
+    """Return the sheet that pieces make if they have kept apart to the end, unless they look like a machine."""
+    cycles = [piece.cycle for piece in division.pieces if piece.cycle]
+    others = [
+        piece.cells for piece in division.pieces if piece.inner or not (piece.cycle or _dies(piece.rest, observer))
+    ]
     species = _species(cycles, observer)
     shown = _count(cycle.phases[0] for cycle in species)
     is_collection = len(species) >= _COLLECTION and 2 * shown >= total
     # A ship that is yet to hit something is a signal on its way.
-    if not is_collection and any(last >= layout.window for _, last in ash.encounters(cycles, observer.reach)):
+    if not is_collection and any(last >= division.window for _, last in ash.encounters(cycles, observer.reach)):
         return None
     sheet = _tidied(cycles, others, labels, observer, sure=is_collection)
     if sheet and others and 3 * (shown + _count(sheet.others)) < total:
@@ -270,6 +274,7 @@ def _of_independent_pieces(layout: Layout, labels: list[Cells], total: int, obse
 def _tidied(
     cycles: list[Cycle], others: list[Cells], labels: list[Cells], observer: Observer, sure: bool
 ) -> _Sheet | None:
+    """Return the sheet with each shape once and its lettering set aside, or None if too little is left on show."""
     ships = [part for cycle in cycles if cycle.moves for part in _ships_in(cycle, observer)]
     stationary = _constellations([cycle for cycle in cycles if not cycle.moves], observer)
     objects = list({arrays.form(cycle.phases[0]): cycle for cycle in (*ships, *stationary)}.values())
@@ -292,7 +297,7 @@ def _tidied(
 
 
 def _ships_in(cycle: Cycle, observer: Observer) -> list[Cycle]:
-    """Ships that merely fly close together are taken one by one. A convoy gives its free-standing ships as well."""
+    """Return the ships of a flotilla one by one; or a convoy, followed by those of its ships that stand free."""
     structure, parts = separate(cycle, observer)
     if structure == "constellation":
         return [alone for part in parts if (alone := observer.cycle(part, cycle.period * len(parts)))]
@@ -301,12 +306,10 @@ def _ships_in(cycle: Cycle, observer: Observer) -> list[Cycle]:
 
 
 def _constellations(cycles: list[Cycle], observer: Observer) -> list[Cycle]:
-    """The still lifes and oscillators, with those that come close joined."""
-    traces = Batch.of([arrays.one_at_each_place(cycle.batch.cells) for cycle in cycles])
-    owners = np.arange(len(cycles)).repeat(traces.populations)
-    near = arrays.cluster_labels(traces.cells, observer.reach + _GAP - arrays.REACH)
+    """Return the still lifes and oscillators, with those that come close joined."""
+    traces = [arrays.one_at_each_place(cycle.batch.cells) for cycle in cycles]
     groups: dict[int, list[Cycle]] = {}
-    for label, cycle in zip(arrays.joined_by(owners, near, len(cycles)).tolist(), cycles, strict=True):
+    for label, cycle in zip(arrays.list_labels(traces, observer.reach + _GAP - arrays.REACH), cycles, strict=True):
         groups.setdefault(label, []).append(cycle)
     joined = []
     for group in groups.values():

@@ -37,7 +37,7 @@ def anchor(rule: Rule, x: int, y: int) -> tuple[int | None, int | None]:
 
 @dataclass(frozen=True)
 class Cycle:
-    """Each phase of a periodic pattern, where it is, and how far the pattern moves in a period."""
+    """A periodic pattern: each of its phases, where it lies, and how far it moves in a period."""
 
     phases: Sequence[Cells]
     dx: int
@@ -53,10 +53,18 @@ class Cycle:
 
     @cached_property
     def batch(self) -> Batch:
-        """The phases as compiled code takes them."""
+        """Return the phases as compiled code takes them."""
         return Batch.of(self.phases)
 
+    @property
+    def round_trip(self) -> Batch:
+        """Return the phases, and then the first one again where it comes back."""
+        again = self.at(self.period)
+        ends = np.append(self.batch.starts, self.batch.starts[-1] + len(again))
+        return Batch(np.concatenate([self.batch.cells, again]), ends)
+
     def at(self, generation: int) -> Cells:
+        """Return the cells at any generation, which may be negative."""
         laps, phase = divmod(generation, self.period)
         return arrays.shifted(self.phases[phase], laps * self.dx, laps * self.dy)
 
@@ -65,7 +73,8 @@ class Observer:
     """Runs patterns of one rule, one at a time. All of them start from a generation of the same parity.
 
     On the plane, a rule on the nine nearest cells is run by `analysis.native`, for which nothing has to be compiled
-    anew. Other rules, and runs in which the generations are not kept, use the engine's own stepper.
+    anew. Other rules, and runs in which the generations are not kept, use the engine's own stepper. An observer holds
+    work in progress, so each thread needs its own.
     """
 
     def __init__(self, rule: Rule, generation: int = 0) -> None:
@@ -79,12 +88,12 @@ class Observer:
         self.reach = 2 * self.radius
         """Cells further apart than this share no neighbour."""
         self.stride = len(automaton.phases)
-        """2 where the background flashes, since only every other generation is then comparable."""
+        """The stride is 2 where the background flashes, since only every other generation is then comparable."""
         self.parity = generation % self.stride
         self.by_triangles = automaton.particle_bits > 0 and automaton.lattice == "triangular"
         """Whether objects are told apart by their triangles."""
         self.sweep = sweep_for(automaton) if automaton.sums is None and not rule.bounded else None
-        """The rule as `analysis.native` takes it, if it does."""
+        """This is the rule as `analysis.native` takes it, if it does."""
         self.censuses: dict[bytes, list[str]] = {}
         """The apgcodes in each periodic cluster that has been met."""
 
@@ -94,7 +103,7 @@ class Observer:
 
     @cached_property
     def plain(self) -> "Observer":
-        """For a colour variant's shapes."""
+        """Return an observer for a colour variant's shapes."""
         uncoloured = automaton_of(self.rule).uncoloured
         assert uncoloured is not None
         return Observer(built_in(uncoloured))
@@ -103,12 +112,12 @@ class Observer:
         """Return what is equal for cells that differ only by a shift that the grid leaves them free to make."""
         return anchor(self.rule, *cells[0, :2].tolist()) if len(cells) else None, arrays.form(cells)
 
-    def frames(self, cells: Cells, count: int) -> Iterator[Cells]:
-        """The next `count` generations. Cells go in and come out in any order. Nothing else may be run meanwhile."""
-        return self._frames(cells, count, self.parity)
+    def frames(self, cells: Cells, count: int, parity: int | None = None) -> Iterator[Cells]:
+        """Yield the next `count` generations, from the engine's tiles. Nothing else may be run meanwhile.
 
-    def _frames(self, cells: Cells, count: int, parity: int) -> Iterator[Cells]:
-        self._tiles.put(cells, parity)
+        Unlike `histories`, this takes and gives cells in any order, and runs no further than its caller reads.
+        """
+        self._tiles.put(cells, self.parity if parity is None else parity)
         for _ in range(count):
             self._tiles.run(1)
             frame = self._tiles.take()
@@ -128,7 +137,7 @@ class Observer:
         return np.concatenate(counts)[:count]
 
     def histories(self, cells: Cells, count: int) -> Iterator[Batch]:
-        """The present generation and the next `count`, in pieces. Each begins with the last of the one before."""
+        """Yield this generation and the next `count`, in pieces. Each begins with the last of the one before."""
         done = 0
         while done < count:
             parity, longest = (self.parity + done) % self.stride, min(count - done, MAX_CYCLE_PERIOD)
@@ -137,20 +146,20 @@ class Observer:
             cells, done = history[-1], done + len(history) - 1
 
     def generations(self, cells: Cells, count: int) -> Iterator[Cells]:
-        """The present generation and the next `count`."""
+        """Yield this generation and the next `count`."""
         yield cells
         for history in self.histories(cells, count):
             yield from history[1:]
 
     def advanced(self, cells: Cells, count: int) -> Cells:
+        """Return the cells `count` generations later."""
         for history in self.histories(cells, count):
             cells = history[-1]
         return cells.copy()
 
     def cycle(self, cells: Cells, longest: int, most_cells: int = MAX_CYCLE_CELLS) -> Cycle | None:
-        """The cycle, if the cells return within `longest` generations, which hold at most `most_cells` in all."""
-        watch = Watch(1, self.parity, min(longest, MAX_CYCLE_PERIOD), most_cells, until_return=True)
-        history, returned = self._history(cells, watch)
+        """Return the cycle, if the cells return within `longest` generations that hold at most `most_cells` in all."""
+        history, returned = self._history(cells, self._until_return(longest, most_cells))
         if not returned:
             return None
         end = history.starts[-2]
@@ -167,10 +176,10 @@ class Observer:
         return self.cycle(cells, longest, most_cells) if may_return else None
 
     def periods(self, groups: Batch, longest: int) -> Integers:
-        """The period of each group when it is run alone, or 0 where `cycle` would find none."""
+        """Return the period of each group when it is run alone, or 0 where `cycle` would find none."""
         if self.sweep is None:
             return np.array([cycle.period if (cycle := self.cycle(each, longest)) else 0 for each in groups], np.int64)
-        watch = Watch(1, self.parity, min(longest, MAX_CYCLE_PERIOD), MAX_CYCLE_CELLS, until_return=True, room=1024)
+        watch = self._until_return(longest, MAX_CYCLE_CELLS)
         starts, periods = np.zeros(watch.longest + 2, np.int64), np.empty(len(groups), np.int64)
         status, lists = NO_ROOM, (groups.cells, groups.starts, len(groups))
         while status == NO_ROOM:
@@ -180,8 +189,11 @@ class Observer:
         work.spend(watch.stepped)
         return periods
 
+    def _until_return(self, longest: int, most_cells: int) -> Watch:
+        return Watch(1, self.parity, min(longest, MAX_CYCLE_PERIOD), most_cells, until_return=True, room=1024)
+
     def _history(self, cells: Cells, watch: Watch) -> tuple[Batch, bool]:
-        """The generations up to one of the watch's limits, and whether the last is the first one shifted."""
+        """Return the generations up to one of the watch's limits, and whether the last is the first one shifted."""
         if self.sweep is None:
             return self._history_on_tiles(cells, watch)
         starts, status = np.zeros(watch.longest + 2, np.int64), NO_ROOM
@@ -195,12 +207,12 @@ class Observer:
         return Batch(cells[: starts[watch.count]], starts[: watch.count + 1]), status == RETURNED
 
     def _history_on_tiles(self, cells: Cells, watch: Watch) -> tuple[Batch, bool]:
+        """Return what `_history` does, on a bounded grid or at a longer range, which `analysis.native` can't run."""
         history, held, start = [cells], len(cells), self.form(cells)
-        for frame in map(arrays.ordered, self._frames(cells, watch.longest, watch.parity)):
+        for frame in map(arrays.ordered, self.frames(cells, watch.longest, watch.parity)):
             history.append(frame)
             held += len(frame)
-            same = self.form(frame) == start
-            if watch.until_return and same and (len(history) - 1) % self.stride == 0:
+            if watch.until_return and self.form(frame) == start and (len(history) - 1) % self.stride == 0:
                 return Batch.of(history), True
             if held > watch.most_cells or (watch.until_return and not len(frame)):
                 break

@@ -18,7 +18,6 @@ import numpy as np
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Batch, Cells
-from quadrat.analysis.compiled import program
 from quadrat.analysis.simulator import MAX_CYCLE_PERIOD, Cycle, Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.rules import etpca
@@ -37,13 +36,13 @@ class Meeting(NamedTuple):
     fertile: frozenset[frozenset[int]]
 
 
-class _Lineage:
+class _Tracks:
     """The triangles of some successive generations, and where each particle goes."""
 
     def __init__(self, history: Batch) -> None:
         rows, halves = np.nonzero(history.cells[:, 2:] & _HALVES)
         self.triangles: Cells = history.cells[rows]
-        """As cells that hold just their own particles."""
+        """Each triangle is a cell that holds just its own particles."""
         self.triangles[:, 2] &= _HALVES[halves]
         self.starts = np.searchsorted(rows, history.starts)
         self.times = np.arange(len(history)).repeat(np.diff(self.starts))
@@ -55,40 +54,34 @@ class _Lineage:
         """For each particle, the triangle that it enters. One that is then empty has a number past the last."""
 
     def labels(self, through_empty: bool) -> Integers:
-        """For each triangle, the first that particles link it to."""
+        """Return, for each triangle, the first that particles link it to."""
         count = len(self.triangles)
-        links = np.column_stack([self.senders, self.targets])
-        links = arrays.packed(links if through_empty else links[self.targets < count])
-        labels = np.arange(count + len(self.targets))
-        program().call("label_links", links, len(links), labels, len(labels))
-        return labels[:count]
+        kept = slice(None) if through_empty else self.targets < count
+        return arrays.linked(self.senders[kept], self.targets[kept], count + len(self.targets))[:count]
 
 
 def _places(squares: Integers, halves: Integers, times: Integers) -> Cells:
-    """A different pair of numbers for each triangle in each generation."""
+    """Return a different pair of numbers for each triangle in each generation."""
     return np.column_stack([2 * squares[:, 0] + halves, squares[:, 1] * (MAX_CYCLE_PERIOD + 1) + times, times])
 
 
 def islands(cycle: Cycle, observer: Observer) -> tuple[Cells, Integers, frozenset[Meeting]]:
-    """The triangles of the first phase, the island that each is in, numbered from 0, and where islands meet."""
-    batch, again = cycle.batch, cycle.at(cycle.period)
-    lineage = _Lineage(
-        Batch(np.concatenate([batch.cells, again]), np.append(batch.starts, batch.starts[-1] + len(again)))
-    )
-    labels, count = lineage.labels(through_empty=False), lineage.starts[1]
+    """Return the first phase's triangles, the island that each is in, numbered from 0, and where islands meet."""
+    tracks = _Tracks(cycle.round_trip)
+    labels, count = tracks.labels(through_empty=False), tracks.starts[1]
     rings = _rings(set(zip(labels[-count:].tolist(), labels[:count].tolist(), strict=True)))
     meetings = set()
-    for time, arrivals in _entering_empty_triangles(lineage, labels):
+    for time, arrivals in _entering_empty_triangles(tracks, labels):
         phase = automaton_of(observer.rule).phases[(observer.parity + time) % observer.stride]
         assert isinstance(phase, etpca.Etpca)
         for lap in range(math.lcm(*(len(rings[label]) for label in arrivals))):
             meetings.add(_meeting([rings[label][lap % len(rings[label])] for label in arrivals], phase.local))
     first = np.array([rings[label][0] for label in labels[:count].tolist()])
-    return lineage.triangles[:count], first, frozenset(filter(None, meetings))
+    return tracks.triangles[:count], first, frozenset(filter(None, meetings))
 
 
 def _rings(successions: set[tuple[int, int]]) -> dict[int, list[int]]:
-    """For each set of triangles that is linked within a period, the island that it is in each period, in turn.
+    """Return, for each set of triangles that is linked within a period, the island that it is in each period.
 
     The first of each pair becomes the second in the next period. Copies of an oscillator that circles may follow each
     other round, so that the whole returns before any of them does. They are still different islands.
@@ -115,17 +108,20 @@ def _rings(successions: set[tuple[int, int]]) -> dict[int, list[int]]:
     return rings
 
 
-def _entering_empty_triangles(lineage: _Lineage, labels: Integers) -> Iterator[tuple[int, list[int]]]:
-    """For each triangle that particles enter and leave empty, the generation before and the label of each particle."""
-    lost = np.flatnonzero(lineage.targets >= len(lineage.triangles))
+def _entering_empty_triangles(tracks: _Tracks, labels: Integers) -> Iterator[tuple[int, list[int]]]:
+    """Yield, for each triangle that particles enter and leave empty, the generation before and their labels."""
+    lost = np.flatnonzero(tracks.targets >= len(tracks.triangles))
     arrivals = defaultdict(list)
-    for target, sender in zip(lineage.targets[lost].tolist(), lineage.senders[lost].tolist(), strict=True):
+    for target, sender in zip(tracks.targets[lost].tolist(), tracks.senders[lost].tolist(), strict=True):
         arrivals[target].append(sender)
-    return ((int(lineage.times[senders[0]]), labels[senders].tolist()) for senders in arrivals.values())
+    return ((int(tracks.times[senders[0]]), labels[senders].tolist()) for senders in arrivals.values())
 
 
 def _meeting(arrivals: list[int], local: list[int]) -> Meeting | None:
-    """None unless different islands keep it empty by crowding. That depends only on how many particles enter."""
+    """Return the meeting at an empty triangle, if different islands keep it empty by crowding.
+
+    That depends only on how many particles enter.
+    """
     around = frozenset(arrivals)
     fills = [bool(local[(1 << count) - 1]) for count in range(len(arrivals) + 1)]
     if len(around) < 2 or not any(fills):
@@ -135,12 +131,12 @@ def _meeting(arrivals: list[int], local: list[int]) -> Meeting | None:
 
 
 def grouped(triangles: Cells, labels: Integers) -> list[Cells]:
-    """The cells that the triangles with each label make."""
+    """Return the cells that the triangles with each label make."""
     return [arrays.merged(group) for group in arrays.grouped(triangles, labels)]
 
 
 def still_pairs(parts: Sequence[Cells], observer: Observer) -> list[tuple[int, int]]:
-    """The numbers of each two parts that take each other's place in every generation, and so make a still life."""
+    """Return the numbers of each two parts that take each other's place in every generation, as in a still life."""
     if observer.stride > 1:
         return []
     numbers = {part.tobytes(): number for number, part in enumerate(parts)}
@@ -149,7 +145,7 @@ def still_pairs(parts: Sequence[Cells], observer: Observer) -> list[tuple[int, i
 
 
 def periodic_pieces(cells: Cells, observer: Observer, horizon: int) -> tuple[list[Cycle], Cells]:
-    """The periodic pieces that for a while share no triangle with the rest, however near they lie; and that rest."""
+    """Return the periodic pieces that for a while share no triangle with the rest, however near; and that rest."""
     cycles: list[Cycle] = []
     restless = [cells] if len(cells) else []
     for window in _WINDOWS:
@@ -165,7 +161,7 @@ def periodic_pieces(cells: Cells, observer: Observer, horizon: int) -> tuple[lis
 
 
 def _apart(cells: Cells, observer: Observer, window: int) -> list[Cells]:
-    """The cells in groups that share no triangle for `window` generations, or for as many as can be held."""
-    lineage = _Lineage(next(observer.histories(cells, window)))
-    count = lineage.starts[1]
-    return grouped(lineage.triangles[:count], lineage.labels(through_empty=True)[:count])
+    """Return the cells in groups that share no triangle for `window` generations, or for as many as can be held."""
+    tracks = _Tracks(next(observer.histories(cells, window)))
+    count = tracks.starts[1]
+    return grouped(tracks.triangles[:count], tracks.labels(through_empty=True)[:count])

@@ -16,6 +16,7 @@ _HINDSIGHT = 2
 
 
 def check_limit(most: int | None) -> None:
+    """Raise QuadratError if the most generations to run for is negative."""
     if most is not None and most < 0:
         raise QuadratError("running backwards until stable isn't supported")
 
@@ -27,7 +28,7 @@ def settling_time(
     progress: Progress | None = None,
     advanced: Callable[[int], Pattern] | None = None,
 ) -> int:
-    """Its lifespan, or else `most`. `advanced` stands in for the pattern's own method in the long strides."""
+    """Return a pattern's lifespan, or else `most`. `advanced` stands in for its own method in the long strides."""
     check_limit(most)
     # A trail keeps growing behind a glider, but the pattern under it has settled.
     plain, _ = through_marks(start)
@@ -57,4 +58,5 @@ def settling_time(
 
 
 def until_settled(start: Pattern, most: int | None, memory: int | None, progress: Progress | None) -> Pattern:
+    """Return the pattern at its lifespan, or else after `most` generations."""
     return start.advanced(settling_time(start, most, memory, progress), memory=memory, progress=progress)

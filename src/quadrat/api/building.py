@@ -8,8 +8,8 @@ from quadrat.analysis.analyse import checked_limit
 from quadrat.analysis.cells import Cells
 from quadrat.analysis.collisions import partners
 from quadrat.analysis.fate import MAX_PERIODIC_POPULATION, MAX_SIZE
-from quadrat.analysis.layout import layouts
 from quadrat.analysis.marks import through_marks
+from quadrat.analysis.pieces import divisions
 from quadrat.analysis.separation import separate
 from quadrat.analysis.simulator import MAX_CYCLE_PERIOD, Cycle, Observer
 from quadrat.errors import LimitError, QuadratError
@@ -19,46 +19,70 @@ from quadrat.rules.rule import Rule, automaton_of, grid_of, on_grid
 
 @dataclass(frozen=True, kw_only=True)
 class PlacedObject:
-    """One object of a larger pattern. Of a piece that isn't periodic, only the cells and the place are known."""
+    """One object of a larger pattern, as `quadrat.objects` gives it.
+
+    Of a piece that isn't periodic, only the cells and the place are known, and the rest is None.
+
+    Attributes:
+        pattern: Its cells, where they lie.
+        x: The left edge of its box.
+        y: The top edge of its box.
+        kind: `still-life`, `oscillator`, `spaceship` or `unknown`.
+        apgcode: Catagolue's code for it.
+        period: The generations after which it returns.
+        displacement: How far it moves in a period, right and down.
+        speed: A ship's speed in lowest terms, such as `c/4 diagonal`.
+        phase: The fewest generations that take the phase of its apgcode, in some orientation, to this one.
+        heading: Where a ship is going, such as `north`, `south-east` or `west-north-west`.
+    """
 
     pattern: Pattern
-    """Its cells, where they lie."""
     x: int
     y: int
-    """The top-left corner of its box."""
     kind: str
-    """`still-life`, `oscillator`, `spaceship` or `unknown`."""
     apgcode: str | None = None
     period: int | None = None
     displacement: tuple[int, int] | None = None
     speed: str | None = None
     phase: int | None = None
-    """The fewest generations that take the phase of its apgcode, in some orientation, to this one."""
     heading: str | None = None
-    """Where a ship is going, such as `north`, `south-east` or `west-north-west`."""
 
 
 def objects(pattern: Pattern, *, max_generation: int | str = 512) -> list[PlacedObject]:
-    """The strict objects in a pattern, in reading order. Together they are exactly its cells, or its particles.
+    """Return the strict objects in a pattern, where they lie.
 
-    Pieces are followed for up to `max_generation` generations, to see which of them make one object. Ships that will
-    collide are still ships, and what isn't periodic is given in clusters of kind `unknown`. So is what touches the
-    edge of a bounded grid.
+    The pattern need not have settled. Ships that will collide are still ships. What isn't periodic is given in
+    clusters of kind `unknown`, and so is what touches the edge of a bounded grid.
+
+    Args:
+        pattern: The pattern to take apart. In a rule such as LifeHistory, its marks are left out.
+        max_generation: For how long pieces are followed, to see which of them make one object.
+
+    Returns:
+        The objects in reading order. Together they are exactly the pattern's cells, or its particles.
+
+    Raises:
+        LimitError: The pattern has over 5,000,000 cells, or is over 2^48 across.
+        QuadratError: Its rule is Larger than Life on triangles, or `max_generation` is not from 1 to 10^12.
+
+    Example:
+        >>> [each.apgcode for each in quadrat.objects(quadrat.load("2o5b3o$2o!"))]
+        ['xs4_33', 'xp2_7']
     """
     pattern, cells, (left, top) = _listed(pattern)
     observer = Observer(on_grid(pattern.rule, None), pattern.generation)
     if not pattern:
         return []
-    *_, layout = layouts(cells, observer, checked_limit(max_generation))
-    cycles = [cycle for piece in layout.pieces for cycle in ([piece.cycle] if piece.cycle else piece.inner)]
+    *_, division = divisions(cells, observer, checked_limit(max_generation))
+    cycles = [cycle for piece in division.pieces for cycle in ([piece.cycle] if piece.cycle else piece.inner)]
     pieces: list[tuple[Cells, Cycle | None]] = [(cycle.phases[0], cycle) for cycle in cycles]
-    for piece in layout.pieces:
+    for piece in division.pieces:
         rest = piece.rest
         if observer.by_triangles:
             passing, rest = triangles.periodic_pieces(rest, observer, checked_limit(max_generation))
             pieces += [(cycle.phases[0], cycle) for cycle in passing]
-        clusters = arrays.clusters(rest, observer.reach) if len(rest) else ()
-        pieces += [(cluster, observer.cycle(cluster, layout.window)) for cluster in clusters]
+        if len(rest):
+            pieces += [(each, observer.cycle(each, division.window)) for each in arrays.clusters(rest, observer.reach)]
 
     # Ash is a few shapes over and over, so each is worked out once, at the origin.
     by_shape: dict[tuple[bytes, bool], list[PlacedObject]] = {}
@@ -78,10 +102,22 @@ def objects(pattern: Pattern, *, max_generation: int | str = 512) -> list[Placed
 
 
 def collisions(first: Pattern, second: Pattern) -> list[Pattern]:
-    """Each distinct collision of two periodic objects, of which at least one is a ship, shortly before they meet.
+    """Return each distinct collision of two periodic objects, shortly before they meet.
 
-    `first` lies just as it is given, so `collision - first` is the other. That comes in every orientation, phase
-    and place from which it can arrive from afar. Collisions that are images of each other count once.
+    Args:
+        first: A still life, oscillator or spaceship. It lies just as it is given, so `collision - first` is the other.
+        second: Another, which comes in every orientation, phase and place from which it can arrive from afar.
+
+    Returns:
+        A pattern of the two for each collision. Collisions that are images of each other count once.
+
+    Raises:
+        QuadratError: Neither is a spaceship, one isn't periodic, their rules differ, or the grid is bounded.
+        LimitError: The arrangements to try hold over 10^9 cells in all.
+
+    Example:
+        >>> len(quadrat.collisions(quadrat.load("glider"), quadrat.load("block")))
+        6
     """
     (first, cells, corner), (second, other_cells, _) = _listed(first), _listed(second)
     if first.rule.bounded:
@@ -99,7 +135,7 @@ def collisions(first: Pattern, second: Pattern) -> list[Pattern]:
 
 
 def _listed(pattern: Pattern) -> tuple[Pattern, Cells, tuple[int, int]]:
-    """The pattern without any marks, its cells with their box at the origin, and that box's corner."""
+    """Return the pattern without any marks, its cells with their box at the origin, and that box's corner."""
     pattern, _ = through_marks(checked_pattern(pattern))
     x, y, width, height = pattern.bbox or (0, 0, 0, 0)
     if pattern.population > MAX_PERIODIC_POPULATION or max(width, height) > MAX_SIZE:
@@ -111,7 +147,7 @@ def _listed(pattern: Pattern) -> tuple[Pattern, Cells, tuple[int, int]]:
 
 
 def _near_an_edge(cycle: Cycle, whole: Pattern, observer: Observer, corner: tuple[int, int]) -> bool:
-    """Whether, within its first period, it can feel or be felt across the edge of a bounded grid."""
+    """Return whether, within its first period, a cycle can feel or be felt across the edge of a bounded grid."""
     if (grid := grid_of(whole.rule)) is None:
         return False
     places = cycle.batch.cells[:, :2] + corner
@@ -137,11 +173,11 @@ def _object(cells: Cells, longest: int, observer: Observer, generation: int) -> 
         pattern=pattern,
         x=x,
         y=y,
-        kind="spaceship" if cycle.moves else "oscillator" if cycle.period > 1 else "still-life",
+        kind=measures.periodic_kind(cycle.dx, cycle.dy, cycle.period),
         apgcode=form.code,
         period=cycle.period,
         displacement=(cycle.dx, cycle.dy),
-        speed=measures.speed(cycle.dx, cycle.dy, cycle.period, automaton_of(observer.rule)) if cycle.moves else None,
+        speed=measures.speed(cycle.dx, cycle.dy, cycle.period, automaton_of(observer.rule)),
         phase=-form.phase % measures.mod(cycle, observer),
         heading=measures.heading(cycle.dx, cycle.dy, automaton_of(observer.rule)),
     )

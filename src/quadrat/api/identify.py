@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from quadrat.analysis.analyse import analyse
-from quadrat.api.catalog import Catalog, database_of
-from quadrat.api.pricing import update_costs
 from quadrat.catalog import recognition
 from quadrat.catalog.lookup import Lookup, Starter, Stored
 from quadrat.errors import QuadratError
@@ -13,12 +12,15 @@ from quadrat.hashlife.pattern import Pattern
 from quadrat.properties import DEFAULT_MAX_GENERATION, Identity
 from quadrat.rules.lookup import RuleSpec, resolve_rule
 
+if TYPE_CHECKING:
+    from quadrat.api.catalog import Catalog
+
 
 def identify(
     pattern: Pattern,
     *,
     max_generation: int | str = DEFAULT_MAX_GENERATION,
-    catalog: Catalog | None = None,
+    catalog: "Catalog | None" = None,
     add: bool = False,
     source: str = "added",
     progress: Callable[[float], None] | None = None,
@@ -34,6 +36,8 @@ def identify(
     found = replace(recognition.recognised(pattern, analysis, _lookup(catalog)), bbox=pattern.bbox)
     if not add or catalog is None:
         return found
+    from quadrat.api.catalog import database_of
+    from quadrat.api.pricing import update_costs
     from quadrat.catalog import edits
 
     number = edits.add(database_of(catalog), pattern, analysis, source)
@@ -42,11 +46,32 @@ def identify(
     return replace(found, name=entry.name or found.name, id=entry.id)
 
 
-def name_of(apgcode: str, rule: RuleSpec = "Life", *, catalog: Catalog | None = None) -> str | None:
-    """What the object with an apgcode is called, in `catalog` or else in the starter catalog."""
+def name_of(apgcode: str, rule: RuleSpec = "Life", *, catalog: "Catalog | None" = None) -> str | None:
+    """Return what the object with an apgcode is called.
+
+    Args:
+        apgcode: Its code, such as `xq4_153`.
+        rule: The rule that it is in.
+        catalog: Where to look. By default it is the starter catalog.
+
+    Returns:
+        Its name in this rule, or else in another in which it works, or else that of its shape; or None.
+
+    Raises:
+        RuleError: The rule isn't known.
+
+    Example:
+        >>> quadrat.name_of("xs6_696")
+        'Beehive'
+    """
     entry = recognition.coded(apgcode, resolve_rule(rule), _lookup(catalog))
     return entry.name if entry else None
 
 
-def _lookup(catalog: Catalog | None) -> Lookup:
-    return Starter() if catalog is None else Stored(database_of(catalog))
+def _lookup(catalog: "Catalog | None") -> Lookup:
+    if catalog is None:
+        return Starter()
+    # Without a catalog, none of the code that writes to one is loaded.
+    from quadrat.api.catalog import database_of
+
+    return Stored(database_of(catalog))

@@ -8,12 +8,13 @@ from quadrat.commands import output
 from quadrat.properties import Census, Entry, Identity, Properties, growth_text
 
 Namer = Callable[[str], str | None]
-"""From an apgcode to its name."""
+"""It gives the name of an apgcode, if that has one."""
 
 _MOST_LISTED = 30
 
 
 def print_properties(found: Properties, namer: Namer) -> None:
+    """Print a table of the properties that apply to an identified pattern or an entry."""
     moves = any(found.displacement or ())
     periodic, oscillates = found.kind in ("oscillator", "spaceship"), found.kind == "oscillator"
     fields: dict[str, Any] = {
@@ -76,6 +77,7 @@ def _listed(label: str, lines: list[str]) -> list[tuple[str, str]]:
 
 
 def credit(entry: Entry) -> str:
+    """Return who found an entry and when, as one line."""
     who, year = entry.discoverer or "", str(entry.year or "")
     return who if year in who else f"{who}, {year}".removeprefix(", ")
 

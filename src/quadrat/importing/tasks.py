@@ -2,21 +2,25 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis import work
-from quadrat.analysis.analyse import analyse
+from quadrat.analysis import sheets, work
+from quadrat.analysis.analyse import MOST_GENERATIONS, Analysis, analyse
+from quadrat.analysis.marks import through_marks
 from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
-from quadrat.errors import QuadratError
-from quadrat.formats import lexicon
-from quadrat.formats.credits import credit_of
+from quadrat.errors import LimitError, QuadratError
+from quadrat.formats import lexicon, rle
 from quadrat.formats.detect import read_text
-from quadrat.formats.ship_lists import ShipReading
+from quadrat.formats.ship_lists import Ship, ShipReading
 from quadrat.formats.source import Reading, Source
 from quadrat.hashlife.pattern import Pattern
-from quadrat.properties import Origin, Skipped
+from quadrat.properties import PERIODIC, Origin, Skipped
 from quadrat.rules.lookup import find_rule
 from quadrat.rules.rule import Rule
 from quadrat.store.records import Record, Step
@@ -28,9 +32,11 @@ _MAX_SHEET_CELLS = 100_000
 
 @dataclass(frozen=True)
 class Limits:
+    """How far an import follows each pattern."""
+
     max_generation: int
     seconds: float | None
-    """Of processor time, for each pattern."""
+    """The work that each pattern is given, as the seconds that it would take; or None for no limit."""
 
 
 @dataclass
@@ -46,18 +52,19 @@ class Outcome:
     skipped: list[Skipped] = field(default_factory=list)
     """The parts that were left out. Each place is relative to the task's."""
     unfinished_key: str | None = None
-    """The key under which an earlier import may have stored the pattern as unknown."""
+    """The key under which an earlier import may have stored the first of the objects as unknown."""
 
 
 Action = Callable[[], Outcome]
 
 
 def failure(reason: str) -> Outcome:
+    """Return the outcome of a task that is skipped for a reason."""
     return Outcome(skipped=[Skipped(place="", reason=reason)])
 
 
 def attempt(action: Action) -> Outcome:
-    """Whatever is wrong with one thing is only a reason to skip it."""
+    """Return an action's outcome. Whatever is wrong with one thing is only a reason to skip it."""
     try:
         return action()
     except QuadratError as error:
@@ -69,7 +76,10 @@ def attempt(action: Action) -> Outcome:
 def run_shard(
     actions: Sequence[Action | None], start: int, stop: int, seconds: float
 ) -> tuple[int, list[Outcome | None]]:
-    """There are fewer actions than numbers where the import ends. One is None where the writer has its outcome."""
+    """Run actions for about so many seconds, and return the number reached and their outcomes.
+
+    There are fewer actions than numbers where the import ends. One is None where the writer has its outcome.
+    """
     outcomes: list[Outcome | None] = []
     ending = time.monotonic() + seconds
     for action in actions:
@@ -80,29 +90,84 @@ def run_shard(
 
 
 def of_pattern(read: Reading, source: str, limits: Limits, may_be_steps: bool) -> Outcome:
-    """A pattern's objects; or its steps, if it is called a synthesis and has some."""
+    """Return a pattern's objects; or its steps, if it is called a synthesis and has some."""
     if isinstance(read, ShipReading):
-        # Each ship of a list may be in a new rule, which making a Pattern would compile.
-        ship = read.ship()
-        credit = credit_of(ship.notes)
-        origins = (Origin(source=source, note="\n".join(ship.notes.comments)),)
-        told = {"names": credit.names, "discoverer": credit.discoverer, "year": credit.year, "origins": origins}
-        return Outcome([entries.of_runs(ship.runs, ship.rule, ship.period, time_limit=limits.seconds, **told)])
+        return of_listed_ship(read.ship(), source, limits)
     pattern = read()
     if may_be_steps or "synthesis" in (pattern.name or "").lower():
         outcome = attempt(lambda: _steps_in(pattern, source, limits))
         if outcome.steps:
             return outcome
-    found = entries.findings(pattern, source, time_limit=limits.seconds, max_generation=limits.max_generation)
-    return Outcome(list(found.objects), skipped=list(found.skipped), unfinished_key=found.unfinished_key)
+    return of_objects(pattern, source, limits)
+
+
+def of_objects(pattern: Pattern, source: str, limits: Limits) -> Outcome:
+    """Return a pattern's records, or those of the objects on a sheet. What passes a limit is kept as `unknown`.
+
+    A sheet is kept whole as well if its file says anything of it. The limit on work holds for finding the fate, again
+    for finding the key, and on a sheet again for each piece.
+    """
+    entries.stored_rule(pattern.rule)
+    plain, _ = through_marks(pattern)
+    whole = entries.in_usual_rule(analyse(plain, limits.max_generation))
+    if whole.cells is not None:
+        whole = whole.within(limits.seconds)
+    credit, note = entries.told_of(pattern), "\n".join(pattern.comments)
+    # A sheet that is too large for an entry leaves what its file says with each of its objects.
+    lines = (pattern.name, pattern.author, note) if whole.cells is None else ()
+    origin = Origin(source=source, note="\n".join(filter(None, lines)))
+    outcome = _of_sheet(whole, plain, limits.seconds, bool(credit["names"]), origin)
+    if outcome.objects and (whole.cells is None or not (note or any(credit.values()))):
+        return outcome
+    whole.listed()
+    records = _records_within(whole, limits.seconds, origins=(Origin(source=source, note=note),), **credit)
+    return replace(outcome, objects=[records, *outcome.objects], unfinished_key=entries.unfinished_key(whole))
+
+
+def _of_sheet(whole: Analysis, pattern: Pattern, seconds: float | None, named: bool, origin: Origin) -> Outcome:
+    """Return a sheet's different objects and the pieces that are left out; or nothing, if it is no sheet."""
+    if (split := sheets.split(whole, seconds, named)) is None:
+        return Outcome()
+    found = (_records_within(piece, seconds, origins=(origin,)) for piece in split.objects)
+    different = {records[0].key: records for records in found}
+    # Two copies of one gun in different phases were not known to be the same until now.
+    if len(different) < 2:
+        return Outcome()
+    x, y, _, _ = pattern.bbox or (0, 0, 0, 0)
+    skipped = [Skipped(place=f"at ({x + dx}, {y + dy})", reason=reason) for (dx, dy), reason in split.left_out]
+    return Outcome(list(different.values()), skipped=skipped)
+
+
+def _records_within(analysis: Analysis, seconds: float | None, **told: Any) -> list[Record]:
+    """Return an analysed pattern's own records, which say `unknown` if its key can't be found within the limits."""
+    if analysis.identity.kind != "unknown":
+        with suppress(work.OutOfWork, LimitError), work.limit(seconds):
+            return entries.own_records(analysis, **told)
+        analysis = analysis.given_up("its key was not found within the limits")
+    return entries.own_records(analysis, **told)
+
+
+def of_listed_ship(ship: Ship, source: str, limits: Limits) -> Outcome:
+    """Return the records of one ship in a list. Each may be in a new rule, which making a Pattern would compile."""
+    entries.stored_rule(ship.rule)
+    cells = arrays.normalised(np.column_stack(rle.decode_runs(ship.runs, ship.rule)))
+    longest = min(max(4 * ship.period, 4), MOST_GENERATIONS)
+    listed = Analysis(cells, Observer(entries.usual(ship.rule)), longest, period=ship.period)
+    analysis = listed.within(limits.seconds)
+    if analysis is listed and analysis.identity.kind not in PERIODIC:
+        raise QuadratError(f"it does not return after {ship.period:,} generations in {ship.rule}")
+    origins = (Origin(source=source, note="\n".join(ship.notes.comments)),)
+    return Outcome([_records_within(analysis, limits.seconds, origins=origins, **entries.told_of(ship.notes))])
 
 
 def of_code(code: str, rule: Rule, name: str | None, source: str, limits: Limits) -> Outcome:
+    """Return the records of an apgcode from a census or a list of names."""
     names, origins = (name,) if name else (), (Origin(source=source),)
     return Outcome([entries.of_apgcode(code, rule, limits.max_generation, names=names, origins=origins)])
 
 
 def of_term(term: lexicon.Term, names: tuple[str, ...], source: str, limits: Limits) -> Outcome:
+    """Return the records of a term of the Life Lexicon, whose first picture must do what its text says."""
     life, check = Source(term.name, override=lambda _: find_rule("B3/S23")), term.check()
     analysis = analyse(next(iter(read_text(term.pictures[0], life)))(), limits.max_generation) if check else None
     if not (check and analysis and check(analysis.identity)):
@@ -114,11 +179,13 @@ def of_term(term: lexicon.Term, names: tuple[str, ...], source: str, limits: Lim
 
 
 def of_step_line(line: str, rule: Rule, source: str) -> Outcome:
+    """Return the step on one line of Shinjuku's notation."""
     observer = observer_for(rule)
     return Outcome(steps=_step_records([step_files.from_line(line, observer, source)], observer))
 
 
 def of_step_sheet(read: Reading, source: str, limits: Limits) -> Outcome:
+    """Return the steps in a pattern that is known to be a synthesis."""
     return _steps_in(read(), source, limits)
 
 

@@ -8,7 +8,10 @@ from quadrat.jit.intrinsics import at
 
 @inlined
 def _step(sweep: Sweep, cells: Pointer, first: int, stop: int, parity: int, room: int) -> int:
-    """Write the next generation after `stop`, and give where it ends; or -1 if there is no room."""
+    """Write the next generation after `stop`, and return where it ends, or -1 if there is no room.
+
+    This steps a list of cells by reading the rule as data, where the engine steps tiles by code made for one rule.
+    """
     end = stop
     sites.begin(sweep, first, stop)
     while sites.more_sites(sweep, cells):

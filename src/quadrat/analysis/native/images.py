@@ -30,7 +30,7 @@ def _holds(cells: Pointer, count: int, x: int, y: int, state: int) -> bool:
 
 
 def matching_images(cells: Pointer, target: Pointer, count: int, matrices: Pointer, matrix_count: int) -> int:
-    """A bit for each symmetry that takes the cells to the target shifted. Both have `count` cells."""
+    """Return a bit for each symmetry that takes the cells to the target shifted. Both have `count` cells."""
     matching = 0
     for number in range(matrix_count):
         matrix, first_x, first_y, matched = at(matrices, 4 * number), _FAR, _FAR, 0
@@ -137,7 +137,7 @@ def least_code(
 ) -> int:
     """Leave in `least` the least code of any image of `count` lists, with a zero byte after it.
 
-    Gives the number of the list times `matrix_count`, plus the number of the symmetry.
+    Return the number of the list times `matrix_count`, plus the number of the symmetry.
     """
     shortest, chosen = _FAR, 0
     for number in range(count):

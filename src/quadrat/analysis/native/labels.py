@@ -23,7 +23,7 @@ def unite(labels: Pointer, a: int, b: int) -> None:
 
 @inlined
 def flatten(labels: Pointer, count: int) -> None:
-    """Each member points to a lesser one, so one pass in order takes them all to their roots."""
+    """Take each member to its root. Each points to a lesser one, so one pass in order is enough."""
     for member in range(count):
         labels[member] = labels[labels[member]]
 
@@ -38,7 +38,7 @@ def _row_end(cells: Pointer, first: int, stop: int) -> int:
 
 @native
 def _link_rows(cells: Pointer, first: int, stop: int, other: int, other_stop: int, reach: int, labels: Pointer) -> None:
-    """Of the other row's cells within reach, the first and last suffice: the rest are linked to those."""
+    """Unite the cells of two rows that are within reach. The first and last in reach suffice: the rest are linked."""
     low, high = other, other
     for i in range(first, stop):
         while low < other_stop and cells[3 * low] < cells[3 * i] - reach:

@@ -33,7 +33,7 @@ def begin(sweep: Sweep, first: int, stop: int) -> None:
 
 @inlined
 def _next_row(sweep: Sweep, cells: Pointer) -> bool:
-    """Move the three rows down by one, or past empty rows. False at the end."""
+    """Move the three rows down by one, or past empty rows. Return False at the end."""
     sweep.above, sweep.level, sweep.below = sweep.above_end, sweep.level_end, sweep.below_end
     sweep.above_end, sweep.level_end = sweep.level, sweep.below
     if sweep.above < sweep.below:
@@ -79,7 +79,7 @@ def _along_row(sweep: Sweep, cells: Pointer, count: int) -> int:
 
 @native
 def more_sites(sweep: Sweep, cells: Pointer) -> bool:
-    """List the next sites in `sweep.sites`. False at the end."""
+    """List the next sites in `sweep.sites`. Return False at the end."""
     count = _along_row(sweep, cells, 0)
     while count < SITES_AT_ONCE and _next_row(sweep, cells):
         count = _along_row(sweep, cells, count)
@@ -89,7 +89,7 @@ def more_sites(sweep: Sweep, cells: Pointer) -> bool:
 
 @inlined
 def cell_at(site: Pointer, place: int) -> int:
-    """The index of the live cell at one of the nine places. Those east of it were read after it."""
+    """Return the index of the live cell at one of the nine places. Those east of it were read after it."""
     row = place // 3
     return int(site[READ + row] - bit_count(site[CASE] >> 3 * row & (2 << place - 3 * row) - 1))
 
@@ -106,7 +106,7 @@ def _walk(sweep: Sweep, cells: Pointer, site: Pointer, case: int, parity: int) -
 
 @inlined
 def outcome(sweep: Sweep, cells: Pointer, site: Pointer, case: int, parity: int) -> int:
-    """The site's next state, if of the cells around it only those in `case` were there."""
+    """Return the site's next state, if of the cells around it only those in `case` were there."""
     if sweep.states > 2:
         return _walk(sweep, cells, site, case, parity)
     if sweep.outcomes[parity * CASES + case] == NOT_YET_KNOWN:

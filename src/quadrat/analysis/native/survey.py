@@ -22,7 +22,7 @@ _SALT = 0x2D358DCCAA6C78A5
 
 @inlined
 def _felt(sweep: Sweep, cells: Pointer, site: Pointer) -> int:
-    """The site's case, without the cells that can have no effect on it."""
+    """Return the site's case, without the cells that can have no effect on it."""
     felt, left = 0, site[CASE]
     while left:
         place = trailing_zeros(left)
@@ -81,18 +81,19 @@ def _is_crowded(sweep: Sweep, cells: Pointer, site: Pointer, case: int, parity: 
 
 @native
 def _note(meetings: Pointer, noted: int, recent: Pointer, found: Pointer, count: int, fertile: int) -> int:
-    """Add a row unless the same was added lately, as it mostly was. Gives the new number of rows."""
+    """Add a row unless the same was added lately, as it mostly was. Return the new number of rows."""
     row, key = at(meetings, MEETING_WORDS * noted), fertile
     row[0] = fertile
     for i in range(AROUND):
         row[1 + i] = found[i] if i < count else -1
         key = mix(key ^ row[1 + i] ^ _SALT, _SALT)
     slot = at(recent, key & RECENT_MEETINGS - 1)
-    same = slot[0] > 0
-    for word in range(MEETING_WORDS if same else 0):
-        same &= row[word] == meetings[MEETING_WORDS * (slot[0] - 1) + word]
-    if same:
-        return noted
+    if slot[0]:
+        earlier, word = at(meetings, MEETING_WORDS * (slot[0] - 1)), 0
+        while word < MEETING_WORDS and row[word] == earlier[word]:
+            word += 1
+        if word == MEETING_WORDS:
+            return noted
     slot[0] = noted + 1
     return noted + 1
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from quadrat.analysis import ash, work
 from quadrat.analysis import cells as arrays
@@ -30,67 +29,71 @@ _EXPLODED, _EXPLODED_BEYOND = 4, 20_000
 
 
 @dataclass(frozen=True)
-class Piece:
+class IndependentPiece:
+    """Cells that keep apart from the rest of their pattern for as long as it has been followed."""
+
     cells: Cells
     cycle: Cycle | None
-    """None if it isn't periodic by itself. Then `inner` are the periodic pieces in it, and `rest` its other cells."""
+    """A piece that isn't periodic has none, but has the periodic pieces in it as `inner`, and other cells as `rest`."""
     inner: tuple[Cycle, ...]
     rest: Cells
 
 
 @dataclass(frozen=True)
-class Layout:
-    """Pieces that keep apart for `window` generations."""
+class Division:
+    """A pattern in pieces that keep apart for `window` generations."""
 
     window: int
-    pieces: list[Piece]
+    pieces: list[IndependentPiece]
     final: bool
     """Whether all are periodic and will always keep apart."""
 
 
-def layouts(cells: Cells, observer: Observer, horizon: int) -> Iterator[Layout]:
-    """Layouts for longer and longer windows, until one is final, the window is `horizon`, or the pattern explodes."""
-    pieces: list[Piece] = []
+def divisions(cells: Cells, observer: Observer, horizon: int) -> Iterator[Division]:
+    """Yield divisions for longer and longer windows, until one is final, `horizon` is reached, or it explodes."""
+    pieces: list[IndependentPiece] = []
     window = min(_FIRST_WINDOW, horizon)
     while (labels := _labels(cells, pieces, observer, window)) is not None:
         pieces = _pieces(arrays.grouped(cells, labels), pieces, observer, max(_GROWTH * window, _LEAST_PERIOD_TRIED))
         final = _is_final(pieces, observer, window)
-        yield Layout(window, pieces, final)
+        yield Division(window, pieces, final)
         if final or window >= horizon:
             return
         window = min(_GROWTH * window, horizon)
 
 
-def _is_final(pieces: list[Piece], observer: Observer, window: int) -> bool:
+def _is_final(pieces: list[IndependentPiece], observer: Observer, window: int) -> bool:
     cycles = [piece.cycle for piece in pieces if piece.cycle and piece.cycle.period <= window]
     return len(cycles) == len(pieces) and all(last < window for _, last in ash.encounters(cycles, observer.reach))
 
 
-def _pieces(groups: Batch, earlier: list[Piece], observer: Observer, longest: int) -> list[Piece]:
-    """Each group is some of the earlier pieces together."""
-    within: list[list[Piece]] = [[] for _ in groups]
+def _pieces(groups: Batch, earlier: list[IndependentPiece], observer: Observer, longest: int) -> list[IndependentPiece]:
+    """Return a piece for each group, which is some of the earlier pieces together."""
+    within: list[list[IndependentPiece]] = [[] for _ in groups]
     owners = np.searchsorted(groups.starts, _indices_in(groups.cells, [piece.cells[:1] for piece in earlier]), "right")
     for piece, owner in zip(earlier, owners.tolist(), strict=True):
         within[owner - 1].append(piece)
     return [_piece(group, parts, observer, longest) for group, parts in zip(groups, within, strict=True)]
 
 
-def _piece(cells: Cells, parts: list[Piece], observer: Observer, longest: int) -> Piece:
+def _piece(cells: Cells, parts: list[IndependentPiece], observer: Observer, longest: int) -> IndependentPiece:
     if len(parts) == 1 and parts[0].cycle:
         return parts[0]
     if cycle := observer.unlikely_cycle(cells, longest):
-        return Piece(cells, cycle, (), NOTHING)
+        return IndependentPiece(cells, cycle, (), NOTHING)
     inner = tuple(each for part in parts for each in ([part.cycle] if part.cycle else part.inner))
-    return Piece(cells, None, inner, arrays.without(cells, np.concatenate([NOTHING, *(c.phases[0] for c in inner)])))
+    return IndependentPiece(
+        cells, None, inner, arrays.without(cells, np.concatenate([NOTHING, *(c.phases[0] for c in inner)]))
+    )
 
 
 def _indices_in(cells: Cells, lists: list[Cells]) -> Integers:
-    """Where each cell of the lists is among `cells`."""
+    """Return where each cell of the lists is among `cells`."""
     return arrays.place_labels(np.concatenate([cells, *lists]))[len(cells) :]
 
 
-def _labels(cells: Cells, pieces: list[Piece], observer: Observer, window: int) -> Integers | None:
-    """For each cell, the first cell of its piece after `window` generations; None if the pattern explodes."""
+def _labels(cells: Cells, pieces: list[IndependentPiece], observer: Observer, window: int) -> Integers | None:
+    """Return, for each cell, the first cell of its piece after `window` generations; or None if it explodes."""
     labels = np.arange(len(cells))
     for indices in _by_piece(cells, pieces):
         labels[indices] = indices[0]
@@ -102,13 +105,13 @@ def _labels(cells: Cells, pieces: list[Piece], observer: Observer, window: int) 
     return labels
 
 
-def _by_piece(cells: Cells, pieces: list[Piece]) -> list[Integers]:
+def _by_piece(cells: Cells, pieces: list[IndependentPiece]) -> list[Integers]:
     lists = [piece.cells for piece in pieces]
     return np.split(_indices_in(cells, lists), np.cumsum([len(each) for each in lists])[:-1]) if pieces else []
 
 
-def _restless(cells: Cells, pieces: list[Piece], observer: Observer, window: int) -> Integers:
-    """The cells that must be run: all but those of still lifes and oscillators that nothing comes near."""
+def _restless(cells: Cells, pieces: list[IndependentPiece], observer: Observer, window: int) -> Integers:
+    """Return the cells that must be run: all but those of still lifes and oscillators that nothing comes near."""
     resting = [piece.cycle for piece in pieces if piece.cycle and not piece.cycle.moves]
     if len(cells) * window < _SMALL_RUN or not resting:
         return np.arange(len(cells))
@@ -116,7 +119,8 @@ def _restless(cells: Cells, pieces: list[Piece], observer: Observer, window: int
     running = [piece.cells for piece in pieces if not piece.cycle or piece.cycle.moves]
     for _ in range(_TRIES_WITHOUT_THE_REST):
         moving = arrays.ordered(np.concatenate([NOTHING, *running]))
-        near = _near_another([*traces, ash.trace(moving, observer, window)], observer.reach)[:-1]
+        labels = arrays.list_labels([*traces, ash.trace(moving, observer, window)], observer.reach)
+        near = np.bincount(labels)[labels[:-1]] > 1
         if not near.any():
             return _indices_in(cells, [moving])
         running += [cycle.phases[0] for cycle in compress(resting, near)]
@@ -124,18 +128,8 @@ def _restless(cells: Cells, pieces: list[Piece], observer: Observer, window: int
     return np.arange(len(cells))
 
 
-def _near_another(lists: list[Cells], reach: int) -> NDArray[np.bool_]:
-    """For each list, whether it has a cell in one cluster with a cell of another list."""
-    batch = Batch.of(lists)
-    labels, owners = arrays.cluster_labels(batch.cells, reach), np.arange(len(batch)).repeat(batch.populations)
-    some_owner, shared = np.zeros(len(labels), np.int64), np.zeros(len(labels), bool)
-    some_owner[labels] = owners
-    shared[labels[some_owner[labels] != owners]] = True
-    return np.bincount(owners, shared[labels], len(batch)) > 0
-
-
 def _followed(cells: Cells, labels: Integers, observer: Observer, window: int, may_give_up: bool) -> Integers | None:
-    """The labels, with those joined whose descendants come within reach."""
+    """Return the labels, with those joined whose descendants come within reach."""
     # The history in hand is labelled after the starting cells, so that every label stays one of those.
     count, latest = len(cells), labels
     for history in observer.histories(cells, window):
