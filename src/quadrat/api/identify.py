@@ -37,11 +37,11 @@ def identify(
     if not add or catalog is None:
         return found
     from quadrat.api.catalog import database_of
-    from quadrat.api.pricing import update_costs
+    from quadrat.api.derived import catch_up
     from quadrat.catalog import edits
 
     number = edits.add(database_of(catalog), pattern, analysis, source)
-    update_costs(database_of(catalog))
+    catch_up(database_of(catalog))
     entry = catalog.get(number)
     return replace(found, name=entry.name or found.name, id=entry.id)
 
