@@ -9,13 +9,13 @@ from pathlib import Path
 from measure import HERE, machine, print_heading, print_row
 
 import quadrat
-from quadrat.synthesis.salvos.salvo_filter import Aim, Wanted, sieve_for
+from quadrat.synthesis.salvos.salvo_filter import SalvoKind, WantedObjects, filter_for
 from quadrat.synthesis.steps.gliders import observer_for
 
 sys.path.append(str(HERE.parent))
 from tools.collide import niemiec
 from tools.costs import multicolour_cost, routes_in
-from tools.prospect import PULSAR
+from tools.plain_recipes import PULSAR
 
 STILL_LIST = HERE.parents[1] / "shared" / "public" / "glider-synth" / "still_list.txt"
 NAMED = {
@@ -48,12 +48,14 @@ def show_coverage(catalog: quadrat.Catalog, listed: dict[str, int]) -> None:
 def show_speed(catalog: quadrat.Catalog) -> None:
     """Both look for one rare object among random collisions of four gliders, on one core."""
     observer, code = observer_for(quadrat.load_rule("Life")), "xs10_4al96"
-    sieve, wanted = sieve_for(observer), Wanted([code], observer)
+    salvo_filter, wanted = filter_for(observer), WantedObjects([code], observer)
     searches = {
         "synth search": lambda count, seed: catalog.search_steps(
             gliders=4, collisions=count, seed=seed, want=[quadrat.load(code)], workers=1
         ),
-        "the sieve": lambda count, seed: sieve.drawn(Aim(parts=(2, 1, 1)), wanted, 100, seed, count),
+        "the salvo filter": lambda count, seed: salvo_filter.drawn(
+            SalvoKind(parts=(2, 1, 1)), wanted, 100, seed, count
+        ),
     }
     print_heading("search", "collisions in a CPU second")
     for name, search in searches.items():

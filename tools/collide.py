@@ -13,9 +13,9 @@ from quadrat.api.load import load
 from quadrat.colour.subject import subject_of
 from quadrat.store.database import Database
 from quadrat.store.records import Step
-from quadrat.synthesis.recipes import answers, costs
-from quadrat.synthesis.recipes.routes import Way
-from quadrat.synthesis.search import collision_job
+from quadrat.synthesis.recipes import answers
+from quadrat.synthesis.recipes.routes import Route
+from quadrat.synthesis.search.storing import store_steps
 from quadrat.synthesis.steps import step_files
 from tools import step_folder
 
@@ -25,28 +25,27 @@ _ALL_COLOURINGS, _FEW = 6, 4
 
 
 def niemiec() -> list[dict[str, str]]:
+    """Return the rows of the table of Niemiec's objects."""
     with Path(__file__).with_name("niemiec.csv").open(encoding="utf-8") as file:
         return list(csv.DictReader(line for line in file if not line.startswith("#")))
 
 
-def cheapest(catalog: Catalog, code: str) -> list[Way]:
-    """A way to each known colouring in QuadLife, cheapest first."""
-    routes = answers.routes_to(database_of(catalog), subject_of(load(code)), code)
+def cheapest(catalog: Catalog, code: str) -> list[Route]:
+    """Return a route to each known colouring in QuadLife, cheapest first."""
+    routes = answers.routes_to(database_of(catalog), subject_of(load(code)))
     routes.explore()
-    ways = (routes.ways(code, colouring)[0] for colouring in routes.costs(code))
-    return sorted(ways, key=lambda way: (way.cost, way.colouring))
+    ways = (routes.to(code, colouring)[0] for colouring in routes.costs(code))
+    return sorted(ways, key=lambda route: (route.cost, route.colouring))
 
 
-def multicolour_cost(ways: list[Way]) -> int | None:
-    return next((way.cost for way in ways if any(way.colouring)), None)
+def multicolour_cost(ways: list[Route]) -> int | None:
+    return next((route.cost for route in ways if any(route.colouring)), None)
 
 
 def store_lines(catalog: Catalog, lines: list[str], source: str) -> None:
     """Store steps of Life. Unlike an import, this gives objects that are already known no new origin."""
-    database, observer = database_of(catalog), step_folder.LIFE
-    steps = [step_files.from_line(line, observer, source) for line in lines]
-    database.write(collision_job.put, collision_job.records_for(database, observer, steps))
-    costs.update(database)
+    steps = [step_files.from_line(line, step_folder.LIFE, source) for line in lines]
+    store_steps(database_of(catalog), step_folder.LIFE, steps)
 
 
 def _search(catalog: Catalog) -> None:
@@ -99,8 +98,10 @@ def _search(catalog: Catalog) -> None:
 def _used(catalog: Catalog) -> Iterator[Step]:
     for code in (row["apgcode"] for row in niemiec()):
         ways = cheapest(catalog, code)
-        for way in ways if ways and len(ways[0].colouring) <= _ALL_COLOURINGS else ways[:_FEW]:
-            link: Way | None = way
+        if ways and len(ways[0].colouring) > _ALL_COLOURINGS:
+            ways = ways[:_FEW]
+        for route in ways:
+            link: Route | None = route
             while link:
                 yield link.step
                 link = link.before

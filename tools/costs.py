@@ -4,7 +4,7 @@ from quadrat.api.catalog import Catalog, database_of
 from quadrat.api.load import load
 from quadrat.colour.subject import subject_of
 from quadrat.synthesis.recipes.costs import graph_to
-from quadrat.synthesis.recipes.routes import MAX_COLOURINGS, Routes
+from quadrat.synthesis.recipes.routes import MAX_COLOURINGS, RouteSearch
 from tools.collide import niemiec
 
 _INTRODUCTION = """\
@@ -24,14 +24,14 @@ over all that we can make. Those are counted up to {most:,}.
 """
 
 
-def routes_in(catalog: Catalog, codes: list[str]) -> Routes:
-    """The ways to some objects in QuadLife, not yet explored."""
+def routes_in(catalog: Catalog, codes: list[str]) -> RouteSearch:
+    """Return a search, not yet begun, for routes to some objects in QuadLife."""
     subject = subject_of(load("block"))
     graph = graph_to(database_of(catalog), subject.shapes.rule.digest, codes)
-    return Routes(graph, codes, subject.shapes, subject.palette)
+    return RouteSearch(graph, codes, subject.shapes, subject.palette)
 
 
-def multicolour_cost(routes: Routes, code: str) -> int | None:
+def multicolour_cost(routes: RouteSearch, code: str) -> int | None:
     return next((cost for colouring, cost in routes.costs(code).items() if any(colouring)), None)
 
 

@@ -40,13 +40,13 @@ def ship() -> None:
 
 
 def search() -> None:
-    """The search for colours builds on the files of the other two, which need nothing from each other."""
+    """Run the three searches. That for colours builds on the files of the other two, which run side by side."""
 
     def run(tool: str, *arguments: Path) -> None:
         subprocess.run([sys.executable, "-m", f"tools.{tool}", *arguments], check=True)
 
     with TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
-        for running in [pool.submit(run, tool, Path(folder, f"{tool}.db")) for tool in ("collide", "prospect")]:
+        for running in [pool.submit(run, tool, Path(folder, f"{tool}.db")) for tool in ("collide", "plain_recipes")]:
             running.result()
     run("recolour")
 

@@ -13,13 +13,13 @@ LIFE = gliders.observer_for(quadrat.load_rule("Life"))
 
 
 def lines(pattern: str = "*.sjk") -> list[str]:
-    """Those of the files whose names match, each once."""
+    """Return the lines of the files whose names match, each once."""
     every = (line for path in sorted(FOLDER.glob(pattern)) for line in path.read_text().splitlines())
     return list(dict.fromkeys(line for line in every if line and not line.startswith("#")))
 
 
 def read(pattern: str = "*.sjk") -> list[Step]:
-    """The steps of the files whose names match, each replayed."""
+    """Return the steps of the files whose names match, each replayed."""
     return [step_files.from_line(line, LIFE, "") for line in lines(pattern)]
 
 

@@ -112,10 +112,12 @@ def test_every_witness_has_its_period_on_the_circuit():
         assert laps * found.cycle.period == int(row["strict_period"])
 
 
-def test_a_sample_says_so():
-    found = answer("colour", "periods", "xq12_fh1i0i1hfzw8sms8zxfjf", "--samples", 5000)
-    assert found["samples"] == 5000
-    assert not found["exhaustive"] and {12, 36} < set(found["periods"]) <= {12, 24, 36, 48, 72, 144}
+def test_a_sample_says_so(monkeypatch):
+    # This ship has too many colourings for any limit, and a small one spares the work of finding that out.
+    monkeypatch.setattr(colourings, "_MAX_HELD", 1000)
+    found = quadrat.colour_periods(quadrat.load("xq12_fh1i0i1hfzw8sms8zxfjf"), samples=5000)
+    assert (found.exhaustive, found.samples) == (False, 5000)
+    assert {12, 36} < set(found.periods) <= {12, 24, 36, 48, 72, 144}
 
 
 def _averaged(cells, generations):

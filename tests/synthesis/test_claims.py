@@ -14,15 +14,14 @@ from quadrat.synthesis.recipes import routes
 from quadrat.synthesis.steps import gliders, step_files
 from tools import step_folder
 
-# A diagonal line with a hook at each end.
-LONG_CANOE = "2o$o$" + "".join(f"{n}bo$" for n in range(1, 47)) + "47bo$46b2o!"
+TWO_SHIPS = "bo2bo$o$o3bo$4o43$bo2bo$o$o3bo$4o!"
 OTHER_RULES = ["B0123478/S01234678", "B3/S23:T20,20", "LifeHistory", "PCA_4", "R2,C2,S2-3,B3,NM", "B3/S23|B36/S23"]
 
 
 def test_a_search_says_that_its_target_is_too_wide(catalog):
-    assert "50 cells across" in catalog.recipe(load(LONG_CANOE)).unsearchable
+    assert "50 cells across" in catalog.recipe(load(TWO_SHIPS)).unsearchable
     assert catalog.recipe(load("pond")).unsearchable is None
-    said = command("synth", "find", LONG_CANOE, "--search", "0.01s", "--catalog", catalog.path).stdout
+    said = command("synth", "find", TWO_SHIPS, "--search", "1h", "--catalog", catalog.path).stdout
     assert "the limit is 44" in said and "goes on searching" not in said
 
 

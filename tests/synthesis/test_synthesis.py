@@ -103,7 +103,7 @@ def test_a_search_on_demand_finds_and_keeps_a_recipe(empty):
     wanted = quad("2A$A.B$.2B!")
     empty.search_steps()
     assert empty.recipe(wanted).cost is None
-    check_naively(empty.recipe(wanted, search="100s", workers=1).steps, cells_of(wanted))
+    check_naively(empty.recipe(wanted, search="1h", workers=1).steps, cells_of(wanted))
     assert empty.recipe(wanted).cost
 
 

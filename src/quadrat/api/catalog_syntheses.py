@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 
 class CatalogSyntheses(CatalogBase):
+    """These methods of `Catalog` give recipes, and add to the steps that recipes are made of."""
+
     def recipe(
         self,
         pattern: Pattern,
@@ -34,10 +36,27 @@ class CatalogSyntheses(CatalogBase):
         workers: int | None = None,
         progress: Progress | None = None,
     ) -> Recipe:
-        """The cheapest known way to build an object from gliders, and up to so many `alternatives`.
+        """Return the cheapest known way to build an object from gliders, in just its colours and place.
 
-        It leaves just the pattern's colours, or else any lasting colouring with so many `colours`. `search` is a time,
-        like "5m", to spend first on looking for a recipe, or for a cheaper one. What that learns is stored.
+        Args:
+            pattern: A still life, oscillator, spaceship or constellation.
+            colours: Build its shape in any lasting colouring with this many colours, and not in its own.
+            alternatives: The most further recipes to give, each with another last step.
+            search: A time, like "5m", to spend first on looking for a recipe or a cheaper one. Its finds are stored.
+            rule: A rule to take the pattern in, in place of its own.
+            workers: The number of processes to use. By default there is one for each core.
+            progress: A function that is called now and then with the share that is done.
+
+        Returns:
+            The recipe. Its `cost` is None if none is known.
+
+        Raises:
+            QuadratError: The rule lacks the glider, or the colours that are asked for don't last.
+
+        Example:
+            >>> with quadrat.open_catalog("objects.db") as catalog:
+            ...     catalog.recipe(quadrat.load("AB$AB!", rule="QuadLife")).cost
+            2
         """
         from quadrat.api import synthesis
 
@@ -53,7 +72,22 @@ class CatalogSyntheses(CatalogBase):
         scheduler: str | None = None,
         progress: Progress | None = None,
     ) -> ComponentResult:
-        """Try what each step does to a corner on every strict still life with that corner, and keep the gains."""
+        """Try what each stored step does to a corner on every strict still life with that corner, and keep the gains.
+
+        Args:
+            max_population: The most cells that a still life to try may have, up to 100.
+            rule: The rule whose steps and still lifes are used.
+            rules: Further folders to look for rule files in.
+            workers: The number of processes to use. By default there is one for each core.
+            scheduler: The address of a Dask scheduler, whose workers are used in place of those.
+            progress: A function that is called now and then with the share that is done.
+
+        Returns:
+            The numbers of components, of still lifes tried, of steps added, and of still lifes with a recipe.
+
+        Raises:
+            QuadratError: The rule lacks the glider, or the same search is running in another process.
+        """
         from quadrat.api import synthesis
 
         chosen = listings.rule_called(self._database, rule, rules)
@@ -70,9 +104,21 @@ class CatalogSyntheses(CatalogBase):
         limit: int | None = None,
         rule: RuleSpec | None = None,
     ) -> list[Colouring]:
-        """An object's lasting colourings with their costs, or only those whose recipes are `known`.
+        """List an object's lasting colourings, each with the cost of its cheapest recipe from the stored steps.
 
-        If there are more than `limit` colourings to try, it raises a LimitError at once.
+        Args:
+            pattern: A still life, oscillator or spaceship. One in a two-state rule is given QuadLife's four colours.
+            colours: List only the colourings with just this many colours.
+            known: List only those that have a recipe. This works where there are too many to list them all.
+            limit: Give up at once if there are more colourings than this to try.
+            rule: A rule to take the pattern in, in place of its own.
+
+        Returns:
+            The colourings, lying as the shape's apgcode decodes. Those with the fewest colours come first.
+
+        Raises:
+            QuadratError: The pattern is not periodic, or its rule lacks the glider.
+            LimitError: There are too many colourings to try, or to list.
         """
         from quadrat.colour.subject import subject_of
         from quadrat.synthesis.recipes import tables
@@ -128,7 +174,21 @@ class CatalogSyntheses(CatalogBase):
         workers: int | None = None,
         progress: Progress | None = None,
     ) -> ImportReport:
-        """Replay and store the synthesis steps in some files. The report counts steps."""
+        """Replay and store the synthesis steps in some files.
+
+        Args:
+            paths: Files, folders, zips or web addresses, of Shinjuku lines, tables of steps, or sheets of RLE.
+            rule: The rule of the steps, in place of the one that a file names, or of Life.
+            rules: Further folders to look for rule files in.
+            workers: The number of processes to use. By default there is one for each core.
+            progress: A function that is called now and then with the share that is done.
+
+        Returns:
+            A report that counts steps, and gives the reason for each that was skipped.
+
+        Raises:
+            QuadratError: A file is missing, or nothing in the files can be read.
+        """
         from quadrat.api import imports
 
         how = imports.options(rule, rules, None, None, IMPORT_MAX_GENERATION, None, steps_only=True)
@@ -153,9 +213,30 @@ class CatalogSyntheses(CatalogBase):
         progress: Progress | None = None,
         watch: Callable[[CollisionResult], None] | None = None,
     ) -> CollisionResult:
-        """Collide gliders, with each other or an `input`, and store the steps that make something new.
+        """Collide gliders, and store the steps that make something new. The same call continues a search.
 
-        Every collision in the `window` is tried, or so many random `collisions`. The same call continues a search.
+        Args:
+            gliders: The number in each collision, up to 12.
+            input: A still life, oscillator or constellation to aim them at.
+            collisions: Try this many random collisions, and not every one in the window.
+            symmetric: Make half of the gliders a mirror image or half turn of the others.
+            seed: The seed of the random collisions.
+            window: Lanes are within this many of the middle, and times within eight times as many generations.
+            want: Keep only the steps that make one of these.
+            max_population: The most cells that a product may have, if none is wanted in particular.
+            constellations: Keep constellations too, and not only single objects.
+            rule: The rule to search in.
+            rules: Further folders to look for rule files in.
+            workers: The number of processes to use. By default there is one for each core.
+            scheduler: The address of a Dask scheduler, whose workers are used in place of those.
+            progress: A function that is called now and then with the share that is done.
+            watch: A function that is called with the result so far, about once a second.
+
+        Returns:
+            The numbers of collisions tried and of steps added, and the apgcodes of their products.
+
+        Raises:
+            QuadratError: The rule lacks the glider, or the window has over 10^10 collisions.
         """
         from quadrat.jobs import runner
         from quadrat.jobs.workers import Workers

@@ -25,7 +25,7 @@ Value = Fraction | int | str | Sequence[Fraction | int | str]
 
 @dataclass(frozen=True, kw_only=True)
 class ColouringCount:
-    """How many lasting colourings an object has: the `count` in all, and `by_colours` for each number of colours."""
+    """An object has `count` lasting colourings in all. `by_colours` has them for each number of colours."""
 
     rule: str
     count: int
@@ -34,7 +34,7 @@ class ColouringCount:
 
 @dataclass(frozen=True, kw_only=True)
 class ColourPeriods:
-    """The `periods` that an object can have in colour."""
+    """These are the `periods` that an object can have in colour."""
 
     rule: str
     periods: list[int]
@@ -48,7 +48,7 @@ class ColourPeriods:
 
 @dataclass(frozen=True)
 class BlendedCell:
-    """A live cell with its exact colour: one number, or red, green and blue."""
+    """A blended cell is a live cell with its exact colour: one number, or red, green and blue."""
 
     x: int
     y: int
@@ -57,7 +57,7 @@ class BlendedCell:
 
 @dataclass(frozen=True, kw_only=True)
 class BlendResult:
-    """The `cells` of a blend at a `generation`, or where that is None at its equilibrium."""
+    """These are the `cells` of a blend at a `generation`, or at its equilibrium where that is None."""
 
     generation: int | None
     converges: bool | None
@@ -66,7 +66,24 @@ class BlendResult:
 
 
 def count_colourings(pattern: Pattern, *, colours: int | None = None, rule: RuleSpec | None = None) -> ColouringCount:
-    """Count an object's lasting colourings, or those with just so many `colours`."""
+    """Count an object's lasting colourings, up to its symmetries and exchanges of colour.
+
+    Args:
+        pattern: A still life, oscillator or spaceship. One in a two-state rule is given QuadLife's four colours.
+        colours: Count only the colourings with just this many colours.
+        rule: A rule to take the pattern in, in place of its own.
+
+    Returns:
+        The count in all, and for each number of colours.
+
+    Raises:
+        QuadratError: The pattern is not periodic, or its rule has no colours.
+        LimitError: It is no still life, and has too many colourings to try.
+
+    Example:
+        >>> quadrat.count_colourings(quadrat.load("beehive")).by_colours
+        {1: 1, 2: 13, 3: 30, 4: 23}
+    """
     subject = subject_of(pattern, rule)
     subject.check_count(colours)
     counts = {number: total for number, total in subject.shape.counts().items() if colours in (None, number)}
@@ -76,9 +93,24 @@ def count_colourings(pattern: Pattern, *, colours: int | None = None, rule: Rule
 def list_colourings(
     pattern: Pattern, *, colours: int | None = None, limit: int | None = None, rule: RuleSpec | None = None
 ) -> list[Colouring]:
-    """An object's lasting colourings, each with its number of colours and its period. Fewest colours come first.
+    """List an object's lasting colourings, each with its number of colours and its period.
 
-    If there are more than `limit` colourings to try, it raises a LimitError at once.
+    Args:
+        pattern: A still life, oscillator or spaceship. One in a two-state rule is given QuadLife's four colours.
+        colours: List only the colourings with just this many colours.
+        limit: Give up at once if there are more colourings than this to try.
+        rule: A rule to take the pattern in, in place of its own.
+
+    Returns:
+        The colourings. Those with the fewest colours come first.
+
+    Raises:
+        QuadratError: The pattern is not periodic, or its rule has no colours.
+        LimitError: There are too many colourings to try, or to list.
+
+    Example:
+        >>> [(each.colours, each.period) for each in quadrat.list_colourings(quadrat.load("blinker"))]
+        [(1, 2), (2, 2)]
     """
     subject = subject_of(pattern, rule)
     subject.shape.check_few(limit)
@@ -87,12 +119,42 @@ def list_colourings(
 
 
 def colourings(pattern: Pattern, *, colours: int | None = None, rule: RuleSpec | None = None) -> Iterator[Pattern]:
-    """The patterns of `list_colourings`, each made as it is asked for."""
+    """Return the patterns of `list_colourings`, each made as it is asked for.
+
+    Args:
+        pattern: A still life, oscillator or spaceship. One in a two-state rule is given QuadLife's four colours.
+        colours: Give only the colourings with just this many colours.
+        rule: A rule to take the pattern in, in place of its own.
+
+    Returns:
+        An iterator over the patterns.
+
+    Raises:
+        QuadratError: The pattern is not periodic, or its rule has no colours.
+        LimitError: There are too many colourings to try, or to list.
+    """
     return (each.pattern for each in list_colourings(pattern, colours=colours, rule=rule))
 
 
 def colour_periods(pattern: Pattern, *, samples: int | str = 500_000, rule: RuleSpec | None = None) -> ColourPeriods:
-    """Find the periods that an object can have in colour. If it has too many colourings, random `samples` are tried."""
+    """Find the periods that an object can have in colour.
+
+    Args:
+        pattern: A still life, oscillator or spaceship. One in a two-state rule is given QuadLife's four colours.
+        samples: How many random colourings to try, if there are too many to try them all.
+        rule: A rule to take the pattern in, in place of its own.
+
+    Returns:
+        The periods, a colouring that has each, and whether every colouring was tried.
+
+    Raises:
+        QuadratError: The pattern is not periodic, or its rule has no colours.
+        LimitError: Some colouring takes over 100,000 of the shape's periods to return.
+
+    Example:
+        >>> quadrat.colour_periods(quadrat.load("glider")).periods
+        [4, 12]
+    """
     if (count := as_count(samples, "samples")) < 1:
         raise QuadratError("the number of samples must be at least 1")
     subject = subject_of(pattern, rule)
@@ -117,9 +179,25 @@ def blend(
 ) -> BlendResult:
     """Give each newborn cell the average of its parents' colours, in exact fractions.
 
-    With `generations` any pattern is run; without, the result is a periodic one's equilibrium. `values` has a number
-    or a colour for each state from 1, like `"0,1/2,1"` or `["#ff0000", (0, 0, 1)]`. By default they run evenly from 0
-    to 1, and `rgb` takes the rule's palette.
+    Args:
+        pattern: The cells, in a colour variant or a two-state rule. It must be periodic unless `generations` is given.
+        generations: How long to run it. Without this, the result is the equilibrium that its colours tend to.
+        values: A number or a colour for each state from 1, like `"0,1/2,1"` or `["#ff0000", (0, 0, 1)]`. By default
+            they run evenly from 0 to 1.
+        rgb: Take the values from the rule's palette.
+        rule: A rule to take the pattern in, in place of its own.
+
+    Returns:
+        Each live cell with its value.
+
+    Raises:
+        QuadratError: The values are malformed or too few, or the rule has no colours.
+        LimitError: An equilibrium is asked for more than 400 cells.
+
+    Example:
+        >>> blinker = quadrat.load("AAB!", rule="QuadLife")
+        >>> [str(cell.value) for cell in quadrat.blend(blinker, generations=1).cells]
+        ['1/3', '0', '1/3']
     """
     if rgb and values:
         raise QuadratError("give values or rgb, but not both")
@@ -155,6 +233,7 @@ def blend(
 
 
 def _blend_of(value: Value) -> Blend:
+    """Read one of a blend's values."""
     text = ":".join(map(str, value)) if isinstance(value, list | tuple) else str(value).strip()
     if re.fullmatch("#[0-9a-fA-F]{6}", text):
         return tuple(Fraction(channel, 255) for channel in bytes.fromhex(text[1:]))

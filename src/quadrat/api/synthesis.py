@@ -29,6 +29,7 @@ def recipe(
     workers: int | None,
     progress: Progress | None,
 ) -> Recipe:
+    """Do the work of `Catalog.recipe`."""
     subject, more = subject_of(pattern, rule, coloured=colours is not None), whole(alternatives, "alternatives")
     seconds = None if search is None else parse_duration(search)
 
@@ -51,6 +52,7 @@ def recipe(
 def apply_components(
     database: Database, rule: Rule, largest: int, workers: int | None, scheduler: str | None, progress: Progress | None
 ) -> ComponentResult:
+    """Do the work of `Catalog.apply_components`."""
     if not 1 <= whole(largest, "max_population") <= MAX_CELLS:
         raise QuadratError(f"max_population must be from 1 to {MAX_CELLS}")
     return runner.run(ComponentJob(database, rule, largest), Workers(workers, scheduler), progress)

@@ -28,14 +28,14 @@ _WORKING_SET = 1 << 23
 
 @dataclass(frozen=True)
 class Ancestry:
-    """Nodes are numbered from 0: first the inputs, then each birth, which lists its parents."""
+    """An ancestry circuit's nodes are numbered from 0: first the inputs, then each birth, which lists its parents."""
 
     inputs: int
     births: tuple[tuple[int, ...], ...]
     outputs: tuple[int, ...]
 
     def towards(self, outputs: Iterable[int]) -> "Ancestry":
-        """With these nodes as its outputs, and only their ancestors."""
+        """Return the circuit that has these nodes as its outputs, and only their ancestors."""
         outputs = list(outputs)
         needed = set(outputs)
         for node in reversed(range(self.inputs, self.inputs + len(self.births))):
@@ -44,19 +44,23 @@ class Ancestry:
         return self._renumbered(sorted(node for node in needed if node >= self.inputs), outputs)
 
     def depth_first(self) -> "Ancestry":
-        """With the births in an order that finishes with each output before it starts on the next."""
+        """Return the circuit with its births in an order that finishes with each output before it starts on
+        the next.
+        """
         order: dict[int, None] = {}
         stack = list(self.outputs[::-1])
         while stack:
             node = stack.pop()
             if node >= self.inputs and node not in order:
                 waiting = [p for p in self.births[node - self.inputs] if p >= self.inputs and p not in order]
-                stack += [node, *waiting] if waiting else []
-                order |= {} if waiting else {node: None}
+                if waiting:
+                    stack += [node, *waiting]
+                else:
+                    order[node] = None
         return self._renumbered(list(order), self.outputs)
 
     def reading(self, inputs: Sequence[int]) -> "Ancestry":
-        """With only these inputs, which must include all that are read."""
+        """Return the circuit with only these inputs, which must include all that are read."""
         kept = [*inputs, *range(self.inputs, self.inputs + len(self.births))]
         numbers = {node: number for number, node in enumerate(kept)}
         births = tuple(tuple([numbers[parent] for parent in parents]) for parents in self.births)
@@ -69,12 +73,12 @@ class Ancestry:
 
     @cached_property
     def support(self) -> list[int]:
-        """The inputs that are read."""
+        """The support is the inputs that are read."""
         return sorted({node for node in itertools.chain(self.outputs, *self.births) if node < self.inputs})
 
 
 class Lineage:
-    """Follows a plain pattern from one generation to the next, noting each live cell's node.
+    """A lineage follows a plain pattern from one generation to the next, noting each live cell's node.
 
     On any figure, a colour that most of the parents have is the child's. So unless colours are to be averaged, such a
     child is just its parents' node again, which leaves few births.
@@ -86,6 +90,7 @@ class Lineage:
         self._births: dict[tuple[int, ...], int] = {}
 
     def step(self, cells: Cells) -> None:
+        """Go on to the next generation, whose cells are given."""
         before = self.nodes
         places = zip(cells[:, 0].tolist(), cells[:, 1].tolist(), strict=True)
         self.nodes = {place: before[place] if place in before else self._born(*place) for place in places}
@@ -101,14 +106,16 @@ class Lineage:
         return self._births.setdefault(parents, self._inputs + len(self._births))
 
     def of(self, cells: Cells) -> list[int]:
+        """Return the node of each of some cells of the present generation."""
         return [self.nodes[x, y] for x, y in cells[:, :2].tolist()]
 
     def ancestry(self, outputs: Iterable[int]) -> Ancestry:
+        """Return the circuit from the first generation's inputs to these nodes."""
         return Ancestry(self._inputs, tuple(self._births), ()).towards(outputs)
 
 
 class Palette:
-    """A rule's colours: how they are inherited, and how they may be exchanged. A plain rule has one."""
+    """A palette says how a rule's colours are inherited, and how they may be exchanged. A plain rule has one colour."""
 
     def __init__(self, automaton: Automaton) -> None:
         self.size, self._automaton = automaton.states - 1, automaton
@@ -122,23 +129,26 @@ class Palette:
 
     @cached_property
     def exchanges(self) -> Colours:
+        """Each row is a permutation of the colours that the rule respects. The first changes nothing."""
         return np.array(canonical.orbit(tuple(range(1, self.size + 1)), self._automaton.recolourings), np.uint8) - 1
 
     def evaluate(self, ancestry: Ancestry, colours: Colours) -> Colours:
-        if not ancestry.births or self.size == 1 or not len(colours):
-            return (
-                colours[:, ancestry.outputs]
-                if not ancestry.births
-                else np.zeros((len(colours), len(ancestry.outputs)), np.uint8)
-            )
+        """Return the colours of a circuit's outputs, for each colouring of its inputs."""
+        if not ancestry.births:
+            return colours[:, ancestry.outputs]
+        if self.size == 1 or not len(colours):
+            return np.zeros((len(colours), len(ancestry.outputs)), np.uint8)
         sliced = self.is_bitwise and all(len(each) == 3 for each in ancestry.births)
         rows = max(_WORKING_SET * (3 if sliced else 1) // (ancestry.inputs + len(ancestry.births)), 64)
         run = self._in_bit_planes if sliced else self._by_table
         return np.concatenate([run(ancestry, colours[start : start + rows]) for start in range(0, len(colours), rows)])
 
     def _in_bit_planes(self, ancestry: Ancestry, colours: Colours) -> Colours:
-        """Sixty-four colourings to a word. The child has each bit that most parents have; but in QuadLife, the
-        child of three colours has the fourth, which is their exclusive-or."""
+        """Evaluate a circuit on 64 colourings to a word.
+
+        The child has each bit that most parents have. But in QuadLife the child of three colours has the fourth, which
+        is their exclusive-or.
+        """
         planes, count = (self.size - 1).bit_length(), len(colours)
         padded = np.zeros((ancestry.inputs, -(-count // 64) * 64), np.uint8)
         padded[:, :count] = colours.T
@@ -183,7 +193,8 @@ class Palette:
         return np.array([self._automaton.child(tuple(c + 1 for c in case)) - 1 for case in cases], np.uint8)
 
     def image(self, ancestry: Ancestry, most: int) -> Colours | None:
-        """Every colouring of the outputs, but for exchanges of colour; None if that needs over `most` held at once.
+        """Return every colouring of the outputs, but for exchanges of colour, or None if over `most` must be held at
+        once.
 
         An input is given its colours only when it is first read, and a node is forgotten when it has last been read.
         That leaves far fewer to tell apart than the inputs have.
@@ -210,7 +221,7 @@ class Palette:
         return rows[:, [held.index(node) for node in ancestry.outputs]]
 
     def renamed(self, colours: Colours) -> Colours:
-        """Each colouring's least image under the exchanges."""
+        """Return each colouring's least image under the exchanges."""
         if self.symmetric:
             # Colours are numbered in the order in which they first appear.
             following, numbers = _renaming_machine(self.size)
@@ -227,7 +238,7 @@ class Palette:
 
 @cache
 def _renaming_machine(size: int) -> tuple[NDArray[np.intp], Colours]:
-    """The next state and the colour's new number, at each state plus a colour. A state is the colours met, in order."""
+    """Return the next state and a colour's new number, at each state plus a colour. A state lists the colours met."""
     orders = [order for count in range(size + 1) for order in itertools.permutations(range(size), count)]
     states = {order: size * place for place, order in enumerate(orders)}
     moves = [(order if colour in order else (*order, colour), colour) for order in orders for colour in range(size)]
@@ -236,12 +247,12 @@ def _renaming_machine(size: int) -> tuple[NDArray[np.intp], Colours]:
 
 
 def as_keys(colours: Colours) -> NDArray[Any]:
-    """A string for each colouring, which sorts as it does."""
+    """Return a string for each colouring, which sorts as the colouring does."""
     return np.ascontiguousarray(colours + 1).view(f"S{colours.shape[1]}").ravel()
 
 
 def keys_of(colours: Colours) -> list[bytes]:
-    """Each colouring's own bytes."""
+    """Return each colouring's own bytes."""
     keys: list[bytes] = np.ascontiguousarray(colours).view(f"V{colours.shape[1]}").ravel().tolist()
     return keys
 
@@ -252,11 +263,12 @@ def from_keys(keys: Iterable[bytes], cells: int) -> Colours:
 
 
 def lesser(a: Colours, b: Colours) -> Colours:
+    """Return the lesser colouring of each row of two arrays."""
     return np.where((as_keys(b) < as_keys(a))[:, None], b, a)
 
 
 def distinct(colours: Colours) -> NDArray[np.intp]:
-    """Where the first of each different colouring is, in the colourings' order."""
+    """Return the row where each different colouring first is, in the colourings' own order."""
     bits = max(int(colours.max(initial=0)).bit_length(), 1)
     if bits * colours.shape[1] > 63:
         return np.unique(as_keys(colours), return_index=True)[1]

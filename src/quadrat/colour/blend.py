@@ -14,7 +14,7 @@ MAX_EQUILIBRIUM_CELLS = 400
 
 
 def blended(ancestry: Ancestry, colours: Sequence[Blend]) -> list[Blend]:
-    """The circuit must have been made for averaging."""
+    """Return the colours of a circuit's outputs. The circuit must have been made for averaging."""
     values = list(colours)
     for parents in ancestry.births:
         channels = zip(*(values[parent] for parent in parents), strict=True)
@@ -23,10 +23,10 @@ def blended(ancestry: Ancestry, colours: Sequence[Blend]) -> list[Blend]:
 
 
 def equilibrium(lap: Ancestry, colours: Sequence[Blend]) -> tuple[list[Blend], bool]:
-    """What the colours of one phase tend to, and whether they really arrive. If they go round, this is their mean.
+    """Return what the colours of one phase tend to, and whether they arrive. If they go round, it is their mean.
 
-    A lap is a Markov chain run backwards: a cell takes its colour from its ancestors. So a closed class of cells
-    evens out at its stationary average, and every other cell is the average of its ancestors' limits.
+    A lap is a Markov chain run backwards: a cell takes its colour from its ancestors. So a closed class of cells evens
+    out at its stationary average, and every other cell is the average of its ancestors' limits.
     """
     size = lap.inputs
     if size > MAX_EQUILIBRIUM_CELLS:
@@ -59,6 +59,7 @@ def equilibrium(lap: Ancestry, colours: Sequence[Blend]) -> tuple[list[Blend], b
 
 
 def _weights(lap: Ancestry) -> list[dict[int, Fraction]]:
+    """Return the share of each cell's colour that comes from each cell one lap earlier."""
     nodes = [{cell: Fraction(1)} for cell in range(lap.inputs)]
     for parents in lap.births:
         cells = set[int]().union(*(nodes[parent] for parent in parents))
@@ -67,7 +68,7 @@ def _weights(lap: Ancestry) -> list[dict[int, Fraction]]:
 
 
 def _reached(weights: list[dict[int, Fraction]], start: int) -> dict[int, int]:
-    """Each ancestor, with the fewest laps back to it."""
+    """Return each ancestor of a cell, with the fewest laps back to it."""
     laps, queue = {start: 0}, [start]
     for cell in queue:
         for ancestor in weights[cell].keys() - laps.keys():
@@ -77,19 +78,20 @@ def _reached(weights: list[dict[int, Fraction]], start: int) -> dict[int, int]:
 
 
 def _rounds(weights: list[dict[int, Fraction]], start: int) -> list[list[int]]:
-    """A closed class, in the parts that hand their colours round in turn."""
+    """Return a closed class of cells, in the parts that hand their colours round in turn."""
     laps = _reached(weights, start)
     period = math.gcd(*(laps[cell] + 1 - laps[ancestor] for cell in laps for ancestor in weights[cell]))
     return [[cell for cell in laps if laps[cell] % period == turn] for turn in range(period)]
 
 
 def _mean(shares: dict[int, Fraction], colours: Sequence[Blend]) -> Blend:
+    """Return the weighted mean of some cells' colours."""
     channels = zip(*([share * part for part in colours[cell]] for cell, share in shares.items()), strict=True)
     return tuple(sum(channel, Fraction()) / sum(shares.values()) for channel in channels)
 
 
 def _solved(rows: list[list[Fraction]]) -> list[list[Fraction]]:
-    """Gauss-Jordan elimination, with the right-hand sides after the square of coefficients."""
+    """Solve equations by Gauss-Jordan elimination. Each row has its right-hand sides after its coefficients."""
     for column in range(len(rows)):
         best = next(row for row in range(column, len(rows)) if rows[row][column])
         pivot = [value / rows[best][column] for value in rows[best]]

@@ -26,7 +26,7 @@ _CHUNK, _MAX_HELD = 1 << 18, 1 << 24
 
 
 def every_colouring(cells: int, palette: Palette, renaming: bool) -> Iterator[Colours]:
-    """In chunks. With `renaming`, exchanges of colour are left out where the rule allows them all."""
+    """Yield all colourings of some cells, in chunks. `renaming` leaves out exchanges, if the rule allows them all."""
     colours = np.arange(palette.size, dtype=np.uint8)
     stack = [np.zeros((1, 0), np.uint8)]
     while stack:
@@ -37,49 +37,51 @@ def every_colouring(cells: int, palette: Palette, renaming: bool) -> Iterator[Co
             stack += [some[len(some) // 2 :], some[: len(some) // 2]]
         else:
             highest = some.max(axis=1).astype(np.intp) if some.size else np.array([-1])
-            allowed = (
-                colours <= highest[:, None] + 1
-                if renaming and palette.symmetric
-                else np.ones((len(some), palette.size))
-            )
-            row, colour = np.nonzero(allowed)
+            row, colour = np.nonzero((colours <= highest[:, None] + 1) | (not (renaming and palette.symmetric)))
             stack.append(np.column_stack([some[row], colours[colour]]))
 
 
 def colouring_count(cells: int, palette: Palette) -> int:
-    """About how many `every_colouring` gives, with renaming."""
+    """Return about how many colourings `every_colouring` gives, with renaming."""
     return int(palette.size**cells // (math.factorial(palette.size) if palette.symmetric else 1))
 
 
 class Shape:
-    """A colouring has a column for each cell of the first phase, in reading order."""
+    """A shape is a periodic object without its colours. A colouring has a column for each cell of its first phase.
+
+    A lap is one period of the shape. Its colours may take many laps to return.
+    """
 
     def __init__(self, cycle: Cycle, observer: Observer, palette: Palette) -> None:
         self.cycle, self.palette, self.cells = cycle, palette, cycle.phases[0]
-        lineage, form = (
-            Lineage(self.cells, range(len(self.cells)), automaton_of(observer.rule)),
-            arrays.form(self.cells),
-        )
+        automaton, form = automaton_of(observer.rule), arrays.form(self.cells)
+        lineage = Lineage(self.cells, range(len(self.cells)), automaton)
         images, seen = [], set()
         for generation in range(cycle.period):
             seen |= set(nodes := lineage.of(phase := cycle.at(generation)))
-            for symmetry in automaton_of(observer.rule).symmetries if len(phase) == len(self.cells) else ():
-                tagged = arrays.transformed(np.column_stack([phase[:, :2], nodes]), symmetry)
-                if arrays.form(plain(tagged)) == form:
-                    images.append(tuple(tagged[:, 2].tolist()))
+            if len(phase) == len(self.cells):
+                tagged = np.column_stack([phase[:, :2], nodes])
+                turned = (arrays.transformed(tagged, symmetry) for symmetry in automaton.symmetries)
+                images += [tuple(each[:, 2].tolist()) for each in turned if arrays.form(plain(each)) == form]
             lineage.step(cycle.at(generation + 1))
         self.lap = lineage.ancestry(lineage.of(cycle.at(cycle.period)))
         self._symmetries = [lineage.ancestry(image) for image in dict.fromkeys(images)]
         self._all_phases = lineage.ancestry(sorted(seen))
 
     def coloured(self, colouring: Colours) -> Cells:
+        """Return the first phase's cells in a colouring."""
         return np.column_stack([self.cells[:, :2], colouring.astype(np.int64) + 1])
 
     def later(self, colours: Colours) -> Colours:
+        """Return what some colourings are one lap later."""
         return self.palette.evaluate(self.lap, colours)
 
     def settled(self, colours: Colours) -> tuple[Colours, NDArray[np.int64]]:
-        """A lasting colouring that each leads to, and the laps in which that returns. This is Brent's method."""
+        """Return a lasting colouring that each colouring leads to, and the laps in which that returns.
+
+        This is Brent's method. Unlike the period detectors of `analysis`, it follows many colourings at once on the
+        circuit.
+        """
         result, laps, going = colours.copy(), np.zeros(len(colours), np.int64), np.arange(len(colours))
         mark, since, patience = colours, 0, 1
         while len(going):
@@ -94,7 +96,9 @@ class Shape:
         return result, laps
 
     def images(self, lasting: Colours) -> Iterator[tuple[NDArray[np.intp], Colours]]:
-        """Each way in which some lasting colourings can appear, but for exchanges; with the rows they came from."""
+        """Yield each way in which some lasting colourings can appear, but for exchanges, with the rows that they came
+        from.
+        """
         rows, now = np.arange(len(lasting)), lasting
         while len(rows):
             yield from ((rows, self.palette.evaluate(symmetry, now)) for symmetry in self._symmetries)
@@ -103,7 +107,11 @@ class Shape:
             rows, now = rows[going], now[going]
 
     def least(self, colours: Colours) -> Colours:
-        """For each colouring, the one that stands for what it settles into."""
+        """Return, for each colouring, the one that stands for what it settles into.
+
+        Unlike the apgcodes of `analysis.canonical`, this compares rows of colours on one fixed shape, millions at a
+        time.
+        """
         best = self.settled(colours)[0]
         for rows, image in self.images(best.copy()):
             best[rows] = lesser(best[rows], self.palette.renamed(image))
@@ -111,12 +119,12 @@ class Shape:
 
     @cached_property
     def least_work(self) -> int:
-        """About how many images of a colouring `least` compares."""
+        """This is about how many images of a colouring `least` compares."""
         exchanges = 1 if self.palette.symmetric else len(self.palette.exchanges) // 4
         return len(self._symmetries) * exchanges + len(self.lap.births) // 10
 
     def colour_counts(self, lasting: Colours) -> NDArray[np.int64]:
-        """Over all phases."""
+        """Return how many colours each lasting colouring has, over all its phases."""
         present, now = np.zeros((len(lasting), self.palette.size), bool), lasting
         for _ in range(self.settled(lasting)[1].max(initial=0)):
             np.put_along_axis(present, self.palette.evaluate(self._all_phases, now), True, axis=1)
@@ -124,7 +132,7 @@ class Shape:
         return present.sum(axis=1)  # type: ignore[no-any-return]
 
     def _mattering(self, cells: set[int], growing: bool = False) -> list[int]:
-        """The cells that these descend from, however long ago."""
+        """Return the cells that these descend from, however long ago."""
         while True:
             earlier = set(self.lap.towards(self.lap.outputs[cell] for cell in cells).support)
             if (earlier := earlier | cells if growing else earlier) == cells:
@@ -133,15 +141,17 @@ class Shape:
 
     @cached_property
     def lasting_cells(self) -> list[int]:
+        """These are the cells whose colours can matter for ever."""
         return self._mattering(set(range(len(self.cells))))
 
     def _spread(self, some: Colours, cells: list[int]) -> Colours:
+        """Return colourings of all the cells from colourings of some. The others get the first colour."""
         colours = np.zeros((len(some), len(self.cells)), np.uint8)
         colours[:, cells] = some
         return colours
 
     def _candidates(self, cells: list[int]) -> Iterator[Colours] | None:
-        """Chunks of colourings of some cells, which include all that last; None if there are too many."""
+        """Return chunks of colourings of some cells, which include all that last, or None if there are too many."""
         lap = self.lap.towards(self.lap.outputs[cell] for cell in cells)
         if lap.births and (image := self.palette.image(lap, _MAX_HELD)) is not None:
             return (image[start : start + _CHUNK] for start in range(0, len(image), _CHUNK))
@@ -149,11 +159,12 @@ class Shape:
         return every_colouring(len(cells), self.palette, renaming=True) if fits else None
 
     def check_few(self, limit: int | None) -> None:
+        """Raise LimitError if there are more colourings to try than a limit."""
         if limit is not None and self.palette.size ** len(self.lasting_cells) > limit:
             raise LimitError(f"it has more than {limit:,} colourings to try")
 
     def all_lasting(self) -> Colours:
-        """In order."""
+        """Return every lasting colouring in its least form, in order. Raises LimitError if there are too many."""
         cells, found = self.lasting_cells, np.zeros((0, len(self.cells)), np.uint8)
         if (every := self._candidates(cells)) is None:
             raise LimitError(f"the colours of {len(cells)} of its cells last, which makes over {MAX_TRIED:,} to try")
@@ -165,13 +176,13 @@ class Shape:
         return found
 
     def _narrowed(self, colours: Colours) -> Colours:
-        """Most colourings soon become alike, and need be followed only once."""
+        """Run colourings on while they merge quickly. Most soon become alike, and then need be followed only once."""
         while len(colours := self.later(colours)) > 1.2 * len(different := distinct(colours)):
             colours = colours[different]
         return colours[different]
 
     def counts(self) -> dict[int, int]:
-        """The number of lasting colourings with each number of colours."""
+        """Return the number of lasting colourings with each number of colours."""
         # Burnside's lemma needs every colouring to last. That is so in a still life, but not in a ship of period 1.
         if self.cycle.period > 1 or self.cycle.moves or self.palette.size > 8:
             counts = np.bincount(self.colour_counts(self.all_lasting()), minlength=self.palette.size + 1).tolist()
@@ -180,14 +191,15 @@ class Shape:
         return dict(enumerate(counts[1:], 1))
 
     def periods(self, samples: int) -> tuple[dict[int, Colours], bool]:
-        """A witness for each colour period, and whether every colouring was tried."""
+        """Return a witness for each colour period, and whether every colouring was tried."""
         changing = {cell for cell in self.lasting_cells if self.lap.outputs[cell] != cell}
         cells, draw = self._mattering(changing, growing=True), np.random.default_rng(0)
         every = self._candidates(cells)
         sizes = (min(_CHUNK, samples - start) for start in range(0, samples, _CHUNK))
         drawn = (draw.integers(0, self.palette.size, (size, len(cells)), np.uint8) for size in sizes)
+        chunks = drawn if every is None else every
         witnesses = {self.cycle.period: np.zeros(len(self.cells), np.uint8)}
-        for some in every or drawn:
+        for some in chunks:
             lasting, laps = self.settled(self._narrowed(self._spread(some, cells)))
             for count, row in zip(*np.unique(laps, return_index=True), strict=True):
                 witnesses.setdefault(int(count) * self.cycle.period, lasting[row])
@@ -195,7 +207,7 @@ class Shape:
 
 
 def _cycles(permutation: "list[int] | tuple[int, ...]") -> list[int]:
-    """Their lengths."""
+    """Return the lengths of a permutation's cycles."""
     lengths, left = [], set(permutation)
     while left:
         item, before = min(left), len(left)
@@ -207,7 +219,7 @@ def _cycles(permutation: "list[int] | tuple[int, ...]") -> list[int]:
 
 
 def _burnside(symmetries: list[tuple[int, ...]], exchanges: list[list[int]]) -> list[int]:
-    """By number of colours, the average number of colourings that a symmetry and an exchange together leave alone.
+    """Return, by number of colours, how many colourings a symmetry and an exchange together leave alone on average.
 
     Such a colouring uses whole cycles of the exchange, and a cycle of cells takes a colour from one whose length
     divides its own. Inclusion and exclusion leave those that use all of the chosen cycles.
@@ -223,7 +235,7 @@ def _burnside(symmetries: list[tuple[int, ...]], exchanges: list[list[int]]) -> 
 
 
 def ancestry_of(start: Cells, generations: int, observer: Observer, averaging: bool = False) -> tuple[Cells, Ancestry]:
-    """A plain pattern some generations later, and the circuit from its cells now to its cells then."""
+    """Return a plain pattern some generations later, and the circuit from its cells now to its cells then."""
     lineage, cells = Lineage(start, range(len(start)), automaton_of(observer.rule), averaging), start
     for cells in observer.frames(start, generations):
         lineage.step(cells)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quadrat.colour.ancestry import Ancestry, Colours, Palette, distinct
-from quadrat.colour.native.structs import BLOCK, FOUND_AT_ONCE, Sweep
+from quadrat.colour.native.structs import BLOCK, FOUND_AT_ONCE, OutcomeSweep
 from quadrat.hashlife.native.structs import Bytes, Longs
 from quadrat.jit.cache import Program
 
@@ -24,8 +24,8 @@ def _program() -> Program:
     return Program("quadrat.colour.native.program", "the search for colourings")
 
 
-class Circuit:
-    """An ancestry whose inputs are some cells and then some gliders, without the gliders that it never reads."""
+class StepCircuit:
+    """This is an ancestry whose inputs are some cells and then some gliders, less the gliders that it never reads."""
 
     def __init__(self, ancestry: Ancestry, cells: int) -> None:
         self.cells = cells
@@ -37,7 +37,7 @@ class Circuit:
 
     @cached_property
     def flat(self) -> NDArray[np.int32] | None:
-        """Each birth's parents and then the outputs, if every birth has three."""
+        """This lists each birth's parents and then the outputs. It is None unless every birth has three parents."""
         births, outputs = self.ancestry.births, self.ancestry.outputs
         if any(len(parents) != 3 for parents in births):
             return None
@@ -45,53 +45,55 @@ class Circuit:
 
 
 @dataclass(frozen=True)
-class Fresh:
-    """Colourings of the output, up to an exchange of colours, and the start and the paint that made each."""
+class NewColourings:
+    """These are colourings of the output, up to an exchange, with the rows of start and glider colours that
+    made each.
+    """
 
     colours: Colours
     starts: NDArray[np.int64]
-    paints: NDArray[np.int64]
+    glider_colours: NDArray[np.int64]
 
 
 class Outcomes:
-    """It remembers what it has given. It may give a colouring again, but never leaves out a new one."""
+    """This remembers the colourings that it has given. It may give one again, but never leaves out a new one."""
 
     def __init__(self, cells: int, palette: Palette) -> None:
         self._cells, self._palette = cells, palette
 
-    def is_compiled(self, circuit: Circuit) -> bool:
+    def is_compiled(self, circuit: StepCircuit) -> bool:
         return self._palette.is_bitwise and circuit.flat is not None
 
-    def fresh(self, circuit: Circuit, starts: Colours, paints: Colours, most: int) -> Fresh | None:
-        """What is new when each start, which colours the cells, meets each paint, which colours the gliders.
+    def fresh(self, circuit: StepCircuit, starts: Colours, glider_colours: Colours, most: int) -> NewColourings | None:
+        """Return what is new when each start, which colours the cells, meets each colouring of the gliders.
 
         It stops soon after it has found the `most` that are wanted.
         """
         find = self._compiled if self.is_compiled(circuit) else self._by_numpy
         found, count = [], 0
-        for some in find(circuit, starts, paints):
+        for some in find(circuit, starts, glider_colours):
             found.append(some)
             count += len(some[0])
             if count >= most:
                 break
         if len(found) < 2:
-            return Fresh(*found[0]) if found else None
-        return Fresh(*map(np.concatenate, zip(*found, strict=True)))
+            return NewColourings(*found[0]) if found else None
+        return NewColourings(*map(np.concatenate, zip(*found, strict=True)))
 
-    def _by_numpy(self, circuit: Circuit, starts: Colours, paints: Colours) -> Iterator[_Found]:
-        total = len(starts) * len(paints)
+    def _by_numpy(self, circuit: StepCircuit, starts: Colours, glider_colours: Colours) -> Iterator[_Found]:
+        total = len(starts) * len(glider_colours)
         for first in range(0, total, _ROWS_AT_ONCE):
-            start, paint = np.divmod(np.arange(first, min(first + _ROWS_AT_ONCE, total)), len(paints))
-            outputs = self._palette.evaluate(circuit.ancestry, np.hstack([starts[start], paints[paint]]))
+            start, paint = np.divmod(np.arange(first, min(first + _ROWS_AT_ONCE, total)), len(glider_colours))
+            outputs = self._palette.evaluate(circuit.ancestry, np.hstack([starts[start], glider_colours[paint]]))
             rows = distinct(outputs)
             yield outputs[rows], start[rows], paint[rows]
 
     @cached_property
-    def _sweep(self) -> Sweep:
+    def _sweep(self) -> OutcomeSweep:
         self._seen, self._keys = np.zeros(_FIRST_TABLE, np.int64), np.zeros(BLOCK, np.int64)
         self._rows = np.empty((FOUND_AT_ONCE, 2), np.int64)
         self._colours = np.empty((FOUND_AT_ONCE, self._cells), np.uint8)
-        return Sweep(
+        return OutcomeSweep(
             seen=self._seen.ctypes.data_as(Longs),
             seen_mask=_FIRST_TABLE - 1,
             keys=self._keys.ctypes.data_as(Longs),
@@ -102,16 +104,18 @@ class Outcomes:
         )
 
     def _make_room(self) -> None:
-        """For all that one call may find. Most objects get few colourings, and a small table stays in the cache."""
+        """Make room for all that one call may find. The table starts small, so that it mostly stays in the
+        CPU's cache.
+        """
         sweep, old = self._sweep, self._seen
         if 2 * (sweep.seen_count + FOUND_AT_ONCE) >= sweep.seen_mask and len(old) < _LARGEST_TABLE:
             self._seen = np.zeros(2 * len(old), np.int64)
             sweep.seen, sweep.seen_mask, sweep.seen_count = self._seen.ctypes.data_as(Longs), len(self._seen) - 1, 0
             _program().call("note_keys", sweep, old, len(old))
 
-    def _compiled(self, circuit: Circuit, starts: Colours, paints: Colours) -> Iterator[_Found]:
-        sweep, starts_are_long = self._sweep, len(starts) >= len(paints)
-        long, short = (starts, paints) if starts_are_long else (paints, starts)
+    def _compiled(self, circuit: StepCircuit, starts: Colours, glider_colours: Colours) -> Iterator[_Found]:
+        sweep, starts_are_long = self._sweep, len(starts) >= len(glider_colours)
+        long, short = (starts, glider_colours) if starts_are_long else (glider_colours, starts)
         sweep.long_first, sweep.short_first = (0, circuit.cells) if starts_are_long else (circuit.cells, 0)
         (sweep.long_count, sweep.long_width), (sweep.short_count, sweep.short_width) = long.shape, short.shape
         sweep.inputs, sweep.births, sweep.done = circuit.ancestry.inputs, len(circuit.ancestry.births), 0

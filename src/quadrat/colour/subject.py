@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells, plain
 from quadrat.analysis.simulator import Cycle, Observer
@@ -40,6 +41,8 @@ def palette_of(rule: Rule) -> Palette:
 
 @dataclass(frozen=True)
 class Subject:
+    """A subject is the cells that a call asks about, with their rule."""
+
     cells: Cells
     rule: Rule
 
@@ -49,6 +52,7 @@ class Subject:
 
     @property
     def shapes(self) -> Observer:
+        """This is the observer of the two-state rule that the subject's shape follows."""
         return self.observer.plain if automaton_of(self.rule).uncoloured else self.observer
 
     @property
@@ -57,6 +61,7 @@ class Subject:
 
     @cached_property
     def cycle(self) -> Cycle:
+        """This is the cycle of the subject's shape. Raises QuadratError if it has none."""
         if (cycle := self.shapes.cycle(plain(self.cells), MAX_PERIOD)) is None:
             raise QuadratError(
                 f"its shape must be a still life, oscillator or spaceship, of period up to {MAX_PERIOD:,}"
@@ -64,19 +69,28 @@ class Subject:
         return cycle
 
     @cached_property
+    def code(self) -> str:
+        """This is the apgcode of the subject's shape."""
+        return canonical.of_cycle(self.cycle, self.shapes).code
+
+    @cached_property
     def shape(self) -> Shape:
         return Shape(self.cycle, self.shapes, self.palette)
 
     def rle(self, colouring: Colours) -> str:
+        """Return the RLE of the subject's shape in a colouring."""
         return arrays.to_rle(self.shape.coloured(colouring), self.rule)
 
     def check_count(self, count: int | None) -> None:
+        """Raise QuadratError if the rule doesn't have so many colours."""
         if count is not None and not 1 <= whole(count, "the number of colours") <= self.palette.size:
             raise QuadratError(f"{self.rule} has {self.palette.size} colours, so their number must be from 1 to that")
 
 
 def subject_of(pattern: Pattern, rule: RuleSpec | None = None, coloured: bool = True) -> Subject:
-    """A pattern, in `rule` if one is given. If it must be `coloured`, a two-state rule gets QuadLife's colours."""
+    """Return a pattern as a subject, in `rule` if given. If it must be `coloured`, two states get QuadLife's
+    colours.
+    """
     if not isinstance(pattern, Pattern):
         raise QuadratError(f"give a Pattern, not {type(pattern).__name__}")
     if rule is not None:
@@ -100,10 +114,10 @@ def subject_of(pattern: Pattern, rule: RuleSpec | None = None, coloured: bool = 
 
 
 def in_two_colours(subject: Subject) -> Subject | None:
-    """The subject in the variant of its rule that has only two colours, which is far quicker to search.
+    """Return the subject in the variant of its rule that has only two colours, which is far quicker to search.
 
-    None if that would be no smaller, or would not behave as the subject's own two colours do. While every birth has
-    three parents, two of them have one colour, and on any figure the child has that.
+    The result is None if that would be no smaller, or would not behave as the subject's own two colours do. While every
+    birth has three parents, two of them have one colour, and on any figure the child has that.
     """
     plain_rule = automaton_of(subject.rule).uncoloured
     if subject.palette.size <= 2 or len(automaton_of(subject.rule).figures) > 1 or not isinstance(plain_rule, TwoState):
@@ -117,12 +131,13 @@ def in_two_colours(subject: Subject) -> Subject | None:
 
 
 def own_colours(subject: Subject) -> Colours:
+    """Return the subject's colouring, as an array of one row."""
     return (subject.cells[None, :, 2] - 1).astype(np.uint8)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Colouring:
-    """A lasting colouring of an object, as `rle` and as a `pattern`, with its number of `colours` and its `period`."""
+    """This is a lasting colouring, as `rle` and as a `pattern`, with its number of `colours` and its `period`."""
 
     rle: str
     colours: int
@@ -138,6 +153,7 @@ class Colouring:
 
     @property
     def pattern(self) -> Pattern:
+        """The colouring as a pattern has its corner at the origin."""
         return arrays.to_pattern(arrays.normalised(self._cells), self._rule)
 
 

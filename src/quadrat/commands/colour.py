@@ -14,11 +14,12 @@ app = typer.Typer(
 
 
 def runs_of(rle: str) -> str:
+    """Return the cells of an RLE without its header."""
     return rle.rpartition("\n")[2]
 
 
 def coloured(pattern: str, rule: str | None, rules: list[Path] | None) -> "quadrat.Pattern":
-    """Cells in colour that name no rule are QuadLife's."""
+    """Load a pattern. Cells in colour that name no rule are QuadLife's."""
     try:
         return quadrat.load(pattern, rule=rule, rules=rules or ())
     except quadrat.StateError as error:

@@ -14,6 +14,7 @@ from quadrat.store.records import LineReader, Record, Step
 
 
 def to_lines(priced: Iterable[Record]) -> Iterator[str]:
+    """Yield the lines of the text, for the records that have a cost."""
     priced = list(priced)
     made = (record.steps for record in priced)
     for line in records.to_lines(replace(record, steps=()) for record in priced):
@@ -27,7 +28,9 @@ class ShippedSteps:
         self._header, *self._lines = text.splitlines()
 
     def whole(self) -> list[Record]:
-        """Every record, with its steps. Those hold lists in place of tuples, so they are fit only for storing."""
+        """Return every record, with its steps. Those hold lists in place of tuples, so they are fit only for
+        storing.
+        """
         reader, found = LineReader(self._header), list[tuple[Record, list[Step]]]()
         for line in self._lines:
             if line.startswith("["):
@@ -37,7 +40,7 @@ class ShippedSteps:
         return [replace(record, steps=tuple(steps)) for record, steps in found]
 
     def records(self, holding: str) -> Iterator[Record]:
-        """Those whose lines hold some text, without their steps."""
+        """Yield the records whose lines hold some text, without their steps."""
         reader = LineReader(self._header)
         lines = (line for line in self._lines if line.startswith('{"rule"') or (line[0] == "{" and holding in line))
         return filter(None, map(reader.read, lines))

@@ -17,7 +17,7 @@ _NUMBERED = select(steps).where(steps.c.id.in_(bindparam("numbers", expanding=Tr
 
 
 def put(connection: Connection, object_id: int, rule_id: int, made: Sequence[Step]) -> int:
-    """Store the steps that make one entry. Gives the number that were new."""
+    """Store the steps that make one entry, and return the number that were new."""
     rows = [{"object_id": object_id, "rule_id": rule_id, "cost": len(step.gliders), **vars(step)} for step in made]
     return connection.execute(insert(steps).on_conflict_do_nothing(), rows).rowcount if rows else 0
 
@@ -33,6 +33,7 @@ def _step(row: Row[Any]) -> Step:
 
 
 def making(connection: Connection, numbers: Iterable[int]) -> dict[int, list[Step]]:
+    """Return the steps that make each of some entries, oldest first."""
     found = defaultdict(list)
     for row in connection.execute(select(steps).where(steps.c.object_id.in_(numbers)).order_by(steps.c.id)):
         found[row.object_id].append(_step(row))
@@ -44,7 +45,7 @@ def _in_rule(digest: str) -> Any:
 
 
 def leading_to(connection: Connection, digest: str, codes: Iterable[str]) -> list[Link]:
-    """Every step that is on some way to these apgcodes, oldest first."""
+    """Return every step that is on some way to these apgcodes, oldest first."""
     wanted, links = list(dict.fromkeys(codes)), list[Link]()
     seen = {"", *wanted}
     chosen = select(steps.c.id, steps.c.input, steps.c.output, steps.c.cost)
@@ -59,48 +60,50 @@ def leading_to(connection: Connection, digest: str, codes: Iterable[str]) -> lis
 
 
 def numbered(connection: Connection, numbers: Sequence[int]) -> dict[int, Step]:
-    """The steps that have these ids."""
+    """Return the steps that have these ids."""
     pages = (numbers[start : start + _PAGE] for start in range(0, len(numbers), _PAGE))
     return {row.id: _step(row) for page in pages for row in connection.execute(_NUMBERED, {"numbers": page})}
 
 
 def of_rule(connection: Connection, digest: str) -> list[Step]:
+    """Return all of a rule's steps, oldest first."""
     return [_step(row) for row in connection.execute(select(steps).where(_in_rule(digest)).order_by(steps.c.id))]
 
 
 def conversions(connection: Connection, digest: str, most: int) -> list[Step]:
-    """The oldest steps that make a still life of another."""
+    """Return the oldest steps that make a still life of another."""
     chosen = select(steps).where(_in_rule(digest), steps.c.input.startswith("xs"), steps.c.output.startswith("xs"))
     return [_step(row) for row in connection.execute(chosen.order_by(steps.c.id).limit(most))]
 
 
 def costs(connection: Connection, digest: str) -> dict[str, int]:
-    """The cost of each apgcode in a rule that has one."""
-    priced = objects.c.rule_id == rule_with(digest), objects.c.cost.is_not(None), objects.c.apgcode.is_not(None)
+    """Return the cost of each apgcode in a rule that has one."""
+    has_cost = objects.c.rule_id == rule_with(digest), objects.c.cost.is_not(None), objects.c.apgcode.is_not(None)
     return {
-        row.apgcode: row.cost for row in connection.execute(select(objects.c.apgcode, objects.c.cost).where(*priced))
+        row.apgcode: row.cost for row in connection.execute(select(objects.c.apgcode, objects.c.cost).where(*has_cost))
     }
 
 
 def still_lifes(connection: Connection, digest: str, largest: int) -> list[str]:
-    """The apgcodes of a rule's strict still lifes of up to so many cells, the smallest first."""
+    """Return the apgcodes of a rule's strict still lifes of up to so many cells, the smallest first."""
     chosen = select(objects.c.apgcode).filter_by(rule_id=rule_with(digest), kind="still-life", structure="strict")
     chosen = chosen.where(objects.c.population <= largest, objects.c.apgcode.is_not(None))
     return list(connection.scalars(chosen.order_by(objects.c.population, objects.c.apgcode)))
 
 
 def marks(connection: Connection, digest: str, code: str, most_gliders: int) -> set[int]:
-    """What searches have already found a step for, from this input."""
+    """Return the marks of what searches have already found a step for, from this input."""
     chosen = select(steps.c.marks).where(_in_rule(digest), steps.c.input == code, steps.c.cost <= most_gliders)
     return {mark for some in connection.scalars(chosen) for mark in some}
 
 
 def count(connection: Connection) -> int:
+    """Return the number of steps in all rules."""
     return connection.scalar(select(func.count()).select_from(steps)) or 0
 
 
 def following(connection: Connection, digest: str, codes: Iterable[str]) -> set[str]:
-    """These apgcodes, and all that steps make from them."""
+    """Return these apgcodes, and all that steps make from them."""
     wanted = list(seen := set(codes))
     while page := [wanted.pop() for _ in range(min(len(wanted), _PAGE))]:
         made = set(connection.scalars(select(steps.c.output).where(_in_rule(digest), steps.c.input.in_(page))))
@@ -110,19 +113,21 @@ def following(connection: Connection, digest: str, codes: Iterable[str]) -> set[
 
 
 def waiting(connection: Connection) -> dict[int, int]:
-    """The entries that are to be priced, by their places in the queue."""
+    """Return the entries whose costs are to be worked out, by their places in the queue."""
     return {row.id: row.object_id for row in connection.execute(select(unpriced))}
 
 
-def settle(connection: Connection, prices: dict[int, int], last: int) -> None:
+def settle(connection: Connection, new_costs: dict[int, int], last: int) -> None:
     """Store the costs that were worked out for the queue, as far as its place `last`."""
-    lower_costs(connection, prices)
+    lower_costs(connection, new_costs)
     connection.execute(delete(unpriced).where(unpriced.c.id <= last))
 
 
 def narrow_queue(connection: Connection, source: str) -> None:
-    """The starter catalog, whose steps have this source, comes with its costs. So unless there are other steps, or some
-    are missing, only the user's own coloured entries need be priced."""
+    """Take out of the queue what the starter catalog, whose steps have this source, has brought its costs for.
+
+    Unless there are other steps, or some are missing, that leaves only the user's own coloured entries.
+    """
     has_others = connection.scalar(select(steps.c.id).where(steps.c.source != source).limit(1))
     if has_others or connection.scalar(select(overrides.c.key).filter_by(deleted=True).limit(1)):
         return
@@ -133,13 +138,14 @@ def narrow_queue(connection: Connection, source: str) -> None:
 
 
 def forget_costs(connection: Connection) -> None:
-    """When steps go, any cost may rise. So all are worked out again."""
+    """Drop every cost, and queue all that steps make. When steps go, any cost may rise."""
     connection.execute(update(objects).where(objects.c.cost.is_not(None)).values(cost=None))
     connection.execute(insert(unpriced).from_select(["object_id"], select(steps.c.object_id).distinct()))
 
 
-def lower_costs(connection: Connection, prices: dict[int, int]) -> None:
-    dearer = func.coalesce(objects.c.cost > bindparam("price"), True)
-    lowering = update(objects).where(objects.c.id == bindparam("number"), dearer).values(cost=bindparam("price"))
-    if prices:
-        connection.execute(lowering, [{"number": number, "price": cost} for number, cost in prices.items()])
+def lower_costs(connection: Connection, new_costs: dict[int, int]) -> None:
+    """Give entries, by id, the new costs that are less than their present ones."""
+    dearer = func.coalesce(objects.c.cost > bindparam("new_cost"), True)
+    lowering = update(objects).where(objects.c.id == bindparam("number"), dearer).values(cost=bindparam("new_cost"))
+    if new_costs:
+        connection.execute(lowering, [{"number": number, "new_cost": cost} for number, cost in new_costs.items()])

@@ -8,11 +8,11 @@ import pytest
 from families import FAMILIES, rule
 
 from quadrat.colour.ancestry import Ancestry, Palette
-from quadrat.colour.outcomes import Circuit, Outcomes
+from quadrat.colour.outcomes import Outcomes, StepCircuit
 from quadrat.rules.rule import automaton_of
 from quadrat.store.records import Step
 from quadrat.synthesis.recipes.graph import Graph
-from quadrat.synthesis.recipes.routes import Routes
+from quadrat.synthesis.recipes.routes import RouteSearch
 from quadrat.synthesis.steps import gliders
 
 LIFE = gliders.observer_for(rule("Life"))
@@ -58,8 +58,8 @@ def random_circuit(draw, inputs, births, outputs):
 def test_the_sweep_gives_every_outcome_once(name, cells, flying, outputs):
     palette, draw = Palette(automaton_of(rule(name))), random.Random(outputs)
     births, ends = random_circuit(draw, cells + flying, 12, outputs)
-    circuit, outcomes = Circuit(Ancestry(cells + flying, births, ends), cells), Outcomes(outputs, palette)
-    starts, paints = (
+    circuit, outcomes = StepCircuit(Ancestry(cells + flying, births, ends), cells), Outcomes(outputs, palette)
+    starts, glider_colours = (
         np.array(list(itertools.product(range(palette.size), repeat=count)), np.uint8)
         for count in (cells, len(circuit.gliders))
     )
@@ -69,26 +69,26 @@ def test_the_sweep_gives_every_outcome_once(name, cells, flying, outputs):
 
     every = itertools.product(range(palette.size), repeat=cells + flying)
     expected = {exchanged(naive_outputs(name, births, ends, colours)) for colours in every}
-    fresh = outcomes.fresh(circuit, starts, paints, most=1 << 30)
+    fresh = outcomes.fresh(circuit, starts, glider_colours, most=1 << 30)
     assert sorted(map(tuple, fresh.colours.tolist())) == sorted(expected) and len(expected) >= 8
-    for colours, start, paint in zip(fresh.colours.tolist(), fresh.starts, fresh.paints, strict=True):
-        given = dict(zip(circuit.gliders, paints[paint].tolist(), strict=True))
+    for colours, start, paint in zip(fresh.colours.tolist(), fresh.starts, fresh.glider_colours, strict=True):
+        given = dict(zip(circuit.gliders, glider_colours[paint].tolist(), strict=True))
         inputs = [*starts[start].tolist(), *(given.get(glider, 0) for glider in range(flying))]
         assert exchanged(naive_outputs(name, births, ends, inputs)) == tuple(colours)
-    assert outcomes.fresh(circuit, starts, paints, most=1 << 30) is None
+    assert outcomes.fresh(circuit, starts, glider_colours, most=1 << 30) is None
 
 
 def test_outcomes_are_remembered_while_their_table_grows():
     """Nine cells in up to four colours have 1 + 255 + 3,025 + 7,770 colourings, by Stirling's numbers."""
     outcomes = Outcomes(9, Palette(automaton_of(rule("QuadLife"))))
-    circuit = Circuit(Ancestry(9, (), tuple(range(9))), 9)
-    starts, paints = np.array(list(itertools.product(range(4), repeat=9)), np.uint8), np.zeros((1, 0), np.uint8)
-    assert len(outcomes.fresh(circuit, starts, paints, 10**6).colours) == 11_051
-    assert outcomes.fresh(circuit, starts, paints, 10**6) is None
+    circuit = StepCircuit(Ancestry(9, (), tuple(range(9))), 9)
+    starts, glider_colours = np.array(list(itertools.product(range(4), repeat=9)), np.uint8), np.zeros((1, 0), np.uint8)
+    assert len(outcomes.fresh(circuit, starts, glider_colours, 10**6).colours) == 11_051
+    assert outcomes.fresh(circuit, starts, glider_colours, 10**6) is None
 
 
 def made_up_steps(seed):
-    """Routes reads only a step's ends, its number of gliders and its circuit."""
+    """RouteSearch reads only a step's ends, its number of gliders and its circuit."""
     draw, made = random.Random(seed), []
     for source, product in [("", "xs4_252"), *(draw.choices(["xs4_252", "xs5_253"], k=2) for _ in range(6))]:
         count = draw.randint(1, 2) if source else 3
@@ -118,7 +118,7 @@ def test_routes_are_the_cheapest_through_cycles(seed):
     made, palette = made_up_steps(seed), Palette(automaton_of(rule("QuadLife")))
     expected = naive_costs(made)
     for goal in ("xs4_252", "xs5_253"):
-        routes = Routes(Graph.of(made), [goal], LIFE, palette, alternatives=1 + seed % 2)
+        routes = RouteSearch(Graph.of(made), [goal], LIFE, palette, alternatives=1 + seed % 2)
         routes.explore()
         least = {
             bytes(min(renamed([colours[cell] for cell in symmetry]) for symmetry in SYMMETRIES[goal])): cost
@@ -129,7 +129,7 @@ def test_routes_are_the_cheapest_through_cycles(seed):
 
 
 def test_a_search_that_runs_out_of_effort_says_so():
-    routes = Routes(Graph.of(made_up_steps(0)), ["xs5_253"], LIFE, Palette(automaton_of(rule("QuadLife"))))
+    routes = RouteSearch(Graph.of(made_up_steps(0)), ["xs5_253"], LIFE, Palette(automaton_of(rule("QuadLife"))))
     routes.explore(effort=1)
     assert not routes.complete and not routes.costs("xs5_253")
 
@@ -143,6 +143,6 @@ def test_a_plain_route_reads_only_its_own_steps():
     ]
     links, read = [link for some in Graph.of(made).leaving.values() for link in some], []
     graph = Graph(links, lambda numbers: read.extend(numbers) or {number: made[number] for number in numbers})
-    routes = Routes(graph, ["o1000"], LIFE, Palette(automaton_of(rule("Life"))))
+    routes = RouteSearch(graph, ["o1000"], LIFE, Palette(automaton_of(rule("Life"))))
     routes.explore(lambda _: True)
-    assert routes.ways("o1000", bytes(1))[0].cost == 1000 == graph.costs()["o1000"] == len(read)
+    assert routes.to("o1000", bytes(1))[0].cost == 1000 == graph.costs()["o1000"] == len(read)

@@ -9,8 +9,8 @@ BLOCK = 256
 FOUND_AT_ONCE = 16 * BLOCK
 
 
-class Sweep(Structure):
-    """The outputs that have been seen, and how far one circuit's colourings have been gone through.
+class OutcomeSweep(Structure):
+    """A sweep holds the outputs that have been seen, and how far one circuit's colourings have been gone through.
 
     Each colouring is made of a long row and a short row, which colour different inputs. There are at least as many long
     rows as short ones, and they are the ones that go side by side.

@@ -3,7 +3,7 @@
 Every node has a block of bytes. The loops over a block are plain enough for the compiler to make vector code of them.
 """
 
-from quadrat.colour.native.structs import BLOCK, FOUND_AT_ONCE, Sweep
+from quadrat.colour.native.structs import BLOCK, FOUND_AT_ONCE, OutcomeSweep
 from quadrat.jit.compiler import Pointer, inlined, native
 from quadrat.jit.intrinsics import at, mix
 
@@ -13,6 +13,7 @@ _FACTOR = 0x2D358DCCAA6C78A5
 
 @native
 def _born(child: Pointer, a: Pointer, b: Pointer, c: Pointer, is_cube: int) -> None:
+    """Write the colours of a block of children."""
     if is_cube:
         for i in range(BLOCK):
             child[i] = a[i] & b[i] | c[i] & (a[i] | b[i])
@@ -39,7 +40,7 @@ def _rename(renamed: Pointer, colours: Pointer, first: Pointer, second: Pointer,
 
 
 @native
-def _outputs(sweep: Sweep, outputs: Pointer, values: Pointer, renamed: Pointer) -> None:
+def _outputs(sweep: OutcomeSweep, outputs: Pointer, values: Pointer, renamed: Pointer) -> None:
     """Put the outputs in `renamed`, with colours exchanged so that fewer of them differ, and work out their keys."""
     first, keys = at(values, outputs[0] * BLOCK), sweep.keys
     second, third = at(renamed, sweep.outputs * BLOCK), at(renamed, (sweep.outputs + 1) * BLOCK)
@@ -61,8 +62,10 @@ def _outputs(sweep: Sweep, outputs: Pointer, values: Pointer, renamed: Pointer) 
 
 
 @inlined
-def _is_new(sweep: Sweep, key: int) -> bool:
-    """A table that is half full takes no more, so then some outputs are reported twice."""
+def _is_new(sweep: OutcomeSweep, key: int) -> bool:
+    """Say whether a key is new, and note it. A half-full table takes no more, so then some outputs are
+    reported twice.
+    """
     slot = mix(key, _FACTOR) & sweep.seen_mask
     while sweep.seen[slot]:
         if sweep.seen[slot] == key:
@@ -74,7 +77,7 @@ def _is_new(sweep: Sweep, key: int) -> bool:
     return True
 
 
-def note_keys(sweep: Sweep, keys: Pointer, count: int) -> int:
+def note_keys(sweep: OutcomeSweep, keys: Pointer, count: int) -> int:
     """Put into the table of those that have been seen the keys of a smaller one."""
     for i in range(count):
         if keys[i]:
@@ -82,8 +85,8 @@ def note_keys(sweep: Sweep, keys: Pointer, count: int) -> int:
     return 0
 
 
-def sweep_on(sweep: Sweep, circuit: Pointer, long_rows: Pointer, short_rows: Pointer, values: Pointer) -> int:
-    """Give 1 when all is done, or 0 when what was found must first be taken.
+def sweep_on(sweep: OutcomeSweep, circuit: Pointer, long_rows: Pointer, short_rows: Pointer, values: Pointer) -> int:
+    """Go on through the colourings. Return 1 when all are done, or 0 when what was found must first be taken.
 
     `circuit` lists each birth's parents, then the outputs. `values` has a block for each node and output, plus two.
     """
@@ -100,10 +103,8 @@ def sweep_on(sweep: Sweep, circuit: Pointer, long_rows: Pointer, short_rows: Poi
                 for i in range(count):
                     own[i] = long_rows[(start + i) * sweep.long_width + column]
         for column in range(sweep.short_width):
-            own, colour = (
-                at(values, (sweep.short_first + column) * BLOCK),
-                short_rows[short * sweep.short_width + column],
-            )
+            own = at(values, (sweep.short_first + column) * BLOCK)
+            colour = short_rows[short * sweep.short_width + column]
             for i in range(BLOCK):
                 own[i] = colour
         for birth in range(sweep.births):

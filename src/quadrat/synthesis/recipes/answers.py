@@ -14,12 +14,11 @@ from quadrat.errors import LimitError, QuadratError
 from quadrat.formats import rle
 from quadrat.hashlife.pattern import Pattern
 from quadrat.rules.rule import automaton_of
-from quadrat.rules.symmetry import SQUARE
 from quadrat.store.database import Database
 from quadrat.synthesis.recipes import layout
 from quadrat.synthesis.recipes.costs import graph_to
-from quadrat.synthesis.recipes.layout import Stage
-from quadrat.synthesis.recipes.routes import Routes, as_coded
+from quadrat.synthesis.recipes.layout import PlacedStep
+from quadrat.synthesis.recipes.routes import RouteSearch, as_coded
 from quadrat.synthesis.steps import gliders, replay
 
 MAX_ALTERNATIVES = 1000
@@ -32,7 +31,9 @@ _FEWEST_FORCED = 16
 
 @dataclass(frozen=True, kw_only=True)
 class RecipeStep:
-    """Some `gliders` and the last step's output. After `generations`, they are the next step's input where it lies."""
+    """A step is some `gliders` and the last step's output. After `generations` it is the next step's input,
+    in place.
+    """
 
     rle: str
     gliders: int
@@ -45,7 +46,7 @@ class RecipeStep:
 
 @dataclass(frozen=True, kw_only=True)
 class Alternative:
-    """A further recipe, which ends in another step."""
+    """An alternative is a further recipe, which ends in another step."""
 
     cost: int
     steps: tuple[RecipeStep, ...]
@@ -57,7 +58,7 @@ class Alternative:
 
 @dataclass(frozen=True, kw_only=True)
 class NearColouring:
-    """A colouring that has a recipe, with the number of cells in which it is `differing` from the one asked for."""
+    """This colouring has a recipe, and is `differing` from the one that was asked for in so many cells."""
 
     rle: str
     cost: int
@@ -67,7 +68,9 @@ class NearColouring:
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """The cheapest known way to build an object. If none is known, `cost` is None and `nearest` may help."""
+    """A recipe is the cheapest known route to build an object. If none is known, `cost` is None and `nearest`
+    may help.
+    """
 
     rule: str
     cost: int | None
@@ -89,15 +92,17 @@ class Recipe:
     """Why salvos can't be searched for the object, if they can't."""
 
 
-def routes_to(database: Database, subject: Subject, code: str, ways: int = 1) -> Routes:
-    graph = graph_to(database, gliders.plain_rule(subject.rule).digest, [code])
-    return Routes(graph, [code], subject.shapes, subject.palette, ways)
+def routes_to(database: Database, subject: Subject, count: int = 1) -> RouteSearch:
+    """Return a search, not yet begun, for so many routes to each colouring of the subject's shape."""
+    graph = graph_to(database, gliders.plain_rule(subject.rule).digest, [subject.code])
+    return RouteSearch(graph, [subject.code], subject.shapes, subject.palette, count)
 
 
 def find(database: Database, subject: Subject, alternatives: int = 0) -> Recipe:
+    """Return the cheapest known recipe for the subject in its own colours and place."""
     _check_request(subject, alternatives)
     _check_lasting(subject)
-    code, colours = as_coded(subject, own_colours(subject))
+    code, colours = as_coded(subject)
     routes, laid_out = _laid_out(database, subject, alternatives)
     if not (laid_out or routes.complete) and (simpler := in_two_colours(subject)):
         # The search gave up, but one in just these two colours has far less to try.
@@ -127,13 +132,14 @@ def _check_request(subject: Subject, alternatives: int) -> None:
     gliders.plain_rule(subject.rule)
 
 
-def _laid_out(database: Database, subject: Subject, alternatives: int) -> tuple[Routes, list[list[Stage]]]:
-    code, colours = as_coded(subject, own_colours(subject))
-    routes = routes_to(database, subject, code, alternatives + 1)
+def _laid_out(database: Database, subject: Subject, alternatives: int) -> tuple[RouteSearch, list[list[PlacedStep]]]:
+    """Return the search for the subject's routes, and the steps of each route that it found."""
+    code, colours = as_coded(subject)
+    routes = routes_to(database, subject, alternatives + 1)
     wanted = routes.shape(code).least(colours)[0].tobytes()
     routes.explore(lambda _: routes.count(code, wanted) > alternatives)
-    ways = routes.ways(code, wanted)
-    return routes, [layout.lay_out(way, subject.cells, subject.observer, subject.palette) for way in ways]
+    found = routes.to(code, wanted)
+    return routes, [layout.lay_out(route, subject.cells, subject.observer, subject.palette) for route in found]
 
 
 def _no_recipe(subject: Subject, exhaustive: bool, reason: str | None) -> Recipe:
@@ -152,6 +158,7 @@ def _no_recipe(subject: Subject, exhaustive: bool, reason: str | None) -> Recipe
 
 
 def _why_impossible(subject: Subject, in_its_colours: bool = True) -> str | None:
+    """Return the proof that no gliders make the subject, in words, or None if none is found."""
     if len(subject.cells) < _FEWEST_FORCED:
         return None
     from quadrat.synthesis.recipes import forcing
@@ -167,12 +174,11 @@ def _why_impossible(subject: Subject, in_its_colours: bool = True) -> str | None
 
 
 def in_any_colours(database: Database, subject: Subject, colours: int, alternatives: int) -> Recipe:
-    """For the subject's shape, lying as its apgcode does, in the cheapest known colouring with so many colours."""
+    """Return the cheapest known recipe for the subject's shape in so many colours, lying as its apgcode decodes."""
     _check_request(subject, alternatives)
     subject.check_count(colours)
     _check_some_last(subject, colours)
-    code = as_coded(subject, own_colours(subject))[0]
-    routes = routes_to(database, subject, code)
+    code, routes = subject.code, routes_to(database, subject)
     shape = routes.shape(code)
 
     def wanted() -> Colours:
@@ -187,6 +193,7 @@ def in_any_colours(database: Database, subject: Subject, colours: int, alternati
 
 
 def _check_some_last(subject: Subject, colours: int) -> None:
+    """Raise QuadratError if it is quick to prove that no colouring with so many colours lasts."""
     shape = subject.shape
     if subject.cycle.period == 1:
         if colours > len(shape.cells):
@@ -208,6 +215,7 @@ def _check_some_last(subject: Subject, colours: int) -> None:
 
 
 def _check_lasting(subject: Subject) -> None:
+    """Raise QuadratError unless the subject's own colours return."""
     settled, (laps,) = subject.shape.settled(later := own_colours(subject))
     for _ in range(min(laps, MAX_LAPS)):
         later = subject.shape.later(later)
@@ -216,7 +224,8 @@ def _check_lasting(subject: Subject) -> None:
         raise QuadratError(f"these colours don't last, so no recipe leaves them; they become {runs}")
 
 
-def _described(stages: list[Stage], subject: Subject) -> Alternative:
+def _described(stages: list[PlacedStep], subject: Subject) -> Alternative:
+    """Return some placed steps as users see them, with their sheet."""
     described = []
     for number, stage in enumerate(stages, 1):
         plural = "" if stage.gliders == 1 else "s"
@@ -242,8 +251,8 @@ def _text(pattern: Pattern) -> str:
     return "".join(rle.write(pattern))
 
 
-def _nearest(routes: Routes, code: str, wanted: Colours, subject: Subject) -> tuple[NearColouring, ...]:
-    """The known colourings that are most like the wanted one, each turned and recoloured to be as like as it can be."""
+def _nearest(routes: RouteSearch, code: str, wanted: Colours, subject: Subject) -> tuple[NearColouring, ...]:
+    """Return the known colourings that are most like the wanted one, each turned and recoloured to fit it best."""
     shape, costs = routes.shape(code), routes.costs(code)
     if not costs:
         return ()
@@ -253,11 +262,9 @@ def _nearest(routes: Routes, code: str, wanted: Colours, subject: Subject) -> tu
             closer = (recoloured != wanted).sum(axis=1) < (best[rows] != wanted).sum(axis=1)
             best[rows[closer]] = recoloured[closer]
     ranked = sorted(zip((best != wanted).sum(axis=1).tolist(), costs.values(), itertools.count()))
-    _, _, symmetry, dx, dy = replay.placed(subject.cycle, subject.shapes)
-    back = next(each for each in SQUARE if each(*SQUARE[symmetry](1, 2)) == (1, 2))
-    nearest = []
+    placing, nearest = replay.placed(subject.cycle, subject.shapes)[2:], []
     for differing, cost, row in ranked[:_NEAREST]:
-        cells = arrays.transformed(arrays.shifted(shape.coloured(best[row]), -dx, -dy), back)
+        cells = replay.unplaced(shape.coloured(best[row]), *placing)
         text, pattern = arrays.to_rle(cells, subject.rule), arrays.to_pattern(cells, subject.rule)
         nearest.append(NearColouring(rle=text, cost=cost, differing=differing, pattern=pattern))
     return tuple(nearest)

@@ -1,7 +1,7 @@
 """Keeping entries' costs up to date.
 
-Storing a step or a coloured entry queues that entry. Only what is made from the queued ones is priced again, and
-without the write lock. The queue is in the file, so a kill only puts the work off.
+Storing a step or a coloured entry queues that entry. Only the costs of what is made from the queued ones are worked out
+again, and without the write lock. The queue is in the file, so a kill only puts the work off.
 """
 
 from collections import defaultdict
@@ -9,26 +9,27 @@ from collections.abc import Iterable
 
 from quadrat.analysis import cells as arrays
 from quadrat.catalog import entries
-from quadrat.colour.subject import Subject, own_colours
+from quadrat.colour.subject import Subject
 from quadrat.errors import LimitError
 from quadrat.rules.rule import automaton_of
 from quadrat.store import objects, steps
 from quadrat.store.database import Database
 from quadrat.store.records import StoredRule
 from quadrat.synthesis.recipes.graph import Graph
-from quadrat.synthesis.recipes.routes import EFFORT, Routes, as_coded
+from quadrat.synthesis.recipes.routes import EFFORT, RouteSearch, as_coded
 
-# One search prices many shapes, and may work as hard as this many searches for one.
+# One search finds the costs of many shapes, and may work as hard as this many searches for one.
 _MOST_EFFORTS = 8
 
 
 def graph_to(database: Database, digest: str, codes: Iterable[str]) -> Graph:
-    """The stored steps of a rule that are on some way to these apgcodes."""
+    """Return the graph of a rule's stored steps that are on some way to these apgcodes."""
     links = database.read(steps.leading_to, digest, list(codes))
     return Graph(links, lambda numbers: database.read(steps.numbered, numbers))
 
 
 def update(database: Database) -> None:
+    """Work out and store the costs that the queued entries affect."""
     if not (queue := database.read(steps.waiting)):
         return
     changed: dict[StoredRule, set[str]] = defaultdict(set)
@@ -55,7 +56,7 @@ def update(database: Database) -> None:
 
 
 def _coloured_costs(database: Database, stored: StoredRule, wanted: dict[int, tuple[str, str]]) -> dict[int, int]:
-    """The costs of one rule's coloured entries, which are given by id with their shapes and apgcodes."""
+    """Return the costs of one rule's coloured entries, which are given by id with their shapes and apgcodes."""
     rule = entries.rule_of(stored)
     if (uncoloured := automaton_of(rule).uncoloured) is None:
         return {}
@@ -65,11 +66,11 @@ def _coloured_costs(database: Database, stored: StoredRule, wanted: dict[int, tu
     if not subjects:
         return {}
     some = next(iter(subjects.values()))
-    routes = Routes(graph, {wanted[number][0] for number in subjects}, some.shapes, some.palette)
+    routes = RouteSearch(graph, {wanted[number][0] for number in subjects}, some.shapes, some.palette)
     goals: dict[str, dict[int, bytes]] = defaultdict(dict)
     for number, subject in subjects.items():
         try:
-            code, colours = as_coded(subject, own_colours(subject))
+            code, colours = as_coded(subject)
             goals[code][number] = routes.shape(code).least(colours)[0].tobytes()
         except LimitError:
             # Its colours take too long to return for it to be looked for, so it keeps no cost.

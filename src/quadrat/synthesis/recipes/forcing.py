@@ -26,7 +26,7 @@ _MARGIN = 2
 
 
 def forced_patch(cycle: Cycle, automaton: Automaton) -> Cells | None:
-    """The live and dead cells of an object's first phase that force themselves. None if no such patch is found."""
+    """Return the live and dead cells of an object's first phase that force themselves, or None if none is found."""
     if cycle.moves or cycle.period > MAX_PERIOD:
         return None
     trace = np.concatenate(list(cycle.phases))[:, :2]
@@ -59,7 +59,9 @@ def forced_patch(cycle: Cycle, automaton: Automaton) -> Cells | None:
 
 
 class _Pasts(ThreadPoolExecutor):
-    """A solver for one generation on a canvas. It has a thread, since Ctrl-C would jump out of it in the main one."""
+    """This solves for one generation on a canvas. It has a thread, since Ctrl-C would jump out of it in the
+    main one.
+    """
 
     def __init__(self, automaton: Automaton, transition: Transition, shape: tuple[int, ...]) -> None:
         super().__init__(1)
@@ -75,9 +77,9 @@ class _Pasts(ThreadPoolExecutor):
     def differing(
         self, now: NDArray[np.int64], given: NDArray[np.bool_], before: NDArray[np.int64], asked: NDArray[np.bool_]
     ) -> NDArray[np.bool_] | None:
-        """Some cells of those `asked` that need not have been as `before`, if those `given` are as `now`.
+        """Return some cells of those `asked` that need not have been as `before`, if those `given` are as `now`.
 
-        None if the solver has run out of conflicts.
+        The result is None if the solver has run out of conflicts.
         """
         usual = _literals(self._before, before)
         (switch,) = self._formula.fresh([True]).tolist()
@@ -96,6 +98,6 @@ class _Pasts(ThreadPoolExecutor):
 
 
 def _literals(planes: Literals, states: NDArray[np.int64]) -> Literals:
-    """Those that are true when each cell is in its state."""
+    """Return the literals that are true when each cell is in its state."""
     bits = states >> np.arange(len(planes))[:, None, None] & 1
     return np.where(bits, planes, -planes)

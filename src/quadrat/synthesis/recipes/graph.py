@@ -1,14 +1,20 @@
 """Steps as a graph of objects, with no thought of colour."""
 
 import heapq
+import itertools
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
 from quadrat.store.records import Link, Step
 
+Edge = TypeVar("Edge")
+Length = TypeVar("Length", int, float)
+
 
 class Graph:
-    """It holds every step's link, and reads the whole of a step only when that is asked for."""
+    """A graph holds every step's link, and reads the whole of a step only when that is asked for."""
 
     def __init__(self, links: Iterable[Link], read: Callable[[Sequence[int]], Mapping[int, Step]]) -> None:
         self.leaving: dict[str, list[Link]] = defaultdict(list)
@@ -20,7 +26,7 @@ class Graph:
 
     @staticmethod
     def of(steps: Iterable[Step]) -> "Graph":
-        """Of steps that are not stored. A link's id is its step's place among them."""
+        """Return the graph of steps that are not stored. A link's id is its step's place among them."""
         numbered = dict(enumerate(steps))
         links = (Link(number, step.input, step.output, len(step.gliders)) for number, step in numbered.items())
         return Graph(links, lambda _: numbered)
@@ -31,32 +37,41 @@ class Graph:
             self._steps |= self._read(missing)
 
     def step(self, link: Link) -> Step | None:
-        """None if another process has removed it since the links were read."""
+        """Return a link's step, or None if another process has removed it since the links were read."""
         self.fetch([link])
         step = self._steps.get(link.id)
         return step if step and (step.input, step.output) == (link.input, link.output) else None
 
     def costs(self) -> dict[str, int]:
-        """The fewest gliders that make each object from nothing."""
-        costs = _distances([""], lambda code: ((link.output, link.cost) for link in self.leaving.get(code, ())))
+        """Return the fewest gliders that make each object from nothing."""
+        costs = shortest_paths({"": 0}, lambda code: ((link, link.output, link.cost) for link in self.leaving[code]))
         del costs[""]
         return costs
 
     def distances_to(self, goals: Iterable[str]) -> dict[str, int]:
-        """The fewest gliders that turn each object into one of the goals."""
-        return _distances(goals, lambda code: ((link.input, link.cost) for link in self.entering.get(code, ())))
+        """Return the fewest gliders that turn each object into one of the goals."""
+        starts = dict.fromkeys(goals, 0)
+        return shortest_paths(starts, lambda code: ((link, link.input, link.cost) for link in self.entering[code]))
 
 
-def _distances(sources: Iterable[str], neighbours: Callable[[str], Iterable[tuple[str, int]]]) -> dict[str, int]:
-    """Dijkstra's method."""
-    best = dict.fromkeys(sources, 0)
-    queue = sorted((0, code) for code in best)
+def shortest_paths(
+    starts: Mapping[str, Length],
+    edges_from: Callable[[str], Iterable[tuple[Edge, str, Length]]],
+    holds: Callable[[Edge], bool] = lambda _: True,
+) -> dict[str, Length]:
+    """Return the distance of each object that can be reached, by Dijkstra's method, from some at known distances.
+
+    `edges_from` gives each edge with its end and its length. `holds` is asked of an edge just before it fixes its end's
+    distance, and may refuse it, so that an edge which is dear to check is checked only when it matters.
+    """
+    turn, reached = itertools.count(1), dict[str, Length]()
+    queue: list[tuple[Length, int, str, Edge | None]] = sorted((far, 0, code, None) for code, far in starts.items())
     while queue:
-        distance, code = heapq.heappop(queue)
-        if distance > best[code]:
+        distance, _, code, last = heapq.heappop(queue)
+        if code in reached or (last is not None and not holds(last)):
             continue
-        for other, length in neighbours(code):
-            if other not in best or distance + length < best[other]:
-                best[other] = distance + length
-                heapq.heappush(queue, (distance + length, other))
-    return best
+        reached[code] = distance
+        for edge, end, length in edges_from(code):
+            if end not in reached and distance + length < starts.get(end, math.inf):
+                heapq.heappush(queue, (distance + length, next(turn), end, edge))
+    return reached

@@ -1,7 +1,8 @@
-"""The cheapest way to each colouring of an object: the A* search, over objects and their colourings.
+"""The cheapest route to each colouring of an object, by an A* search over objects and their colourings.
 
 The gliders that are still needed without regard to colour are its estimate. All the colourings of an object that have
-one cost are a layer, and go through a step's ancestry circuit together.
+one cost are a layer, and go through a step's ancestry circuit together. That is why it is not `shortest_paths`, which
+takes one node at a time.
 """
 
 import heapq
@@ -15,10 +16,10 @@ from numpy.typing import NDArray
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.simulator import Observer
-from quadrat.colour.ancestry import Ancestry, Colours, Lineage, Palette, distinct, keys_of
+from quadrat.colour.ancestry import Ancestry, Colours, Lineage, Palette, distinct, from_keys, keys_of
 from quadrat.colour.colourings import Shape, every_colouring
-from quadrat.colour.outcomes import Circuit, Fresh, Outcomes
-from quadrat.colour.subject import Subject
+from quadrat.colour.outcomes import NewColourings, Outcomes, StepCircuit
+from quadrat.colour.subject import Subject, own_colours
 from quadrat.rules.rule import automaton_of
 from quadrat.rules.symmetry import SQUARE
 from quadrat.store.records import Link, Step
@@ -37,34 +38,40 @@ _UNCOMPILED_WORK, _STEP_WORK, _LAYER_WORK, _IMAGE_WORK = 8, 10_000, 100_000, 40
 
 
 @dataclass(frozen=True)
-class Way:
-    """To a colouring: the last step, the colours of its input's cells and its gliders, and the way to that input."""
+class Route:
+    """A route to a colouring is its last step, the colours of that step's cells and gliders, and the route `before`."""
 
     colouring: bytes
     cost: int
     step: Step
     colours: bytes
-    before: "Way | None"
+    before: "Route | None"
 
 
 def ancestry_of(step: Step, observer: Observer) -> Ancestry:
+    """Return a step's circuit, from its input's cells and its gliders to its output's cells."""
     return Ancestry(len(cycle_of(step.input, observer).phases[0]) + len(step.gliders), step.births, step.outputs)
 
 
-def as_coded(subject: Subject, colours: Colours) -> tuple[str, Colours]:
-    """The shape's apgcode, and colourings of the subject's cells as colourings of that code's."""
+def shape_of(code: str, observer: Observer, palette: Palette) -> Shape:
+    """Return an object's shape, lying as its apgcode decodes."""
+    return Shape(cycle_of(code, observer), observer, palette)
+
+
+def as_coded(subject: Subject) -> tuple[str, Colours]:
+    """Return the apgcode of the subject's shape, and the subject's colours as a colouring of that code's cells."""
     code, phase, symmetry, _, _ = placed(cycle := subject.cycle, subject.shapes)
     lineage = Lineage(cycle.phases[0], range(len(subject.cells)), automaton_of(subject.shapes.rule))
     for cells in cycle.phases[1 : phase + 1]:
         lineage.step(cells)
     cells = cycle.phases[phase]
     tagged = arrays.transformed(np.column_stack([cells[:, :2], lineage.of(cells)]), SQUARE[symmetry])
-    return code, subject.palette.evaluate(lineage.ancestry(tagged[:, 2].tolist()), colours)
+    return code, subject.palette.evaluate(lineage.ancestry(tagged[:, 2].tolist()), own_colours(subject))
 
 
 @dataclass
 class _Layer:
-    """The colourings of an object that were first reached at one cost."""
+    """A layer is the colourings of an object that were first reached at one cost."""
 
     code: str
     cost: int
@@ -77,19 +84,19 @@ class _Layer:
 
 @dataclass(frozen=True)
 class _Move:
-    """What was new when a layer went through a step."""
+    """A move holds what was new when a layer went through a step."""
 
     step: Step
     cost: int
     layer: _Layer
     gliders: list[int]
-    paints: Colours
-    fresh: Fresh
+    glider_colours: Colours
+    fresh: NewColourings
 
 
 @dataclass
 class _Object:
-    """What is known of one apgcode."""
+    """This is what the search knows of one apgcode."""
 
     outcomes: Outcomes | None = None
     reached: dict[bytes, list[tuple[_Move, int]]] = field(default_factory=dict)
@@ -98,8 +105,10 @@ class _Object:
     """Where they can be counted, how many colourings it still lacks, with its images counted apart."""
 
 
-class Routes:
-    """The ways to some goals, which are apgcodes. `alternatives` is how many to keep for each of their colourings."""
+class RouteSearch:
+    """A search for routes to some goals, which are apgcodes, keeps so many `alternatives` for each of their
+    colourings.
+    """
 
     def __init__(
         self, graph: Graph, goals: Collection[str], observer: Observer, palette: Palette, alternatives: int = 1
@@ -107,7 +116,7 @@ class Routes:
         self._graph, self._goals, self._observer, self._palette = graph, set(goals), observer, palette
         self._alternatives = alternatives
         self._shapes: dict[str, Shape] = {}
-        self._circuits: dict[int, Circuit] = {}
+        self._circuits: dict[int, StepCircuit] = {}
         self._objects: dict[str, _Object] = defaultdict(_Object)
         self._due: dict[tuple[int, int, str], list[tuple[Link, _Layer]]] = {}
         self._queue: list[tuple[int, int, str]] = []
@@ -117,35 +126,35 @@ class Routes:
 
     def shape(self, code: str) -> Shape:
         if code not in self._shapes:
-            self._shapes[code] = Shape(cycle_of(code, self._observer), self._observer, self._palette)
+            self._shapes[code] = shape_of(code, self._observer, self._palette)
         return self._shapes[code]
 
     def costs(self, code: str) -> dict[bytes, int]:
-        """The cost of each least colouring of an object that has been reached, the cheapest first."""
+        """Return the cost of each least colouring of an object that has been reached, the cheapest first."""
         return {colouring: moves[0][0].cost for colouring, moves in self._objects[code].reached.items()}
 
     def count(self, code: str, colouring: bytes) -> int:
-        """How many ways to a least colouring have been found."""
+        """Return how many routes to a least colouring have been found."""
         return len(self._objects[code].reached.get(colouring, ()))
 
-    def ways(self, code: str, colouring: bytes) -> list[Way]:
-        """The cheapest ways to a least colouring that have different last steps."""
-        return [self._way(colouring, *last) for last in self._objects[code].reached.get(colouring, ())]
+    def to(self, code: str, colouring: bytes) -> list[Route]:
+        """Return the cheapest routes to a least colouring that have different last steps."""
+        return [self._route(colouring, *last) for last in self._objects[code].reached.get(colouring, ())]
 
-    def _way(self, colouring: bytes, move: _Move, row: int) -> Way:
+    def _route(self, colouring: bytes, move: _Move, row: int) -> Route:
         chain = [(colouring, move, row)]
         while move.layer.code:
             colouring = move.layer.lasting[move.layer.origins[move.fresh.starts[row]]]
             move, row = self._objects[move.layer.code].reached[colouring][0]
             chain.append((colouring, move, row))
-        way = None
+        route = None
         for colouring, move, row in reversed(chain):
             gliders = np.zeros(len(move.step.gliders), np.uint8)
-            gliders[move.gliders] = move.paints[move.fresh.paints[row]]
+            gliders[move.gliders] = move.glider_colours[move.fresh.glider_colours[row]]
             colours = move.layer.starts[move.fresh.starts[row]].tobytes() + gliders.tobytes()
-            way = Way(colouring, move.cost, move.step, colours, way)
-        assert way is not None
-        return way
+            route = Route(colouring, move.cost, move.step, colours, route)
+        assert route is not None
+        return route
 
     def explore(self, enough: Callable[[str], bool] = lambda _: False, effort: int = EFFORT) -> None:
         """Go on until there is `enough` of each goal, which is asked whenever that has gained something."""
@@ -201,7 +210,7 @@ class Routes:
                 continue
             if palette.size == 1:
                 first = np.zeros(1, np.int64)
-                fresh = Fresh(np.zeros((1, len(step.outputs)), np.uint8), first, first)
+                fresh = NewColourings(np.zeros((1, len(step.outputs)), np.uint8), first, first)
                 yield _Move(step, cost, layer, [], np.zeros((1, 0), np.uint8), fresh)
                 continue
             # A step that is to be an alternative must tell of colourings that others have made.
@@ -215,23 +224,26 @@ class Routes:
                 return
 
     def _move(self, link: Link, step: Step, cost: int, layer: _Layer, outcomes: Outcomes, room: int) -> _Move | None:
+        """Take one layer through one step, and return what is new, if anything is."""
         starts = layer.starts
         if link.id not in self._circuits:
             ancestry = Ancestry(starts.shape[1] + len(step.gliders), step.births, step.outputs)
-            self._circuits[link.id] = Circuit(ancestry, starts.shape[1])
+            self._circuits[link.id] = StepCircuit(ancestry, starts.shape[1])
         circuit, rows = self._circuits[link.id], None
         if len(circuit.read_cells) < circuit.cells and len(starts) > 100:
             rows = distinct(starts[:, circuit.read_cells]) if circuit.read_cells else np.zeros(1, np.intp)
             starts = starts[rows]
-        paints, is_all = paints_for(len(circuit.gliders), len(starts), self._palette, not layer.code, MAX_TRIED)
+        glider_colours, is_all = glider_colourings(
+            len(circuit.gliders), len(starts), self._palette, not layer.code, MAX_TRIED
+        )
         self.complete &= is_all
         each = (1 if outcomes.is_compiled(circuit) else _UNCOMPILED_WORK) * (1 + len(step.births) // 100)
-        self.work += _STEP_WORK + len(starts) * len(paints) * each
-        if (fresh := outcomes.fresh(circuit, starts, paints, room)) is None:
+        self.work += _STEP_WORK + len(starts) * len(glider_colours) * each
+        if (fresh := outcomes.fresh(circuit, starts, glider_colours, room)) is None:
             return None
         if rows is not None:
-            fresh = Fresh(fresh.colours, rows[fresh.starts], fresh.paints)
-        return _Move(step, cost, layer, circuit.gliders, paints, fresh)
+            fresh = NewColourings(fresh.colours, rows[fresh.starts], fresh.glider_colours)
+        return _Move(step, cost, layer, circuit.gliders, glider_colours, fresh)
 
     def _note(self, code: str, moves: list[_Move]) -> list[bytes]:
         """Keep the ways that some moves give, and list the least colourings that are new."""
@@ -257,8 +269,9 @@ class Routes:
         return new
 
     def _layer(self, code: str, cost: int, lasting: list[bytes]) -> _Layer:
+        """Return the layer of some least colourings that have just been reached."""
         known, palette = self._objects[code], self._palette
-        starts = np.frombuffer(b"".join(lasting), np.uint8).reshape(len(lasting), -1)
+        starts = from_keys(lasting, len(lasting[0]))
         if palette.size == 1:
             known.unreached = 0
             return _Layer(code, cost, lasting, starts, np.zeros(1, np.intp))
@@ -272,10 +285,10 @@ class Routes:
         return _Layer(code, cost, lasting, starts[rows], origins[rows])
 
 
-def paints_for(gliders: int, starts: int, palette: Palette, renaming: bool, most: int) -> tuple[Colours, bool]:
-    """The colours to try for some gliders, with each of so many starts, and whether those are all that there are."""
+def glider_colourings(gliders: int, starts: int, palette: Palette, renaming: bool, most: int) -> tuple[Colours, bool]:
+    """Return the colours to try for some gliders with each of so many starts, and whether they are all there are."""
     if starts * palette.size**gliders <= most * (palette.size if renaming and palette.symmetric else 1):
-        return _every_paint(gliders, palette, renaming), True
+        return _every_glider_colouring(gliders, palette, renaming), True
     count = max(most // 8 // starts, palette.size)
     # As many samples have each number of colours, so that the few that use one or two aren't missed.
     colours = 1 + np.arange(count)[:, None] % palette.size
@@ -283,12 +296,12 @@ def paints_for(gliders: int, starts: int, palette: Palette, renaming: bool, most
 
 
 @lru_cache(maxsize=32)
-def _every_paint(gliders: int, palette: Palette, renaming: bool) -> Colours:
+def _every_glider_colouring(gliders: int, palette: Palette, renaming: bool) -> Colours:
     return np.concatenate(list(every_colouring(gliders, palette, renaming)))
 
 
 def _partitions(cells: int, colours: int) -> int:
-    """The ways to colour some cells, but for exchanges of colour. It is a sum of Stirling's numbers."""
+    """Count the ways to colour some cells, but for exchanges of colour. It is a sum of Stirling's numbers."""
     counts = [1] + [0] * colours
     for _ in range(cells):
         counts = [0] + [used * counts[used] + counts[used - 1] for used in range(1, colours + 1)]

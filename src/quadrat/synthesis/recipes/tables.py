@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quadrat.analysis import canonical
 from quadrat.colour.ancestry import from_keys, keys_of
-from quadrat.colour.colourings import Shape
 from quadrat.colour.subject import Colouring, Subject, colourings_of
 from quadrat.errors import LimitError, QuadratError, warn
 from quadrat.store.database import Database
 from quadrat.synthesis.recipes.answers import routes_to
-from quadrat.synthesis.steps import gliders, replay
+from quadrat.synthesis.recipes.routes import shape_of
+from quadrat.synthesis.steps import gliders
 
 _SAMPLED = "some steps have too many colourings to try, so cheaper ones or others may exist"
 # A page lists the colourings that have no recipe only if there are at most this many to try.
@@ -42,10 +41,10 @@ def table(
     """Return the lasting colourings with their costs, lying as the shape's apgcode decodes."""
     subject.check_count(colours)
     gliders.plain_rule(subject.rule)
-    code, shape = _coded_shape(subject)
+    shape = shape_of(subject.code, subject.shapes, subject.palette)
     if not known_only:
         shape.check_few(limit)
-    costs, exhaustive = _costs(database, subject, code)
+    costs, exhaustive = _costs(database, subject)
     if not exhaustive:
         warn(_SAMPLED)
     if known_only:
@@ -65,8 +64,8 @@ def page(
     subject.check_count(colours)
     if offset < 0 or count < 0:
         raise QuadratError("the offset and the count can't be negative")
-    code, shape = _coded_shape(subject)
-    costs, exhaustive = _costs(database, subject, code) if gliders.has_glider(subject.rule) else ({}, True)
+    shape = shape_of(subject.code, subject.shapes, subject.palette)
+    costs, exhaustive = _costs(database, subject) if gliders.has_glider(subject.rule) else ({}, True)
     try:
         shape.check_few(_MOST_TRIED)
         lasting, all_listed = shape.all_lasting(), True
@@ -90,14 +89,8 @@ def page(
     )
 
 
-def _coded_shape(subject: Subject) -> tuple[str, Shape]:
-    """Return the apgcode of the subject's shape, and that shape lying as the code decodes."""
-    code = canonical.of_cycle(subject.cycle, subject.shapes).code
-    return code, Shape(replay.cycle_of(code, subject.shapes), subject.shapes, subject.palette)
-
-
-def _costs(database: Database, subject: Subject, code: str) -> tuple[dict[bytes, int], bool]:
+def _costs(database: Database, subject: Subject) -> tuple[dict[bytes, int], bool]:
     """Return the cost of each colouring that the stored steps make, and whether the search for them was exhaustive."""
-    routes = routes_to(database, subject, code)
+    routes = routes_to(database, subject)
     routes.explore()
-    return routes.costs(code), routes.complete
+    return routes.costs(subject.code), routes.complete

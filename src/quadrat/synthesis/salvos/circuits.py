@@ -17,7 +17,7 @@ from quadrat.rules.life_circuit import CASES
 from quadrat.rules.lifelike import TwoState
 from quadrat.rules.rule import automaton_of
 from quadrat.rules.symmetry import SQUARE
-from quadrat.synthesis.salvos.salvo_filter import sieve_for
+from quadrat.synthesis.salvos.salvo_filter import filter_for
 from quadrat.synthesis.salvos.tracer import structs
 from quadrat.synthesis.salvos.tracer.structs import MAX_NODES, SIDE
 from quadrat.synthesis.steps import gliders as flight
@@ -33,7 +33,7 @@ def _program() -> Program:
 
 @dataclass(frozen=True)
 class Traced:
-    """The salvo in some row, and its circuit from the input's cells and the gliders to the product's cells."""
+    """This is the salvo in some row, with its circuit from the input's cells and the gliders to the product's cells."""
 
     row: int
     ancestry: Ancestry
@@ -44,14 +44,14 @@ class Traced:
 
 
 class Tracer:
-    """It holds work in progress, so each thread needs its own."""
+    """A tracer finds the circuits of salvos. It holds work in progress, so each thread needs its own."""
 
     def __init__(self, observer: Observer) -> None:
         self._observer, self._images = observer, dict[str, Integers]()
         # The rule numbers the nine cells from the other corner, which an isotropic rule can't tell.
         table = cast(TwoState, automaton_of(observer.rule)).table
         self._circuits = np.empty(_ROOM, np.int32)
-        self._state = structs.Tracer(circuits=self._circuits.ctypes.data_as(Words), room=_ROOM)
+        self._state = structs.TracerState(circuits=self._circuits.ctypes.data_as(Words), room=_ROOM)
         self._samples = np.random.default_rng(0).integers(-(1 << 63), (1 << 63) - 1, 2 * MAX_NODES)
         self._arrays: dict[str, tuple[Any, Any]] = {
             "table": (np.array([table >> case & 1 for case in range(CASES)], np.uint8), Bytes),
@@ -66,21 +66,22 @@ class Tracer:
             setattr(self._state, name, array.ctypes.data_as(pointer))
 
     def novel(self, source: str, product: str, salvos: Integers, seen: set[int], least: int = 2) -> Iterator[Traced]:
-        """The salvos at `source` that can leave `product` in several colours, each in a way that hasn't been `seen`.
+        """Yield the salvos at `source` that can leave `product` in several colours, each in a way that hasn't been
+        `seen`.
 
         Those of greatest variety come first, down to the `least`. Each is added to what is seen.
         """
         state, target, images = self._state, replay.cycle_of(source, self._observer), self._images_of(product)
         state.cells, state.gliders, state.used = len(target.phases[0]), salvos.shape[1], 0
         state.images, state.product_cells = images.ctypes.data_as(Longs), images.shape[1]
-        inputs, sieve = state.cells + state.gliders, sieve_for(self._observer)
+        inputs, salvo_filter = state.cells + state.gliders, filter_for(self._observer)
         # Births of other salvos have overwritten the samples beyond their own inputs.
         self._arrays["samples"][0][: 2 * inputs] = self._samples[: 2 * inputs]
-        starts = sieve.film(source, salvos, 0)[0] // target.period * target.period
+        starts = salvo_filter.film(source, salvos, 0)[0] // target.period * target.period
         flying = flight.places(salvos[..., 0], salvos[..., 1], salvos[..., 2] - starts[:, None])
         places = np.empty((len(salvos), state.cells + 5 * state.gliders, 2), np.int64)
         places[:, : state.cells], places[:, state.cells :] = target.phases[0][:, :2], flying.reshape(len(salvos), -1, 2)
-        places -= sieve.target(source).corner(SIDE)
+        places -= salvo_filter.target(source).corner(SIDE)
         results = np.zeros((len(salvos), structs.RESULT_WORDS), np.int64)
         _program().call("trace", state, places, len(salvos), results)
         order = np.argsort(-results[:, structs.VARIETY], kind="stable")
@@ -97,6 +98,7 @@ class Tracer:
                 yield Traced(int(row), ancestry, variety, int(starts[row]) + generations)
 
     def _images_of(self, code: str) -> Integers:
+        """Return each image of an object as the compiled tracer takes it: each cell's place, and its nine cells."""
         if code not in self._images:
             cells, images = replay.cycle_of(code, self._observer).phases[0], []
             for symmetry in SQUARE:

@@ -1,7 +1,7 @@
-"""Trying a salvo that changed one object on every other that looks the same where the salvo first touches it.
+"""Converters: trying a salvo that changed one object on every other that looks the same where it is first touched.
 
-This is the quick, forward kind of component. It keeps only the 3 by 3 cells round the first one touched, and leaves
-the rest to the sieve, so it also serves for leads with debris and finds unforeseen products.
+A converter is the quick, forward kind of component. It keeps only the 3 by 3 cells round the first one touched, and
+leaves the rest to the salvo filter. So it also serves for candidates with debris, and finds unforeseen products.
 """
 
 from collections import defaultdict
@@ -12,7 +12,7 @@ import numpy as np
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.symmetry import SQUARE
 from quadrat.synthesis.salvos.native.structs import LARGE
-from quadrat.synthesis.salvos.salvo_filter import Lead, Sieve, Wanted, unpacked
+from quadrat.synthesis.salvos.salvo_filter import Candidate, SalvoFilter, WantedObjects, unpacked
 from quadrat.synthesis.steps import gliders as flight
 from quadrat.synthesis.steps.gliders import Glider
 
@@ -23,19 +23,19 @@ _FRAMES, _KEPT = 40, 2
 
 
 def _surroundings(cells: Integers) -> Integers:
-    """For each cell, the nine bits of the cells round it."""
+    """Return, for each cell, the nine bits of the cells round it."""
     offsets = cells[None, :, :2] - cells[:, None, :2]
     bits = np.where(abs(offsets).max(axis=2) <= 1, 1 << (offsets @ (1, 3) + 4) % 9, 0)
     found: Integers = bits.sum(axis=1)
     return found
 
 
-def converter_of(lead: Lead, sieve: Sieve) -> Converter | None:
-    """None unless the input is a still life, and the gliders soon reach it and leave some of it standing."""
-    target = sieve.target(lead.input)
+def converter_of(candidate: Candidate, salvo_filter: SalvoFilter) -> Converter | None:
+    """Return a candidate's converter, or None unless it soon reaches a still life and leaves some of it standing."""
+    target = salvo_filter.target(candidate.input)
     if target.is_nothing or len(target.phases) > 1:
         return None
-    _, (frames,) = sieve.film(lead.input, np.array([lead.gliders]), _FRAMES)
+    _, (frames,) = salvo_filter.film(candidate.input, np.array([candidate.gliders]), _FRAMES)
     (still,) = target.rows(LARGE)
     near = still | np.roll(still, 1) | np.roll(still, -1)
     changes = (frames ^ still) & (near | near << 1 | near >> 1)
@@ -44,12 +44,12 @@ def converter_of(lead: Lead, sieve: Sieve) -> Converter | None:
     ys, xs = np.nonzero(unpacked(changes[changes.any(axis=1).argmax()]))
     cells, changed = target.phases[0], np.column_stack([xs, ys]) + target.corner(LARGE)
     nearest = ((cells[:, None, :2] - changed) ** 2).sum(axis=2).min(axis=1).argmin()
-    gliders = flight.shifted(np.array(lead.gliders), *-cells[nearest, :2])
+    gliders = flight.shifted(np.array(candidate.gliders), *-cells[nearest, :2])
     return int(_surroundings(cells)[nearest]), tuple(map(tuple, gliders.tolist()))
 
 
 class Converters:
-    """A list of converters, as arrays for each number of gliders."""
+    """This is a list of converters, held as arrays for each number of gliders."""
 
     def __init__(self, converters: Iterable[Converter]) -> None:
         by_size = defaultdict(list)
@@ -62,15 +62,19 @@ class Converters:
     def sizes(self) -> list[int]:
         return sorted(self._arrays)
 
-    def placed(self, code: str, size: int, first: int, sieve: Sieve) -> Integers:
-        """The salvos that fit an object, from the converters of this size that are `first` or later in the list."""
+    def placed(self, code: str, size: int, first: int, salvo_filter: SalvoFilter) -> Integers:
+        """Return the salvos that fit an object, from the converters of this size that are `first` or later in
+        the list.
+        """
         numbers, bits, salvos = self._images(size)
-        cells, skipped = sieve.target(code).phases[0][:, :2], np.searchsorted(numbers, first)
+        cells, skipped = salvo_filter.target(code).phases[0][:, :2], np.searchsorted(numbers, first)
         chosen, places = np.nonzero(bits[skipped:, None] == _surroundings(cells))
         return flight.shifted(salvos[skipped + chosen], *cells[places].T[..., None])
 
     def _images(self, size: int) -> tuple[Integers, Integers, Integers]:
-        """The eight images of each converter: its place in the list, its nine bits, and its gliders."""
+        """Return the eight images of each converter of a size: its place in the list, its nine bits, and its
+        gliders.
+        """
         if size not in self._turned:
             numbers, bits, salvos = self._arrays[size]
             around = [[each(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)] for each in SQUARE]
@@ -81,13 +85,15 @@ class Converters:
         return self._turned[size]
 
     def carried(
-        self, code: str, size: int, first: int, sieve: Sieve, wanted: Wanted, limits: Integers
-    ) -> Iterator[Lead]:
-        """The best lead to each object, among those salvos."""
-        tried = self.placed(code, size, first, sieve)
-        results = sieve.judged(code, tried, wanted, limits, keep=2, generations=96)
+        self, code: str, size: int, first: int, salvo_filter: SalvoFilter, wanted: WantedObjects, limits: Integers
+    ) -> Iterator[Candidate]:
+        """Yield the best candidate for each wanted object, among the salvos that `placed` gives."""
+        tried = self.placed(code, size, first, salvo_filter)
+        results = salvo_filter.judged(code, tried, wanted, limits, keep=2, generations=96)
         order = np.argsort(results[:, 1], kind="stable")
         for number, place in zip(*np.unique(results[order, 0], return_index=True), strict=True):
             if number >= 0:
                 row = order[place]
-                yield Lead(code, wanted.codes[number], tuple(map(tuple, tried[row].tolist())), int(results[row, 1]))
+                yield Candidate(
+                    code, wanted.codes[number], tuple(map(tuple, tried[row].tolist())), int(results[row, 1])
+                )

@@ -1,10 +1,9 @@
-"""Sifting salvos of gliders, about a million a second, for those that leave a wanted object.
+"""Filtering salvos of gliders, about a million a second, for those that leave a wanted object.
 
-The sieve works on boards of 32 and 64 cells a side, and knows objects by a hash. So what it finds is only a lead,
+The filter works on boards of 32 and 64 cells a side, and knows objects by a hash. So what it finds is only a candidate,
 which `replayed` turns into a step or refuses.
 """
 
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -38,12 +37,10 @@ _PAIR_GENERATIONS = 36
 # An input or a wanted object that is wider than this needs the large board from the start.
 _SMALL_SIZE = 16
 
-_own = threading.local()
-
 
 @dataclass(frozen=True)
-class Aim:
-    """A kind of random salvo. Each of its parts is brought to the input's edge, or else to the origin."""
+class SalvoKind:
+    """A kind says how random salvos are drawn. Each of their parts is brought to the input's edge, or to the origin."""
 
     input: str = ""
     parts: tuple[int, ...] = (1, 1, 1)
@@ -72,8 +69,8 @@ class Aim:
 
 
 @dataclass(frozen=True)
-class Lead:
-    """Gliders that seem to make `output` from an input lying as its apgcode decodes, with so many cells of debris."""
+class Candidate:
+    """These gliders seem to make `output`, and so many cells of debris, from an input that lies as its code decodes."""
 
     input: str
     output: str
@@ -87,12 +84,12 @@ def program() -> Program:
 
 
 def _longs(array: Any) -> Any:
-    """A structure that is given this pointer keeps the array alive."""
+    """Return a pointer to an array. A structure that is given this pointer keeps the array alive."""
     return np.ctypeslib.as_ctypes(array.reshape(-1).view(np.int64)) if array.size else Longs()
 
 
-class Wanted:
-    """Objects to look for, by apgcode. The empty code is nothing at all. Phases that are too large are left out."""
+class WantedObjects:
+    """These are the objects to look for, by apgcode, less phases that are too large. The empty code is nothing."""
 
     def __init__(
         self, codes: Iterable[str], observer: Observer, shapes: Iterable[Sequence[Cells]] | None = None
@@ -110,7 +107,7 @@ class Wanted:
         slots = np.zeros((32 << len(phases).bit_length(), 2), np.int64)
         self.limits = np.ones(len(self.codes), np.int64)
         self.populations = np.zeros((2, len(self.codes)), np.int64) + np.array([[1 << 30], [0]])
-        self._shapes = structs.Shapes(_longs(slots), len(slots) - 1, 0, 0, _longs(self.limits))
+        self._shapes = structs.ShapeTable(_longs(slots), len(slots) - 1, 0, 0, _longs(self.limits))
         self._shapes.cluster = _longs(np.zeros(LARGE + 4, np.int64))
         for number, cells in phases:
             width, height = (cells[:, :2].max(axis=0, initial=-1) + 1).tolist()
@@ -119,16 +116,16 @@ class Wanted:
                 least, most = self.populations[:, number]
                 self.populations[:, number] = min(least, len(cells)), max(most, len(cells))
 
-    def within(self, limits: int | Integers) -> structs.Shapes:
-        """The table as compiled code takes it, with each object wanted if it has less debris than its limit."""
+    def within(self, limits: int | Integers) -> structs.ShapeTable:
+        """Return the table as compiled code takes it, with each object wanted if it has less debris than its limit."""
         self.limits[:] = limits
         least, most = self.populations[:, self.limits > 0]
         self._shapes.smallest, self._shapes.largest = least.min(initial=1 << 30), most.max(initial=0)
         return self._shapes
 
 
-class Sieve:
-    """It holds work in progress, so each thread needs its own: see `sieve_for`."""
+class SalvoFilter:
+    """A filter runs salvos in one rule. It holds work in progress, so each thread needs its own: see `filter_for`."""
 
     def __init__(self, observer: Observer) -> None:
         self.observer = observer
@@ -142,139 +139,135 @@ class Sieve:
         self.target = lru_cache(maxsize=4096)(lambda code: Target(replay.cycle_of(code, observer)))
 
     def drawn(
-        self, aim: Aim, wanted: Wanted, limits: int | Integers, seed: object, count: int, every: bool = False
-    ) -> list[Lead]:
-        """The leads among so many random salvos that have less debris than their objects' limits.
-
-        Each has less than the one before it for the same object, unless `every` one is asked for.
-        """
-        return self._drawn(aim, (), self.target(aim.input).sites, wanted, limits, seed, count, every)
-
-    def hits(self, aim: Aim, wanted: Wanted, limits: int | Integers, seed: object, count: int) -> Integers:
-        """Every lead, up to 32,768, as rows of the object's number, the debris and the gliders."""
-        return self._hits(aim, (), self.target(aim.input).sites, wanted, limits, seed, count, every=True)
-
-    def extended(
         self,
-        lead: Lead,
-        kept: Sequence[Glider],
-        wanted: Wanted,
+        kind: SalvoKind,
+        wanted: WantedObjects,
         limits: int | Integers,
         seed: object,
         count: int,
         every: bool = False,
-    ) -> list[Lead]:
-        """Leads of the gliders `kept`, and one more that is aimed at the lead's reaction.
+    ) -> list[Candidate]:
+        """Return the candidates among so many random salvos that have less debris than their objects' limits.
 
-        A single limit is for the lead's own output, and then nothing else is wanted.
+        Each has less than the one before it for the same object, unless `every` one is asked for.
         """
-        starts, frames = self.film(lead.input, np.array([lead.gliders]), 100)
+        return _candidates(kind.input, wanted, self.hits(kind, wanted, limits, seed, count, every))
+
+    def extended(
+        self,
+        candidate: Candidate,
+        kept: Sequence[Glider],
+        wanted: WantedObjects,
+        limits: int | Integers,
+        seed: object,
+        count: int,
+        every: bool = False,
+    ) -> list[Candidate]:
+        """Return candidates that have the gliders `kept`, and one more that is aimed at a candidate's reaction.
+
+        A single limit is for the candidate's own output, and then nothing else is wanted.
+        """
+        starts, frames = self.film(candidate.input, np.array([candidate.gliders]), 100)
         # Once the reaction has settled, its ash needs only a little longer as a target.
         changing = np.flatnonzero((frames[0, 6:] != frames[0, :-6]).any(axis=1))
         cells = unpacked(frames[0, : changing.max(initial=0) + 16])
         times, ys, xs = np.nonzero(cells)
-        left, top = self.target(lead.input).corner(LARGE)
+        left, top = self.target(candidate.input).corner(LARGE)
         turns = np.arange(len(xs)) % 4
         sites = np.column_stack([xs + left, ys + top, turns, starts[0] + 2 * times])
         if isinstance(limits, int):
-            limits = np.where(np.arange(len(wanted.codes)) == wanted.numbers[lead.output], limits, 0)
+            limits = np.where(np.arange(len(wanted.codes)) == wanted.numbers[candidate.output], limits, 0)
         is_small = not (cells[:, :17].any() or cells[:, 47:].any() or cells[..., :17].any() or cells[..., 47:].any())
-        aim = Aim(lead.input, (1,), spread=3, window=4, generations=max(2 * len(cells) - 40, 48) if is_small else 0)
-        return self._drawn(aim, kept, sites, wanted, limits, seed, count, every)
+        kind = SalvoKind(
+            candidate.input, (1,), spread=3, window=4, generations=max(2 * len(cells) - 40, 48) if is_small else 0
+        )
+        return _candidates(kind.input, wanted, self.hits(kind, wanted, limits, seed, count, every, kept, sites))
 
     def judged(
         self,
         code: str,
         salvos: Integers,
-        wanted: Wanted,
+        wanted: WantedObjects,
         limits: int | Integers = 1,
         keep: int = 0,
         generations: int = 120,
     ) -> Integers:
-        """For each salvo, as rows of direction, lane and time: the number of the object left, or -1, and the debris.
+        """Run salvos, given as rows of direction, lane and time. Return the number of each one's object, or -1, and its
+        debris.
 
-        `keep` and `generations` are as in an `Aim`.
+        `keep` and `generations` are as in an `SalvoKind`.
         """
         hits = np.zeros((len(salvos), 2), np.int64)
-        draw = self._draw(Aim(code, keep=keep, generations=generations), hits)
+        draw = self._draw(SalvoKind(code, keep=keep, generations=generations), hits)
         self._aim_at(code, salvos.shape[1])
         arguments = draw, self._salvo, wanted.within(limits), *self._boards.values()
         program().call("judge", *arguments, np.ascontiguousarray(salvos, np.int64), len(salvos))
         return hits
 
     def film(self, code: str, salvos: Integers, frames: int) -> tuple[Integers, Integers]:
-        """When each salvo is about to touch, and the large board's rows 2, 4, 6 and more generations later."""
+        """Return when each salvo is about to touch, and the large board's rows 2, 4, 6 and more generations later."""
         self._aim_at(code, salvos.shape[1])
         starts, rows = np.zeros(len(salvos), np.int64), np.zeros((len(salvos), frames, LARGE), np.int64)
         listed = np.ascontiguousarray(salvos, np.int64), len(salvos)
         program().call("film", self._boards[LARGE], self._salvo, *listed, frames, starts, rows)
         return starts, rows
 
-    def _drawn(
+    def hits(
         self,
-        aim: Aim,
-        fixed: Sequence[Glider],
-        sites: Integers,
-        wanted: Wanted,
+        kind: SalvoKind,
+        wanted: WantedObjects,
         limits: int | Integers,
         seed: object,
         count: int,
-        every: bool,
-    ) -> list[Lead]:
-        hits = self._hits(aim, fixed, sites, wanted, limits, seed, count, every)
-        salvos = hits[:, 2:].reshape(len(hits), len(fixed) + aim.gliders, 3).tolist()
-        return [
-            Lead(aim.input, wanted.codes[number], tuple((d, lane, time) for d, lane, time in salvo), debris)
-            for (number, debris), salvo in zip(hits[:, :2].tolist(), salvos, strict=True)
-        ]
-
-    def _hits(
-        self,
-        aim: Aim,
-        fixed: Sequence[Glider],
-        sites: Integers,
-        wanted: Wanted,
-        limits: int | Integers,
-        seed: object,
-        count: int,
-        every: bool,
+        every: bool = True,
+        fixed: Sequence[Glider] = (),
+        sites: Integers | None = None,
     ) -> Integers:
-        total, images = len(fixed) + aim.gliders, self.target(aim.input).images(aim.order)
+        """Return up to 32,768 of what `drawn` would, as rows of the object's number, the debris and the gliders.
+
+        Each salvo begins with the `fixed` gliders. Its parts are brought to the `sites`, or else to the input's edge.
+        """
+        if sites is None:
+            sites = self.target(kind.input).sites
+        total, images = len(fixed) + kind.gliders, self.target(kind.input).images(kind.order)
         hits = np.empty((min(count, _MOST_HITS), 2 + 3 * total), np.int64)
         # Compiled code picks from these lists without checking that they have anything.
-        if not count or not len(sites) or (aim.order > 1 and not len(images)):
+        if not count or not len(sites) or (kind.order > 1 and not len(images)):
             return hits[:0]
-        parts, library = self._libraries(aim.parts, aim.gentle, aim.variety, aim.edition)
-        draw, shapes = self._draw(aim, hits), wanted.within(limits)
+        parts, library = self._libraries(kind.parts, kind.gentle, kind.variety, kind.edition)
+        draw, shapes = self._draw(kind, hits), wanted.within(limits)
         draw.state, draw.every = xxhash.xxh3_64_intdigest(repr(seed).encode()) >> 2, every
         draw.part_count, draw.parts, draw.library = len(parts), _longs(parts), _longs(library)
         draw.site_count, draw.sites = len(sites), _longs(sites)
-        draw.group_count, draw.image_count, draw.images = len(images), aim.order - 1, _longs(images)
-        self._aim_at(aim.input, total)
+        draw.group_count, draw.image_count, draw.images = len(images), kind.order - 1, _longs(images)
+        self._aim_at(kind.input, total)
         draw.fixed, self._gliders[: len(fixed)] = len(fixed), np.reshape(fixed, (-1, 3))
         return hits[: program().call("sift", draw, self._salvo, shapes, *self._boards.values(), count)]
 
-    def _draw(self, aim: Aim, hits: Integers) -> structs.Draw:
+    def _draw(self, kind: SalvoKind, hits: Integers) -> structs.Draw:
         return structs.Draw(
-            spread=aim.spread,
-            window=aim.window,
-            keep=aim.keep,
-            generations=aim.generations,
-            most_cells=aim.most_cells,
-            small_first=aim.generations > 0 and self.target(aim.input).size <= _SMALL_SIZE,
+            spread=kind.spread,
+            window=kind.window,
+            keep=kind.keep,
+            generations=kind.generations,
+            most_cells=kind.most_cells,
+            small_first=kind.generations > 0 and self.target(kind.input).size <= _SMALL_SIZE,
             hits=_longs(hits),
             hit_capacity=len(hits),
         )
 
-    def _new_board(self, side: int) -> structs.Board:
-        board = structs.Board(self._kernels[side].address("step"), side)
+    def _new_board(self, side: int) -> structs.SalvoBoard:
+        board = structs.SalvoBoard(self._kernels[side].address("step"), side)
         board.rows, board.kept, board.summary = (_longs(np.zeros(size, np.int64)) for size in (side, side, 4))
         return board
 
     def _aim_at(self, code: str, gliders: int) -> None:
+        """Put an input on the boards, for salvos of so many gliders."""
         target, salvo = self.target(code), self._salvo
         if target.size > MAX_SIZE or gliders > structs.MAX_GLIDERS:
-            raise ValueError(f"the sieve takes {structs.MAX_GLIDERS} gliders, and an input {MAX_SIZE} cells across")
+            raise ValueError(
+                f"the salvo filter takes {structs.MAX_GLIDERS} gliders, and an input {MAX_SIZE} cells across"
+            )
         salvo.count, salvo.period = gliders, 0 if target.is_nothing else len(target.phases)
         salvo.x, salvo.y = 2 * (target.low + target.high)
         salvo.half_width, salvo.half_height = 2 * (target.high - target.low)
@@ -286,7 +279,7 @@ class Sieve:
                 board.phases, board.core = _longs(rows), _longs(dealt.astype(f"i{side // 8}", order="C"))
 
     def _library(self, sizes: tuple[int, ...], gentle: bool, variety: int, edition: int) -> tuple[Integers, Integers]:
-        """For parts of these sizes: each one's size, where its choices begin and their number; and the choices."""
+        """Return a table of each part's size, where its choices begin and their number; and those choices."""
         kinds = sorted(set(sizes))
         choices = [self.parts(size, gentle, *((variety, edition) if size > 2 else (0, 0))) for size in kinds]
         begins = np.cumsum([0, *(each.size for each in choices)])
@@ -294,7 +287,7 @@ class Sieve:
         return np.array(table), np.concatenate([each.ravel() for each in choices])
 
     def _parts(self, size: int, gentle: bool, variety: int, edition: int) -> Integers:
-        """Sets of so many gliders, which reach the origin from the west in generation 0."""
+        """Return sets of so many gliders, which reach the origin from the west in generation 0."""
         if size == 1:
             return _single_gliders()
         if size == 2 and not gentle:
@@ -303,15 +296,16 @@ class Sieve:
         return self._sparks(self._dying(size, variety, edition), size, horizon=200, span=span)
 
     def _dying(self, size: int, variety: int, edition: int) -> Iterator[Integers]:
-        """Batches of collisions that soon leave nothing."""
-        nothing = Wanted([""], self.observer)
+        """Yield batches of collisions that soon leave nothing."""
+        nothing = WantedObjects([""], self.observer)
         if size == 2:
             yield _pairs()[self.judged("", _pairs(), nothing)[:, 0] == 0]
-        aim = Aim(parts=(2, *[1] * (size - 2)), spread=4, window=12, generations=48, most_cells=50)
+        kind = SalvoKind(parts=(2, *[1] * (size - 2)), spread=4, window=12, generations=48, most_cells=50)
         for done in range(0, variety, _MOST_HITS):
-            yield self.hits(aim, nothing, 1, edition * variety + done, min(_MOST_HITS, variety - done))[:, 2:]
+            yield self.hits(kind, nothing, 1, edition * variety + done, min(_MOST_HITS, variety - done))[:, 2:]
 
     def _sparks(self, batches: Iterable[Integers], size: int, horizon: int, span: int) -> Integers:
+        """Return the parts that some collisions give, each placed so that its eastern edge reaches the origin."""
         seen, parts = np.zeros(4 * _MOST_PARTS, np.int64), np.zeros((_MOST_PARTS, size, 3), np.int64)
         east = np.zeros(LARGE + 8, np.int64)
         sparks = structs.Sparks(horizon, span, _longs(east), _longs(seen), len(seen) - 1, _longs(parts), 0, len(parts))
@@ -323,25 +317,34 @@ class Sieve:
         return parts[: max(sparks.count, 1)].copy()
 
 
+def _candidates(code: str, wanted: WantedObjects, hits: Integers) -> list[Candidate]:
+    """Return a candidate for each row of hits on an input."""
+    return [
+        Candidate(code, wanted.codes[number], tuple(zip(salvo[::3], salvo[1::3], salvo[2::3], strict=True)), debris)
+        for number, debris, *salvo in hits.tolist()
+    ]
+
+
 def _pairs() -> Integers:
-    """Every collision of two gliders in every orientation, and some misses."""
+    """Return every collision of two gliders in every orientation, and some misses. `collisions.pairs` has each once."""
     across = [((d, 0, 0), (d + 1 & 3, lane, time)) for d in range(4) for lane in (0, 1) for time in range(-36, 37)]
     head_on = [((d, 0, 0), (d + 2, lane, time)) for d in range(2) for lane in range(-9, 10) for time in range(8)]
     return np.array(across + head_on)
 
 
 def _single_gliders() -> Integers:
-    """Those going east whose front is at the origin, or a cell above or below it."""
+    """Return the gliders going east whose front is at the origin, or a cell above or below it."""
     fronts = [(direction, *max(flight.cells_of([(direction, 0, 0)]).tolist())) for direction in (0, 3)]
     return np.array([flight.moved([(d, 0, 0)], (1, 0, 0, 1), -x, dy - y) for d, x, y, _ in fronts for dy in (-1, 0, 1)])
 
 
 def unpacked(rows: Integers) -> Any:
-    """The cells of rows of the large board, along a new last axis."""
+    """Return the cells of rows of the large board, along a new last axis."""
     return np.unpackbits(rows.astype("<i8")[..., None].view(np.uint8), axis=-1, bitorder="little")
 
 
 def _stamps() -> Integers:
+    """Return the left, the top and the three rows of the glider in each direction and phase."""
     stamps = np.zeros((4, 4, 5), np.int64)
     for direction, phase in np.ndindex(4, 4):
         cells = flight.places(direction, 0, -4 - phase)
@@ -352,26 +355,25 @@ def _stamps() -> Integers:
 
 
 def _crowded() -> Integers:
-    """Whether two gliders that go the same way ever have cells within two of each other."""
+    """Tabulate whether two gliders that go the same way ever have cells within two of each other."""
     lanes, delays, times = np.mgrid[-NEAR_LANES : NEAR_LANES + 1, -NEAR_TIME : NEAR_TIME + 1, :4]
     gaps = flight.places(0, lanes, delays + times)[..., None, :] - flight.places(0, 0 * lanes, times)[..., None, :, :]
     return np.array((abs(gaps).max(axis=-1) <= 2).any(axis=(2, 3, 4)), np.int64)
 
 
-def sieve_for(observer: Observer) -> Sieve:
-    if not hasattr(_own, "sieves"):
-        _own.sieves = lru_cache(maxsize=2)(Sieve)
-    sieve: Sieve = _own.sieves(observer)
-    return sieve
+@lru_cache(maxsize=8)
+def filter_for(observer: Observer) -> SalvoFilter:
+    """Return the salvo filter of an observer's rule. Like the observer, it belongs to one thread."""
+    return SalvoFilter(observer)
 
 
-def replayed(lead: Lead, observer: Observer) -> Step | None:
-    """The step, if the engine agrees that the gliders can come from far away and leave exactly the output."""
-    cycle = replay.cycle_of(lead.input, observer)
-    start = int(sieve_for(observer).film(lead.input, np.array([lead.gliders]), 0)[0][0])
+def replayed(candidate: Candidate, observer: Observer) -> Step | None:
+    """Return a candidate's step, if the engine agrees that it can come from far away and leaves just its output."""
+    cycle = replay.cycle_of(candidate.input, observer)
+    start = int(filter_for(observer).film(candidate.input, np.array([candidate.gliders]), 0)[0][0])
     with suppress(replay.NoStep):
-        gliders = [(direction, lane, time - start) for direction, lane, time in lead.gliders]
+        gliders = [(direction, lane, time - start) for direction, lane, time in candidate.gliders]
         step = replay.replay(cycle.at(start), gliders, observer, SOURCE)
-        if step.output == lead.output:
+        if step.output == candidate.output:
             return step
     return None

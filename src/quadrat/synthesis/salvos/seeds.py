@@ -17,7 +17,7 @@ from quadrat.analysis.simulator import Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.symmetry import SQUARE, Symmetry
 from quadrat.synthesis.salvos.native.structs import LARGE
-from quadrat.synthesis.salvos.salvo_filter import Aim, Lead, Sieve, Wanted, unpacked
+from quadrat.synthesis.salvos.salvo_filter import Candidate, SalvoFilter, SalvoKind, WantedObjects, unpacked
 from quadrat.synthesis.salvos.targets import MAX_SIZE
 from quadrat.synthesis.steps import gliders as flight
 from quadrat.synthesis.steps import replay
@@ -31,6 +31,8 @@ _AGES = 16
 
 @dataclass(frozen=True)
 class Seed:
+    """A seed is a `base` that can be built first, and a `piece` whose arrival beside it gives the `output`."""
+
     base: str
     piece: tuple[tuple[int, int], ...]
     """Its cells, with the base lying as its apgcode decodes."""
@@ -38,7 +40,7 @@ class Seed:
 
 
 def seeds_of(code: str, observer: Observer) -> list[Seed]:
-    """The seeds of an object, then those of their bases, and so on."""
+    """Return the seeds of an object, then those of their bases, and so on."""
     found, outputs = list[Seed](), [code]
     for output in outputs:
         for seed in _splits(output, observer):
@@ -51,10 +53,12 @@ def seeds_of(code: str, observer: Observer) -> list[Seed]:
 
 
 def _splits(code: str, observer: Observer) -> list[Seed]:
-    """Those with the smallest pieces, in any phase. A base is all the still islands, or all but one of them."""
+    """Return an object's seeds with the smallest pieces. A base is all the still islands of a phase, or all but one."""
     found: dict[Seed, None] = {}
     cycle = replay.cycle_of(code, observer)
-    for cells in () if cycle.moves else cycle.phases:
+    if cycle.moves:
+        return []
+    for cells in cycle.phases:
         islands = list(arrays.clusters(cells, 1))
         if not 1 < len(islands) <= _MOST_ISLANDS or max(arrays.size(cells)) > MAX_SIZE:
             continue
@@ -70,25 +74,27 @@ def _splits(code: str, observer: Observer) -> list[Seed]:
     return sorted(found, key=lambda seed: len(seed.piece))[:_SEEDS_AN_OBJECT]
 
 
-def planted(seed: Seed, aim: Aim, sieve: Sieve, wanted: Wanted, limit: int, number: int, count: int) -> list[Lead]:
-    """Leads from a seed's base to its output, among the random salvos of an aim that make its piece."""
-    ages = _ages(seed, sieve.observer)
-    piece = Wanted(["piece"], sieve.observer, [ages])
-    hits = sieve.hits(aim, piece, min(limit, _MAKER_DEBRIS), number, count)[:_MOST_MAKERS]
-    moved = list(_moved_onto(ages, hits[:, 2:].reshape(len(hits), aim.gliders, 3), aim.generations, sieve))
+def from_seed(
+    seed: Seed, kind: SalvoKind, salvo_filter: SalvoFilter, wanted: WantedObjects, limit: int, number: int, count: int
+) -> list[Candidate]:
+    """Return candidates from a seed's base to its output, among the random salvos of a kind that make its piece."""
+    ages = _ages(seed, salvo_filter.observer)
+    piece = WantedObjects(["piece"], salvo_filter.observer, [ages])
+    hits = salvo_filter.hits(kind, piece, min(limit, _MAKER_DEBRIS), number, count)[:_MOST_MAKERS]
+    moved = list(_moved_onto(ages, hits[:, 2:].reshape(len(hits), kind.gliders, 3), kind.generations, salvo_filter))
     if not moved:
         return []
     limits = np.where(np.arange(len(wanted.codes)) == wanted.numbers[seed.output], limit, 0)
-    results = sieve.judged(seed.base, np.array(moved), wanted, limits, generations=0).tolist()
+    results = salvo_filter.judged(seed.base, np.array(moved), wanted, limits, generations=0).tolist()
     return [
-        Lead(seed.base, seed.output, tuple(map(tuple, salvo.tolist())), debris)
+        Candidate(seed.base, seed.output, tuple(map(tuple, salvo.tolist())), debris)
         for salvo, (found, debris) in zip(moved, results, strict=True)
         if found >= 0
     ]
 
 
 def _ages(seed: Seed, observer: Observer) -> list[Cells]:
-    """The piece in each generation until it touches the base. To make any of these is as good as to make the piece."""
+    """Return the piece in each generation until it touches the base. To make any of these is to make the piece."""
     base = replay.cycle_of(seed.base, observer).phases[0]
     ages = [arrays.ordered(np.array([(x, y, 1) for x, y in seed.piece]))]
     while len(ages) < _AGES:
@@ -100,18 +106,19 @@ def _ages(seed: Seed, observer: Observer) -> list[Cells]:
     return ages
 
 
-def _moved_onto(ages: list[Cells], salvos: Integers, generations: int, sieve: Sieve) -> Iterator[Integers]:
-    """Each salvo, turned and shifted in every way that puts what it makes on the piece."""
+def _moved_onto(ages: list[Cells], salvos: Integers, generations: int, salvo_filter: SalvoFilter) -> Iterator[Integers]:
+    """Yield each salvo, turned and shifted in every way that puts what it makes on the piece."""
     places: dict[bytes, dict[Symmetry, tuple[int, int]]] = defaultdict(dict)
     for cells, symmetry in itertools.product(ages, SQUARE):
-        back = next(each for each in SQUARE if each(*symmetry(1, 2)) == (1, 2))
-        places[arrays.form(arrays.transformed(cells, back))].setdefault(symmetry, arrays.corner(cells))
+        places[arrays.form(arrays.transformed(cells, flight.inverse(symmetry)))].setdefault(
+            symmetry, arrays.corner(cells)
+        )
     tables = {symmetry: flight.image_table(symmetry.matrix, 0, 0) for symmetry in SQUARE}
-    _, films = sieve.film("", salvos, generations // 2 + 30)
+    _, films = salvo_filter.film("", salvos, generations // 2 + 30)
     possible = np.isin(np.bitwise_count(films).sum(axis=2), list(map(len, ages)))
-    left, top = sieve.target("").corner(LARGE)
+    left, top = salvo_filter.target("").corner(LARGE)
     for salvo, film, frames in zip(salvos, films, possible, strict=True):
-        for each in _candidates(film, frames):
+        for each in _possible_pieces(film, frames):
             made = arrays.shifted(each, left, top)
             if ways := places.get(arrays.form(made)):
                 for symmetry, corner in ways.items():
@@ -120,8 +127,8 @@ def _moved_onto(ages: list[Cells], salvos: Integers, generations: int, sieve: Si
                 break
 
 
-def _candidates(film: Integers, frames: Integers) -> Iterator[Cells]:
-    """What may be the piece: the whole of one of these frames, the latest first, or an island of the final debris."""
+def _possible_pieces(film: Integers, frames: Integers) -> Iterator[Cells]:
+    """Yield what may be the piece: each of these frames, the latest first, and each island of the final debris."""
     yield from map(_cells, film[frames][::-1])
     if film[-1].any():
         yield from arrays.clusters(_cells(film[-1]), 1)

@@ -17,7 +17,7 @@ MAX_SIZE = 44
 
 @cache
 def _subgroups() -> list[tuple[Symmetry, ...]]:
-    """Of the square's symmetries, each without the identity."""
+    """Return the subgroups of the square's symmetries, each without the identity."""
     found = []
     for size in (1, 3, 7):
         for group in itertools.combinations(SQUARE[1:], size):
@@ -28,7 +28,7 @@ def _subgroups() -> list[tuple[Symmetry, ...]]:
 
 
 class Target:
-    """An input that stays in place, lying as its apgcode decodes. It may be nothing."""
+    """A target is an input that stays in place, lying as its apgcode decodes. It may be nothing."""
 
     def __init__(self, cycle: Cycle) -> None:
         self.phases = list(cycle.phases)
@@ -41,12 +41,12 @@ class Target:
         self._rows: dict[int, Integers] = {}
 
     def corner(self, side: int) -> Integers:
-        """Where a board's first column and row lie, with the input in its middle."""
+        """Return where a board's first column and row lie, with the input in its middle."""
         corner: Integers = (self.low + self.high + 1 - side) // 2
         return corner
 
     def rows(self, side: int) -> Integers:
-        """A board for each phase."""
+        """Return the rows of a board of this side for each phase."""
         if side not in self._rows:
             self._rows[side] = rows = np.zeros((len(self.phases), side), np.int64)
             for board, cells in zip(rows, self.phases, strict=True):
@@ -56,7 +56,9 @@ class Target:
 
     @cached_property
     def sites(self) -> Integers:
-        """Where a part that comes from the west, turned so many times, first touches: x, y, turns and generation 0."""
+        """The sites are where a part from the west, turned so many times, first touches: x, y, turns and
+        generation 0.
+        """
         if self.is_nothing:
             return np.array([(0, 0, turns, 0) for turns in range(4)])
         found = []
@@ -70,7 +72,9 @@ class Target:
         return np.array(found)
 
     def images(self, order: int) -> Integers:
-        """The `image_table` of each symmetry but the identity, for each group of this order that the input has."""
+        """Return the `image_table` of each symmetry but the identity, for each group of this order that the
+        input has.
+        """
         if order not in self._images:
             middles = itertools.product((0, 1), repeat=2) if self.is_nothing else [(self.low + self.high).tolist()]
             groups: dict[bytes, Integers] = {}

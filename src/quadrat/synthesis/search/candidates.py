@@ -1,11 +1,9 @@
-"""The leads that a search has gathered, as a graph, and which of them are worth more work.
+"""The candidates that a search has gathered, as a graph, and which of them are worth more work.
 
-A lead that leaves debris needs further gliders to clear it up. Finding them takes thousands of trials, and replaying
-takes as long. So each is done only for a lead that lies on what looks like the cheapest way to something.
+A candidate that leaves debris needs further gliders to clear it up. Finding them takes thousands of trials, and
+replaying takes as long. So each is done only for a candidate on what looks like the cheapest way to something.
 """
 
-import heapq
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
@@ -14,7 +12,8 @@ from numpy.typing import NDArray
 
 from quadrat.hashlife.construction import Integers
 from quadrat.store.records import Step
-from quadrat.synthesis.salvos.salvo_filter import Lead
+from quadrat.synthesis.recipes.graph import shortest_paths
+from quadrat.synthesis.salvos.salvo_filter import Candidate
 
 Costs = NDArray[np.float64]
 
@@ -22,96 +21,85 @@ UNKNOWN = 99
 """What an object with no recipe is taken to cost."""
 MOST_DEBRIS = 120
 _CELLS_A_GLIDER = 40
-# For each input and output, so many leads with debris wait their turn.
+# For each input and output, so many candidates with debris wait their turn.
 _WAITING = 8
 
 
-def estimate(lead: Lead) -> float:
-    """The gliders that it should take, once it is clean. This is hopeful, so that a lead in doubt gets its chance."""
-    return len(lead.gliders) + (1 + lead.debris / _CELLS_A_GLIDER if lead.debris else 0)
+def estimate(candidate: Candidate) -> float:
+    """Return the gliders that a candidate should take once it is clean. It errs low, so that each gets its chance."""
+    return len(candidate.gliders) + (1 + candidate.debris / _CELLS_A_GLIDER if candidate.debris else 0)
 
 
 def debris_limits(spare: Costs) -> Integers:
-    """A lead with less debris than its limit is estimated to need fewer further gliders than are spare."""
+    """Return the cells of debris under which a candidate is estimated to need fewer further gliders than are spare."""
     limits = np.clip(np.ceil((spare - 1) * _CELLS_A_GLIDER), 1, MOST_DEBRIS)
     return np.where(spare > 0, limits, 0).astype(np.int64)
 
 
-class Network:
+class CandidateGraph:
+    """This graph has objects for its nodes, and the best candidates between them for its edges."""
+
     def __init__(self, costs: Mapping[str, int]) -> None:
         self.costs = {"": 0, **costs}
         """By steps that have been replayed."""
-        self.hopes: dict[str, float] = dict(self.costs)
-        """The costs, if every lead turns out as estimated."""
-        self._clean: dict[str, dict[str, Lead]] = defaultdict(dict)
-        self._dirty: dict[str, dict[str, list[Lead]]] = defaultdict(dict)
-        self._last: dict[str, Lead] = {}
-        self._met: set[Lead] = set()
+        self.estimates: dict[str, float] = dict(self.costs)
+        """The costs, if every candidate turns out as estimated."""
+        self._clean: dict[str, dict[str, Candidate]] = defaultdict(dict)
+        self._dirty: dict[str, dict[str, list[Candidate]]] = defaultdict(dict)
+        self._last: dict[str, Candidate] = {}
+        self._met: set[Candidate] = set()
 
-    def add(self, lead: Lead) -> None:
-        clean = self._clean[lead.input].get(lead.output)
-        if lead in self._met or (clean and len(clean.gliders) <= estimate(lead)):
+    def add(self, candidate: Candidate) -> None:
+        """Keep a candidate, unless a clean one with the same ends is as cheap."""
+        clean = self._clean[candidate.input].get(candidate.output)
+        if candidate in self._met or (clean and len(clean.gliders) <= estimate(candidate)):
             return
-        self._met.add(lead)
-        if lead.debris:
-            waiting = self._dirty[lead.input].get(lead.output, [])
-            self._dirty[lead.input][lead.output] = sorted([*waiting, lead], key=estimate)[:_WAITING]
+        self._met.add(candidate)
+        if candidate.debris:
+            waiting = self._dirty[candidate.input].get(candidate.output, [])
+            self._dirty[candidate.input][candidate.output] = sorted([*waiting, candidate], key=estimate)[:_WAITING]
         else:
-            self._clean[lead.input][lead.output] = lead
+            self._clean[candidate.input][candidate.output] = candidate
 
-    def settle(self, replayed: Callable[[Lead], Step | None]) -> list[Step]:
-        """Replay the clean leads that lower a cost, and give their steps. This brings `hopes` up to date too."""
+    def settle(self, replayed: Callable[[Candidate], Step | None]) -> list[Step]:
+        """Replay the clean candidates that lower a cost, and return their steps. This updates `estimates` too."""
         found = []
 
-        def holds(lead: Lead) -> bool:
-            if step := replayed(lead):
+        def holds(candidate: Candidate) -> bool:
+            if step := replayed(candidate):
                 found.append(step)
             else:
-                del self._clean[lead.input][lead.output]
+                del self._clean[candidate.input][candidate.output]
             return step is not None
 
-        self.costs = {code: int(cost) for code, cost in self._cheapest(self._clean_from, holds).items()}
+        known: Mapping[str, float] = self.costs
+        self.costs = {code: int(cost) for code, cost in shortest_paths(known, self._clean_from, holds).items()}
         self._last = {}
-        self.hopes = self._cheapest(self._best_from, self._note)
+        self.estimates = shortest_paths(self.costs, self._best_from, self._note)
         return found
 
-    def to_clean(self, goals: Iterable[str]) -> list[Lead]:
-        """Take out the first lead with debris on each way that promises to make a goal cheaper."""
-        chosen: dict[Lead, None] = {}
+    def to_clean(self, goals: Iterable[str]) -> list[Candidate]:
+        """Take out the first candidate with debris on each way that promises to make a goal cheaper."""
+        chosen: dict[Candidate, None] = {}
         for goal in goals:
             way, code = [], goal
-            while lead := self._last.get(code):
-                way.append(lead)
-                code = lead.input
-            chosen |= dict.fromkeys([lead for lead in way if lead.debris][-1:])
-        for lead in chosen:
-            if lead in (waiting := self._dirty[lead.input][lead.output]):
-                waiting.remove(lead)
-            del self._last[lead.output]
+            while candidate := self._last.get(code):
+                way.append(candidate)
+                code = candidate.input
+            chosen |= dict.fromkeys([candidate for candidate in way if candidate.debris][-1:])
+        for candidate in chosen:
+            if candidate in (waiting := self._dirty[candidate.input][candidate.output]):
+                waiting.remove(candidate)
+            del self._last[candidate.output]
         return list(chosen)
 
-    def _note(self, lead: Lead) -> bool:
-        self._last[lead.output] = lead
+    def _note(self, candidate: Candidate) -> bool:
+        self._last[candidate.output] = candidate
         return True
 
-    def _clean_from(self, code: str) -> list[Lead]:
-        return list(self._clean[code].values())
+    def _clean_from(self, code: str) -> list[tuple[Candidate, str, float]]:
+        return [(each, each.output, estimate(each)) for each in self._clean[code].values()]
 
-    def _best_from(self, code: str) -> list[Lead]:
-        return [*self._clean[code].values(), *(waiting[0] for waiting in self._dirty[code].values() if waiting)]
-
-    def _cheapest(self, leads_from: Callable[[str], list[Lead]], holds: Callable[[Lead], bool]) -> dict[str, float]:
-        """Dijkstra's method, from the costs known. `holds` is asked of each lead that is about to lower one."""
-        queue: list[tuple[float, int, str, Lead | None]] = [(cost, 0, code, None) for code, cost in self.costs.items()]
-        heapq.heapify(queue)
-        reached: dict[str, float] = {}
-        turn = 0
-        while queue:
-            cost, _, code, last = heapq.heappop(queue)
-            if code in reached or (last and not holds(last)):
-                continue
-            reached[code] = cost
-            for lead in leads_from(code):
-                if (total := cost + estimate(lead)) < self.costs.get(lead.output, math.inf):
-                    heapq.heappush(queue, (total, turn := turn + 1, lead.output, lead))
-        return reached
+    def _best_from(self, code: str) -> list[tuple[Candidate, str, float]]:
+        best_dirty = (waiting[0] for waiting in self._dirty[code].values() if waiting)
+        return [*self._clean_from(code), *((each, each.output, estimate(each)) for each in best_dirty)]

@@ -3,6 +3,7 @@
 import itertools
 import math
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -12,7 +13,7 @@ import xxhash
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Cycle, Observer
+from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.native.structs import Bytes, Longs, Words
@@ -22,6 +23,8 @@ from quadrat.rules.symmetry import SQUARE
 from quadrat.search.field.buffers import EFFORT, Buffers, buffers_for
 from quadrat.search.field.native import structs
 from quadrat.store.records import StoredRule
+from quadrat.synthesis.salvos.native.structs import NEAR_LANES, NEAR_TIME
+from quadrat.synthesis.search.native.structs import Collisions
 from quadrat.synthesis.steps import gliders as flight
 from quadrat.synthesis.steps import replay
 from quadrat.synthesis.steps.gliders import Glider
@@ -29,11 +32,9 @@ from quadrat.synthesis.steps.gliders import Glider
 Hit = tuple[int, tuple[Glider, ...]]
 """A mark for what is new about a collision, and its gliders."""
 
-_BATCH, _PAINTS = 4096, 16
+_BATCH, _COLOURINGS = 4096, 16
 # A collision is followed for this long after its gliders have met, while it has at most this many more cells.
 _GENERATIONS, _SPARE_CELLS = 240, 70
-# Gliders that go the same way are too close only within this many lanes and generations.
-_NEAR_LANES, _NEAR_TIME = 8, 32
 
 
 @cache
@@ -42,26 +43,26 @@ def program() -> Program:
 
 
 def pairs(observer: Observer) -> list[tuple[Glider, ...]]:
-    """Every different collision of two gliders. Shifts leave two lanes at right angles, and eight times head-on."""
+    """Return each collision of two gliders once. Shifts leave two lanes at right angles, and eight times head-on."""
     across = (((0, 0, 40), (1, lane, 40 + time)) for lane in (0, 1) for time in range(-40, 41))
     head_on = (((0, 0, 40), (2, lane, 40 + time)) for lane in range(-9, 10) for time in range(8))
     found, nothing = {}, replay.cycle_of("", observer)
     for pair in itertools.chain(across, head_on):
-        try:
-            found[replay.collision_key(nothing, pair, replay.first_touch(nothing, pair, -40, observer), observer)] = (
-                pair
-            )
-        except replay.NothingTouches:
-            continue
+        with suppress(replay.NothingTouches):
+            touch = replay.first_touch(nothing, pair, -40, observer)
+            found[replay.collision_key(nothing, pair, touch, observer)] = pair
     return [tuple((direction, lane, time + 40) for direction, lane, time in pair) for pair in found.values()]
 
 
 @cache
 def _touching(rule: StoredRule) -> Any:
-    """Whether two gliders that go the same way disturb each other, by the first's time and the differences."""
-    observer, table = Observer(entries.rule_of(rule)), np.zeros((2 * _NEAR_LANES + 1, 2 * _NEAR_TIME + 1), bool)
+    """Tabulate whether two gliders that go the same way disturb each other, by their difference in lane and time.
+
+    The salvo filter's table is stricter, and the same in every rule. This one lets the search try all that can fly.
+    """
+    observer, table = Observer(entries.rule_of(rule)), np.zeros((2 * NEAR_LANES + 1, 2 * NEAR_TIME + 1), bool)
     for lane, delay in np.ndindex(table.shape):
-        pair = (0, 0, 0), (0, lane - _NEAR_LANES, delay - _NEAR_TIME)
+        pair = (0, 0, 0), (0, lane - NEAR_LANES, delay - NEAR_TIME)
         frames = enumerate(observer.frames(flight.cells_of(pair), 4), 1)
         table[lane, delay] = any(
             not np.array_equal(arrays.ordered(f), arrays.ordered(flight.cells_of(pair, t))) for t, f in frames
@@ -71,8 +72,7 @@ def _touching(rule: StoredRule) -> Any:
 
 @cache
 def _mirrors() -> Integers:
-    """For each symmetry that is its own inverse, and each direction: the image's direction, and its lane and time
-    as multiples of the lane, and constants."""
+    """Return the `image_table` of each reflection and half turn about the origin, or about a point half a cell off."""
     table = []
     for symmetry, dx, dy in itertools.product(SQUARE[1:], (0, 1), (0, 1)):
         if symmetry(*symmetry(1, 2)) == (1, 2) and tuple(np.add(symmetry(dx, dy), (dx, dy))) == (0, 0):
@@ -81,7 +81,7 @@ def _mirrors() -> Integers:
 
 
 def _scrambled(numbers: Any) -> Any:
-    """Steele, Lea and Flood's SplitMix64."""
+    """Return a random-looking number for each number, by Steele, Lea and Flood's SplitMix64."""
     numbers = numbers * np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         numbers = (numbers ^ numbers >> np.uint64(shift)) * np.uint64(factor)
@@ -89,8 +89,8 @@ def _scrambled(numbers: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Space:
-    """Each glider's lane is within `window` of the middle, and its time within 8 times `window` of the earliest.
+class CollisionSpace:
+    """In a space, each glider's lane is within `window` of the middle, and its time within 8 windows of the earliest.
 
     With no `seed` every such collision is gone through, and otherwise random ones. With an input, the window is widened
     by its size.
@@ -107,17 +107,16 @@ class Space:
     constellations: bool
 
     def target(self, observer: Observer) -> tuple[Cells, int]:
-        """The input about the origin, and its radius."""
+        """Return the input's cells about the origin, and its radius."""
         cycle = replay.cycle_of(self.input, observer)
         if not self.input:
             return cycle.phases[0], 0
         trace = np.concatenate(cycle.phases)[:, :2]
-        return arrays.shifted(cycle.phases[0], *(-(trace.min(axis=0) + trace.max(axis=0)) // 2)), int(
-            np.ptp(trace, axis=0).max()
-        ) + 2
+        to_middle = -(trace.min(axis=0) + trace.max(axis=0)) // 2
+        return arrays.shifted(cycle.phases[0], *to_middle), int(np.ptp(trace, axis=0).max()) + 2
 
     def choices(self, observer: Observer) -> list[tuple[int, int, int]]:
-        """The numbers of directions, lanes and times that each glider can have."""
+        """Return the numbers of directions, lanes and times that each glider can have."""
         lanes, period = 2 * (self.window + self.target(observer)[1]) + 1, replay.cycle_of(self.input, observer).period
         first = (4, lanes, period) if self.input else (1, 1, 1)
         return [first, *[(4, lanes, 8 * self.window + period - 1)] * (self.gliders - 1)]
@@ -126,7 +125,7 @@ class Space:
         return math.prod(map(math.prod, self.choices(observer)))
 
     def collisions(self, start: int, stop: int, observer: Observer) -> tuple[Integers, Integers]:
-        """Their numbers, and each glider's direction, lane and time, for those that can come from far away."""
+        """Return the numbers and the gliders of the collisions in a range that can come from far away."""
         numbers, reach = np.arange(start, stop), self.window + self.target(observer)[1]
         if self.seed is None:
             choices = np.array(self.choices(observer))
@@ -141,14 +140,13 @@ class Space:
         # So far back, each is in a quadrant of its own, which the others never cross.
         found[:, :, 2] += 4 * (reach + 5) - found[:, :, 2].min(axis=1, keepdims=True) * (not self.input)
         for a, b in itertools.combinations(found.swapaxes(0, 1), 2):
-            lanes, times = (
-                np.clip(b[:, 1] - a[:, 1], -_NEAR_LANES, _NEAR_LANES),
-                np.clip(b[:, 2] - a[:, 2], -_NEAR_TIME, _NEAR_TIME),
-            )
-            good &= (a[:, 0] != b[:, 0]) | ~_touching(self.rule)[lanes + _NEAR_LANES, times + _NEAR_TIME]
+            lanes = np.clip(b[:, 1] - a[:, 1], -NEAR_LANES, NEAR_LANES)
+            times = np.clip(b[:, 2] - a[:, 2], -NEAR_TIME, NEAR_TIME)
+            good &= (a[:, 0] != b[:, 0]) | ~_touching(self.rule)[lanes + NEAR_LANES, times + NEAR_TIME]
         return numbers[good], found[good]
 
     def _drawn(self, numbers: Integers, reach: int) -> Integers:
+        """Return the gliders of the random collisions that have these numbers."""
         seed = np.uint64(xxhash.xxh3_64_intdigest(f"seed {self.seed}".encode()))
         draws = _scrambled(
             _scrambled(numbers.astype(np.uint64) + seed)[:, None] + np.arange(self.gliders + 1, dtype=np.uint64)
@@ -163,40 +161,45 @@ class Space:
         if self.symmetric:
             half = found[:, : self.gliders // 2]
             image = _mirrors()[(bits[:, -1:] >> 20) % len(_mirrors()), half[..., 0]]
-            lanes, times = (
-                image[..., 1] * half[..., 1] + image[..., 2],
-                half[..., 2] + image[..., 3] * half[..., 1] + image[..., 4],
-            )
+            lanes = image[..., 1] * half[..., 1] + image[..., 2]
+            times = half[..., 2] + image[..., 3] * half[..., 1] + image[..., 4]
             found[:, self.gliders - half.shape[1] :] = np.stack([image[..., 0], lanes, times], axis=2)
         return found
 
     @cached_property
-    def _glider_paints(self) -> list[tuple[int, ...]]:
-        """The most colourful first. Up to four gliders, they are all that there are."""
+    def _glider_colourings(self) -> list[tuple[int, ...]]:
+        """These are the gliders' colourings to try, the most colourful first. Up to four gliders, that is all
+        of them.
+        """
         every = [
             p
             for p in itertools.product(range(4), repeat=min(self.gliders, 6))
             if all(c <= max(p[:i], default=-1) + 1 for i, c in enumerate(p))
         ]
         first = tuple(i % 4 for i in range(len(every[0])))
-        others = [paint for paint in every[1:] if paint != first]
+        others = [colouring for colouring in every[1:] if colouring != first]
         return [
-            (paint * self.gliders)[: self.gliders] for paint in (first, *others[:: -(-len(others) // _PAINTS) or 1])
+            (colouring * self.gliders)[: self.gliders]
+            for colouring in (first, *others[:: -(-len(others) // _COLOURINGS) or 1])
         ]
 
-    def paints(self, cells: int) -> Any:
-        """A state for each cell of the input and the gliders. The first row is plain."""
+    def colourings(self, cells: int) -> Any:
+        """Return a state for each cell of the input and the gliders, in each colouring to try. The first row
+        is plain.
+        """
         draw = np.random.default_rng(0)
-        items = draw.integers(0, 4, (_PAINTS, cells + self.gliders)) if cells else np.array(self._glider_paints)
+        items = draw.integers(0, 4, (_COLOURINGS, cells + self.gliders)) if cells else np.array(self._glider_colourings)
         items = np.concatenate([np.zeros_like(items[:1]), items])
         return (1 + items.repeat([1] * cells + [5] * self.gliders, axis=1)).astype(np.uint8)
 
     def __call__(self, start: int, stop: int, seconds: float) -> tuple[int, list[Hit]]:
-        """Each mark is reported with the first collision of the shard that has it, and maybe others."""
+        """Run a shard. Each mark is reported with the first collision of the shard that has it, and maybe
+        with others.
+        """
         plain = buffers_for(self.rule)
         colour, call = buffers_for(entries.stored_rule(quad_variant(plain.rule))), program().call
         (target, radius), hits = self.target(plain.observer), list[Hit]()
-        paints, found = self.paints(len(target)), np.zeros((_BATCH, 2), np.int64)
+        colourings, found = self.colourings(len(target)), np.zeros((_BATCH, 2), np.int64)
         colour.drop_counts()
         largest = max([self.largest * (not self.wanted), *self._mark_wanted(plain)])
         deadline = time.monotonic() + seconds
@@ -206,15 +209,11 @@ class Space:
             places = np.concatenate(
                 [np.broadcast_to(target[:, :2], (len(gliders), len(target), 2)), flying], axis=1
             ).astype(np.int32, order="C")
-            batch = structs.Collisions(
-                places.ctypes.data_as(Words), paints.ctypes.data_as(Bytes), found.ctypes.data_as(Longs)
+            batch = Collisions(
+                places.ctypes.data_as(Words), colourings.ctypes.data_as(Bytes), found.ctypes.data_as(Longs)
             )
-            batch.count, batch.size, batch.paint_count, batch.hit_capacity = (
-                len(gliders),
-                places.shape[1],
-                len(paints),
-                len(found),
-            )
+            batch.count, batch.size = places.shape[:2]
+            batch.colouring_count, batch.hit_capacity = len(colourings), len(found)
             batch.generations = (4 * radius + 12 * self.window + _GENERATIONS) // 12 * 12 + 24
             batch.largest, batch.most_cells = largest, max(largest, places.shape[1]) + _SPARE_CELLS
             batch.any_object, batch.any_constellation = not self.wanted, self.constellations
@@ -226,18 +225,18 @@ class Space:
                     (mark, tuple(map(tuple, gliders[row].tolist()))) for row, mark in found[: batch.hit_count].tolist()
                 ]
                 if status == structs.FULL:
-                    for bench in (plain, colour):
-                        bench.forget()
+                    for buffers in (plain, colour):
+                        buffers.forget()
                     self._mark_wanted(plain)
                 if status != structs.DONE and time.monotonic() > deadline and batch.done:
                     return int(numbers[batch.done]), hits
             if start == stop or time.monotonic() > deadline:
                 return start, hits
 
-    def _mark_wanted(self, bench: Buffers) -> list[int]:
-        """Gives their greatest populations."""
-        bench.drop_counts()
-        cycles: list[Cycle] = [replay.cycle_of(code, bench.observer) for code in self.wanted]
+    def _mark_wanted(self, buffers: Buffers) -> list[int]:
+        """Tell compiled code which objects are wanted, and return the greatest population of each."""
+        buffers.drop_counts()
+        cycles = [replay.cycle_of(code, buffers.observer) for code in self.wanted]
         for cycle in cycles:
-            program().call("want", bench.ash, cycle.phases[0].astype(np.int32), len(cycle.phases[0]), cycle.period)
+            program().call("want", buffers.ash, cycle.phases[0].astype(np.int32), len(cycle.phases[0]), cycle.period)
         return [max(map(len, cycle.phases)) for cycle in cycles]

@@ -21,6 +21,7 @@ from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
 from quadrat.rules.symmetry import SQUARE
 from quadrat.store.records import Step, StoredRule
+from quadrat.synthesis.search.similarity import still_population
 from quadrat.synthesis.steps import gliders as flight
 from quadrat.synthesis.steps import replay
 from quadrat.synthesis.steps.gliders import Glider
@@ -39,7 +40,7 @@ _AROUND = [(dx, dy) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
 
 @dataclass(frozen=True)
 class Component:
-    """All its places are relative to one of the cells that it adds."""
+    """A component is a step's gliders and the cells that they change, all relative to one of the cells that it adds."""
 
     alive: frozenset[Place]
     dead: frozenset[Place]
@@ -57,7 +58,7 @@ Index = dict[tuple[bool, ...], list[Component]]
 
 @dataclass(frozen=True)
 class Suggestion:
-    """A still life, lying as `cells`, from which some gliders may make `output`."""
+    """A suggestion is a still life, lying as `cells`, from which some gliders may make `output`."""
 
     input: str
     output: str
@@ -67,6 +68,7 @@ class Suggestion:
 
 
 def index_of(known: Iterable[Step], observer: Observer) -> Index:
+    """Return the components of some steps, each once."""
     index = defaultdict(list)
     found = dict.fromkeys(filter(None, (_component(step, observer) for step in known)))
     for component in sorted(found, key=lambda each: len(each.gliders)):
@@ -83,12 +85,11 @@ def _around(places: set[Place] | frozenset[Place], x: int, y: int) -> tuple[bool
 
 
 def _component(step: Step, observer: Observer) -> Component | None:
+    """Return a step's component, or None if it has none."""
     if not (step.input.startswith("xs") and step.output.startswith("xs")) or len(step.outputs) > MAX_CELLS:
         return None
-    number, dx, dy = step.placing
-    back = next(each for each in SQUARE if each(*SQUARE[number](1, 2)) == (1, 2))
     before = _places(arrays.of_apgcode(step.input, observer.rule))
-    after = _places(arrays.transformed(arrays.shifted(arrays.of_apgcode(step.output, observer.rule), -dx, -dy), back))
+    after = _places(replay.unplaced(arrays.of_apgcode(step.output, observer.rule), *step.placing))
     # A step that keeps nothing of its input has no corner to match, and one that adds nothing can't be traced back.
     if not before & after or after <= before:
         return None
@@ -104,7 +105,7 @@ def _component(step: Step, observer: Observer) -> Component | None:
 
 
 def suggestions(code: str, index: Index, observer: Observer) -> Iterator[Suggestion]:
-    """The still lifes that one component may turn into this one."""
+    """Yield the still lifes that one component may turn into this one."""
     cells = arrays.of_apgcode(code, observer.rule)
     images = {arrays.form(image): image for image in (arrays.transformed(cells, each) for each in SQUARE)}
     codes: dict[frozenset[Place], str | None] = {}
@@ -124,9 +125,13 @@ def suggestions(code: str, index: Index, observer: Observer) -> Iterator[Suggest
 
 
 def replayed(suggestion: Suggestion, observer: Observer) -> Step | None:
+    """Return a suggestion's step, or None if it doesn't make its output."""
     # Most suggestions fail, and a plain run shows that far sooner than a replay, which follows every birth.
+    # A step is missed if it settles over _SPARE_GENERATIONS later than the component's own did.
     start = arrays.ordered(np.unique(np.concatenate([suggestion.cells, flight.cells_of(suggestion.gliders)]), axis=0))
-    if len(observer.advanced(start, suggestion.generations + _SPARE_GENERATIONS)) != _population(suggestion.output):
+    if len(observer.advanced(start, suggestion.generations + _SPARE_GENERATIONS)) != still_population(
+        suggestion.output
+    ):
         return None
     with suppress(replay.NoStep):
         step = replay.replay(suggestion.cells, suggestion.gliders, observer, SOURCE)
@@ -138,12 +143,14 @@ def replayed(suggestion: Suggestion, observer: Observer) -> Step | None:
 def chain_to(
     code: str, index: Index, costs: Mapping[str, int], observer: Observer, deadline: float, most_objects: int
 ) -> list[Step]:
-    """Steps that lead to a still life from one that has a cost, for fewer gliders than it costs now. The last is first.
+    """Return steps that lead to a still life from one that has a cost, for fewer gliders than it costs. The last is
+    first.
 
-    The search goes back from the object, taking the fewest gliders first, through at most so many others.
+    The search goes back from the object, taking the fewest gliders first, through at most so many others. It is not
+    `shortest_paths`, since it has no one goal, and prunes by the cheapest whole chain that it has found.
     """
     best, limit = list[Step](), costs.get(code, 1 << 30)
-    largest, turn = _population(code) + _SPARE_CELLS, itertools.count()
+    largest, turn = still_population(code) + _SPARE_CELLS, itertools.count()
     queue: list[tuple[int, int, Suggestion | None, list[Step]]] = [(0, next(turn), None, [])]
     reached: set[str] = set()
     while queue and len(reached) < most_objects and time.monotonic() < deadline:
@@ -160,7 +167,7 @@ def chain_to(
         for each in suggestions(here, index, observer):
             if each.input in costs:
                 closing.append((spent + len(each.gliders) + costs[each.input], next(turn), each))
-            elif each.input not in reached and _population(each.input) <= largest:
+            elif each.input not in reached and still_population(each.input) <= largest:
                 heapq.heappush(queue, (spent + len(each.gliders), next(turn), each, chain))
         for total, _, each in sorted(closing):
             if total >= limit or time.monotonic() > deadline:
@@ -170,14 +177,9 @@ def chain_to(
     return best
 
 
-def _population(code: str) -> int:
-    """A still life's apgcode states it, which spares decoding the cells."""
-    return int(code[2:].partition("_")[0])
-
-
 @dataclass(frozen=True)
 class Application:
-    """What a worker needs in order to apply components to some still lifes."""
+    """This is what a worker needs in order to apply components to some still lifes."""
 
     rule: StoredRule
     index: Index

@@ -11,16 +11,18 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
 from quadrat.colour.subject import Subject, in_two_colours
-from quadrat.jobs.runner import Job, Progress
+from quadrat.jobs.runner import Progress
 from quadrat.jobs.workers import Workers
 from quadrat.rules.rule import Rule
 from quadrat.store import steps as stored_steps
-from quadrat.store.database import Connection, Database
+from quadrat.store.database import Database
 from quadrat.store.jobs import Specification
-from quadrat.store.records import Record, Step
-from quadrat.synthesis.recipes import costs as prices
-from quadrat.synthesis.search import collision_job, components, likeness, recipe_job, recolouring_job
+from quadrat.store.records import Step
+from quadrat.synthesis.recipes import costs
+from quadrat.synthesis.salvos.targets import MAX_SIZE
+from quadrat.synthesis.search import components, recipe_job, recolouring_job
 from quadrat.synthesis.search.components import Application
+from quadrat.synthesis.search.storing import StepJob, store_steps
 from quadrat.synthesis.steps import replay
 from quadrat.synthesis.steps.gliders import observer_for
 
@@ -30,7 +32,7 @@ _NEAR = 4
 
 @dataclass(frozen=True, kw_only=True)
 class ComponentResult:
-    """What applying components did for a catalog's still lifes."""
+    """This is what applying components did for a catalog's still lifes."""
 
     components: int
     tried: int
@@ -41,49 +43,39 @@ class ComponentResult:
     """How many of those still lifes now have a recipe."""
 
 
-class ComponentJob(Job[list[Step], ComponentResult]):
-    noun = "search"
-
+class ComponentJob(StepJob[list[Step], ComponentResult]):
     def __init__(self, database: Database, rule: Rule, largest: int) -> None:
-        self._observer = observer_for(rule)
-        self._rule = entries.stored_rule(self._observer.rule)
+        observer = observer_for(rule)
+        self._rule = entries.stored_rule(observer.rule)
         known = database.read(stored_steps.of_rule, self._rule.digest)
         self._codes = database.read(stored_steps.still_lifes, self._rule.digest, largest)
-        index, costs = components.index_of(known, self._observer), database.read(stored_steps.costs, self._rule.digest)
-        self._application = Application(self._rule, index, costs, (), _NEAR)
+        index, known_costs = components.index_of(known, observer), database.read(stored_steps.costs, self._rule.digest)
+        self._application = Application(self._rule, index, known_costs, (), _NEAR)
         # The job is a new one when there are other still lifes, or steps from anywhere but itself.
         given = [*self._codes, *sorted(step.key for step in known if step.source != components.SOURCE)]
         values = {"given": xxhash.xxh3_128_hexdigest(" ".join(given).encode())}
-        super().__init__(database, Specification("components", self._rule, values), len(self._codes))
-        self._pending: list[Record] = []
-        self._added = 0
+        super().__init__(database, Specification("components", self._rule, values), len(self._codes), observer)
 
     def work_for(self, start: int, stop: int) -> Application:
         return replace(self._application, codes=self._codes[start:stop])
 
     def take(self, shard: list[Step]) -> None:
-        self._pending += collision_job.records_for(self.database, self._observer, shard)
-
-    def store(self, connection: Connection) -> None:
-        self._added += collision_job.put(connection, self._pending)
-
-    def stored(self) -> None:
-        self._pending = []
+        self.keep(shard)
 
     def report(self) -> ComponentResult:
-        costs = self.database.read(stored_steps.costs, self._rule.digest)
+        known_costs = self.database.read(stored_steps.costs, self._rule.digest)
         return ComponentResult(
             components=sum(map(len, self._application.index.values())),
             tried=self.done,
-            added=self._added,
-            with_recipe=sum(code in costs for code in self._codes[: self.done]),
+            added=self.added,
+            with_recipe=sum(code in known_costs for code in self._codes[: self.done]),
         )
 
 
 def why_unsearchable(subject: Subject) -> str | None:
     """Return the reason why salvos can't be searched for an object, or None if they can."""
-    code = replay.placed(subject.cycle, subject.shapes)[0]
-    return likeness.why_unsearchable(replay.cycle_of(code, subject.shapes))
+    size = max(arrays.size(replay.cycle_of(subject.code, subject.shapes).phases[0]))
+    return f"it is {size:,} cells across, and the limit is {MAX_SIZE}" if size > MAX_SIZE else None
 
 
 def work_towards(
@@ -101,7 +93,7 @@ def work_towards(
     The goal is the subject in so many `colours`, or else in its own.
     """
     observer, began = observer_for(subject.rule), time.monotonic()
-    code, deadline = replay.placed(subject.cycle, subject.shapes)[0], began + seconds
+    code, deadline = subject.code, began + seconds
     count, is_searchable = colours or len(np.unique(subject.cells[:, 2])), not why_unsearchable(subject)
 
     def tell(_: float) -> None:
@@ -109,7 +101,7 @@ def work_towards(
             progress(min((time.monotonic() - began) / seconds, 1.0))
 
     def plain_cost() -> int | None:
-        return prices.graph_to(database, observer.rule.digest, [code]).costs().get(code)
+        return costs.graph_to(database, observer.rule.digest, [code]).costs().get(code)
 
     # The shape comes first. Gliders of one colour make it in that colour.
     if (before := plain_cost()) is None or count == 1:
@@ -127,8 +119,8 @@ def work_towards(
 
 
 def _by_components(database: Database, code: str, observer: Observer, deadline: float) -> None:
+    """Store the cheapest chain of components to a still life that is found by the deadline."""
     digest = observer.rule.digest
     index = components.index_of(database.read(stored_steps.of_rule, digest), observer)
     chain = components.chain_to(code, index, database.read(stored_steps.costs, digest), observer, deadline, 1 << 30)
-    database.write(collision_job.put, collision_job.records_for(database, observer, chain))
-    prices.update(database)
+    store_steps(database, observer, chain)

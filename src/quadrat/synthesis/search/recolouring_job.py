@@ -5,61 +5,59 @@ from collections.abc import Callable
 
 from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
-from quadrat.colour.subject import Subject, own_colours
+from quadrat.colour.subject import Subject
 from quadrat.jobs import runner
-from quadrat.jobs.runner import Job, Progress
+from quadrat.jobs.runner import Progress
 from quadrat.jobs.workers import Workers
 from quadrat.store import steps as stored_steps
-from quadrat.store.database import Connection, Database
+from quadrat.store.database import Database
 from quadrat.store.jobs import Specification
-from quadrat.store.records import Record
 from quadrat.synthesis.recipes import costs
 from quadrat.synthesis.recipes.costs import graph_to
 from quadrat.synthesis.recipes.graph import Graph
-from quadrat.synthesis.recipes.routes import Routes, as_coded
+from quadrat.synthesis.recipes.routes import RouteSearch, as_coded
 from quadrat.synthesis.salvos.converters import Converters
-from quadrat.synthesis.salvos.salvo_filter import Lead, sieve_for
-from quadrat.synthesis.search import collision_job, likeness
-from quadrat.synthesis.search.recolouring import NO_LIMIT, Haul, Need, Recolouring, Steering, aims_at, stock_of
+from quadrat.synthesis.salvos.salvo_filter import Candidate, filter_for
+from quadrat.synthesis.search import similarity
+from quadrat.synthesis.search.recipe_job import ENDLESS
+from quadrat.synthesis.search.recolouring import (
+    NO_LIMIT,
+    KindStatistics,
+    Need,
+    Recolouring,
+    RecolouringShard,
+    kinds_for,
+    known_colourings,
+)
+from quadrat.synthesis.search.storing import StepJob
 from quadrat.synthesis.search.worker import with_converters
 from quadrat.synthesis.steps import replay
 
 _FIRST_TURN_SECONDS, _LONGEST_TURN_SECONDS = 2.0, 20.0
 _MOST_INPUTS, _MOST_CONVERTERS = 6, 2000
-_ENDLESS = 10**18
 
 
-class RecolouringJob(Job[Haul, None]):
-    """One turn of the search. It ends early when it has made the goal."""
-
-    noun = "search"
+class RecolouringJob(StepJob[RecolouringShard, None]):
+    """This job is one turn of the search. It ends early when it has made the goal."""
 
     def __init__(
-        self, database: Database, plan: Recolouring, code: str, observer: Observer, steering: Steering
+        self, database: Database, plan: Recolouring, code: str, observer: Observer, statistics: KindStatistics
     ) -> None:
         # The position is that of all searches for this shape, so that no salvo is drawn twice.
-        super().__init__(database, Specification("recolouring", plan.rule, {"shape": code}), _ENDLESS)
-        self._plan, self._observer, self._steering = plan, observer, steering
-        self._pending: list[Record] = []
-        self.added = 0
+        super().__init__(database, Specification("recolouring", plan.rule, {"shape": code}), ENDLESS, observer)
+        self._plan, self._statistics = plan, statistics
 
     def work_for(self, start: int, stop: int) -> Recolouring:
         return self._plan
 
-    def take(self, shard: Haul) -> None:
-        self._steering.add(shard.steering)
-        self._pending += collision_job.records_for(self.database, self._observer, shard.steps)
+    def take(self, shard: RecolouringShard) -> None:
+        self._statistics.add(shard.statistics)
+        self.keep(shard.steps)
         if shard.has_goal:
             self.deadline = 0
 
-    def store(self, connection: Connection) -> None:
-        self.added += collision_job.put(connection, self._pending)
-
-    def stored(self) -> None:
-        self._pending = []
-
     def report(self) -> None:
-        """Its results are the steps that it stores."""
+        """Return nothing, since the job's results are the steps that it stores."""
 
 
 def work_towards(
@@ -76,22 +74,24 @@ def work_towards(
 
     If it `is_exact`, the subject's own colouring is the goal. Any new colouring is kept, since it may lead to others.
     """
-    code, colours = as_coded(subject, own_colours(subject))
-    steering, seconds = Steering(), _FIRST_TURN_SECONDS
+    code, colours = as_coded(subject)
+    statistics, seconds = KindStatistics(), _FIRST_TURN_SECONDS
     converters = _converters(database, subject.shapes)
     while time.monotonic() < deadline:
         routes, graph, inputs = _surroundings(database, subject, code)
         goal = routes.shape(code).least(colours)[0].tobytes() if is_exact else None
         needs = _needs(routes, graph, code, inputs, goal, NO_LIMIT if first_cost is None else first_cost - 1)
-        stocks = {each: stock_of(routes, each) for each in [*inputs, ""] if not each or routes.costs(each)}
-        aims = [aim for each in stocks for aim in aims_at(each, subject.shapes)]
-        aims = [aim for aim in aims if aim.gliders + stocks[aim.input].costs.min() <= needs[code].limit]
-        if not any(aim.parts for aim in aims):
+        inputs_known = {
+            each: known_colourings(routes, each) for each in [*inputs, ""] if not each or routes.costs(each)
+        }
+        kinds = [kind for each in inputs_known for kind in kinds_for(each, subject.shapes)]
+        kinds = [kind for kind in kinds if kind.gliders + inputs_known[kind.input].costs.min() <= needs[code].limit]
+        if not any(kind.parts for kind in kinds):
             return
         # Half of the effort that is steered goes to the object itself.
-        aims = steering.shared_out(aims, [*needs, *[code] * len(needs)], 1000)
-        plan = Recolouring(entries.stored_rule(subject.rule), aims, stocks, needs, converters)
-        job = RecolouringJob(database, plan, code, subject.shapes, steering)
+        kinds = statistics.shared_out(kinds, [*needs, *[code] * len(needs)], 1000)
+        plan = Recolouring(entries.stored_rule(subject.rule), kinds, inputs_known, needs, converters)
+        job = RecolouringJob(database, plan, code, subject.shapes, statistics)
         job.deadline, seconds = min(time.monotonic() + seconds, deadline), min(2 * seconds, _LONGEST_TURN_SECONDS)
         runner.run(job, workers, tell)
         costs.update(database)
@@ -100,30 +100,30 @@ def work_towards(
 
 
 def _converters(database: Database, observer: Observer) -> Converters:
-    """From the oldest steps that change one still life into another."""
+    """Return the converters of the oldest steps that change one still life into another."""
     known = database.read(stored_steps.conversions, observer.rule.digest, _MOST_CONVERTERS)
-    leads = (Lead(step.input, step.output, step.gliders, 0) for step in known)
-    small = (lead for lead in leads if likeness.can_be_input(lead.input, observer))
-    return Converters(converter for _, converter in with_converters(small, sieve_for(observer)))
+    candidates = (Candidate(step.input, step.output, step.gliders, 0) for step in known)
+    small = (candidate for candidate in candidates if similarity.can_be_input(candidate.input, observer))
+    return Converters(converter for _, converter in with_converters(small, filter_for(observer)))
 
 
-def _surroundings(database: Database, subject: Subject, code: str) -> tuple[Routes, Graph, list[str]]:
-    """The objects to aim at, the likeliest first, and every colouring of them that has a recipe."""
+def _surroundings(database: Database, subject: Subject, code: str) -> tuple[RouteSearch, Graph, list[str]]:
+    """Return the routes to the objects to aim at, the graph of those routes, and the objects, likeliest first."""
     observer, costs = subject.shapes, database.read(stored_steps.costs, subject.shapes.rule.digest)
     distances = graph_to(database, observer.rule.digest, [code]).distances_to([code])
     sources = sorted((each for each in distances if each in costs), key=lambda each: (distances[each], costs[each]))
-    sources = [each for each in sources[:50] if likeness.can_be_input(each, observer)]
+    sources = [each for each in sources[:50] if similarity.can_be_input(each, observer)]
     inputs = list(dict.fromkeys([*sources[:_MOST_INPUTS], *_most_alike(code, costs, observer)]))
     graph = graph_to(database, observer.rule.digest, [code, *inputs])
-    routes = Routes(graph, [code, *inputs], observer, subject.palette)
+    routes = RouteSearch(graph, [code, *inputs], observer, subject.palette)
     routes.explore()
     return routes, graph, inputs
 
 
 def _needs(
-    routes: Routes, graph: Graph, code: str, inputs: list[str], goal: bytes | None, limit: int
+    routes: RouteSearch, graph: Graph, code: str, inputs: list[str], goal: bytes | None, limit: int
 ) -> dict[str, Need]:
-    """What the object lacks within a limit of gliders, and what the inputs that lead to it lack."""
+    """Return what the object lacks within a limit of gliders, and what the inputs that lead to it lack."""
     distances, needs = graph.distances_to([code]), {}
     for each in dict.fromkeys([code, *(each for each in inputs if each in distances)]):
         own_limit = limit - distances[each]
@@ -134,10 +134,12 @@ def _needs(
 
 
 def _most_alike(code: str, costs: dict[str, int], observer: Observer) -> list[str]:
-    """The few cheap still lifes that differ from an object in the fewest cells, however they are laid on it."""
+    """Return the few cheap still lifes that differ from an object in the fewest cells, however they are laid on it."""
     wanted = replay.cycle_of(code, observer).phases[0]
     still = [other for other in costs if other.startswith("xs") and other != code]
-    near = sorted(still, key=lambda other: (costs[other] + abs(int(other[2:].partition("_")[0]) - len(wanted)), other))
-    near = [other for other in near[:300] if likeness.can_be_input(other, observer)]
-    scores = dict(zip(near, likeness.distances([code], near, observer)[0].tolist(), strict=True)) if near else {}
+    near = sorted(
+        still, key=lambda other: (costs[other] + abs(similarity.still_population(other) - len(wanted)), other)
+    )
+    near = [other for other in near[:300] if similarity.can_be_input(other, observer)]
+    scores = dict(zip(near, similarity.distances([code], near, observer)[0].tolist(), strict=True)) if near else {}
     return sorted(scores, key=lambda other: (scores[other] + costs[other], other))[:_MOST_INPUTS]

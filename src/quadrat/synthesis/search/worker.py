@@ -1,4 +1,4 @@
-"""What workers do in the search for plain recipes: draw salvos, clear up debris, and carry converters."""
+"""What workers do in the search for plain recipes: draw salvos, clear up debris, and try converters."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -9,8 +9,8 @@ from quadrat.catalog import entries
 from quadrat.hashlife.construction import Integers
 from quadrat.store.records import StoredRule
 from quadrat.synthesis.salvos.converters import Converter, Converters, converter_of
-from quadrat.synthesis.salvos.salvo_filter import Aim, Lead, Sieve, Wanted, sieve_for
-from quadrat.synthesis.salvos.seeds import Seed, planted
+from quadrat.synthesis.salvos.salvo_filter import Candidate, SalvoFilter, SalvoKind, WantedObjects, filter_for
+from quadrat.synthesis.salvos.seeds import Seed, from_seed
 from quadrat.synthesis.search.candidates import Costs, debris_limits, estimate
 from quadrat.synthesis.steps.gliders import observer_for
 
@@ -18,107 +18,121 @@ _CONVERTER_GLIDERS, _CLEANUP_DRAWS = 8, 9000
 
 
 @dataclass(frozen=True)
-class Findings:
-    leads: list[Lead]
-    converters: list[tuple[Lead, Converter]] = field(default_factory=list)
+class TaskResult:
+    candidates: list[Candidate]
+    converters: list[tuple[Candidate, Converter]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Draws:
-    """Random salvos: for each aim, the limits of debris and how many to draw."""
+class RandomSalvos:
+    """This task draws random salvos. Each kind comes with its limits of debris, and how many to draw."""
 
-    aims: Sequence[tuple[Aim, Integers, int]]
+    kinds: Sequence[tuple[SalvoKind, Integers, int]]
 
-    def __call__(self, sieve: Sieve, wanted: Wanted, seed: int) -> Findings:
-        leads = [lead for aim, limits, count in self.aims for lead in sieve.drawn(aim, wanted, limits, seed, count)]
-        return Findings(leads, with_converters(_last_of_each(leads), sieve))
+    def __call__(self, salvo_filter: SalvoFilter, wanted: WantedObjects, seed: int) -> TaskResult:
+        candidates = [
+            candidate
+            for kind, limits, count in self.kinds
+            for candidate in salvo_filter.drawn(kind, wanted, limits, seed, count)
+        ]
+        return TaskResult(candidates, with_converters(_last_of_each(candidates), salvo_filter))
 
 
 @dataclass(frozen=True)
 class Cleanups:
-    """For each lead, a search for one more glider that leaves less debris."""
+    """This task searches, for each candidate, for one more glider that leaves less debris."""
 
-    leads: Sequence[Lead]
+    candidates: Sequence[Candidate]
 
-    def __call__(self, sieve: Sieve, wanted: Wanted, seed: int) -> Findings:
+    def __call__(self, salvo_filter: SalvoFilter, wanted: WantedObjects, seed: int) -> TaskResult:
         found = []
-        for lead in self.leads:
+        for candidate in self.candidates:
             # A little debris is usually cleared at once, so a short search comes first.
-            better = sieve.extended(lead, lead.gliders, wanted, lead.debris, seed, _CLEANUP_DRAWS // 6)
+            better = salvo_filter.extended(
+                candidate, candidate.gliders, wanted, candidate.debris, seed, _CLEANUP_DRAWS // 6
+            )
             if not better or better[-1].debris:
-                better += sieve.extended(lead, lead.gliders, wanted, lead.debris, -seed, _CLEANUP_DRAWS)
+                better += salvo_filter.extended(
+                    candidate, candidate.gliders, wanted, candidate.debris, -seed, _CLEANUP_DRAWS
+                )
             found += sorted(better, key=estimate)[:2]
-        return Findings(found, with_converters(found, sieve))
+        return TaskResult(found, with_converters(found, salvo_filter))
 
 
 @dataclass(frozen=True)
 class Variations:
-    """Leads with one glider added or replaced. What makes one rare object is often close to making another."""
+    """This task adds or replaces one glider in candidates. What makes one rare object is often close to
+    making another.
+    """
 
-    leads: Sequence[tuple[Lead, Costs]]
+    candidates: Sequence[tuple[Candidate, Costs]]
     """Each with the gliders that could be spent on making each object from its input."""
     count: int
 
-    def __call__(self, sieve: Sieve, wanted: Wanted, seed: int) -> Findings:
+    def __call__(self, salvo_filter: SalvoFilter, wanted: WantedObjects, seed: int) -> TaskResult:
         found, chance = [], random.Random(seed)
-        for lead, spare in self.leads:
-            fewer = list(lead.gliders)
+        for candidate, spare in self.candidates:
+            fewer = list(candidate.gliders)
             del fewer[chance.randrange(len(fewer))]
-            for kept, count in ((lead.gliders, self.count), (fewer, self.count // 2)):
-                found += sieve.extended(lead, kept, wanted, debris_limits(spare - len(kept) - 1), seed, count)
-        return Findings(found, with_converters(_last_of_each(found), sieve))
+            for kept, count in ((candidate.gliders, self.count), (fewer, self.count // 2)):
+                found += salvo_filter.extended(
+                    candidate, kept, wanted, debris_limits(spare - len(kept) - 1), seed, count
+                )
+        return TaskResult(found, with_converters(_last_of_each(found), salvo_filter))
 
 
 @dataclass(frozen=True)
-class Plantings:
-    """A search for the piece of a seed, with a limit on the debris."""
+class SeedTrials:
+    """This task searches for the piece of a seed, with a limit on the debris."""
 
     seed: Seed
-    aim: Aim
+    kind: SalvoKind
     limit: int
     count: int
 
-    def __call__(self, sieve: Sieve, wanted: Wanted, seed: int) -> Findings:
-        return Findings(planted(self.seed, self.aim, sieve, wanted, self.limit, seed, self.count))
+    def __call__(self, salvo_filter: SalvoFilter, wanted: WantedObjects, seed: int) -> TaskResult:
+        return TaskResult(from_seed(self.seed, self.kind, salvo_filter, wanted, self.limit, seed, self.count))
 
 
 @dataclass(frozen=True)
-class Carries:
-    """Converters, for some objects: each with its cost, and the first converter that it hasn't had."""
+class ConverterTrials:
+    """This task tries converters on objects. Each comes with its cost, and the first converter that it hasn't had."""
 
     converters: Converters
     objects: Sequence[tuple[str, float, int]]
-    hopes: Costs
+    estimates: Costs
 
-    def __call__(self, sieve: Sieve, wanted: Wanted, seed: int) -> Findings:
-        found: list[Lead] = []
+    def __call__(self, salvo_filter: SalvoFilter, wanted: WantedObjects, seed: int) -> TaskResult:
+        found: list[Candidate] = []
         for code, cost, first in self.objects:
             for size in self.converters.sizes:
-                limits = debris_limits(self.hopes - cost - size)
-                found += self.converters.carried(code, size, first, sieve, wanted, limits)
-        return Findings(found)
+                limits = debris_limits(self.estimates - cost - size)
+                found += self.converters.carried(code, size, first, salvo_filter, wanted, limits)
+        return TaskResult(found)
 
 
-def _last_of_each(leads: Iterable[Lead]) -> Iterable[Lead]:
-    return {(lead.input, lead.output, len(lead.gliders)): lead for lead in leads}.values()
+def _last_of_each(candidates: Iterable[Candidate]) -> Iterable[Candidate]:
+    """Return the last candidate with each input, output and size, which has the least debris."""
+    return {(candidate.input, candidate.output, len(candidate.gliders)): candidate for candidate in candidates}.values()
 
 
-def with_converters(leads: Iterable[Lead], sieve: Sieve) -> list[tuple[Lead, Converter]]:
-    short = (lead for lead in leads if len(lead.gliders) <= _CONVERTER_GLIDERS)
-    return [(lead, converter) for lead in short if (converter := converter_of(lead, sieve))]
+def with_converters(candidates: Iterable[Candidate], salvo_filter: SalvoFilter) -> list[tuple[Candidate, Converter]]:
+    """Return each candidate that is short enough to give a converter, with that converter."""
+    short = (candidate for candidate in candidates if len(candidate.gliders) <= _CONVERTER_GLIDERS)
+    return [(candidate, converter) for candidate in short if (converter := converter_of(candidate, salvo_filter))]
 
 
-_wanted = lru_cache(maxsize=2)(lambda codes, sieve: Wanted(codes, sieve.observer))
+_wanted = lru_cache(maxsize=2)(WantedObjects)
 
 
 @dataclass(frozen=True)
-class Task:
-    """One numbered item of the search, as a worker is sent it."""
+class RecipeTask:
+    """A task is one numbered item of the search, as a worker is sent it."""
 
     rule: StoredRule
     codes: tuple[str, ...]
-    work: Draws | Cleanups | Variations | Plantings | Carries
+    work: RandomSalvos | Cleanups | Variations | SeedTrials | ConverterTrials
 
-    def __call__(self, start: int, stop: int, seconds: float) -> tuple[int, Findings]:
-        sieve = sieve_for(observer_for(entries.rule_of(self.rule)))
-        return stop, self.work(sieve, _wanted(self.codes, sieve), start + 1)
+    def __call__(self, start: int, stop: int, seconds: float) -> tuple[int, TaskResult]:
+        salvo_filter = filter_for(observer_for(entries.rule_of(self.rule)))
+        return stop, self.work(salvo_filter, _wanted(self.codes, salvo_filter.observer), start + 1)

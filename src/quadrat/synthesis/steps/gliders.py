@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from quadrat.analysis import cells as arrays
+from quadrat.analysis import work
 from quadrat.analysis.cells import NOTHING, Cells
 from quadrat.analysis.simulator import Observer
 from quadrat.colour.subject import observer_of
 from quadrat.errors import QuadratError
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.rule import Rule, automaton_of, built_in
-from quadrat.rules.symmetry import SQUARE
+from quadrat.rules.symmetry import SQUARE, Symmetry
 
 Glider = tuple[int, int, int]
 CODE = "xq4_153"
@@ -33,7 +34,7 @@ _COSINES, _SINES = np.array([1, 0, -1, 0]), np.array([0, 1, 0, -1])
 
 
 def places(direction: Any, lane: Any, time: Any) -> Integers:
-    """For arrays of gliders, the x and y of each one's five cells, along two new axes."""
+    """Return the x and y of the five cells of each glider in some arrays, along two new axes."""
     along, phase = np.divmod(-np.asarray(time) - 4, 4)
     x, y = _PHASES[phase, :, 0] + along[..., None], _PHASES[phase, :, 1] + (along - lane)[..., None]
     cosine, sine = _COSINES[direction][..., None], _SINES[direction][..., None]
@@ -41,7 +42,7 @@ def places(direction: Any, lane: Any, time: Any) -> Integers:
 
 
 def cells_of(gliders: Iterable[Glider], generation: int = 0) -> Cells:
-    """Five cells for each in turn, as they fly freely."""
+    """Return five cells for each glider in turn, where they are after flying freely to a generation."""
     table = np.array(list(gliders), np.int64).reshape(-1, 3)
     found = places(table[:, 0], table[:, 1], table[:, 2] - generation).reshape(-1, 2)
     return np.concatenate([NOTHING, np.column_stack([found, np.ones(len(found), np.int64)])])
@@ -49,11 +50,12 @@ def cells_of(gliders: Iterable[Glider], generation: int = 0) -> Cells:
 
 @cache
 def _forms() -> dict[bytes, tuple[int, int]]:
+    """Return the direction and phase of the glider that has each form."""
     return {arrays.form(arrays.ordered(cells_of([(d, 0, time)]))): (d, time) for d in range(4) for time in range(4)}
 
 
 def recognised(cells: Cells) -> Glider | None:
-    """From plain cells in any order."""
+    """Return the glider that some plain cells are, in any order, or None if they are no glider."""
     cells = arrays.ordered(cells)
     if (found := _forms().get(arrays.form(cells))) is None:
         return None
@@ -65,13 +67,19 @@ def recognised(cells: Cells) -> Glider | None:
 
 
 def moved(gliders: Iterable[Glider], matrix: tuple[int, int, int, int], dx: int = 0, dy: int = 0) -> list[Glider]:
+    """Return the gliders that a symmetry's matrix and then a shift make of some others."""
     a, b, c, d = matrix
     cells = arrays.shifted(cells_of(gliders) @ np.array([(a, c, 0), (b, d, 0), (0, 0, 1)]), dx, dy)
     return [glider for five in cells.reshape(-1, 5, 3) if (glider := recognised(five))]
 
 
+def inverse(symmetry: Symmetry) -> Symmetry:
+    """Return the symmetry of the square that undoes another."""
+    return next(each for each in SQUARE if each(*symmetry(1, 2)) == (1, 2))
+
+
 def image_table(matrix: tuple[int, int, int, int], dx: int, dy: int) -> Integers:
-    """What a symmetry and a shift do to a glider of each direction, as five numbers d, a, b, c, e.
+    """Return what a symmetry and a shift do to a glider of each direction, as five numbers d, a, b, c, e.
 
     The image has the direction d, the lane a * lane + b, and the time time + c * lane + e.
     """
@@ -80,14 +88,14 @@ def image_table(matrix: tuple[int, int, int, int], dx: int, dy: int) -> Integers
 
 
 def mapped(gliders: Integers, table: Integers) -> Integers:
-    """The images, by an `image_table`, of gliders along the last axis of an array."""
+    """Return the images, by an `image_table`, of the gliders along the last axis of an array."""
     directions, lanes, times = np.moveaxis(gliders, -1, 0)
     d, a, b, c, e = np.moveaxis(table[directions], -1, 0)
     return np.stack([d, a * lanes + b, times + c * lanes + e], axis=-1)
 
 
 def shifted(gliders: Integers, dx: Any, dy: Any) -> Integers:
-    """Gliders along the last axis of an array, moved by amounts that may be arrays too."""
+    """Return the gliders along the last axis of an array, moved by amounts that may be arrays too."""
     directions, lanes, times = np.moveaxis(gliders, -1, 0)
     cosine, sine = _COSINES[directions], _SINES[directions]
     along, across = cosine * dx + sine * dy, cosine * dy - sine * dx
@@ -95,6 +103,7 @@ def shifted(gliders: Integers, dx: Any, dy: Any) -> Integers:
 
 
 @lru_cache(maxsize=16)
+@work.uncounted()
 def has_glider(rule: Rule) -> bool:
     """Say whether a rule, or the rule that its shapes follow, has the glider in every direction."""
     automaton = automaton_of(rule).uncoloured or automaton_of(rule)

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from quadrat.analysis import ash, deadline
+from quadrat.analysis import ash
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import NOTHING, REACH, Cells
 from quadrat.analysis.simulator import Observer
@@ -27,7 +27,7 @@ _COLUMNS = ("input", "rle", "cost", "output")
 _ROW = re.compile(r"(x[spq]\w+|0)?,((?:[0-9]{0,6}[bo$])+)!?,([0-9]{1,6})?,(x[spq]\w+)")
 # A table's header is looked for in so many lines, of up to so many characters.
 _MOST_TITLE_LINES, _LONGEST_HEADER = 30, 1000
-LINE = re.compile(rf"(?m)^[ \t]*(?:{_SHINJUKU.pattern}|{_MIN_PATH.pattern})")
+_LINE = re.compile(rf"(?m)^[ \t]*(?:{_SHINJUKU.pattern}|{_MIN_PATH.pattern})")
 # In a min_paths line, each field's gliders are this one, which goes north-west, reflected by these signs.
 _NORTH_WEST = np.array([(0, 0, 1), (1, 0, 1), (2, 0, 1), (0, 1, 1), (1, 2, 1)])
 _REFLECTIONS = ((-1, 1, 1), (-1, -1, 1), (1, -1, 1), (1, 1, 1))
@@ -48,7 +48,7 @@ def lines_in(text: str) -> list[tuple[int, str]]:
     The list is empty if the text is no list of steps.
     """
     numbered = ((number, line) for number, line in enumerate(text.split("\n"), 1) if re.match(r"\s*[^\s#]", line))
-    if LINE.search(text):
+    if _LINE.search(text):
         return list(numbered)
     for number, line in itertools.islice(numbered, _MOST_TITLE_LINES):
         header = [cell.lower() for cell in _cells_of_row(line[:_LONGEST_HEADER])]
@@ -115,18 +115,18 @@ def _from_row(row: re.Match[str], observer: Observer, source: str) -> Step:
 
 
 def _shinjuku(line: re.Match[str]) -> tuple[str, int, list[Glider], str]:
-    """`INPUT[+phase]>SE/SW/NW/NE[@<time><letter><dx> <dy>]>OUTPUT`, where each field has pairs of time and lane."""
+    """Read `INPUT[+phase]>SE/SW/NW/NE[@<time><letter><dx> <dy>]>OUTPUT`, whose fields have pairs of time and lane."""
     code, phase, salvos, delay, letter, dx, dy, output = line.groups()
-    fields = [_pairs(field.split()) for field in salvos.split("/")]
-    if len(fields) != 4 or None in fields:
+    fields = [pairs for field in salvos.split("/") if (pairs := _pairs(field.split())) is not None]
+    if len(fields) != 4 or salvos.count("/") != 3:
         raise FormatError(f"{quoted(line[0])} is not a Shinjuku line")
-    gliders = [(d, lane, time + int(delay or 0)) for d, pairs in enumerate(fields) for time, lane in pairs or ()]
+    gliders = [(d, lane, time + int(delay or 0)) for d, pairs in enumerate(fields) for time, lane in pairs]
     gliders = flight.moved(gliders, _LETTERS[letter or "F"], int(dx or 0), int(dy or 0))
     return code or "", int(phase or 0), gliders, output or ""
 
 
 def _min_path(line: re.Match[str]) -> tuple[str, int, list[Glider], str]:
-    """`INPUT;OUTPUT;phase;NE;SE;SW;NW;placing`, where each field has pairs of a shift in x and an age.
+    """Read `INPUT;OUTPUT;phase;NE;SE;SW;NW;placing`, whose fields have pairs of a shift in x and an age.
 
     Where the output lies is found by replaying, so its phase and placing are not needed.
     """
@@ -143,18 +143,23 @@ def _min_path(line: re.Match[str]) -> tuple[str, int, list[Glider], str]:
 
 
 def _pairs(words: list[str]) -> list[tuple[int, int]] | None:
+    """Return some words as pairs of numbers, or None if they are not."""
     if len(words) % 2 or not all(re.fullmatch(_NUMBER, word) for word in words):
         return None
     return list(zip(map(int, words[::2]), map(int, words[1::2]), strict=True))
 
 
 def to_line(step: Step) -> str:
+    """Return a step as a Shinjuku line."""
     fields = (" ".join(f"{time} {lane}" for d, lane, time in step.gliders if d == direction) for direction in range(4))
     return f"{step.input}>{'/'.join(fields)}>{step.output}"
 
 
 def from_sheet(cells: Cells, observer: Observer, source: str) -> Iterator[Step]:
-    """Whatever acts together is a step if it replays alone. Pictures of results, and labels, are passed over."""
+    """Yield the steps of a sheet. Whatever acts together is a step if it replays alone.
+
+    Pictures of results, and labels, are passed over.
+    """
     gliders, others = _taken_apart(cells, observer)
     if not gliders:
         raise NoStep("it has no gliders")
@@ -180,7 +185,10 @@ def from_sheet(cells: Cells, observer: Observer, source: str) -> Iterator[Step]:
 
 
 def _single_step(gliders: list[Glider], others: list[Cells], observer: Observer, source: str) -> Step:
-    """The one object beside a few gliders is their input, unless it is a picture of just what they make alone."""
+    """Return the step of a few gliders and at most one object.
+
+    The object is their input, unless it is a picture of just what they make alone.
+    """
     step = replay.replay(np.concatenate([NOTHING, *others]), gliders, observer, source)
     if others:
         with suppress(NoStep):
@@ -204,15 +212,17 @@ def _gliders_among(cells: Cells) -> tuple[list[Glider], Cells]:
 def _taken_apart(cells: Cells, observer: Observer) -> tuple[list[Glider], list[Cells]]:
     """Return a sheet's gliders, and the other periodic things in it."""
     gliders, rest = _gliders_among(cells)
+    if not len(rest):
+        return gliders, []
     others = []
-    for group in ash.apart(rest, observer, _WINDOW) if len(rest) else ():
+    for group in ash.apart(rest, observer, _WINDOW):
         parts = [group] if observer.cycle(group, replay.LONGEST_PERIOD) else arrays.clusters(group)
         others += [part for part in parts if observer.cycle(part, replay.LONGEST_PERIOD)]
     return gliders, others
 
 
 def _groups(units: list[Cells], gliders: int, observer: Observer) -> tuple[list[frozenset[int]], list[frozenset[int]]]:
-    """Each set of units that have, at some time, come within reach of one another; and those that end up near.
+    """Return the sets of units that have come within reach of one another, and the sets that end up near.
 
     The first so many units are gliders.
     """
@@ -230,7 +240,6 @@ def _groups(units: list[Cells], gliders: int, observer: Observer) -> tuple[list[
 
     quiet = 0
     for frame in observer.frames(cells, _SHEET_GENERATIONS):
-        deadline.check()
         labels = arrays.cluster_labels(np.concatenate([cells, frame]), REACH)
         # Only a cluster whose cells have different owners can join groups, and most have one.
         pairs = np.unique(labels[: len(cells)] * len(units) + owners)

@@ -1,1 +1,1 @@
-"""The compiled sieve of glider salvos: drawing them, flying them on a small board, and recognising what is left."""
+"""The compiled salvo filter, which draws salvos, flies them on a small board, and recognises what is left."""

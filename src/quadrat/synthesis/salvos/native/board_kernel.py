@@ -72,7 +72,7 @@ class _BoardEmitter(Emitter):
 
 @lru_cache(maxsize=16)
 def kernel_for(automaton: Automaton, side: int) -> cache.Library:
-    """The kernel for a board of side 32 or 64. Its notes have the number of `vectors` that the rows are dealt to."""
+    """Return the kernel for a board of side 32 or 64. Its notes have the number of `vectors` that hold the rows."""
 
     def build() -> tuple[llvm.ModuleRef, dict[str, Any]]:
         emitter = _BoardEmitter(side // 2, cache.vector_bits())

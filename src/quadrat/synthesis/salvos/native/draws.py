@@ -3,7 +3,7 @@
 from quadrat.jit.compiler import Pointer, inlined, native
 from quadrat.jit.intrinsics import at, mix
 from quadrat.synthesis.salvos.native.flight import fly, load, move, plan
-from quadrat.synthesis.salvos.native.structs import STRIDE, Board, Draw, Salvo, Shapes
+from quadrat.synthesis.salvos.native.structs import STRIDE, Draw, Salvo, SalvoBoard, ShapeTable
 
 _STEP, _SALT = 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3
 # The large board follows a salvo for this much longer, and with this many more cells.
@@ -14,7 +14,7 @@ _DOOMED = 90
 
 @inlined
 def _below(draw: Draw, bound: int) -> int:
-    """A random number, by Wang Yi's wyrand."""
+    """Return a random number below a bound, by Wang Yi's wyrand."""
     draw.state = draw.state + _STEP & (1 << 62) - 1
     bits: int = mix(draw.state, draw.state ^ _SALT) & 0xFFFFFFFF
     return bits * bound >> 32
@@ -50,8 +50,11 @@ def _compose(draw: Draw, salvo: Salvo) -> None:
 
 
 @native
-def _leaves_wanted(draw: Draw, salvo: Salvo, shapes: Shapes, small: Board, large: Board) -> bool:
-    """The small board is several times as quick, but what reaches its edge goes wrong. So the large one decides."""
+def _leaves_wanted(draw: Draw, salvo: Salvo, shapes: ShapeTable, small: SalvoBoard, large: SalvoBoard) -> bool:
+    """Say whether a salvo leaves a wanted object.
+
+    The small board is several times as quick, but what reaches its edge goes wrong. So the large one decides.
+    """
     if not plan(salvo):
         return False
     if draw.small_first:
@@ -70,8 +73,8 @@ def _leaves_wanted(draw: Draw, salvo: Salvo, shapes: Shapes, small: Board, large
     return bool(shapes.debris < shapes.limits[shapes.found])
 
 
-def sift(draw: Draw, salvo: Salvo, shapes: Shapes, small: Board, large: Board, count: int) -> int:
-    """Try so many salvos, or fewer if the hits fill their room. Gives the number of hits."""
+def sift(draw: Draw, salvo: Salvo, shapes: ShapeTable, small: SalvoBoard, large: SalvoBoard, count: int) -> int:
+    """Try so many random salvos, or fewer if the hits fill their room. Return the number of hits."""
     hits, size = 0, 3 * salvo.count
     for _ in range(count):
         _compose(draw, salvo)
@@ -89,7 +92,9 @@ def sift(draw: Draw, salvo: Salvo, shapes: Shapes, small: Board, large: Board, c
     return hits
 
 
-def judge(draw: Draw, salvo: Salvo, shapes: Shapes, small: Board, large: Board, salvos: Pointer, count: int) -> int:
+def judge(
+    draw: Draw, salvo: Salvo, shapes: ShapeTable, small: SalvoBoard, large: SalvoBoard, salvos: Pointer, count: int
+) -> int:
     """For each of some salvos, write the object that it leaves, or -1, and the debris."""
     for number in range(count):
         load(salvo, salvos, number)

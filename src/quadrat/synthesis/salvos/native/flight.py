@@ -14,9 +14,9 @@ from quadrat.synthesis.salvos.native.structs import (
     RESTLESS,
     SPILLED,
     STRIDE,
-    Board,
     Salvo,
-    Shapes,
+    SalvoBoard,
+    ShapeTable,
 )
 
 # In quarters of a cell. A glider's middle must be nearer than these, to another's or to a live cell, to touch it.
@@ -25,7 +25,7 @@ _NEAR_GLIDER, _NEAR_CELL = 21, 15
 
 @inlined
 def turned(x: int, y: int, turns: int) -> tuple[int, int]:
-    """A place after so many quarter turns clockwise."""
+    """Return a place after so many quarter turns clockwise."""
     if turns & 1:
         x, y = -y, x
     if turns & 2:
@@ -43,13 +43,14 @@ def move(glider: Pointer, turns: int, x: int, y: int, delay: int, out: Pointer) 
 
 @inlined
 def load(salvo: Salvo, salvos: Pointer, number: int) -> None:
+    """Make one of a list of salvos the present one."""
     for i in range(3 * salvo.count):
         salvo.gliders[i] = salvos[3 * salvo.count * number + i]
 
 
 @inlined
 def _while_within(offset: int, speed: int, distance: int) -> tuple[int, int]:
-    """The first and last generation in which a point is about so near to 0. Its speed is from -2 to 2."""
+    """Return the first and last generation in which a point is about so near to 0. Its speed is from -2 to 2."""
     if speed == 0:
         return (-NEVER, NEVER) if abs(offset) < distance else (NEVER, -NEVER)
     ahead, halving = -offset if speed > 0 else offset, abs(speed) - 1
@@ -58,7 +59,7 @@ def _while_within(offset: int, speed: int, distance: int) -> tuple[int, int]:
 
 @inlined
 def _arrival(x: int, y: int, x_speed: int, y_speed: int, half_width: int, half_height: int) -> int:
-    """When a point comes into a box about the origin."""
+    """Return when a point comes into a box about the origin, or NEVER."""
     x_first, x_last = _while_within(x, x_speed, half_width)
     y_first, y_last = _while_within(y, y_speed, half_height)
     first = max(x_first, y_first)
@@ -67,7 +68,7 @@ def _arrival(x: int, y: int, x_speed: int, y_speed: int, half_width: int, half_h
 
 @native
 def plan(salvo: Salvo) -> bool:
-    """Work out the paths and the start. False if nothing ever meets, or if gliders crowd each other all the way."""
+    """Work out the paths and the start. Return False if nothing meets, or if gliders crowd each other all the way."""
     gliders, paths, start = salvo.gliders, salvo.paths, NEVER
     for i in range(salvo.count):
         direction, lane, time = gliders[3 * i], gliders[3 * i + 1], gliders[3 * i + 2]
@@ -92,7 +93,8 @@ def plan(salvo: Salvo) -> bool:
 
 
 @native
-def set_up(board: Board, salvo: Salvo) -> None:
+def set_up(board: SalvoBoard, salvo: Salvo) -> None:
+    """Put a planned salvo's input on a board, and work out when each glider enters."""
     side, rows = board.side, board.rows
     phase = at(board.phases, salvo.start % salvo.period * side if salvo.period > 1 else 0)
     for y in range(side):
@@ -107,19 +109,16 @@ def set_up(board: Board, salvo: Salvo) -> None:
 
 
 @native
-def admit(board: Board, salvo: Salvo) -> int:
-    """Put on the gliders that have come onto the board. Gives when the next one does."""
+def admit(board: SalvoBoard, salvo: Salvo) -> int:
+    """Put on the gliders that have come onto the board, and return when the next one does."""
     following = NEVER
     for i in range(salvo.count):
         if salvo.entries[i] > board.generation:
             following = min(following, salvo.entries[i])
             continue
         salvo.entries[i] = NEVER
-        direction, lane, age = (
-            salvo.gliders[3 * i],
-            salvo.gliders[3 * i + 1],
-            board.generation - salvo.gliders[3 * i + 2],
-        )
+        glider = at(salvo.gliders, 3 * i)
+        direction, lane, age = glider[0], glider[1], board.generation - glider[2]
         along, stamp = (age >> 2) - 1, at(salvo.stamps, 5 * (4 * direction + (age & 3)))
         x, y = turned(along, along - lane, direction)
         x, y = x + stamp[0] - board.left, y + stamp[1] - board.top
@@ -132,15 +131,16 @@ def admit(board: Board, salvo: Salvo) -> int:
 
 
 @inlined
-def advance(board: Board, kept: Pointer, generations: int) -> None:
+def advance(board: SalvoBoard, kept: Pointer, generations: int) -> None:
+    """Run the board for an even number of generations, which brings its summary up to date."""
     call_kernel(board.code, board.rows, kept, board.kept, kept, board.summary, generations >> 1, 0, 0)
     board.generation += generations
     board.spilled |= board.summary[2]
 
 
 @native
-def fly(board: Board, salvo: Salvo, shapes: Shapes, keep: int, generations: int, most_cells: int) -> bool:
-    """Whether a planned salvo leaves a wanted object, within so many generations of its last glider's entry."""
+def fly(board: SalvoBoard, salvo: Salvo, shapes: ShapeTable, keep: int, generations: int, most_cells: int) -> bool:
+    """Say whether a planned salvo leaves a wanted object, within so many generations of its last glider's entry."""
     set_up(board, salvo)
     summary, kept, due, end, earlier = board.summary, board.core, salvo.start, NEVER, -1
     while board.generation < end:
@@ -163,8 +163,10 @@ def fly(board: Board, salvo: Salvo, shapes: Shapes, keep: int, generations: int,
     return is_alone(shapes, board, debris) or is_among(shapes, board, debris + RESTLESS * summary[3])
 
 
-def film(board: Board, salvo: Salvo, salvos: Pointer, count: int, frames: int, starts: Pointer, out: Pointer) -> int:
-    """For each of some salvos, its start, and the board's rows in every other generation after that."""
+def film(
+    board: SalvoBoard, salvo: Salvo, salvos: Pointer, count: int, frames: int, starts: Pointer, out: Pointer
+) -> int:
+    """Write the start of each of some salvos, and the board's rows in every other generation after that."""
     for number in range(count):
         load(salvo, salvos, number)
         if not plan(salvo):

@@ -2,14 +2,14 @@
 
 from quadrat.jit.compiler import Pointer, inlined, native
 from quadrat.jit.intrinsics import at, bit_count, mix, trailing_zeros
-from quadrat.synthesis.salvos.native.structs import LARGE, Board, Shapes
+from quadrat.synthesis.salvos.native.structs import LARGE, SalvoBoard, ShapeTable
 
 _SALT, _FACTOR = 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3
 
 
 @inlined
 def hash_of(rows: Pointer, top: int, bottom: int) -> int:
-    """Of the cells from the row `top` to the row `bottom`, wherever they lie. It is never 0."""
+    """Return a hash of the cells from the row `top` to the row `bottom`, wherever they lie. It is never 0."""
     columns, value = 0, 0
     for y in range(top, bottom + 1):
         columns |= rows[y]
@@ -20,7 +20,7 @@ def hash_of(rows: Pointer, top: int, bottom: int) -> int:
 
 
 @inlined
-def _slot(shapes: Shapes, value: int) -> int:
+def _slot(shapes: ShapeTable, value: int) -> int:
     slot: int = value >> 8 & shapes.mask
     while shapes.slots[2 * slot] != 0 and shapes.slots[2 * slot] != value:
         slot = slot + 1 & shapes.mask
@@ -28,7 +28,7 @@ def _slot(shapes: Shapes, value: int) -> int:
 
 
 @inlined
-def _is_wanted(shapes: Shapes, value: int, debris: int) -> bool:
+def _is_wanted(shapes: ShapeTable, value: int, debris: int) -> bool:
     slot = _slot(shapes, value)
     if shapes.slots[2 * slot] == 0 or debris >= shapes.limits[shapes.slots[2 * slot + 1]]:
         return False
@@ -36,7 +36,7 @@ def _is_wanted(shapes: Shapes, value: int, debris: int) -> bool:
     return True
 
 
-def want(shapes: Shapes, cells: Pointer, count: int, width: int, height: int, number: int) -> int:
+def want(shapes: ShapeTable, cells: Pointer, count: int, width: int, height: int, number: int) -> int:
     """Enter the eight images of some cells, whose box has its corner at the origin."""
     rows = shapes.cluster
     for image in range(8):
@@ -57,8 +57,8 @@ def want(shapes: Shapes, cells: Pointer, count: int, width: int, height: int, nu
 
 
 @native
-def is_alone(shapes: Shapes, board: Board, debris: int) -> bool:
-    """Whether all that is on the board is one wanted object. `debris` is what is counted against it anyway."""
+def is_alone(shapes: ShapeTable, board: SalvoBoard, debris: int) -> bool:
+    """Say whether all that is on the board is one wanted object. `debris` is what is counted against it anyway."""
     population, rows = board.summary[0], board.rows
     if not shapes.smallest <= population <= shapes.largest:
         return False
@@ -74,7 +74,7 @@ def is_alone(shapes: Shapes, board: Board, debris: int) -> bool:
 
 @inlined
 def _gather(cluster: Pointer, rows: Pointer, top: int, side: int) -> int:
-    """Grow a cluster from the first cell of the row `top`, by cells within two of it. Gives its last row."""
+    """Grow a cluster from the first cell of the row `top`, by cells within two of it. Return its last row."""
     cluster[top], bottom, is_growing = rows[top] & -rows[top], top, True
     while is_growing:
         is_growing, y = False, top
@@ -89,8 +89,8 @@ def _gather(cluster: Pointer, rows: Pointer, top: int, side: int) -> int:
 
 
 @native
-def is_among(shapes: Shapes, board: Board, debris: int) -> bool:
-    """Whether some cluster on the board is a wanted object, with few enough other cells. This clears cells."""
+def is_among(shapes: ShapeTable, board: SalvoBoard, debris: int) -> bool:
+    """Say whether some cluster on the board is a wanted object, with few enough other cells. This clears cells."""
     rows, cluster, population = board.rows, at(shapes.cluster, 2), board.summary[0]
     left, top = population, 0
     while left >= max(shapes.smallest, 1):

@@ -4,14 +4,14 @@ from quadrat.jit.compiler import Pointer, inlined, native
 from quadrat.jit.intrinsics import at, bit_count, mix, trailing_zeros
 from quadrat.synthesis.salvos.native.flight import admit, advance, load, move, plan, set_up
 from quadrat.synthesis.salvos.native.shapes import hash_of
-from quadrat.synthesis.salvos.native.structs import Board, Salvo, Sparks
+from quadrat.synthesis.salvos.native.structs import Salvo, SalvoBoard, Sparks
 
 _FACTOR = 0x4B33A62ED433D4A3
 
 
 @inlined
 def _length(row: int) -> int:
-    """As `int.bit_length`."""
+    """Return what `int.bit_length` would."""
     for power in range(6):
         row |= row >> (1 << power)
     length: int = bit_count(row)
@@ -19,14 +19,14 @@ def _length(row: int) -> int:
 
 
 @native
-def _step(board: Board, salvo: Salvo) -> None:
+def _step(board: SalvoBoard, salvo: Salvo) -> None:
     admit(board, salvo)
     advance(board, board.core, 2)
 
 
 @native
-def _list_edge(sparks: Sparks, board: Board, salvo: Salvo, east: Pointer) -> None:
-    """A part for each cell that is as far east as anything has been near its row."""
+def _list_edge(sparks: Sparks, board: SalvoBoard, salvo: Salvo, east: Pointer) -> None:
+    """List a part for each cell that is as far east as anything has been near its row."""
     rows, top, bottom = board.rows, 0, board.side - 1
     while rows[top] == 0:
         top += 1
@@ -50,7 +50,8 @@ def _list_edge(sparks: Sparks, board: Board, salvo: Salvo, east: Pointer) -> Non
         sparks.count += 1
 
 
-def list_sparks(sparks: Sparks, board: Board, salvo: Salvo, salvos: Pointer, count: int) -> int:
+def list_sparks(sparks: Sparks, board: SalvoBoard, salvo: Salvo, salvos: Pointer, count: int) -> int:
+    """Run each of some collisions to its end, and then again to list the parts that its last generations give."""
     east = at(sparks.east, 4)
     for number in range(count):
         load(salvo, salvos, number)

@@ -1,4 +1,4 @@
-"""What Python and the compiled sieve share."""
+"""What Python and the compiled salvo filter share."""
 
 from ctypes import Structure, c_int64
 
@@ -16,7 +16,9 @@ SPILLED, RESTLESS = 10, 20
 """The cells of debris that it counts as, to have reached the board's edge, and not to have settled."""
 
 
-class Board(Structure):
+class SalvoBoard(Structure):
+    """A board is a square of cells about the input, with a word for each row."""
+
     _fields_ = (
         ("code", c_int64),  # The address of the kernel.
         ("side", c_int64),
@@ -33,7 +35,9 @@ class Board(Structure):
 
 
 class Salvo(Structure):
-    """Gliders and their input. Positions are in quarters of a cell, of which a glider moves one in a generation."""
+    """A salvo is gliders and their input. Positions are in quarters of a cell, which is a glider's move in a
+    generation.
+    """
 
     _fields_ = (
         ("count", c_int64),
@@ -51,8 +55,8 @@ class Salvo(Structure):
     )
 
 
-class Shapes(Structure):
-    """The wanted objects, in a hash table of all their phases and images."""
+class ShapeTable(Structure):
+    """This hash table holds every phase and image of the wanted objects."""
 
     _fields_ = (
         ("slots", Longs),  # Pairs of a hash and the object's number.
@@ -67,7 +71,7 @@ class Shapes(Structure):
 
 
 class Draw(Structure):
-    """How salvos are drawn at random and judged. `sieve.Aim` explains the fields that it has too."""
+    """A draw says how salvos are drawn at random and judged. `SalvoKind` explains the fields that it has too."""
 
     _fields_ = (
         ("state", c_int64),
@@ -93,7 +97,7 @@ class Draw(Structure):
 
 
 class Sparks(Structure):
-    """The list of parts that is being made from some collisions."""
+    """This is the list of parts that is being made from some collisions."""
 
     _fields_ = (
         ("horizon", c_int64),  # A collision is followed until it dies, or for so many generations.

@@ -11,7 +11,7 @@ MAX_NODES = 4096
 VARIETY, FINGERPRINT, GENERATIONS, OFFSET, BIRTHS, RESULT_WORDS = range(6)
 
 
-class Tracer(Structure):
+class TracerState(Structure):
     _fields_ = (
         ("table", Bytes),  # The rule, by the nine cells: bit 3 * dy + dx is the cell at (dx - 1, dy - 1).
         ("rows", Longs),  # Three boards of SIDE rows: this generation and the two before it, in rotation.

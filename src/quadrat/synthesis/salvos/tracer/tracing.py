@@ -1,7 +1,7 @@
 """Running a salvo cell by cell, noting each birth's parents, until its product appears.
 
 It does what `colour.ancestry.Lineage` does, some hundreds of times as fast, but only on a small board and for births
-from three parents. It takes nodes to be the same if they agree in 64 colourings. So a circuit is only a lead.
+from three parents. It takes nodes to be the same if they agree in 64 colourings, so a circuit is only a candidate.
 """
 
 from quadrat.jit.compiler import Pointer, inlined, native
@@ -15,7 +15,7 @@ from quadrat.synthesis.salvos.tracer.structs import (
     RESULT_WORDS,
     SIDE,
     VARIETY,
-    Tracer,
+    TracerState,
 )
 
 _MOST_GENERATIONS = 300
@@ -38,8 +38,8 @@ def _agree(samples: Pointer, a: int, b: int) -> bool:
 
 
 @native
-def _child(tracer: Tracer, x: int, y: int, case: int) -> int:
-    """The node of a cell that is born."""
+def _child(tracer: TracerState, x: int, y: int, case: int) -> int:
+    """Return the node of a cell that is born."""
     node, samples = tracer.nodes, tracer.samples
     parents = at(tracer.parents, 3 * node)
     for i in range(3):
@@ -63,8 +63,8 @@ def _child(tracer: Tracer, x: int, y: int, case: int) -> int:
 
 
 @native
-def _advance(tracer: Tracer, rows: Pointer, following: Pointer) -> int:
-    """Gives the next population, or -1 if the salvo can't be traced."""
+def _advance(tracer: TracerState, rows: Pointer, following: Pointer) -> int:
+    """Write the next generation, and return its population, or -1 if the salvo can't be traced."""
     population = 0
     for y in range(1, SIDE - 1):
         near, row = rows[y - 1] | rows[y] | rows[y + 1], 0
@@ -88,7 +88,7 @@ def _advance(tracer: Tracer, rows: Pointer, following: Pointer) -> int:
 
 
 @native
-def _is_product_at(tracer: Tracer, rows: Pointer, image: Pointer, left: int, top: int) -> bool:
+def _is_product_at(tracer: TracerState, rows: Pointer, image: Pointer, left: int, top: int) -> bool:
     for cell in range(tracer.product_cells):
         x, y = left + image[3 * cell], top + image[3 * cell + 1]
         if not (0 < x < SIDE - 1 and 0 < y < SIDE - 1) or _case(rows, x, y) != image[3 * cell + 2]:
@@ -98,7 +98,7 @@ def _is_product_at(tracer: Tracer, rows: Pointer, image: Pointer, left: int, top
 
 
 @native
-def _has_product(tracer: Tracer, rows: Pointer) -> bool:
+def _has_product(tracer: TracerState, rows: Pointer) -> bool:
     for y in range(SIDE):
         row = rows[y]
         while row:
@@ -111,8 +111,8 @@ def _has_product(tracer: Tracer, rows: Pointer) -> bool:
 
 
 @native
-def _run(tracer: Tracer, places: Pointer) -> int:
-    """Gives the generations until the product is alone, or is among debris that has settled; 0 if it never is."""
+def _run(tracer: TracerState, places: Pointer) -> int:
+    """Return the generations until the product is alone, or is among debris that has settled; 0 if it never is."""
     for y in range(3 * SIDE):
         tracer.rows[y] = 0
     for i in range(tracer.cells + 5 * tracer.gliders):
@@ -137,7 +137,7 @@ def _run(tracer: Tracer, places: Pointer) -> int:
 
 
 @native
-def _write(tracer: Tracer, result: Pointer) -> None:
+def _write(tracer: TracerState, result: Pointer) -> None:
     """Write the circuit of just those births that the product descends from."""
     inputs, numbers, parents = tracer.cells + tracer.gliders, tracer.numbers, tracer.parents
     for node in range(tracer.nodes):
@@ -152,8 +152,8 @@ def _write(tracer: Tracer, result: Pointer) -> None:
         variety += is_first
         fingerprint = mix(fingerprint ^ tracer.samples[2 * node], _FACTOR) + tracer.samples[2 * node + 1]
     for node in range(tracer.nodes - 1, inputs - 1, -1):
-        for i in range(3 if numbers[node] else 0):
-            if parents[3 * node + i] >= inputs:
+        for i in range(3):
+            if numbers[node] and parents[3 * node + i] >= inputs:
                 numbers[parents[3 * node + i]] = 1
     circuit, births = at(tracer.circuits, tracer.used), 0
     for node in range(inputs, tracer.nodes):
@@ -168,8 +168,8 @@ def _write(tracer: Tracer, result: Pointer) -> None:
     tracer.used += 3 * births + tracer.product_cells
 
 
-def trace(tracer: Tracer, places: Pointer, count: int, results: Pointer) -> int:
-    """`places` has each salvo's cells on the board: the input's, and then five for each glider."""
+def trace(tracer: TracerState, places: Pointer, count: int, results: Pointer) -> int:
+    """Write each salvo's result. `places` has its cells on the board: the input's, and then five for each glider."""
     for salvo in range(count):
         generations = _run(tracer, at(places, 2 * salvo * (tracer.cells + 5 * tracer.gliders)))
         if generations and tracer.used + 3 * tracer.nodes + tracer.product_cells <= tracer.room:

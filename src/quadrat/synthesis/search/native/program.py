@@ -6,7 +6,8 @@ from quadrat.hashlife.native.structs import Words
 from quadrat.jit.compiler import Exports, Pointer, inlined, native
 from quadrat.jit.intrinsics import at, item, mix
 from quadrat.search.field.native import patch, shapes, strips
-from quadrat.search.field.native.structs import DONE, FULL, PAUSED, Ash, Collisions
+from quadrat.search.field.native.structs import DONE, FULL, PAUSED, Ash
+from quadrat.synthesis.search.native.structs import Collisions
 
 _LONGEST_PERIOD = 30
 # Colours may go on changing for a while after the shape has settled, and then take some laps to return.
@@ -15,18 +16,20 @@ _SALT = 0x2D358DCCAA6C78A5
 
 
 @inlined
-def _put(ash: Ash, batch: Collisions, paint: Pointer) -> None:
+def _put(ash: Ash, batch: Collisions, colouring: Pointer) -> None:
     cells, places = ash.clusters.cells, at(batch.places, 2 * batch.size * batch.done)
     for i in range(batch.size):
-        cells[3 * i], cells[3 * i + 1], cells[3 * i + 2] = places[2 * i], places[2 * i + 1], paint[i]
+        cells[3 * i], cells[3 * i + 1], cells[3 * i + 2] = places[2 * i], places[2 * i + 1], colouring[i]
     strips.put(ash.strips, cells, batch.size)
 
 
 @native
 def _product(ash: Ash, batch: Collisions) -> int:
-    """Its species, if it is wanted; otherwise 0. `generation` is then one by which it was made."""
+    """Return the species that a collision leaves, or 0 if it is not wanted. `generation` is one by which it
+    was made.
+    """
     field, cells, earlier = ash.strips, ash.clusters.cells, -1
-    _put(ash, batch, batch.paints)
+    _put(ash, batch, batch.colourings)
     ash.generation, count = 0, 0
     while field.queued and ash.generation < batch.generations:
         for _ in range(3):
@@ -62,11 +65,11 @@ def _report_once(ash: Ash, batch: Collisions, species: int) -> None:
 
 
 @native
-def _paint(colour: Ash, batch: Collisions, generations: int, period: int) -> None:
-    """Try each paint but the plain one. If the first of them leaves a single colour, the others are spared."""
+def _colouring(colour: Ash, batch: Collisions, generations: int, period: int) -> None:
+    """Try each colouring but the plain one. If the first of them leaves a single colour, the others are spared."""
     field, cells, function = colour.strips, colour.clusters.cells, 0
-    for paint in range(1, batch.paint_count):
-        _put(colour, batch, at(batch.paints, paint * batch.size))
+    for colouring in range(1, batch.colouring_count):
+        _put(colour, batch, at(batch.colourings, colouring * batch.size))
         for _ in range((generations + _COLOURS_SETTLE) // strips.REACH):
             strips.step(field)
         count, mixed = strips.take(field, cells), False
@@ -74,7 +77,7 @@ def _paint(colour: Ash, batch: Collisions, generations: int, period: int) -> Non
             mixed |= cells[3 * i + 2] != cells[2]
         laps = shapes.period_of(colour, cells, count, _COLOUR_LAPS * period, 0) if mixed else 0
         species = shapes.species_of(colour, cells, count, laps, 1) if laps else 0
-        if paint == 1 and not mixed:
+        if colouring == 1 and not mixed:
             return
         function = mix(function ^ _SALT, item(colour.shapes, species).key ^ _SALT)
         if not batch.by_function:
@@ -86,12 +89,12 @@ def _paint(colour: Ash, batch: Collisions, generations: int, period: int) -> Non
 def run_collisions(ash: Ash, colour: Ash, batch: Collisions, effort: int) -> int:
     """Go on until they are DONE, a table of shapes is FULL, or `effort` tiles have been stepped."""
     while batch.done < batch.count:
-        if effort < 0 or batch.hit_count + batch.paint_count > batch.hit_capacity:
+        if effort < 0 or batch.hit_count + batch.colouring_count > batch.hit_capacity:
             return PAUSED
         species = _product(ash, batch)
         if species:
             _report_once(ash, batch, species)
-            _paint(colour, batch, ash.generation, item(ash.shapes, species).period)
+            _colouring(colour, batch, ash.generation, item(ash.shapes, species).period)
         if ash.full or colour.full:
             return FULL
         batch.done, effort = batch.done + 1, effort - ash.strips.work * (4 if species else 1)
@@ -99,7 +102,7 @@ def run_collisions(ash: Ash, colour: Ash, batch: Collisions, effort: int) -> int
 
 
 def want(ash: Ash, cells: Pointer, count: int, period: int) -> int:
-    """A species is wanted while its count isn't 0."""
+    """Mark a species as wanted, which it is while its count isn't 0."""
     item(ash.shapes, shapes.species_of(ash, cells, count, period, 1)).count = 1
     return 0
 

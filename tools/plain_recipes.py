@@ -16,8 +16,9 @@ from quadrat.store import steps as stored_steps
 from quadrat.store.database import Database
 from quadrat.store.records import Step
 from quadrat.synthesis.recipes import costs
-from quadrat.synthesis.search import likeness
-from quadrat.synthesis.search.recipe_job import ProspectorJob
+from quadrat.synthesis.recipes.graph import shortest_paths
+from quadrat.synthesis.search import similarity
+from quadrat.synthesis.search.recipe_job import RecipeJob
 from quadrat.synthesis.steps import gliders
 from tools import step_folder
 from tools.collide import niemiec
@@ -25,33 +26,37 @@ from tools.step_folder import LIFE
 
 STEPS = "plain.sjk"
 PULSAR = "xp3_co9nas0san9oczgoldlo0oldlogz1047210127401"
-GOAL_CELLS, STONE_CELLS, DEAREST_STONE = 12, 16, 15
+GOAL_CELLS, INTERMEDIATE_CELLS, DEAREST_INTERMEDIATE = 12, 16, 15
 # Every still life of up to so many cells should have a recipe.
 COMPLETE_CELLS = 10
 
 
-def goals_and_stones() -> tuple[list[str], list[str]]:
-    """The still lifes are those that a new catalog lists."""
+def goals_and_intermediates() -> tuple[list[str], list[str]]:
+    """Return the apgcodes of the goals and the intermediates. The still lifes are those that a new catalog lists."""
     with TemporaryDirectory() as folder, open_catalog(Path(folder, "new.db")) as fresh:
-        small, stones = (
+        small, intermediates = (
             database_of(fresh).read(stored_steps.still_lifes, LIFE.rule.digest, cells)
-            for cells in (GOAL_CELLS, STONE_CELLS)
+            for cells in (GOAL_CELLS, INTERMEDIATE_CELLS)
         )
     others = [row["apgcode"] for row in niemiec() if row["apgcode"] != gliders.CODE]
-    return list(dict.fromkeys([*small, *others, PULSAR])), stones
+    return list(dict.fromkeys([*small, *others, PULSAR])), intermediates
 
 
 def cheapest_steps(known: Sequence[Step], goals: Sequence[str]) -> set[Step]:
-    """The steps of one cheapest recipe for each goal, and every step to one of Niemiec's objects.
+    """Return the steps of one cheapest recipe for each goal, and every step to one of Niemiec's objects.
 
     The cheapest step to one of those often leaves a single colour, where a dearer one leaves several.
     """
-    costs: dict[str, float] = defaultdict(lambda: float("inf"), {"": 0})
+    leaving: dict[str, list[tuple[Step, str, int]]] = defaultdict(list)
+    for step in known:
+        leaving[step.input].append((step, step.output, len(step.gliders)))
     last: dict[str, Step] = {}
-    while better := [step for step in known if costs[step.input] + len(step.gliders) < costs[step.output]]:
-        for step in better:
-            if (cost := costs[step.input] + len(step.gliders)) < costs[step.output]:
-                costs[step.output], last[step.output] = cost, step
+
+    def note(step: Step) -> bool:
+        last[step.output] = step
+        return True
+
+    shortest_paths({"": 0}, leaving.__getitem__, note)
     his = {row["apgcode"] for row in niemiec()}
     used = {step for step in known if step.output in his}
     for code in [*goals, *(step.input for step in used)]:
@@ -67,10 +72,12 @@ def add(found: Sequence[Step], goals: Sequence[str]) -> None:
     step_folder.write(STEPS, [*old, *cheapest_steps([*old, *found], goals)])
 
 
-def search(work: Catalog, goals: Sequence[str], stones: Sequence[str], tasks: int, workers: int) -> dict[str, int]:
-    """Gives the cost of each goal that has one."""
-    job = ProspectorJob(database_of(work), LIFE, goals, stones, tasks)
-    job.prospector.dearest_stone = DEAREST_STONE
+def search(
+    work: Catalog, goals: Sequence[str], intermediates: Sequence[str], tasks: int, workers: int
+) -> dict[str, int]:
+    """Run so many tasks of the search, and return the cost of each goal that has one."""
+    job = RecipeJob(database_of(work), LIFE, goals, intermediates, tasks)
+    job.search.dearest_intermediate = DEAREST_INTERMEDIATE
     report = runner.run(job, Workers(workers))
     costs.update(job.database)
     return report
@@ -82,13 +89,15 @@ def main() -> None:
     parser.add_argument("--tasks", type=int, default=3000, help="how far to search; a task takes about half a second")
     parser.add_argument("--workers", type=int, default=1, help="only with one does the search repeat exactly")
     arguments = parser.parse_args()
-    goals, stones = goals_and_stones()
+    goals, intermediates = goals_and_intermediates()
     with Catalog(Database(arguments.work)) as work:
-        costs = search(work, goals, stones, arguments.tasks, arguments.workers)
+        costs = search(work, goals, intermediates, arguments.tasks, arguments.workers)
         # Among so many goals a hard one gets few tasks, so the small ones that are left have a search of their own.
-        small = [code for code in goals if code.startswith("xs") and likeness.population(code, LIFE) <= COMPLETE_CELLS]
+        small = [
+            code for code in goals if code.startswith("xs") and similarity.still_population(code) <= COMPLETE_CELLS
+        ]
         if left := [code for code in small if code not in costs]:
-            costs |= search(work, left, [*goals, *stones], arguments.tasks // 6, arguments.workers)
+            costs |= search(work, left, [*goals, *intermediates], arguments.tasks // 6, arguments.workers)
         add(database_of(work).read(stored_steps.of_rule, LIFE.rule.digest), goals)
     print(f"{len(costs)} of {len(goals)} goals have a recipe, at a mean cost of {sum(costs.values()) / len(costs):.2f}")
 

@@ -1,43 +1,38 @@
-"""Which objects are like a wanted one, and so may be stepping stones to it."""
+"""Which objects are like a wanted one, and so may be intermediates on the way to it."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.simulator import Cycle, Observer
+from quadrat.analysis.simulator import Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.symmetry import SQUARE
-from quadrat.synthesis.salvos.targets import MAX_SIZE
 from quadrat.synthesis.steps import replay
 
 # Of so many still lifes, the most alike are taken, and so many of the cheapest objects of any kind besides.
 _CANDIDATES, _ALIKE, _CHEAP = 2000, 400, 100
-_STONE_SIZE, _STONE_PERIOD = 16, 30
+_INPUT_SIZE, _INPUT_PERIOD = 16, 30
 
 
-def population(code: str, observer: Observer) -> int:
-    return len(arrays.of_apgcode(code, observer.rule))
-
-
-def why_unsearchable(cycle: Cycle) -> str | None:
-    """Return the reason why the salvo filter couldn't recognise an object, or None if it could."""
-    size = max(arrays.size(cycle.phases[0]))
-    return f"it is {size:,} cells across, and the limit is {MAX_SIZE}" if size > MAX_SIZE else None
+def still_population(code: str) -> int:
+    """Return a still life's population. Its apgcode states it, which spares decoding the cells."""
+    return int(code[2:].partition("_")[0])
 
 
 def can_be_input(code: str, observer: Observer) -> bool:
+    """Say whether random salvos can be aimed at an object. It must be small, stay in place and have a short period."""
     cycle = replay.cycle_of(code, observer)
     size = np.ptp(np.concatenate(cycle.phases)[:, :2], axis=0).max() + 1
-    return not cycle.moves and cycle.period <= _STONE_PERIOD and bool(size <= _STONE_SIZE)
+    return not cycle.moves and cycle.period <= _INPUT_PERIOD and bool(size <= _INPUT_SIZE)
 
 
-def stones_for(goal: str, still_lifes: Sequence[str], costs: Mapping[str, int], observer: Observer) -> list[str]:
-    """Stepping stones from among some still lifes, and from the objects that have costs."""
-    cells = population(goal, observer)
+def intermediates_for(goal: str, still_lifes: Sequence[str], costs: Mapping[str, int], observer: Observer) -> list[str]:
+    """Return the objects that a route to a goal may well pass through: similar still lifes, and cheap objects."""
+    cells = len(arrays.of_apgcode(goal, observer.rule))
 
     def remoteness(code: str) -> int:
-        return abs(int(code[2:].partition("_")[0]) - cells) + min(costs.get(code, 12), 12) // 2
+        return abs(still_population(code) - cells) + min(costs.get(code, 12), 12) // 2
 
     cheap = sorted(
         (code for code in costs if code[:2] in ("xs", "xp")), key=lambda code: (costs[code], len(code), code)
@@ -49,7 +44,7 @@ def stones_for(goal: str, still_lifes: Sequence[str], costs: Mapping[str, int], 
 
 
 def distances(goals: Sequence[str], codes: Sequence[str], observer: Observer) -> Integers:
-    """For each goal and each object, the fewest cells in which they differ, over every shift and orientation."""
+    """Return the fewest cells in which each goal and each object differ, over every shift and orientation."""
     shapes = [replay.cycle_of(code, observer).phases[0][:, :2] for code in codes]
     populations, cells = np.array(list(map(len, shapes))), np.concatenate(shapes)
     owners, found = np.repeat(np.arange(len(codes)), populations), []
