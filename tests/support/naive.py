@@ -383,3 +383,17 @@ def von_neumann(crossings):
         return 27 if own in (26, 28) else 25
 
     return transition
+
+
+def run_blocks(table, cells, generations, start=0, wrap=None):
+    """A Margolus rule on a set of live cells. `wrap` takes a place to its cell on a bounded grid, or to None."""
+    corners, wrap = [(0, 0), (1, 0), (0, 1), (1, 1)], wrap or (lambda x, y: (x, y))
+    for generation in range(start, start + generations):
+        tops = {(x - (x - generation) % 2, y - (y - generation) % 2) for x, y in cells}
+        after = set()
+        for left, top in tops:
+            places = [wrap(left + dx, top + dy) for dx, dy in corners]
+            result = table[sum(2**bit for bit, place in enumerate(places) if place in cells)]
+            after |= {place for bit, place in enumerate(places) if place and result >> bit & 1}
+        cells = after
+    return cells

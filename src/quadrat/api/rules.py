@@ -159,7 +159,7 @@ def _kernel(automaton: Automaton) -> tuple[str, int | None]:
     if automaton.sums:
         return "sums", None
     try:
-        return "circuit", max(phase.circuit().size for phase in automaton.phases)
+        return "circuit", max(phase.circuit().size for phase in (automaton.emulator or automaton).phases)
     except CircuitTooLarge:
         return "table", None
 

@@ -29,6 +29,7 @@ _NOTATIONS = {
     "partitioned": "2PCA4 and sixteen numbers, each after a comma",
     "ETPCA": "ETPCA-0347, and the 255 others",
     "ESPCA": "ESPCA-02c5bf, and the 65,535 others",
+    "Margolus": "M0,8,4,3,2,5,9,7,1,6,10,11,12,13,14,15, or MCell's MS,D0;8;4;...",
     "colour": "Colour_B34S34_Polygon5, Colour_QuadLife_QuadLife",
     "bounded grids": "B3/S23:T30,20, and P, K, C or S in place of T",
 }

@@ -17,7 +17,7 @@ from quadrat.formats.source import Reading, Source, lines_of, painted, placed, s
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.leaves import States
 from quadrat.hashlife.pattern import Pattern, make_pattern
-from quadrat.rules.rule import Rule, automaton_of, file_text_of
+from quadrat.rules.rule import Rule, automaton_of, file_text_of, with_automaton
 
 BARE_CODE = r"x([spqg])([0-9]{1,18})((?:_[0-9a-z]*+)++)"
 # Catagolue's addresses put the rule after a slash.
@@ -67,7 +67,12 @@ def _read_one(word: str, name: str, source: Source) -> Pattern:
         raise source.error(0, f"{quoted(word)} {why}")
     rule = source.rule(code[4])
     with files.naming(f"line {source.first_line}"):
-        xs, ys, states = decode(word, rule)
+        emulator = automaton_of(rule).emulator
+        xs, ys, states = decode(word, with_automaton(rule, emulator) if emulator else rule)
+    if emulator and len(xs):
+        # A Margolus pattern's code has each cell's corner in its block for a state, and so says where the blocks are.
+        down, across = divmod(int(states[0]) - 1, 2)
+        xs, ys, states = xs + (xs[0] + across) % 2, ys + (ys[0] + down) % 2, np.ones_like(states)
     return make_pattern(rule, lambda universe: placed(painted(universe, xs, ys, states), rule)).described(name=name)
 
 

@@ -63,13 +63,13 @@ def _read_one(text: str, source: Source) -> Pattern:
 
 
 def write(pattern: Pattern) -> Iterator[str]:
-    x, y, width, height = check_position(pattern, "Life 1.05")
+    x, y, width, height = box = check_position(pattern, "Life 1.05")
     yield "#Life 1.05\n"
     yield from labelled_lines(notes_of(pattern), "#D ")
     plain = re.fullmatch(r"B([0-9]*)/S([0-9]*)", pattern.rule.name)
     name = f"{plain[2]}/{plain[1]}" if plain else pattern.rule.name
     yield "#N\n" if name == "23/3" else f"#R {name}\n"
-    rows = "".join(picture_rows(pattern, "Life 1.05", "*")).split()
+    rows = "".join(picture_rows(pattern, box, "Life 1.05", "*")).split()
     # The format allows 80 characters a line, so a wide pattern is cut into upright strips.
     for left in range(0, width, _LINE_WIDTH):
         strip = [row[left : left + _LINE_WIDTH].rstrip(".") for row in rows]

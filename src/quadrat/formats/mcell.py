@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from quadrat import files
 from quadrat.errors import RuleError, quoted
 from quadrat.formats import run_length
-from quadrat.formats.source import NoteReader, Reading, Source, lines_of
+from quadrat.formats.source import NoteReader, Reading, Source, line_of, lines_of
+from quadrat.hashlife.notes import Notes
 from quadrat.hashlife.pattern import Pattern
 from quadrat.rules.grid import parse_grid
-from quadrat.rules.rule import Rule, on_grid
+from quadrat.rules.rule import Rule, automaton_of, grid_of, on_grid
 
 SIGNATURE = re.compile(r"(?im)^[ \t]*#MCell\b")
 
 _ALPHABET = run_length.alphabet({**run_length.COUNTED, **run_length.STATE_LETTERS}, "abcdefghij")
 # The games whose #RULE means what it would mean to Golly.
-_GAMES = ("", "life", "generations", "larger than life", "special rules")
+_GAMES = ("", "life", "generations", "larger than life", "margolus", "special rules")
 
 _Keywords = dict[str, tuple[str, int]]
 
@@ -44,7 +45,27 @@ def _read_one(text: str, source: Source) -> Pattern:
             earlier, first = keywords.get(tag, ("", number))
             keywords[tag] = (earlier * (tag == "RULE") + value.strip(), first)
     body = "".join(cells).rstrip().removesuffix("!")
-    return run_length.pattern_of(body, _ALPHABET, _rule(keywords, source), source, notes.notes())
+    rule = _rule(keywords, source)
+    if automaton_of(rule).has_blocks:
+        return _on_blocks(body, rule, keywords, source).described(**vars(notes.notes()))
+    return run_length.pattern_of(body, _ALPHABET, rule, source, notes.notes())
+
+
+def _on_blocks(body: str, rule: Rule, keywords: _Keywords, source: Source) -> Pattern:
+    """Return a Margolus pattern. MCell centres it on the board, and that decides how it lies on the blocks."""
+    if wall := re.search("[B-X]", body):
+        cause = "MCell's walls, which are a Margolus pattern's states above 1, are not supported"
+        raise source.error(line_of(body, wall.start()), cause)
+    board = re.fullmatch(r"(?i)([0-9]{1,9})x([0-9]{1,9})", keywords.get("BOARD", ("", 0))[0])
+    sides = [int(side) for side in board.groups()] if board else [0, 0]
+    if (grid := grid_of(rule)) and grid.kind == "P" and (grid.width % 4 or grid.height % 4):
+        raise RuleError("MCell's blocks fit a bounded plane only if its sides are multiples of 4", option="rule")
+    pattern = run_length.pattern_of(body, _ALPHABET, on_grid(rule, None), source, Notes())
+    x, y, width, height = pattern.bbox or (0, 0, 0, 0)
+    shifts = [-(start + (size - 1) // 2) - 1 for start, size in ((x, width), (y, height))]
+    # The blocks begin at the board's edge, half a side away.
+    dx, dy = (shift + side // 2 % 2 for shift, side in zip(shifts, sides, strict=True))
+    return pattern.shifted(dx, dy).with_rule(rule)
 
 
 def _rule(keywords: _Keywords, source: Source) -> Rule:

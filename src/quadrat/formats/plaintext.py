@@ -14,6 +14,7 @@ from quadrat.counts import abbreviated
 from quadrat.formats import run_length
 from quadrat.formats.native.structs import DIGIT, ROW_END, SKIP
 from quadrat.formats.source import NoteReader, Reading, Source, labelled_lines, line_of
+from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.pattern import Pattern, notes_of
 
 MAX_PICTURE_CELLS = 100_000_000
@@ -75,15 +76,15 @@ def _read_one(text: str, source: Source) -> Pattern:
 
 
 def write(pattern: Pattern) -> Iterator[str]:
-    rows = picture_rows(pattern, "plaintext", "O")
+    rows = picture_rows(pattern, run_length.anchored_box(pattern, "plaintext"), "plaintext", "O")
     if pattern.rule.name != "B3/S23" or any(_RULE.fullmatch(f"!{comment}") for comment in pattern.comments):
         yield f"!Rule: {pattern.rule}\n"
     yield from labelled_lines(notes_of(pattern), "!")
     yield from rows
 
 
-def picture_rows(pattern: Pattern, title: str, live: str) -> Iterator[str]:
-    x, y, width, height = run_length.listable_box(pattern, title)
+def picture_rows(pattern: Pattern, box: Box, title: str, live: str) -> Iterator[str]:
+    x, y, width, height = box
     if (width + 1) * height > MAX_PICTURE_CELLS:
         size = f"{abbreviated(width)} by {abbreviated(height)}"
         raise run_length.too_large(title, f"is {size}, and the limit is {MAX_PICTURE_CELLS:,} cells")

@@ -17,6 +17,7 @@ from quadrat.formats.source import (
     Source,
     cut_to_grid,
     fits,
+    harmless_shift,
     line_of,
     lines_of,
     moved_onto_grid,
@@ -31,7 +32,7 @@ from quadrat.hashlife.notes import Notes
 from quadrat.hashlife.pattern import Pattern, make_pattern, notes_of
 from quadrat.hashlife.quadtree import Quadtree
 from quadrat.hashlife.universe import Universe
-from quadrat.rules.rule import Rule, grid_of
+from quadrat.rules.rule import Rule, automaton_of, grid_of
 
 MAX_DECODED_CELLS = 200_000
 
@@ -182,6 +183,9 @@ def _read_one(text: str, source: Source) -> Pattern:
             return algebra.shifted(tree, *preamble.position)
         if preamble.offset:
             return moved_onto_grid(algebra.shifted(tree, *preamble.offset), rule, source)
+        # With no position, a Margolus pattern's top-left cell is that of a block, whatever its generation.
+        if preamble.generation % 2 and automaton_of(rule).has_blocks:
+            return placed(algebra.shifted(tree, 1, 1), rule)
         return _placed_by_size(tree, preamble.size, rule) if header else placed(tree, rule)
 
     return make_pattern(rule, build, preamble.generation, preamble.notes.notes())
@@ -221,12 +225,12 @@ def _placed_by_size(tree: Quadtree, size: tuple[int, int], rule: Rule) -> Quadtr
         return tree
     sides = (grid.width, grid.height)
     usable = all(0 < length <= (side or length) for length, side in zip(size, sides, strict=True))
-    moved = algebra.shifted(tree, *(-(length // 2) for length in (size if usable else sides)))
+    moved = algebra.shifted(tree, *(harmless_shift(-(length // 2), rule) for length in (size if usable else sides)))
     return moved if fits(moved, rule) else placed(tree, rule)
 
 
 def write(pattern: Pattern) -> Iterator[str]:
-    x, y, width, height = run_length.listable_box(pattern, "RLE")
+    x, y, width, height = run_length.anchored_box(pattern, "RLE")
     if max(abs(x), abs(y), abs(x + width), abs(y + height)) > _GOLLY_RANGE:
         warn("Golly misplaces RLE cells that are more than 10^9 from the origin; macrocell has no such limit")
     if x or y or pattern.generation or pattern.rule.bounded:

@@ -18,7 +18,7 @@ from quadrat.hashlife.notes import Notes
 from quadrat.hashlife.pattern import Pattern, make_pattern, pattern_layers
 from quadrat.hashlife.quadtree import Quadtree
 from quadrat.hashlife.universe import Universe
-from quadrat.rules.rule import Rule
+from quadrat.rules.rule import Rule, automaton_of
 
 MAX_LISTED_CELLS = 50_000_000
 CUT_SHORT = "the data ends inside a run count; it is cut short"
@@ -99,6 +99,18 @@ def listable_box(pattern: Pattern, title: str, most_cells: int = MAX_LISTED_CELL
         size, most = abbreviated(max(box[2:])), abbreviated(MAX_COORDINATE)
         raise too_large(title, f"is {size} across, and the limit is {most}")
     return box
+
+
+def anchored_box(pattern: Pattern, title: str) -> Box:
+    """Return the box to write, for a format whose readers put its top-left cell where they like.
+
+    In a Margolus rule they take that cell for a block's top-left one, so the box may need an empty row and column.
+    """
+    x, y, width, height = listable_box(pattern, title)
+    if not automaton_of(pattern.rule).has_blocks:
+        return x, y, width, height
+    left, above = (x - pattern.generation) % 2, (y - pattern.generation) % 2
+    return x - left, y - above, width + left, height + above
 
 
 def too_large(title: str, reason: str) -> LimitError:

@@ -8,9 +8,12 @@ import math
 from collections.abc import Sequence
 
 from quadrat.errors import FormatError
+from quadrat.formats import run_length
+from quadrat.formats.source import harmless_shift
 from quadrat.hashlife import algebra
 from quadrat.hashlife.notes import Notes
 from quadrat.hashlife.pattern import Pattern, make_pattern, parity_of, tree_of
+from quadrat.rules.rule import Rule, automaton_of
 
 GAP = 20
 """Empty cells between the boxes of neighbours."""
@@ -39,19 +42,26 @@ def sheet_of(patterns: Sequence[Pattern]) -> Pattern:
     for pattern, (left, top, own_width, height), width in zip(patterns, boxes, widths, strict=True):
         if x and x + width > most_width:
             x, y = 0, bottom + GAP
-        placed.append(pattern.shifted(x + (width - own_width) // 2 - left, y - top))
+        placed.append(pattern.shifted(*_even_if_need_be(x + (width - own_width) // 2 - left, y - top, rule)))
         centres.append((x + width // 2, y - GAP // 4))
         x, bottom = x + width + GAP, max(bottom, y + height)
     whole = _joined(placed)
 
     # LifeViewer counts from the corner of the live cells.
-    left, top, _, _ = whole.bbox or (0, 0, 0, 0)
+    left, top, _, _ = run_length.anchored_box(whole, "a sheet")
     script = [
         f'[[ LABEL {x - left} {y - top} {_LABEL_ZOOM} "{label}" ]]'
         for (x, y), label in zip(centres, labels, strict=True)
     ]
-    notes = Notes(comments=tuple(script))
-    return make_pattern(rule, lambda _: algebra.shifted(tree_of(whole), -left, -top), parity_of(whole), notes)
+    notes, (dx, dy) = Notes(comments=tuple(script)), _even_if_need_be(-left, -top, rule)
+    return make_pattern(rule, lambda _: algebra.shifted(tree_of(whole), dx, dy), parity_of(whole), notes)
+
+
+def _even_if_need_be(dx: int, dy: int, rule: Rule) -> tuple[int, int]:
+    """Return about this shift, but one that leaves a pattern the same on blocks, or on triangles held as squares."""
+    if automaton_of(rule).checkered:
+        return dx + (dx + dy) % 2, dy
+    return harmless_shift(dx, rule), harmless_shift(dy, rule)
 
 
 def _label(pattern: Pattern, number: int) -> str:

@@ -19,7 +19,7 @@ from quadrat.hashlife.universe import Universe
 from quadrat.jit.cache import Program
 from quadrat.rules.folders import RuleFolder
 from quadrat.rules.lookup import chosen, find_rule
-from quadrat.rules.rule import Rule, grid_of
+from quadrat.rules.rule import Rule, automaton_of, grid_of
 
 Reading = Callable[[], Pattern]
 """One pattern of a file, not yet read: counting a collection's patterns shouldn't build them all.
@@ -160,7 +160,15 @@ def placed(tree: Quadtree, rule: Rule) -> Quadtree:
     A pattern that has no position of its own goes in the middle of a bounded grid.
     """
     box = measurement.bounding_box(tree) if rule.bounded else None
-    return algebra.shifted(tree, -box[0] - box[2] // 2, -box[1] - box[3] // 2) if box else tree
+    if box is None:
+        return tree
+    x, y, width, height = box
+    return algebra.shifted(tree, harmless_shift(-x - width // 2, rule), harmless_shift(-y - height // 2, rule))
+
+
+def harmless_shift(distance: int, rule: Rule) -> int:
+    """Return a distance, or the next even one in a Margolus rule, where an odd shift makes another pattern."""
+    return distance + distance % 2 if automaton_of(rule).has_blocks else distance
 
 
 def fits(tree: Quadtree, rule: Rule) -> bool:

@@ -9,6 +9,7 @@ from quadrat.rules import diagram, marked
 from quadrat.rules.alternating import alternate
 from quadrat.rules.coloured import parse_coloured
 from quadrat.rules.etpca import parse_etpca
+from quadrat.rules.margolus import parse_margolus
 from quadrat.rules.neighbourhoods import CENTRE, MOORE, Offset
 from quadrat.rules.nicknames import NICKNAMES
 from quadrat.rules.partitioned import parse_espca, parse_partitioned
@@ -133,6 +134,8 @@ def _parse(text: str, names: Mapping[str, str]) -> Automaton | None:
         base = re.fullmatch(rf"(?i)(.+?)[-_ ]?{family.family}", text)
         if base and not base[1].lower().endswith(_SUFFIXES) and (plain := _parse(base[1], names)):
             return family(plain)
+    if margolus := parse_margolus(text):
+        return margolus
     if rule := parse_higher_range(text) or parse_espca(text):
         return automaton_of(rule)
     return parse_etpca(text) or parse_coloured(text) or parse_partitioned(text) or parse_rulestring(text)

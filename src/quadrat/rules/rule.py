@@ -59,6 +59,10 @@ class Automaton:
     """Whether it can be half of an alternating rule. It must then have a circuit."""
     checkered = False
     """Whether cells at which x + y is odd have another transition, so that a pattern moved by one cell is another."""
+    has_blocks = False
+    """Whether it is a Margolus rule, or the emulator of one."""
+    block_parity = 0
+    """In a Margolus rule, the parity of x and y at the blocks' top-left cells in even generations."""
 
     def __init__(self, diagram: Diagram, neighbourhood: Neighbourhood) -> None:
         self.diagram = diagram
@@ -116,6 +120,11 @@ class Automaton:
     @property
     def uncoloured(self) -> "Automaton | None":
         """Return the two-state rule that a colour variant's shapes follow."""
+        return None
+
+    @cached_property
+    def emulator(self) -> "Automaton | None":
+        """Return the automaton that the engine runs in place of a Margolus rule."""
         return None
 
     @property

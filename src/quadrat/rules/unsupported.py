@@ -11,8 +11,7 @@ _LIST = "[-0-9,]*"
 
 # Each family's spellings in Golly, LifeViewer, Catagolue and CAViewer, in lower case and without spaces.
 _FAMILIES = {
-    "Margolus": r"ms?,?d?[0-9]+([,;][0-9]+){15}(\|.*)?|bbm|critters|tron|hpp_gas|bouncegas(ii)?|margsingrot"
-    "|rotations(ii|iii|iv)?|sand|stringthing(ii)?|swapondiag",
+    "alternating Margolus": r"m(s,d)?[0-9]+([,;][0-9]+){15}\|.*",
     "triangular Life-like": rf"{_TOTALISTIC}{_STATES}l[evoibr]?{_STATES}",
     "tripod Life-like": rf"{_TOTALISTIC}{_STATES}ht{_STATES}",
     "BSFKL": rf"b[0-9]*/?s[0-9]*/?f[0-9]*/?k[0-9]*/?l[0-9]*|r[0-9]+,b{_LIST}s{_LIST}f{_LIST}k{_LIST}l.*",
