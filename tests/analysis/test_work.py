@@ -18,6 +18,7 @@ PATTERNS = {
     "colours": lambda: load("ACD$A$.A!", rule="QuadLife"),
     "particles": lambda: load("HpXX$..pH!", rule="ETPCA-0347"),
     "synthesis": lambda: load("bo$2bo$3o7$8b3o$8bo$9bo!").described(name="A synthesis"),
+    "step": lambda: (load("glider") | load("xs10_0cp3z32").shifted(11, 9)).described(name="A synthesis"),
 }
 
 
