@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from quadrat.analysis import cells as arrays
+from quadrat.analysis.blocks import with_corners
 from quadrat.analysis.simulator import Observer
 from quadrat.hashlife.pattern import Pattern, time_reversed
 
@@ -26,6 +27,8 @@ def moments(pattern: Pattern, generations: int, most: int) -> Iterator[Pattern]:
 def loop(pattern: Pattern) -> list[Pattern]:
     """Return one period, so that a ship stays in view; or failing that, the first few generations."""
     x, y, width, height = pattern.bbox or (0, 0, 0, 0)
-    small = pattern.population <= _MOST_CELLS and max(abs(x), abs(y), width, height) < 1 << 40
-    cycle = Observer(pattern.rule, pattern.generation).cycle(arrays.of_pattern(pattern), MAX_FRAMES) if small else None
+    cycle = None
+    if pattern.population <= _MOST_CELLS and max(abs(x), abs(y), width, height) < 1 << 40:
+        seen = with_corners(pattern)
+        cycle = Observer(seen.rule, seen.generation).cycle(arrays.of_pattern(seen), MAX_FRAMES)
     return list(moments(pattern, cycle.period - 1 if cycle else _USUAL_FRAMES, MAX_FRAMES))
