@@ -51,6 +51,7 @@ from .hashlife.pattern import Pattern as Pattern
 from .hashlife.simulation import Simulation as Simulation
 from .properties import Checkpoint as Checkpoint
 from .properties import Entry as Entry
+from .properties import Growth as Growth
 from .properties import Identity as Identity
 from .properties import Occurrence as Occurrence
 from .properties import Origin as Origin

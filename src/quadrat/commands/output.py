@@ -146,15 +146,15 @@ def status_line() -> Iterator[Callable[[str], None]]:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[float], None] | None]:
-    """Yield a function to call with the share that is done, or None where nobody is watching."""
+def progress_bar(label: str) -> Iterator[Callable[..., None] | None]:
+    """Yield a function to call with the share done and any new label, or None where nobody is watching."""
     if not sys.stderr.isatty():
         yield None
         return
     start = time.monotonic()
     bars: list[tuple[Any, Any]] = []
 
-    def show(share: float) -> None:
+    def show(share: float, new_label: str = "") -> None:
         if not bars and time.monotonic() - start > _QUIET_SECONDS:
             from rich import progress
             from rich.console import Console
@@ -164,7 +164,7 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None] | None]:
             bar = progress.Progress(title, *columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
             bars.append((stack.enter_context(bar), bar.add_task(printable(label), total=1)))
         for bar, task in bars:
-            bar.update(task, completed=share)
+            bar.update(task, completed=share, description=printable(new_label or label))
 
     with ExitStack() as stack:
         yield show

@@ -58,12 +58,12 @@ class Picture:
         return list(map(self._image, self.frames))
 
     def _image(self, states: Pixels) -> Image.Image:
-        if self.icons or not self.glyphs.skew:
+        if self.icons or not self.glyphs.has_shapes:
             return self._squares(states)
         view, scale = self._view
         if scale >= _SHAPED and not self.shrink:
             return self._shaped(states, view, scale)
-        return self._skewed(states, view, scale)
+        return self._skewed(states, view, scale) if self.glyphs.skew else self._squares(states)
 
     def _squares(self, states: Pixels) -> Image.Image:
         palette, states = np.array(self.rule.palette, np.uint8), np.pad(states, 1)
