@@ -131,6 +131,14 @@ def test_triangles_are_equilateral_and_a_turn_of_the_pattern_turns_its_picture()
     assert all(min(abs(dot * turn - other) for other in particles(gun.rotated(60))) < 1e-9 for dot in particles(gun))
 
 
+def test_a_squares_particle_points_the_way_that_it_moves():
+    for across, down, bit in glyphs.spots_of(rule("ESPCA-02c5bf")):
+        ((x, y, _),) = pattern("ESPCA-02c5bf", {(0, 0): bit}).advanced(1).cells()
+        assert (round(3 * (across - 0.5)), round(3 * (down - 0.5))) == (x, y)
+    drawn = ET.fromstring(images.picture([load("O!", rule="ESPCA-02c5bf")], 300).svg())
+    assert sum(path.get("d", "").count("M") for path in drawn) == 1 + 4
+
+
 def test_a_hexagons_six_neighbours_are_equally_far():
     shapes = glyphs.glyphs_for(rule("B2/S34H"))
     assert [math.hypot(*shapes.at(*offset)) for offset in naive.RINGS["hexagonal"]] == pytest.approx([1] * 6)

@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 
-from quadrat.rules.rule import Colour, Rule
+from quadrat.rules.rule import Colour, Rule, automaton_of
 
 Point = tuple[float, float]
 Polygon = tuple[Colour, tuple[Point, ...]]
@@ -16,6 +16,10 @@ _RISE = math.sqrt(3) / 2
 # An ETPCA's two triangles by their corners, and the edge that each particle lies beside, highest bit first.
 _TRIANGLES = (((0, 0), (0, 1), (1, 1)), ((0, 0), (1, 0), (1, 1)))
 _EDGES = ((0, 0, 1), (0, 1, 2), (0, 0, 2), (1, 0, 2), (1, 0, 1), (1, 1, 2))
+# The way that a square's particle moves, by its letter.
+_HEADINGS = {"n": (0, -1), "e": (1, 0), "s": (0, 1), "w": (-1, 0)}
+_SQUARE = ((0.04, 0.04), (0.96, 0.04), (0.96, 0.96), (0.04, 0.96))
+_ARROWHEAD: Colour = (255, 255, 255)
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,8 @@ class Glyphs:
     rise: float
     background: Colour
     states: tuple[tuple[Polygon, ...], ...]
+    has_shapes: bool = True
+    """False where a cell is only a square of its colour, which is quicker to draw as pixels."""
 
     def at(self, x: float, y: float) -> Point:
         return x + self.skew * y, self.rise * y
@@ -41,18 +47,20 @@ def css(colour: Colour) -> str:
 
 
 def glyphs_for(rule: Rule) -> Glyphs:
-    return _glyphs(rule.lattice, rule.palette)
+    return _glyphs(rule.lattice, rule.palette, automaton_of(rule).particle_letters)
 
 
 @lru_cache(maxsize=32)
-def _glyphs(lattice: str, palette: tuple[Colour, ...]) -> Glyphs:
+def _glyphs(lattice: str, palette: tuple[Colour, ...], letters: str) -> Glyphs:
     if lattice == "triangular":
         return Glyphs(-0.5, _RISE, palette[0], tuple(_particles(state, palette) for state in range(len(palette))))
+    if letters:
+        return Glyphs(0, 1, palette[0], tuple(_arrowheads(state, palette, letters) for state in range(len(palette))))
     if lattice == "hexagonal":
         skew, rise, outline = -0.5, _RISE, _regular((0.25, _RISE / 2), 0.54, 6)
     else:
-        skew, rise, outline = 0, 1, ((0.04, 0.04), (0.96, 0.04), (0.96, 0.96), (0.04, 0.96))
-    return Glyphs(skew, rise, palette[0], ((), *(((colour, outline),) for colour in palette[1:])))
+        skew, rise, outline = 0, 1, _SQUARE
+    return Glyphs(skew, rise, palette[0], ((), *(((colour, outline),) for colour in palette[1:])), has_shapes=skew != 0)
 
 
 def _regular(centre: Point, radius: float, corners: int) -> tuple[Point, ...]:
@@ -76,15 +84,25 @@ def _particles(state: int, palette: tuple[Colour, ...]) -> tuple[Polygon, ...]:
     return tuple(polygons)
 
 
+def _arrowheads(state: int, palette: tuple[Colour, ...], letters: str) -> tuple[Polygon, ...]:
+    """Return a square's polygons: its colour faintly, and an arrowhead where each particle is about to leave."""
+    polygons: list[Polygon] = [(mixed(palette[0], palette[state], 0.6), _SQUARE)] if state else []
+    for bit, letter in enumerate(letters):
+        if state >> bit & 1:
+            dx, dy = _HEADINGS[letter]
+            corners = ((0.44, 0), (0.19, 0.17), (0.19, -0.17))
+            points = tuple((0.5 + ahead * dx + aside * dy, 0.5 + ahead * dy + aside * dx) for ahead, aside in corners)
+            polygons.append((_ARROWHEAD, points))
+    return tuple(polygons)
+
+
 def spots_of(rule: Rule) -> list[tuple[float, float, int]]:
-    """Return what can be pointed at in a cell: each particle's place and its bit of the state, or else the middle
-    and 0.
-    """
-    glyphs = glyphs_for(rule)
-    if rule.lattice != "triangular":
+    """Return what can be pointed at in a cell: each particle's place and bit, or else the middle and 0."""
+    glyphs, particles = glyphs_for(rule), automaton_of(rule).particle_bits
+    if not particles:
         return [(*glyphs.at(0.5, 0.5), 0)]
     spots = []
-    for bit in (1 << place for place in range(len(_EDGES))):
+    for bit in (1 << place for place in range(particles)):
         xs, ys = zip(*glyphs.states[bit][-1][1], strict=True)
         spots.append((sum(xs) / len(xs), sum(ys) / len(ys), bit))
     return spots
