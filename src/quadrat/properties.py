@@ -26,8 +26,8 @@ class Growth:
 
     degree: int
     """The power of the generation that the population goes with: 1 for a gun, and 2 for a breeder."""
-    period: int
-    """The population follows one polynomial at every so many generations."""
+    period: int | None
+    """The population follows one polynomial at every so many generations. It is None if only the degree was found."""
     proved: bool
     """Whether it must go on for ever. Otherwise it was only seen to hold at each generation that was tested."""
 
@@ -193,7 +193,8 @@ def growth_text(found: Properties) -> str | None:
     if (growth := found.growth) is None:
         return "not proved"
     law = "linear" if growth.degree == 1 else "quadratic"
-    return f"{law}, with period {growth.period:,}; {'proved' if growth.proved else 'tested, not proved'}"
+    period = f", with period {growth.period:,}" if growth.period else ""
+    return f"{law}{period}; {'proved' if growth.proved else 'tested, not proved'}"
 
 
 def key_of(text: str) -> str:

@@ -98,7 +98,7 @@ def test_the_entries_come_lazily_and_the_catalog_may_change_meanwhile(catalog):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_works_in_agrees_with_naive_runs(catalog, seed, monkeypatch):
-    monkeypatch.setattr("quadrat.store.queries.WIDE", 3 if seed % 2 else 5000)
+    monkeypatch.setattr("quadrat.store.selection.WIDE", 3 if seed % 2 else 5000)
     draw = random.Random(seed)
     born, staying = ({n for n in range(4, 9) if draw.random() < 0.3} | base for base in ({3}, {2, 3}))
     name = f"B{''.join(map(str, sorted(born)))}/S{''.join(map(str, sorted(staying)))}"
@@ -163,7 +163,7 @@ def hosts(tmp_path_factory):
     ],
 )
 def test_contains_agrees_with_a_naive_scan(hosts, text, period, monkeypatch):
-    monkeypatch.setattr("quadrat.store.queries.WIDE", 3 if period == 2 else 5000)
+    monkeypatch.setattr("quadrat.store.selection.WIDE", 3 if period == 2 else 5000)
     catalog, phases = hosts
     images = {frozenset(image) for phase in _phases(cells_of(load(text)), period or 1) for image in _images(phase)}
     expected = {

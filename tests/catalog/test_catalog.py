@@ -73,7 +73,7 @@ def test_a_later_starter_catalog_adds_to_what_users_have_and_overwrites_nothing(
 
 
 def test_filters_and_orders_agree_with_python(stocked, monkeypatch):
-    monkeypatch.setattr("quadrat.store.queries.WIDE", 3)
+    monkeypatch.setattr("quadrat.store.selection.WIDE", 3)
     catalog, _ = stocked
     everything = catalog.query(sort="id")
     cases = [

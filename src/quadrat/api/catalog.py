@@ -1,39 +1,32 @@
-"""The catalog, with the methods that ask it and keep it. Each is a thin one over a module of `quadrat.catalog`.
-
-Queries read stored facts alone, so the engine is imported only by the methods that simulate.
-"""
+"""The catalog, with the methods that change it. Each is a thin one over a module of a lower layer."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterable
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, ClassVar, Self
+from typing import IO, TYPE_CHECKING, Any, Self
 
 from quadrat import files
-from quadrat.api.catalog_base import Progress
+from quadrat.api.catalog_base import Progress, id_of
+from quadrat.api.catalog_queries import CatalogQueries
 from quadrat.api.catalog_searches import CatalogSearches
 from quadrat.api.catalog_syntheses import CatalogSyntheses
 from quadrat.api.opening import open_database
-from quadrat.catalog import exports, listings
+from quadrat.catalog import exports
 from quadrat.catalog.filters import resolved
-from quadrat.catalog.listings import Sort, Statistics
 from quadrat.catalog.location import PathLike, as_path
-from quadrat.catalog.lookup import Stored
-from quadrat.counts import whole
 from quadrat.errors import CatalogError, QuadratError
 from quadrat.properties import DEFAULT_MAX_GENERATION, IMPORT_MAX_GENERATION, Entry
-from quadrat.store import edits, imports, objects, queries, sources
+from quadrat.store import discoverers, edits, imports
 from quadrat.store.database import Database
 from quadrat.store.imports import Import, ImportReport
-from quadrat.store.records import Record, StoredRule
+from quadrat.store.selection import Sort
 
 if TYPE_CHECKING:
     from quadrat.api.check import Faults
     from quadrat.hashlife.pattern import Pattern
     from quadrat.rules.lookup import Folders, RuleSpec
-    from quadrat.rules.rule import Rule
     from quadrat.runs.saved_runs import Runs
 
 
@@ -60,20 +53,17 @@ def open_catalog(path: PathLike | None = None, *, read_only: bool = False) -> Ca
 
 
 def database_of(catalog: Catalog) -> Database:
-    """How the rest of Quadrat reaches a catalog's file."""
+    """Return a catalog's file, for the rest of Quadrat to read and write."""
     return catalog._database  # noqa: SLF001
 
 
-class Catalog(CatalogSearches, CatalogSyntheses):
+class Catalog(CatalogQueries, CatalogSearches, CatalogSyntheses):
     """Objects with their properties, names, counts and recipes. Get one from `quadrat.open_catalog`.
 
     Threads may share a catalog, and so may forked processes. The long methods take `progress`, which is called with
     the share done. Those that use `workers` have one process for each core by default, or the Dask cluster at
     `scheduler`. The searches also take `watch`, which is given the result so far about once a second.
     """
-
-    FIELDS: ClassVar[tuple[str, ...]] = tuple(queries.FIELDS)
-    """What a query can filter and sort by."""
 
     def __init__(self, database: Database | None = None) -> None:
         if not isinstance(database, Database):
@@ -82,7 +72,7 @@ class Catalog(CatalogSearches, CatalogSyntheses):
 
     @property
     def path(self) -> Path:
-        """Its file."""
+        """The catalog's file."""
         return self._database.path
 
     @property
@@ -109,100 +99,29 @@ class Catalog(CatalogSearches, CatalogSyntheses):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    # Asking.
-
-    def query(self, *, sort: Sort = None, limit: int | None = None, offset: int = 0, **filters: Any) -> list[Entry]:
-        """The entries that pass every filter. A number's filter may be a range, and a list means any of its items.
-
-        Besides the `FIELDS`, `works_in` takes a rule and `contains` a Pattern, and `tallies=False` leaves out a
-        census's counts of soups that left no ash. `sort` names fields, with a minus for the greatest first. By default
-        the smallest come first, after any that has just the `name` asked for. A limit of 0 or None is none.
-        """
-        return listings.listed(self._database, resolved(self._database, filters), sort, limit or 0, offset)
-
-    def iter_query(
-        self, *, sort: Sort = None, limit: int | None = None, offset: int = 0, **filters: Any
-    ) -> Iterator[Entry]:
-        """The entries of `query`, read a few hundred at a time. The catalog may be changed meanwhile."""
-        return listings.streamed(self._database, resolved(self._database, filters), sort, limit or 0, offset)
-
-    def count(self, **filters: Any) -> int:
-        """How many entries `query` would give with no limit."""
-        return self._database.read(queries.count, resolved(self._database, filters))
-
-    def count_sources(self, source: str | Iterable[str] | None = None) -> list[str]:
-        """Return the names of the sources that have counted objects in soups.
-
-        Args:
-            source: Keep only the sources that this filter of `query` means: the one with just this name, in any letter
-                case, or if there is none, those whose names hold it.
-
-        Example:
-            >>> with quadrat.open_catalog("life.db") as catalog:
-            ...     catalog.count_sources("starter")
-            ['starter census']
-        """
-        return self._database.read(sources.counting, source)
-
-    def stats(self) -> Statistics:
-        """The numbers of `objects` and of those `named`, then by kind in `rules`, and by origin in `sources`."""
-        return Statistics(self._database.read(queries.statistics), self.path)
-
-    def get(self, id: int) -> Entry:
-        """The entry that has an id."""
-        return listings.presented(self._database, self._record(id))
-
-    def find(self, pattern: Pattern, *, max_generation: int | str = DEFAULT_MAX_GENERATION) -> Entry | None:
-        """The entry of which a pattern is some phase, shift, symmetric image or recolouring."""
-        from quadrat.analysis.analyse import analyse
-        from quadrat.catalog import entries
-
-        record = entries.find(analyse(pattern, max_generation), Stored(self._database).matching)
-        return listings.presented(self._database, record) if record else None
-
-    def named(self, name: str, rule: RuleSpec | None = None) -> Entry | None:
-        """The entry with a name or alias, in any letter case, or `id:N`. With a `rule`, it is that rule's object."""
-        record = Stored(self._database).named(
-            name, None if rule is None else listings.rule_called(self._database, rule)
-        )
-        return listings.presented(self._database, record) if record else None
-
-    def similar_names(self, name: str) -> list[str]:
-        """A few names in the catalog that are nearly this one."""
-        return Stored(self._database).similar_names(name)
-
-    def coded(self, apgcode: str, rule: RuleSpec = "Life") -> Entry | None:
-        """The entry of an apgcode in a rule; or else that of the same object in another rule, or of its plain shape."""
-        from quadrat.catalog import recognition
-
-        return recognition.coded(apgcode, listings.rule_called(self._database, rule), Stored(self._database))
-
-    def load(self, entry: Entry | int) -> Pattern:
-        """The cells of an entry of this catalog, or of the one with this id."""
-        from quadrat.catalog import entries
-
-        return entries.pattern_of(self._record(entry))
-
-    def rule_of(self, entry: Entry | int) -> Rule:
-        """An entry's rule. It needs no rule file."""
-        if (stored := self._database.read(objects.rule_of, _id_of(entry))) is None:
-            raise QuadratError(f"there is no entry {_id_of(entry)} in {self.path}")
-        return _rule(stored)
-
-    def rules(self) -> list[str]:
-        """The names of the rules that the catalog holds. Wherever a method takes a rule, it takes these."""
-        return sorted({rule.name for rule in self._database.read(objects.stored_rules).values()})
-
-    def rule(self, name: str) -> Rule | None:
-        """The stored rule that has a name, in any letter case."""
-        return next(map(_rule, self._database.read(objects.stored_rules, files.plain_text(name)).values()), None)
-
-    # Keeping.
-
     def add(
         self, pattern: Pattern, *, max_generation: int | str = DEFAULT_MAX_GENERATION, source: str = "added"
     ) -> Entry:
-        """Identify and store a pattern, with its name, author, year and comments. Adding it again adds only those."""
+        """Identify and store a pattern, with its name, author, year and comments. Adding it again adds only those.
+
+        Args:
+            pattern: The pattern to store.
+            max_generation: How far it may be run. If its fate isn't certain by then, its kind is `unknown`.
+            source: Where it is noted as coming from.
+
+        Returns:
+            Its entry, whether that is new or not.
+
+        Raises:
+            QuadratError: The pattern is empty, too large, or on a bounded grid.
+            CatalogError: The catalog can't be written.
+
+        Example:
+            >>> with quadrat.open_catalog("life.db") as catalog:
+            ...     pair = quadrat.load("block") | quadrat.load("boat").shifted(9, 0)
+            ...     catalog.add(pair.described(name="My pair")).structure
+            'constellation'
+        """
         from quadrat.analysis.analyse import analyse
         from quadrat.catalog import edits as changes
 
@@ -219,18 +138,63 @@ class Catalog(CatalogSearches, CatalogSyntheses):
         year: int | None = None,
         note: str | None = None,
     ) -> Entry:
-        """Change what is said of an entry. Its old name stays as an alias, and `note` replaces your last one.
+        """Change what is said of an entry. No undo and no later starter catalog takes the change back.
 
-        An empty discoverer or note, or the year 0, removes it.
+        Args:
+            entry: An entry of this catalog, or its id.
+            name: Its new name. The old one stays as an alias.
+            add_alias: One or more further names.
+            remove_alias: One or more of its names that are to go.
+            discoverer: Who found it, or empty for nobody.
+            year: When it was found, or 0 for unknown.
+            note: Your note on it, in place of your last. An empty one removes that.
+
+        Returns:
+            The entry as it now is.
+
+        Raises:
+            QuadratError: There is no such entry or alias, or a name or the year is out of range.
         """
         from quadrat.catalog import edits as changes
 
         changes.edit(self._database, self._record(entry).entry, name, add_alias, remove_alias, discoverer, year, note)
-        return self.get(_id_of(entry))
+        return self.get(id_of(entry))
+
+    def merge_discoverers(self, name: str, others: str | Iterable[str] = ()) -> int:
+        """File other spellings of a discoverer under one name, in every entry and in later imports.
+
+        Args:
+            name: The name to use. If it had been merged into another, it becomes a discoverer of its own again.
+            others: One or more other spellings, whatever their case and punctuation.
+
+        Returns:
+            The number of entries whose discoverer has changed. Each keeps what its file said, as its `credit`.
+
+        Raises:
+            QuadratError: A name is empty or too long.
+
+        Example:
+            >>> with quadrat.open_catalog("people.db") as catalog:
+            ...     catalog.merge_discoverers("David Buckingham", "Dave Buckingham")
+            3
+        """
+        from quadrat.catalog.edits import checked_names
+
+        return self._database.write(discoverers.merge, checked_names(str(name))[0], checked_names(others))
 
     def delete(self, *entries: Entry | int) -> int:
-        """Delete entries, with their counts and the steps that make them. Gives their number."""
-        numbers = sorted({_id_of(entry) for entry in entries})
+        """Delete entries, with their counts and the steps that make them.
+
+        Args:
+            *entries: Entries of this catalog, or their ids.
+
+        Returns:
+            How many were deleted.
+
+        Raises:
+            QuadratError: One of them isn't there. Nothing is then deleted.
+        """
+        numbers = sorted({id_of(entry) for entry in entries})
         self._database.write(edits.remove, numbers)
         return self._priced(len(numbers))
 
@@ -248,11 +212,28 @@ class Catalog(CatalogSearches, CatalogSyntheses):
         workers: int | None = None,
         progress: Progress | None = None,
     ) -> ImportReport:
-        """Add what is in some files, folders and web addresses, and with `lexicon` in Golly's Life Lexicon.
+        """Add what is in some files. An import that was stopped goes on when it is called again.
 
-        What can't be added is reported, and the rest goes on. A pattern that takes longer than `time_limit` is kept
-        with the kind unknown. By default that is 2 s, or 0.5 s for over a megabyte of files; None is no limit. An
-        import that was stopped goes on when it is called again.
+        Args:
+            paths: One or more files, folders or web addresses.
+            lexicon: Add the Life Lexicon that comes with Golly, too.
+            rule: The rule to use in place of the files' own.
+            rules: Further folders to look for rule files in.
+            source: Where the entries are noted as coming from. By default that is each file's name.
+            symmetry: The symmetry of a census's soups, in place of what its file says.
+            max_generation: How far each pattern may be run.
+            time_limit: The work that each pattern is given, as about the time that it takes; or None for no limit.
+                The work is counted, so the result never depends on the clock. A pattern that passes either limit is
+                kept with the kind `unknown`.
+            workers: How many processes to use. By default there is one for each core.
+            progress: Called with the share that is done.
+
+        Returns:
+            What was added, what was known, and what was skipped and why. One bad file doesn't stop the rest.
+
+        Raises:
+            QuadratError: An option can't be read, or the same import is running in another process.
+            CatalogError: The catalog can't be written.
         """
         from quadrat.api import imports
 
@@ -260,20 +241,41 @@ class Catalog(CatalogSearches, CatalogSyntheses):
         return self._priced(imports.run(self._database, paths, lexicon, how, workers, progress))
 
     def merge(self, other: PathLike, *, progress: Progress | None = None) -> ImportReport:
-        """Add the entries of another catalog, which is left as it is."""
+        """Add the entries of another catalog, which is left as it is.
+
+        Args:
+            other: The other catalog's file.
+            progress: Called with the share that is done.
+
+        Returns:
+            How many entries were added, and how many were known.
+
+        Raises:
+            CatalogError: The other file is missing, damaged, or no catalog.
+        """
         from quadrat.importing import job as import_job
 
         return self._priced(import_job.merge(self._database, other, progress))
 
     def imports(self) -> list[Import]:
-        """The imports and merges that can be undone, the latest last."""
+        """Return the imports and merges that can be undone, the latest last."""
         return self._database.read(imports.listed)
 
     def undo(self, id: Import | int) -> int:
-        """Take back what an import gave and no other source did. Gives the number of entries deleted."""
+        """Take back what an import or a merge gave and no other source did.
+
+        Args:
+            id: One of the `imports`, or its id.
+
+        Returns:
+            The number of entries that were deleted.
+
+        Raises:
+            QuadratError: There is no such import.
+        """
         from quadrat.importing.undo import undo
 
-        deleted = self._database.write(undo, id.id if isinstance(id, Import) else _id_of(id))
+        deleted = self._database.write(undo, id.id if isinstance(id, Import) else id_of(id))
         return self._priced(deleted)
 
     def export(
@@ -287,43 +289,50 @@ class Catalog(CatalogSearches, CatalogSyntheses):
         offset: int = 0,
         **filters: Any,
     ) -> int:
-        """Write the entries that `query` would give to a file or a binary stream, and give their number.
+        """Write the entries that `query` would give.
 
-        The format `jsonl` holds them whole, for `import_files`. `census` is Catagolue's text, for the symmetry of
-        `soups` if they have several, and `sheet` is one labelled RLE. A name ending .gz compresses it.
+        Args:
+            path: A file or a binary stream. A file whose name ends .gz is compressed.
+            format: `jsonl` holds entries whole, for `import_files`. `table` is CSV with one value in each cell, and
+                `tsv` the same with tabs. `census` is Catagolue's text, and `sheet` is one labelled RLE. By default the
+                file's suffix decides.
+            soups: For a census, the symmetry of the soups whose counts are wanted, if there are several.
+            sort: As for `query`.
+            limit: As for `query`.
+            offset: As for `query`.
+            **filters: As for `query`.
+
+        Returns:
+            The number of entries that were written.
+
+        Raises:
+            QuadratError: The file can't be written, or the entries don't fit the format. An old file is then unchanged.
+
+        Example:
+            >>> with quadrat.open_catalog("life.db") as catalog:
+            ...     catalog.export("ships.csv", format="table", rule="Life", kind="spaceship", population="..11")
+            3
         """
         asked = resolved(self._database, filters), sort, limit or 0, offset, soups
         if not isinstance(path, str | os.PathLike):
             if not hasattr(path, "write"):
                 raise CatalogError(f"a file is given as a path or a binary stream, not as {path!r:.60}")
-            return exports.write(self._database, path, exports.format_of(format, ""), *asked)
+            return exports.write(self._database, path, exports.format_of(format, "", False), *asked)
         if (file := as_path(path)).resolve() == self.path.resolve():
             raise CatalogError(f"{file}: this is the catalog itself")
-        chosen = exports.format_of(format, file.name)
+        chosen = exports.format_of(format, file.name, bool(asked[0] or soups))
         with files.replacing_zipped(file) as stream:
             return exports.write(self._database, stream, chosen, *asked)
 
     def check(self, *, progress: Progress | None = None) -> Faults:
-        """Check the file, every entry against its cells, and every checkpoint. Gives a line for each fault."""
+        """Check the file, work every entry and synthesis step out again from its cells, and read every checkpoint.
+
+        Args:
+            progress: Called with the share that is done.
+
+        Returns:
+            A line for each fault, which is none if the catalog is sound.
+        """
         from quadrat.api.check import check
 
         return check(self._database, progress)
-
-    def _record(self, entry: Entry | int) -> Record:
-        if (record := Stored(self._database).numbered(_id_of(entry))) is None:
-            raise QuadratError(f"there is no entry {_id_of(entry)} in {self.path}")
-        return record
-
-
-def _id_of(entry: Entry | int) -> int:
-    number = entry.id if isinstance(entry, Entry) else whole(entry, "an id")
-    if not 0 <= number < 1 << 62:
-        raise QuadratError("an id must be from 1 to 2^62")
-    return number
-
-
-@lru_cache(maxsize=256)
-def _rule(stored: StoredRule) -> Rule:
-    from quadrat.rules.lookup import defined_rule
-
-    return defined_rule(stored.name, stored.definition)

@@ -52,11 +52,13 @@ def entry_faults(record: Record, observers: Observers) -> list[str]:
         is_sound = OPAQUE.fullmatch(entry.apgcode or "") and key_of(entry.apgcode or "") == record.key
         return [] if is_sound else ["it has no cells, and its key is not that of its code"]
     again = identified_again(record, observers)
-    # An unknown fate claims nothing that running could refute, and nor does a growth that isn't stored.
-    if entry.kind == "unknown":
+    # An unknown fate claims nothing that running could refute. Growth may have been seen in a longer look than this.
+    if entry.kind == "unknown" or (entry.kind, again.entry.kind) == ("growing", "unknown"):
         return []
+    if not (entry.growth and entry.growth.proved):
+        again = again.with_entry(growth=entry.growth)
     pairs = ((name, getattr(entry, name), getattr(again.entry, name)) for name in COMPUTED)
-    differing = [(name, old, new) for name, old, new in pairs if old != new and (old or name != "growth")]
+    differing = [(name, old, new) for name, old, new in pairs if old != new]
     if not differing and again.key != record.key:
         return ["its key is not that of its cells"]
     return [f"its {name} is stored as {old!s:.80}, but is {new!s:.80}" for name, old, new in differing]

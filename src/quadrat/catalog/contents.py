@@ -20,7 +20,7 @@ from quadrat.rules.rule import Rule, automaton_of
 from quadrat.rules.symmetry import SQUARE, Symmetry
 from quadrat.store import fragments, objects, queries
 from quadrat.store.database import Database
-from quadrat.store.queries import Containing
+from quadrat.store.selection import Containing
 
 MAX_CELLS, MAX_SIZE, MAX_PERIOD = 10_000, 1000, 256
 # SQLite limits how many queries one statement may intersect, and this many islands leave few candidates.

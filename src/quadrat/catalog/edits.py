@@ -47,10 +47,10 @@ def edit(
     year: int | None,
     note: str | None,
 ) -> None:
-    added, removed = _names(add_alias), {folded(alias): alias for alias in _names(remove_alias)}
+    added, removed = checked_names(add_alias), {folded(alias): alias for alias in checked_names(remove_alias)}
     for key in removed.keys() - set(map(folded, entry.names)):
         raise QuadratError(f"entry {entry.id} has no name or alias {quoted(removed[key])}")
-    first = [] if name is None else _names(name)
+    first = [] if name is None else checked_names(name)
     told: dict[str, Any] = {}
     if discoverer is not None:
         told.update(discoverer=files.plain_text(discoverer).strip() or None, credit=None)
@@ -72,7 +72,7 @@ def edit(
     database.write(edits.edit, entry.id, changed)
 
 
-def _names(given: str | Iterable[str]) -> list[str]:
+def checked_names(given: str | Iterable[str]) -> list[str]:
     names = [" ".join(files.plain_text(name).split()) for name in ([given] if isinstance(given, str) else given)]
     if not all(0 < len(name) <= MAX_NAME_LENGTH for name in names):
         raise QuadratError(f"a name has from 1 to {MAX_NAME_LENGTH:,} characters")

@@ -1,26 +1,28 @@
-"""Writing out entries: whole as lines of JSON, as Catagolue's text census, or as one labelled sheet."""
+"""Writing out entries: whole as lines of JSON, as a plain table, as a census, or as one labelled sheet."""
 
+import codecs
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePath
 from typing import IO, Any
 
+from quadrat.catalog import tables
 from quadrat.errors import QuadratError, quoted, warn
 from quadrat.store import objects, queries, sources
 from quadrat.store.database import Connection, Database
 from quadrat.store.records import Record, to_lines
 
-FORMATS = ("jsonl", "census", "sheet")
+FORMATS = ("jsonl", "table", "tsv", "census", "sheet")
 MAX_ON_SHEET = 20_000
-_SUFFIXES = {"csv": "census", "rle": "sheet"}
+_SUFFIXES = {"csv": "table", "tsv": "tsv", "rle": "sheet"}
 # A file with one of these suffixes would be taken for something that it isn't.
 _OTHER_SUFFIXES = (
-    *("html", "htm", "xml", "pdf", "md", "yaml", "tsv", "xls", "xlsx", "ods", "parquet", "feather", "arrow", "pickle"),
+    *("html", "htm", "xml", "pdf", "md", "yaml", "xls", "xlsx", "ods", "parquet", "feather", "arrow", "pickle"),
     *("db", "sqlite", "sqlite3", "sql", "zip", "tar", "tgz", "bz2", "xz", "zst", "7z"),
     *("mc", "mcl", "cells", "lif", "life", "sjk", "png", "gif", "svg", "jpg"),
 )
 
 
-def format_of(name: str | None, file_name: str) -> str:
+def format_of(name: str | None, file_name: str, has_filters: bool) -> str:
     """Return the format that is named, or else the one that the file's suffix stands for. By default it is jsonl."""
     if name is None:
         suffix = PurePath(file_name.lower().removesuffix(".gz")).suffix[1:]
@@ -29,7 +31,8 @@ def format_of(name: str | None, file_name: str) -> str:
                 f"{file_name}: an export can't be a .{suffix} file; the formats are {', '.join(FORMATS)}",
                 option="format",
             )
-        return _SUFFIXES.get(suffix, "jsonl")
+        # Catagolue's censuses are .csv files too. A whole catalog can't be one.
+        return "census" if suffix == "csv" and has_filters else _SUFFIXES.get(suffix, "jsonl")
     spelt = {"json": "jsonl", "catagolue": "census", **_SUFFIXES}.get(name.lower(), name.lower())
     if spelt not in FORMATS:
         raise QuadratError(f"there is no format {quoted(name)} to export; there are {', '.join(FORMATS)}")
@@ -61,13 +64,17 @@ def write(
     def as_lines(connection: Connection) -> None:
         stream.writelines(line.encode() for line in to_lines(records(connection)))
 
-    if format_name == "jsonl":
-        database.read_once(as_lines)
+    def as_table(connection: Connection) -> None:
+        rows = (tables.row_of(record.entry, counters) for record in records(connection))
+        tables.write_csv(codecs.getwriter("utf-8")(stream), tables.COLUMNS, rows, "\t" if format_name == "tsv" else ",")
+
+    counters = database.read(sources.counting, filters.get("source"))
+    if format_name in ("jsonl", "table", "tsv"):
+        database.read_once(as_lines if format_name == "jsonl" else as_table)
         return total
     if format_name == "census":
         from quadrat.formats.lists import census_text
 
-        counters = database.read(sources.counting, filters.get("source"))
         counts = database.read(lambda connection: _counts(records(connection), counters, symmetry))
         stream.writelines(line.encode() for line in census_text(counts))
         return len(counts)
@@ -86,10 +93,12 @@ def _counts(records: Iterable[Record], counters: list[str], symmetry: str | None
                 counts = by_haul.setdefault((record.rule.name, each.source, each.symmetry), {})
                 counts[record.entry.apgcode] = counts.get(record.entry.apgcode, 0) + each.count
     if not by_haul:
-        raise QuadratError("none of these entries has been counted in a census")
+        raise QuadratError("none of these entries has been counted in a census", option="format")
     if len(by_haul) > 1:
         listed = "; ".join(", ".join(haul) for haul in sorted(by_haul)[:10])
-        raise QuadratError(f"a census is of one rule, source and symmetry, and these entries have: {listed}")
+        raise QuadratError(
+            f"a census is of one rule, source and symmetry, and these entries have: {listed}", option="format"
+        )
     return list(next(iter(by_haul.values())).items())
 
 

@@ -1,34 +1,31 @@
 """From the filters of a query as a user gives them to the ones that the store takes."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from quadrat.catalog.lookup import Stored
 from quadrat.errors import QuadratError, RuleError, quoted
-from quadrat.store import objects, queries
+from quadrat.store import objects, selection
 from quadrat.store.database import Database
-
-_CODE = re.compile(r"(x[spqg]|yl|ov_[spq])[0-9]|zz_")
 
 
 def resolved(database: Database, filters: Mapping[str, Any]) -> dict[str, Any]:
     """Rules become digests, names of objects become apgcodes, and a pattern to be contained is looked for."""
     found = {}
     for word, value in filters.items():
-        field = queries.field_called(word, queries.FILTERS)
+        field = selection.field_called(word, selection.FILTERS)
         if value is None:
             continue
         if field == "rule":
-            value = [digest for each in queries.choices(value) for digest in _digests(database, each)]
+            value = [digest for each in selection.choices(value) for digest in _digests(database, each)]
         elif field == "works_in":
-            value = [_spelling(each) for each in queries.choices(value)]
+            value = [_spelling(each) for each in selection.choices(value)]
         elif field == "contains":
             from quadrat.catalog.contents import containing
 
             value = containing(database, value)
-        elif field in (*queries.LISTS, "shape"):
-            value = [code for each in queries.choices(value) for code in _codes(database, each)]
+        elif field in (*selection.LISTS, "shape"):
+            value = [code for each in selection.choices(value) for code in _codes(database, each)]
         found[field] = value
     return found
 
@@ -58,7 +55,7 @@ def _codes(database: Database, value: Any) -> list[Any]:
     """An apgcode, or the apgcodes of the objects that have a name."""
     if not isinstance(value, str) or not value.isprintable():
         return [value]
-    if _CODE.match(value.strip().lower()):
+    if selection.CODE.match(value.strip().lower()) or value.strip().lower() == "none":
         return [value.strip()]
     lookup = Stored(database)
     if codes := [record.entry.apgcode for record in lookup.called(value) if record.entry.apgcode]:

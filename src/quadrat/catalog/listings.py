@@ -1,21 +1,21 @@
 """Reading entries for a user. An object that has no name is shown with the one that it has in another rule."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from quadrat.catalog.notebook import Entries
+from quadrat.catalog.results import Entries
 from quadrat.errors import RuleError
 from quadrat.properties import Entry
-from quadrat.store import objects, queries
+from quadrat.store import objects, queries, sources
 from quadrat.store.database import Connection, Database
-from quadrat.store.records import Record
+from quadrat.store.records import Record, StoredRule
+from quadrat.store.selection import Sort
 
 if TYPE_CHECKING:
     from quadrat.rules.lookup import Folders, RuleSpec
     from quadrat.rules.rule import Rule
-
-Sort = str | Iterable[str] | None
 
 
 class Statistics(dict[str, Any]):
@@ -30,36 +30,45 @@ class Statistics(dict[str, Any]):
         self.sources: dict[str, int] = counts["sources"]
 
 
-def listed(database: Database, filters: Mapping[str, Any], sort: Sort, limit: int, offset: int) -> list[Entry]:
+def listed(database: Database, filters: Mapping[str, Any], sort: Sort, limit: int, offset: int) -> Entries:
     def read(connection: Connection) -> list[Record]:
         records = objects.read(connection, queries.page(connection, filters, sort, limit, offset))
         return objects.with_borrowed_names(connection, list(records))
 
-    return Entries(database.read(read))
+    return Entries(database.read(read), database.read(sources.counting, filters.get("source")))
 
 
 def streamed(database: Database, filters: Mapping[str, Any], sort: Sort, limit: int, offset: int) -> Iterator[Entry]:
     """Only the ids are held, and no transaction stays open while the caller has an entry."""
     pages = objects.pages(database.read(queries.numbers, filters, sort, limit, offset))
-    return (record.entry for page in pages for record in database.read(_named, page))
+    return (record.entry for page in pages for record in database.read(numbered, page))
 
 
 def presented(database: Database, record: Record) -> Entry:
     return database.read(objects.with_borrowed_names, [record])[0].entry
 
 
-def _named(connection: Connection, numbers: Sequence[int]) -> list[Record]:
+def numbered(connection: Connection, numbers: Sequence[int]) -> list[Record]:
+    """Return the records that have these ids, in the same order."""
     return objects.with_borrowed_names(connection, objects.numbered(connection, numbers))
+
+
+@lru_cache(maxsize=256)
+def rule_of(stored: StoredRule) -> "Rule":
+    """Return a stored rule. Unlike `entries.rule_of`, this is at hand without the engine."""
+    from quadrat.rules.lookup import defined_rule
+
+    return defined_rule(stored.name, stored.definition)
 
 
 def rule_called(database: Database, rule: "RuleSpec", rules: "Folders" = ()) -> "Rule":
     """A rule as `load_rule` finds it. One that is stored needs no file."""
-    from quadrat.rules.lookup import defined_rule, load_rule
+    from quadrat.rules.lookup import load_rule
 
     try:
         return load_rule(rule, rules=rules)
     except RuleError:
         if isinstance(rule, str) and rule.isprintable():
             for stored in database.read(objects.stored_rules, rule).values():
-                return defined_rule(stored.name, stored.definition)
+                return rule_of(stored)
         raise

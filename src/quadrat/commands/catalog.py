@@ -6,13 +6,15 @@ from typing import Annotated
 import typer
 
 import quadrat
-from quadrat.commands import catalogs, export, imports, options, output, query
+from quadrat.commands import catalogs, export, imports, options, output, query, questions
 from quadrat.commands.properties import print_properties
 from quadrat.errors import QuadratError
 from quadrat.properties import KINDS
 
 app = typer.Typer(help="Query, fill and look after the catalog of objects.", no_args_is_help=True)
 app.command()(query.query)
+app.command()(questions.records)
+app.command()(questions.compare)
 
 _ENTRY = "Any pattern, or an entry's name or id."
 
@@ -69,6 +71,21 @@ def edit(
             note=note,
         )
         _print_entry(catalog, entry, as_json)
+
+
+@app.command()
+def merge_discoverers(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The name to use.", show_default=False)],
+    others: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[OTHER]...", help="Other spellings. With none, NAME is parted from any other name."),
+    ] = None,
+    path: options.CatalogFile = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """File several spellings of a discoverer under one name."""
+    with quadrat.open_catalog(path) as catalog:
+        output.print_counts({"changed": catalog.merge_discoverers(name, others or ())}, as_json)
 
 
 @app.command()

@@ -15,7 +15,7 @@ def export(
     out: Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="The same as FILE.")] = None,
     format_name: Annotated[
         str | None,
-        typer.Option("--format", metavar="FORMAT", help="jsonl, which import reads whole; census; or sheet."),
+        typer.Option("--format", metavar="FORMAT", help="jsonl, which import reads; table, tsv, census or sheet."),
     ] = None,
     soups: Annotated[
         str | None, typer.Option(metavar="SYMMETRY", help="For a census, the soups whose counts are wanted.")
@@ -28,6 +28,7 @@ def export(
     lifespan: filters.Lifespan = None,
     colours: filters.Colours = None,
     cost: filters.Cost = None,
+    added: filters.Added = None,
     name: filters.Name = None,
     works_in: filters.WorksIn = None,
     contains: filters.Contains = None,
@@ -47,7 +48,7 @@ def export(
     with quadrat.open_catalog(path) as catalog:
         asked = filters.keywords(
             catalog, where, contains, rule=rule, kind=kind, period=period, population=population, speed=speed,
-            lifespan=lifespan, colours=colours, cost=cost, name=name, works_in=works_in,
+            lifespan=lifespan, colours=colours, cost=cost, added=added, name=name, works_in=works_in,
         )  # fmt: skip
         to = sys.stdout.buffer if out == patterns.STANDARD_OUTPUT else out
         exported = catalog.export(to, format=format_name, soups=soups, sort=sort, limit=limit, offset=offset, **asked)

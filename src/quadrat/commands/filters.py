@@ -19,7 +19,8 @@ Population = Annotated[str | None, _option("RANGE", "The least over all phases."
 Speed = Annotated[str | None, _option("SPEED", "c/4, 'c/2 orthogonal' or diagonal.", "--speed")]
 Lifespan = Annotated[str | None, _option("RANGE", "Generations until it settles.")]
 Colours = Annotated[str | None, _option("RANGE", "How many colours it has.", "--colours", "--colors")]
-Cost = Annotated[str | None, _option("RANGE", "Gliders in its cheapest known recipe.")]
+Cost = Annotated[str | None, _option("RANGE", "Gliders in its cheapest known recipe, or none.")]
+Added = Annotated[str | None, _option("DATES", "When it was added, like 2026-12-01.. or yesterday..")]
 Name = Annotated[str | None, _option("TEXT", "A part of any of its names, or the start of its apgcode.")]
 WorksIn = Annotated[str | None, _option("RULE", "It does just the same in this rule.")]
 Contains = Annotated[str | None, _option("PATTERN", "It has this part or fragment, in any phase and orientation.")]
@@ -46,7 +47,17 @@ def keywords(
         found["contains"] = contains
     for condition in where or ():
         field, equals, value = (part.strip() for part in condition.partition("="))
-        if not equals or spelt(field) in (*found, "sort", "limit", "offset", "format", "path", "soups", "self"):
+        if not equals or spelt(field) in (
+            *found,
+            "sort",
+            "limit",
+            "offset",
+            "format",
+            "path",
+            "soups",
+            "group_by",
+            "self",
+        ):
             raise typer.BadParameter(f"give each field once, as FIELD=VALUE; not {condition!r}", param_hint="--where")
         found[spelt(field)] = value
     if "tallies" in found:

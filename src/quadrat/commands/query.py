@@ -1,10 +1,8 @@
 """`quadrat catalog query`"""
 
-import csv
-import json
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from enum import StrEnum
 from itertools import islice
@@ -13,13 +11,17 @@ from typing import Annotated, Any
 import typer
 
 import quadrat
+from quadrat.catalog.tables import write_csv
 from quadrat.commands import filters, options, output
 from quadrat.commands.properties import credit
-from quadrat.properties import Entry, Growth, frequency
+from quadrat.properties import Entry, frequency
 
 # These need no column: they are in the table already, or too long for it.
 _UNSHOWN = ("source", "note", "census", "parts", "escaping", "output", "colouring", "apgcode")
 _TABLE_ROWS = 10_000
+
+Row = tuple[list[Any], Entry]
+"""An entry, after the cells that stand before its own."""
 
 
 class Format(StrEnum):
@@ -38,10 +40,14 @@ def query(
     lifespan: filters.Lifespan = None,
     colours: filters.Colours = None,
     cost: filters.Cost = None,
+    added: filters.Added = None,
     name: filters.Name = None,
     works_in: filters.WorksIn = None,
     contains: filters.Contains = None,
     where: filters.Where = None,
+    group_by: Annotated[
+        str | None, typer.Option(metavar="FIELD", help="Count the entries with each value of this, and show the first.")
+    ] = None,
     sort: filters.Sort = None,
     limit: filters.Limit = 100,
     offset: filters.Offset = 0,
@@ -57,61 +63,65 @@ def query(
     with quadrat.open_catalog(path) as catalog:
         asked = filters.keywords(
             catalog, where, contains, rule=rule, kind=kind, period=period, population=population, speed=speed,
-            lifespan=lifespan, colours=colours, cost=cost, name=name, works_in=works_in,
+            lifespan=lifespan, colours=colours, cost=cost, added=added, name=name, works_in=works_in,
         )  # fmt: skip
         # One more than the limit tells whether there are others.
-        found = catalog.iter_query(**asked, sort=sort, limit=limit + 1 if limit > 0 else limit, offset=offset)
-        shown = islice(found, min(limit, sys.maxsize) or None)
+        paging: dict[str, Any] = {"sort": sort, "limit": limit + 1 if limit > 0 else limit, "offset": offset}
+        found: Iterator[Any]
+        if group_by is None:
+            found = catalog.iter_query(**asked, **paging)
+        else:
+            found = iter(catalog.query(group_by=group_by, **asked, **paging))
+        shown: Iterator[Any] = islice(found, min(limit, sys.maxsize) or None)
+        # A group is shown as its first entry, after its own value and count.
+        leading = [filters.spelt(group_by), "count"] if group_by else []
+        rows = (([each.value, each.count], each.first) if group_by else ([], each) for each in shown)
         if as_json or format_ == Format.JSON:
             output.print_json_list(shown)
         elif format_ == Format.TABLE:
             columns = [*asked, *map(filters.spelt, re.split("[, ]+", sort or ""))]
-            _print_table(shown, columns, catalog.count_sources(asked.get("source")))
+            _print_table(leading, rows, columns, catalog.count_sources(asked.get("source")))
         elif format_ == Format.CSV:
-            _print_csv(shown)
+            _print_csv(["value", "count"] if group_by else [], rows)
         else:
-            _print_rle(shown, catalog)
+            _print_rle((entry for _, entry in rows), catalog)
         if not as_json and next(found, None):
             print(f"These are the first {limit:,}; --limit 0 lists all.", file=sys.stderr)
 
 
-def _print_table(entries: Iterable[Entry], asked: list[str], counters: list[str]) -> None:
+def _print_table(leading: list[str], found: Iterator[Row], asked: list[str], counters: list[str]) -> None:
     def value(entry: Entry, column: str) -> Any:
         if column == "occurrences":
             return frequency(each for each in entry.occurrences if each.source in counters)
-        found = getattr(entry, column)
-        return output.shortened(str(found), 40) if isinstance(found, str) or (column == "year" and found) else found
+        return getattr(entry, column)
 
-    usual = ["id", "name", "kind", "rule", "period", "population", "speed", "lifespan"]
-    columns = [*dict.fromkeys(c for c in usual + asked if c in quadrat.Catalog.FIELDS and c not in _UNSHOWN), "apgcode"]
+    def cell(column: str, value: Any) -> Any:
+        if value is None and column in leading:
+            return "none"
+        return output.shortened(str(value), 40) if isinstance(value, str) or (column == "year" and value) else value
+
+    wanted = dict.fromkeys(["id", "name", "kind", "rule", "period", "population", "speed", "lifespan", *asked])
+    own = [*(each for each in wanted if each in quadrat.Catalog.FIELDS and each not in _UNSHOWN), "apgcode"]
+    own = [each for each in own if each not in leading]
+    columns, is_first = [*leading, *own], True
     # Columns are as wide as their contents, so a long list is printed as several tables.
-    remaining, is_first = iter(entries), True
-    while rows := [[value(entry, column) for column in columns] for entry in islice(remaining, _TABLE_ROWS)]:
+    while some := list(islice(found, _TABLE_ROWS)):
+        rows = [list(map(cell, columns, [*first, *(value(entry, each) for each in own)])) for first, entry in some]
         used = [place for place in range(len(columns)) if any(row[place] is not None for row in rows)]
         if not is_first:
             print()
-        output.print_columns([columns[place] for place in used], [[row[place] for place in used] for row in rows])
+        headings = ["known cost" if columns[place] == "cost" else columns[place] for place in used]
+        output.print_columns(headings, [[row[place] for place in used] for row in rows])
         is_first = False
     if is_first:
         print("No entry matches.", file=sys.stderr)
 
 
-def _print_csv(entries: Iterable[Entry]) -> None:
-    columns = ["id", *(field.name for field in fields(Entry) if field.name != "id")]
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(columns)
-    for entry in entries:
-        writer.writerow(_inert(getattr(entry, column)) for column in columns)
-
-
-def _inert(value: Any) -> Any:
-    """A spreadsheet would run text that begins like a formula."""
-    if isinstance(value, tuple | dict | Growth):
-        return json.dumps(value, default=vars)
-    if not isinstance(value, str):
-        return value
-    text = "\n".join(map(output.printable, value.split("\n")))
-    return f"'{text}" if value.lstrip().startswith(("=", "+", "-", "@")) else text
+def _print_csv(leading: list[str], found: Iterable[Row]) -> None:
+    own = ["id", *(field.name for field in fields(Entry) if field.name != "id")]
+    write_csv(
+        sys.stdout, [*leading, *own], ([*first, *(getattr(entry, each) for each in own)] for first, entry in found)
+    )
 
 
 def _print_rle(entries: Iterable[Entry], catalog: "quadrat.Catalog") -> None:

@@ -1,6 +1,6 @@
 """How often objects came out of soups. A haul is a source's soups of one kind, symmetry and seed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Select, bindparam, delete, exists, select, up
 from sqlalchemy.dialects.sqlite import insert
 
 from quadrat.properties import Occurrence, frequency
-from quadrat.store.schema import hauls, objects, occurrences, rule_with
+from quadrat.store.schema import hauls, objects, occurrences, rule_with, rules
 
 MAX_SAMPLES = 10
 _PAGE = 500
@@ -90,6 +90,23 @@ def counts(connection: Connection, digest: str, haul: Occurrence) -> list[tuple[
     number = _chosen(digest, haul).scalar_subquery()
     chosen = select(objects.c.apgcode, occurrences.c["count"], occurrences.c.samples).join(occurrences)
     return [(row[0], row[1], row[2]) for row in connection.execute(chosen.where(occurrences.c.haul_id == number))]
+
+
+def kinds(connection: Connection, source: str) -> set[tuple[str, str, str]]:
+    """Return the rule's name and digest, and the symmetry, of each of a source's hauls that has counted something."""
+    counted = exists().where(occurrences.c.haul_id == hauls.c.id, occurrences.c["count"] > 0)
+    chosen = select(rules.c.name, rules.c.digest, hauls.c.symmetry).join(rules).where(hauls.c.source == source, counted)
+    return {(row.name, row.digest, row.symmetry) for row in connection.execute(chosen)}
+
+
+def totals(connection: Connection, digest: str, source: str, symmetry: str) -> Counter[int]:
+    """Return each entry's count over all of a source's hauls of one rule and symmetry, by its id."""
+    theirs = select(hauls.c.id).filter_by(rule_id=rule_with(digest), source=source, symmetry=symmetry)
+    chosen = select(occurrences.c.object_id, occurrences.c["count"]).where(occurrences.c.haul_id.in_(theirs))
+    found: Counter[int] = Counter()
+    for number, count in connection.execute(chosen):
+        found[number] = found.get(number, 0) + count
+    return found
 
 
 def forget_soups(connection: Connection, taken_back: Iterable[tuple[int, Occurrence]]) -> None:
