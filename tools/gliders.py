@@ -18,13 +18,13 @@ from quadrat.hashlife.construction import Integers
 from quadrat.rules.etpca import LETTERS, UPWARD, Particle, state_of
 from quadrat.rules.rule import automaton_of
 from quadrat.search.particles.native import structs
-from quadrat.search.particles.runner import Limits, Runner
+from quadrat.search.particles.runner import RunLimits, Runner
 from tools import survey, turns
 
 GLIDER = quadrat.load("etpca-glider")
 """It heads east, and lies in upward triangles."""
 RULE = GLIDER.rule
-LIMITS = Limits(longest=600, most_particles=100, widest=600, near=30)
+LIMITS = RunLimits(longest=600, most_particles=100, widest=600, near=30)
 """A collision is given up when it has more particles than this, and is judged after so many generations."""
 
 Piece = Sequence[Particle]

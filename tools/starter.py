@@ -21,6 +21,7 @@ from quadrat.properties import SOUP_MAX_GENERATION, SOUP_MIN_LIFESPAN, Origin
 from quadrat.rules.lookup import load_rule
 from quadrat.search.census import job as census_job
 from quadrat.search.rectangle import job as rectangle_job
+from quadrat.search.rectangle import request
 from quadrat.store import enumerated, objects, writer
 from quadrat.store.database import Database
 from tools import collide, survey
@@ -56,10 +57,9 @@ def discover(catalog: Catalog) -> None:
         runner.run(census_job.CensusJob(database, replace(haul, source="starter census"), count), Workers())
     for name, kinds, rows, columns, cells, longest in SEARCHES:
         for kind in kinds.split():
-            asked = rectangle_job.parameters(load_rule(name), kind, rows, columns, cells, longest, None, find_all=True)
-            runner.run(
-                rectangle_job.SearchJob(database, asked, rectangle_job.BEGINNING, source="starter search"), Workers()
-            )
+            asked = request.checked(load_rule(name), kind, rows, columns, cells, longest, None)
+            asked = replace(asked, find_all=True, source="starter search")
+            runner.run(rectangle_job.SearchJob(database, asked, rectangle_job.BEGINNING), Workers())
 
 
 def colour(catalog: Catalog) -> None:

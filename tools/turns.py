@@ -14,7 +14,7 @@ import quadrat
 from quadrat import Pattern
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.rule import automaton_of
-from quadrat.search.particles.runner import Limits, Runner
+from quadrat.search.particles.runner import RunLimits, Runner
 
 BLOCK = quadrat.load("etpca-block")
 GLIDER = quadrat.load("etpca-glider").shifted(-12, 0)
@@ -63,7 +63,7 @@ def arrangements(count: int) -> tuple[list[Pattern], Iterator[Integers]]:
 def candidates(count: int) -> Iterator[Pattern]:
     """Sets of so many blocks that are restored while six particles leave: one for each place that those reach."""
     (pieces, lots), particles = arrangements(count), 6 + 9 * count
-    limits = Limits(GENERATIONS, particles + MORE_PARTICLES, widest=GENERATIONS, near=3 * REACH)
+    limits = RunLimits(GENERATIONS, particles + MORE_PARTICLES, widest=GENERATIONS, near=3 * REACH)
     runner = Runner(automaton_of(BLOCK.rule), [list(each.particles()) for each in pieces], limits)
     for seeds in lots:
         outcomes = runner.run(seeds)

@@ -1,7 +1,7 @@
-"""`analysis.ash` and `search.native.soups` each prove that a pattern has settled. They must agree."""
+"""`analysis.ash` and `search.field.native.settling` each prove that a pattern has settled. They must agree."""
 
-import ctypes
 import itertools
+import math
 
 import naive
 import numpy as np
@@ -14,39 +14,29 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis
 from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
-from quadrat.hashlife.native.structs import Bytes, Longs, Words
-from quadrat.search.census.worker import program
-from quadrat.search.field.buffers import EFFORT, buffers_for
-from quadrat.search.field.native import structs
+from quadrat.jit.structures import fill
+from quadrat.search.census.counter import AshCounter, Tally
 
 
-def compiled_verdict(bench, cells, max_generation):
+def compiled_verdict(counter, cells, max_generation):
     """The generation by which the compiled proof has it settled, and the objects then; or None."""
-    places, states = cells[:, :2].astype(np.int32), cells[:, 2].astype(np.uint8)
-    fate = ctypes.c_int64()
-    soups = structs.Soups(
-        places.ctypes.data_as(Words), states.ctypes.data_as(Bytes), ctypes.cast(ctypes.pointer(fate), Longs)
-    )
-    soups.size, soups.count, soups.max_generation, bench.ash.max_population = len(cells), 1, max_generation, 5000
-    bench.drop_counts()
-    while program().call("run_soups", bench.ash, soups, EFFORT) != structs.DONE:
-        pass
-    census = {}
-    for codes, count, _ in bench.take_counts():
-        for code in codes:
-            census[code] = census.get(code, 0) + count
-    return (fate.value, census) if fate.value >= 0 else None
+    places, states, tally = cells[:, :2].astype(np.int32), cells[None, :, 2].astype(np.uint8), Tally()
+    fill(counter.soups, max_generation=max_generation, max_period=0, min_lifespan=0)
+    counter.space.max_population = 5000
+    (fate,) = counter.run(places, states, 0, math.inf, tally)
+    counter.collect(tally)
+    return (fate, dict(tally.counts)) if fate >= 0 else None
 
 
 @pytest.mark.parametrize("name", ["B3/S23", "B3/S2-i34q", "B2/S34H", "B013/S02", "ETPCA-0157"])
 def test_both_find_the_same_ash_in_soups(name):
-    bench, proved = buffers_for(entries.stored_rule(rule(name))), 0
+    counter, proved = AshCounter.of_thread(entries.stored_rule(rule(name))), 0
     side = 2 if "ETPCA" in name or "B0" in name else 7
     for seed in range(25):
         cells = arrays.of_pattern(pattern(name, naive.soup(seed, rule(name).states, side, side)))
-        if len(cells) and (verdict := compiled_verdict(bench, cells, 600)):
+        if len(cells) and (verdict := compiled_verdict(counter, cells, 600)):
             generation, census = verdict
-            found = Analysis(cells, bench.observer, 8192).identity
+            found = Analysis(cells, counter.observer, 8192).identity
             assert (found.lifespan or 0) <= generation + 1024
             assert census == (found.census if found.lifespan is not None else found.parts or {found.apgcode: 1})
             proved += 1
@@ -56,13 +46,13 @@ def test_both_find_the_same_ash_in_soups(name):
 @pytest.mark.parametrize("target", ["block", "blinker", "glider", "lwss"])
 def test_both_see_the_same_ships_coming(target):
     """With no time to run, each proof must say from the lanes alone whether the glider will come near."""
-    bench, verdicts = buffers_for(entries.stored_rule(rule("Life"))), set()
+    counter, verdicts = AshCounter.of_thread(entries.stored_rule(rule("Life"))), set()
     for lane in range(-20, 21):
         other = load(target).rotated(180).shifted(300 + lane, 300)
         both = load("glider") | (other.shifted(300, -150) if target == "lwss" else other)
         cells = arrays.of_pattern(both)
-        python = ash.settled(cells, 0, bench.observer, 12) is not None
-        compiled = compiled_verdict(bench, cells, 0) is not None
+        python = ash.settled(cells, 0, counter.observer, 12) is not None
+        compiled = compiled_verdict(counter, cells, 0) is not None
         apart = both.advanced(4096) == load("glider").advanced(4096) | (both - load("glider")).advanced(4096)
         # A proof may be too careful about a near miss, but never wrong about a hit.
         assert apart or not (python or compiled)

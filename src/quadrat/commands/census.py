@@ -8,6 +8,7 @@ import typer
 
 import quadrat
 from quadrat.commands import options, output
+from quadrat.commands.searching import resumable
 from quadrat.properties import SOUP_MAX_GENERATION, SOUP_MAX_PERIOD, SOUP_MIN_LIFESPAN
 
 _MOST_LISTED, _MOST_ANNOUNCED = 20, 30
@@ -35,7 +36,11 @@ def census(
 ) -> None:
     """Run random soups to their end, and count what they leave in the catalog."""
     chosen = quadrat.load_rule(rule, rules=rules or ())
-    with quadrat.open_catalog(path) as catalog, output.status_line() as show:
+
+    def advice() -> str | None:
+        return None if seed is None else f"To go on, give the same command with --seed {shlex.quote(seed)}"
+
+    with resumable(advice), quadrat.open_catalog(path) as catalog, output.status_line() as show:
         pace, announced = output.Pace(), 0
 
         def watch(so_far: "quadrat.CensusResult") -> None:
@@ -50,24 +55,18 @@ def census(
             again = "Counting again: " if so_far.soups < so_far.counted_before else ""
             show(f"{again}{so_far.soups:,} of {soups:,} soups  {pace.text(so_far.soups, soups)}")
 
-        try:
-            result = catalog.census(
-                soups,
-                rule=chosen,
-                seed=seed,
-                symmetry=symmetry,
-                max_generation=max_generation,
-                max_period=max_period,
-                min_lifespan=min_lifespan,
-                workers=workers,
-                scheduler=scheduler,
-                watch=watch,
-            )
-        except KeyboardInterrupt:
-            show("")
-            if seed is not None:
-                print(f"To go on, give the same command with --seed {shlex.quote(seed)}", file=sys.stderr)
-            raise
+        result = catalog.census(
+            soups,
+            rule=chosen,
+            seed=seed,
+            symmetry=symmetry,
+            max_generation=max_generation,
+            max_period=max_period,
+            min_lifespan=min_lifespan,
+            workers=workers,
+            scheduler=scheduler,
+            watch=watch,
+        )
         show("")
         if as_json:
             output.print_json(result)

@@ -1,6 +1,5 @@
 """`quadrat search`"""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +7,7 @@ import typer
 
 import quadrat
 from quadrat.commands import options, output
+from quadrat.commands.searching import resumable
 from quadrat.counts import abbreviated
 
 
@@ -58,7 +58,8 @@ def search(
             raise typer.BadParameter("a search is continued as it was asked for")
     elif file or rows is None or columns is None:
         raise typer.BadParameter("give KIND with --rows and --cols, or continue with or without a FILE")
-    with quadrat.open_catalog(path) as catalog, output.status_line() as show:
+    advice = "To go on: quadrat search continue"
+    with resumable(lambda: advice), quadrat.open_catalog(path) as catalog, output.status_line() as show:
         pace = output.Pace()
 
         def watch(now: "quadrat.SearchResult") -> None:
@@ -68,25 +69,20 @@ def search(
 
         how: dict[str, Any] = {"last_search": last_search, "workers": workers, "scheduler": scheduler, "watch": watch}
         how |= {"all": find_all, "constellations": constellations}
-        try:
-            if rows is None or columns is None:
-                result = catalog.continue_search(file, **how)
-            else:
-                result = catalog.search(
-                    kind,
-                    rows=rows,
-                    cols=columns,
-                    cells=cells,
-                    max_generation=max_generation,
-                    min_lifespan=min_lifespan,
-                    rule=rule or "Life",
-                    rules=rules or (),
-                    **how,
-                )
-        except KeyboardInterrupt:
-            show("")
-            print("To go on: quadrat search continue", file=sys.stderr)
-            raise
+        if rows is None or columns is None:
+            result = catalog.continue_search(file, **how)
+        else:
+            result = catalog.search(
+                kind,
+                rows=rows,
+                cols=columns,
+                cells=cells,
+                max_generation=max_generation,
+                min_lifespan=min_lifespan,
+                rule=rule or "Life",
+                rules=rules or (),
+                **how,
+            )
     if as_json:
         output.print_json(result)
     else:

@@ -9,6 +9,7 @@ import typer
 
 import quadrat
 from quadrat.commands import options, output
+from quadrat.commands.searching import resumable
 
 app = typer.Typer(
     help="Find an object to order, or prove that none fits. Finds go into the catalog.", no_args_is_help=True
@@ -120,9 +121,14 @@ def predecessor(
 
 
 def _solve(kind: str, path: Path | None, as_json: bool, **keywords: Any) -> None:
-    with quadrat.open_catalog(path) as catalog, output.status_line() as show:
-        began = last_printed = time.monotonic()
-        longest = printed = None
+    began = last_printed = time.monotonic()
+    longest = printed = None
+
+    def advice() -> str:
+        partial = f"The longest partial result so far:\n{longest}\n\n" if longest != printed else ""
+        return f"{partial}To go on, give the same command again."
+
+    with resumable(advice), quadrat.open_catalog(path) as catalog, output.status_line() as show:
 
         def watch(now: "quadrat.SolveResult") -> None:
             nonlocal longest, printed, last_printed
@@ -134,14 +140,7 @@ def _solve(kind: str, path: Path | None, as_json: bool, **keywords: Any) -> None
             searched = "" if now.searched is None else f"  Searched {now.searched:.1%}"
             show(f"Found {len(now.finds):,}{searched}  {time.monotonic() - began:,.0f} s")
 
-        try:
-            result = catalog.solve(kind, watch=watch, **keywords)
-        except KeyboardInterrupt:
-            show("")
-            if longest != printed:
-                print(f"The longest partial result so far:\n{longest}\n", file=sys.stderr)
-            print("To go on, give the same command again.", file=sys.stderr)
-            raise
+        result = catalog.solve(kind, watch=watch, **keywords)
     if as_json:
         output.print_json(result)
     else:
@@ -149,7 +148,7 @@ def _solve(kind: str, path: Path | None, as_json: bool, **keywords: Any) -> None
 
 
 def _print(result: "quadrat.SolveResult") -> None:
-    """Each find is a whole RLE file, ready to paste."""
+    """Print each find as a whole RLE file, ready to paste, and then what the search has shown."""
     for find in result.finds:
         if find.id is not None:
             print(output.printable(f"#C {find.name or output.shortened(find.apgcode or 'unnamed', 60)} (id:{find.id})"))

@@ -1,12 +1,12 @@
 """`quadrat survey`"""
 
-import sys
 from typing import Annotated
 
 import typer
 
 import quadrat
 from quadrat.commands import options, output
+from quadrat.commands.searching import resumable
 
 
 def survey(
@@ -26,24 +26,20 @@ def survey(
     as_json: options.AsJson = False,
 ) -> None:
     """Find every object of an ETPCA that has a phase of a few particles. Finds go into the catalog."""
-    with quadrat.open_catalog(path) as catalog, output.progress_bar("surveying") as progress:
-        try:
-            result = catalog.survey(
-                particles=particles,
-                radius=radius,
-                symmetry=symmetry,
-                ships=ships,
-                max_period=max_period,
-                max_particles=max_particles,
-                rule=rule,
-                rules=rules or (),
-                workers=workers,
-                scheduler=scheduler,
-                progress=progress,
-            )
-        except KeyboardInterrupt:
-            print("To go on, give the same command again.", file=sys.stderr)
-            raise
+    with resumable(), quadrat.open_catalog(path) as catalog, output.progress_bar("surveying") as progress:
+        result = catalog.survey(
+            particles=particles,
+            radius=radius,
+            symmetry=symmetry,
+            ships=ships,
+            max_period=max_period,
+            max_particles=max_particles,
+            rule=rule,
+            rules=rules or (),
+            workers=workers,
+            scheduler=scheduler,
+            progress=progress,
+        )
     if as_json:
         output.print_json(result)
         return

@@ -1,1 +1,1 @@
-"""Discovering objects: the rectangle search, the soup census, and the shards that both run in."""
+"""Discovering objects. Each search has a folder, with its public call, its job, its worker and its compiled code."""

@@ -16,9 +16,9 @@ import quadrat
 from quadrat import load
 from quadrat.analysis.analyse import analyse
 from quadrat.catalog import entries
+from quadrat.search.census.counter import AshCounter
 from quadrat.search.census.job import plan
 from quadrat.search.census.worker import GROWING, UNSETTLED
-from quadrat.search.field import buffers
 
 K_TEST0 = (
     "b4o5bobo$2ob2ob4ob3o$o2bob3ob5o$o2b3obobob2ob2o$2b2o10b2o$5ob2obob3obo$o3bobo2b4ob2o$obobobob4o2b2o$2bob2obo5b2o$"
@@ -143,13 +143,13 @@ def test_a_census_in_boscos_rule_counts_what_golly_leaves(golly, tmp_path):
 
 def test_a_full_table_of_shapes_changes_nothing():
     expected = tally("Life", 0, 300)
-    bench = buffers.buffers_for(plan(rule("Life"), "C1", "", 1, 1).rule)
-    bench.forget()
-    capacity, bench.ash.shape_capacity = bench.ash.shape_capacity, 150
+    counter = AshCounter.of_thread(plan(rule("Life"), "C1", "", 1, 1).rule)
+    counter.forget()
+    capacity, counter.space.shape_capacity = counter.space.shape_capacity, 150
     try:
         assert tally("Life", 0, 300) == expected
     finally:
-        bench.ash.shape_capacity = capacity
+        counter.space.shape_capacity = capacity
 
 
 def test_soups_that_grow_or_go_on_are_counted_as_such():

@@ -1,6 +1,7 @@
 import itertools
 import math
 import time
+from dataclasses import replace
 
 import naive
 import naive_census
@@ -10,8 +11,7 @@ from families import FAMILIES, rule
 from oracles import answer, cells_of, command, decode_rle, refusal, rows, sql, started
 
 import quadrat
-from quadrat.search.rectangle import job as rectangle_job
-from quadrat.search.rectangle import worker
+from quadrat.search.rectangle import request, worker
 
 COLUMNS = {
     "still-life": "still_lifes",
@@ -22,8 +22,8 @@ COLUMNS = {
 
 
 def shard(name, kind, height, width, cells=0, most=None, cuts=()):
-    asked = rectangle_job.parameters(rule(name), kind, height, width, cells, most, None, True)
-    ends = [0, *cuts, total := rectangle_job.space_of(asked).total]
+    asked = replace(request.checked(rule(name), kind, height, width, cells, most, None), find_all=True)
+    ends = [0, *cuts, total := asked.space.total]
     results = [worker.run_shard(asked, start, stop, math.inf) for start, stop in itertools.pairwise(ends)]
     assert [reached for reached, _ in results] == ends[1:]
     return total, sum(each.tested for _, each in results), [find for _, each in results for find in each.finds]
@@ -100,9 +100,9 @@ def test_what_searches_find(catalog, name, kind, height, width, cells, wanted):
 
 
 def test_the_far_end_of_a_vast_search():
-    asked = rectangle_job.parameters(rule("QuadLife"), "still-life", 10, 10, 0, None, None, True)
-    assert rectangle_job.space_of(asked).total == 5**100 - 1
-    assert rectangle_job.space_of(asked).pattern(5**100 - 2) == (list(range(100)), [3] * 100)
+    asked = replace(request.checked(rule("QuadLife"), "still-life", 10, 10, 0, None, None), find_all=True)
+    assert asked.space.total == 5**100 - 1
+    assert asked.space.pattern(5**100 - 2) == (list(range(100)), [3] * 100)
     assert worker.run_shard(asked, 5**100 - 2, 5**100 - 1, 1)[1].tested == 1
 
 

@@ -22,14 +22,16 @@ from quadrat.errors import QuadratError, quoted, warn
 from quadrat.jobs.runner import Job
 from quadrat.properties import SOUP_MAX_GENERATION, SOUP_MAX_PERIOD, Census, Entry, Occurrence, Origin, key_of
 from quadrat.rules.rule import Rule
+from quadrat.search.arguments import within
 from quadrat.search.census import soups
-from quadrat.search.census.worker import GROWING, UNSETTLED, Haul, Tally, period_in
+from quadrat.search.census.counter import Tally
+from quadrat.search.census.worker import GROWING, UNSETTLED, Haul, period_in
 from quadrat.store import edits, hauls, objects, writer
 from quadrat.store.database import Connection, Database
 from quadrat.store.jobs import Position, Specification
 from quadrat.store.records import Record
 
-MAX_SOUPS, MAX_PERIOD = 10**15, 10**7
+MAX_SOUPS, MAX_GENERATION, MAX_PERIOD = 10**15, 10**9, 10**7
 # Raise this whenever some soup would be counted otherwise. A haul that goes on is then counted again from its start.
 _COUNTING_VERSION = 1
 _STAND_INS = {
@@ -43,7 +45,7 @@ _STAND_INS = {
 
 @dataclass(frozen=True)
 class Discovery:
-    """An object that a census added to the catalog, or a long-lived soup, with the seed of the soup it came from."""
+    """A discovery is an object that a census added to the catalog, or a long-lived soup, with the seed of its soup."""
 
     entry: Entry
     soup: str
@@ -51,7 +53,7 @@ class Discovery:
 
 @dataclass(frozen=True, kw_only=True)
 class CensusResult:
-    """What a seed's first so many `soups` left, whether they were run now or `counted_before`."""
+    """The result of a census is what a seed's first so many `soups` left, whether or not `counted_before`."""
 
     rule: str
     symmetry: str
@@ -74,30 +76,32 @@ def plan(
     rule: Rule,
     symmetry: str,
     seed: str | None,
-    max_generation: int,
-    min_lifespan: int,
-    max_period: int = SOUP_MAX_PERIOD,
+    max_generation: int | str,
+    min_lifespan: int | str,
+    max_period: int | str = SOUP_MAX_PERIOD,
 ) -> Haul:
+    """Check the arguments of a census, and draw a seed if there is none."""
     if seed is None:
         seed = "q_" + "".join(secrets.choice(string.ascii_letters) for _ in range(12))
     if not isinstance(seed, str) or not re.fullmatch(r"[!-.0-~]{0,100}", seed):
         raise QuadratError("a seed is up to 100 ASCII characters, with no space or slash")
-    if not (1 <= max_generation <= 10**9 and min_lifespan >= 1):
-        raise QuadratError("the maximum generation must be from 1 to 10^9, and the least lifespan at least 1")
-    if not 1 <= max_period <= MAX_PERIOD:
-        raise QuadratError(f"the maximum period must be from 1 to {MAX_PERIOD:,}", option="max_period")
-    limits = max_generation, min_lifespan, max_period
+    limits = (
+        within("max_generation", max_generation, 1, MAX_GENERATION),
+        within("min_lifespan", min_lifespan, 1, 10**18),
+        within("max_period", max_period, 1, MAX_PERIOD),
+    )
     return Haul(entries.stored_rule(rule), soups.checked_symmetry(symmetry, rule), seed, *limits)
 
 
 class CensusJob(Job[Tally, CensusResult]):
+    """This job's items are a haul's soups."""
+
     noun = "census"
     # Each commit writes the counts of all the common objects again.
     wait_by_commit = 40
 
-    def __init__(self, database: Database, haul: Haul, count: int) -> None:
-        if not 1 <= count <= MAX_SOUPS:
-            raise QuadratError(f"the number of soups must be from 1 to {MAX_SOUPS:,}")
+    def __init__(self, database: Database, haul: Haul, count: int | str) -> None:
+        count = within("soups", count, 1, MAX_SOUPS, "the number of soups")
         self._began, self._haul, self._lookup = time.perf_counter(), haul, Stored(database)
         self._observer = Observer(entries.rule_of(haul.rule))
         soup = soups.kind_of_soup(self._observer.rule, haul.seed, haul.symmetry)
@@ -224,6 +228,7 @@ class CensusJob(Job[Tally, CensusResult]):
             self._records[code] = self._identified(code)
 
     def _identified(self, code: str) -> list[Record]:
+        """Return the records of an apgcode: the catalog's own if it has one, or else those that the analysis gives."""
         rule, origins = self._haul.rule, (Origin(source=self._haul.source),)
         for known in self._lookup.matching(rule.digest, key=key_of(code)):
             return [known.bare(origins=origins)]
@@ -235,6 +240,6 @@ class CensusJob(Job[Tally, CensusResult]):
 
 
 def _overlap(seed: str, count: int, longer: str) -> bool:
-    """Whether a seed's first soups reach the first of a longer seed, as `a` with 11 soups reaches that of `a1`."""
+    """Return whether a seed's first soups reach the first of a longer seed, as `a` with 11 reaches that of `a1`."""
     digits = longer.removeprefix(seed) if longer.startswith(seed) else ""
     return re.fullmatch("[1-9][0-9]*", digits) is not None and int(digits + "0") < count

@@ -25,7 +25,7 @@ _FEWEST, _CHOICES, _SLOTS = 3, 7, 24
 
 
 def _maps(o: int) -> dict[str, list[Map]]:
-    """Each image is added in turn. The centre is a cell if o is 0, and a corner if it is 1."""
+    """Return the maps of some symmetries, to apply in turn. The centre is a cell if o is 0, and a corner if it is 1."""
 
     def half_turn(x: int, y: int) -> tuple[int, int]:
         return -o - x, -o - y
@@ -71,7 +71,7 @@ def _has_particles(rule: Rule) -> bool:
 
 
 def kind_of_soup(rule: Rule, seed: str, symmetry: str) -> str:
-    """What a haul records of how its soups were made, so that counts of different soups are never joined."""
+    """Return what a haul records of how its soups were made, so that counts of different soups are never joined."""
     if _has_particles(rule):
         return "particles"
     kind = "apgsearch" if rule.states == 2 else "all states"
@@ -85,7 +85,7 @@ def _is_transposed(seed: str, symmetry: str) -> bool:
 
 @cache
 def _layout(symmetry: str) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
-    """The places, and for each the bits that land on it, repeated to one length."""
+    """Return a soup's places, and for each the bits that land on it, repeated to one length."""
     width, maps = _WIDTHS.get(symmetry, 16), _MAPS.get(symmetry, [])
     square = [(bit % width, bit // width, bit) for bit in range(_BITS)]
     cells = [(x, y, bit) for x, y, bit in square if x >= y or _diagonal not in maps]
@@ -101,11 +101,9 @@ def _layout(symmetry: str) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
 
 
 def make(seeds: Sequence[str], rule: Rule, symmetry: str) -> tuple[NDArray[np.int32], States]:
-    """Rows of x and y, and for each seed the states there. Where images overlap, the highest state stands."""
+    """Return rows of x and y, and for each seed the states there. Where images overlap, the highest state stands."""
     names = [seed.encode() for seed in seeds]
-    digests = np.frombuffer(b"".join([hashlib.sha256(name).digest() for name in names]), np.uint8).reshape(
-        len(names), -1
-    )
+    digests = np.frombuffer(b"".join([hashlib.sha256(name).digest() for name in names]), np.uint8).reshape(-1, 32)
     if in_a_square := automaton_of(rule).particle_bits:
         ranks = digests[:, :_SLOTS].argsort(axis=1, kind="stable").argsort(axis=1)
         chosen = (ranks < _FEWEST + digests[:, _SLOTS, None] % _CHOICES).reshape(len(names), -1, in_a_square)
@@ -117,9 +115,9 @@ def make(seeds: Sequence[str], rule: Rule, symmetry: str) -> tuple[NDArray[np.in
         # NumPy has vector code for a quotient, but not for a remainder.
         remainders = draws - draws // (rule.states - 1) * (rule.states - 1)
         states *= 1 + remainders.reshape(states.shape).astype(np.uint8)
-    for row, seed in enumerate(seeds if symmetry == "C2_2" else ()):
-        if _is_transposed(seed, symmetry):
-            states[row] = states[row].reshape(16, 16).T.ravel()
+    # The seeds of one call differ only in the number at their end.
+    if _is_transposed(seeds[0], symmetry):
+        states = states.reshape(-1, 16, 16).swapaxes(1, 2).reshape(-1, _BITS)
     return places, reduce(np.maximum, (states.take(column, axis=1) for column in bits.T))
 
 

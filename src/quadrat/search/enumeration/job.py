@@ -14,14 +14,14 @@ from quadrat.jobs import runner
 from quadrat.jobs.runner import Job, Progress
 from quadrat.jobs.workers import Work, Workers
 from quadrat.rules.rule import Rule
+from quadrat.search.arguments import one_of
 from quadrat.search.enumeration import worker
 from quadrat.search.enumeration.native.structs import MAX_CELLS
-from quadrat.search.enumeration.worker import Findings, Request
+from quadrat.search.enumeration.worker import BranchFinds, Request
 from quadrat.store import classes, writer
 from quadrat.store.classes import KINDS, ObjectClass
 from quadrat.store.database import Connection, Database
 from quadrat.store.jobs import Position, Specification
-from quadrat.store.objects import folded
 from quadrat.store.records import Record
 
 MAX_COUNTED = {1: MAX_CELLS, 2: 26}
@@ -33,7 +33,7 @@ _GROWTH = 2.5
 
 @dataclass(frozen=True, kw_only=True)
 class EnumerationResult:
-    """How many objects an enumeration has found."""
+    """The result of an enumeration says how many objects it has found."""
 
     count: int
     new: int
@@ -46,9 +46,8 @@ class EnumerationResult:
 
 def requests(rule: Rule, kind: str, period: int | None, cells: Any, pseudo: bool, storing: bool) -> list[Request]:
     """Check what is asked for, and give a request for each number of cells."""
-    its_period = next((number for number, name in KINDS.items() if folded(name) == folded(str(kind))), None)
-    if its_period is None:
-        raise QuadratError(f"the kind to enumerate is still-life or oscillator, not {quoted(str(kind))}")
+    kind = one_of(KINDS.values(), kind, "the kind to enumerate is")
+    its_period = next(number for number, name in KINDS.items() if name == kind)
     if period is not None and whole(period, "the period") != its_period:
         raise QuadratError("only still lifes, of period 1, and oscillators of period 2 are enumerated", option="period")
     least, most = _ends(cells)
@@ -65,7 +64,7 @@ def requests(rule: Rule, kind: str, period: int | None, cells: Any, pseudo: bool
 
 
 def _ends(cells: Any) -> tuple[int, int]:
-    """Of a number, a pair, a `range`, or text such as 12, 4..12 or ..12."""
+    """Return the least and the most of a number, a pair, a `range`, or text such as 12, 4..12 or ..12."""
     refusal = QuadratError(f"cells must be a number from 1, or a range like 4..12 or ..12, not {quoted(str(cells))}")
     ends = cells
     if isinstance(cells, str):
@@ -105,7 +104,9 @@ def _joined(reports: Sequence[EnumerationResult], complete: bool) -> Enumeration
     )
 
 
-class EnumerationJob(Job[Findings, EnumerationResult]):
+class EnumerationJob(Job[BranchFinds, EnumerationResult]):
+    """This job's items are the branches of the search for one class of objects."""
+
     noun = "enumeration"
 
     def __init__(self, database: Database, request: Request) -> None:
@@ -119,16 +120,16 @@ class EnumerationJob(Job[Findings, EnumerationResult]):
         self._pending: list[Record] = []
 
     def start(self, position: Position) -> int:
-        """One that had ended is run only because entries have since been deleted, so it starts again."""
+        """A job that had ended is run only because entries have since been deleted, so it starts again."""
         if position.done >= self.total:
             return 0
         self._count = position.tallies.get("count", 0)
         return position.done
 
-    def work_for(self, start: int, stop: int) -> Work[Findings]:
+    def work_for(self, start: int, stop: int) -> Work[BranchFinds]:
         return partial(worker.run_shard, self._request, self._paths[start:stop])
 
-    def take(self, shard: Findings) -> None:
+    def take(self, shard: BranchFinds) -> None:
         self._count += shard.count
         self._pending += shard.records
 
@@ -155,6 +156,7 @@ def run(
     progress: Progress | None = None,
     watch: Callable[[EnumerationResult], None] | None = None,
 ) -> EnumerationResult:
+    """Enumerate each class in turn, and report on them together."""
     reports: list[EnumerationResult] = []
     weights = [_GROWTH**request.population for request in asked]
 
@@ -180,6 +182,7 @@ def _enumerated(
     progress: Progress,
     watch: Callable[[EnumerationResult], None],
 ) -> EnumerationResult:
+    """Enumerate one class, unless the catalog has it whole."""
     if not request.storing:
         return runner.run(EnumerationJob(database, request), workers, progress, watch)
     its_class = request.rule.digest, request.period, request.structure, request.population

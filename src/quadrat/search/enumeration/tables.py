@@ -27,7 +27,7 @@ _ORDER = (NEXT, 4, 1, 3, 5, 7, 0, 2, 6, 8)
 
 @dataclass(frozen=True)
 class Tables:
-    """See `structs.Tree`."""
+    """These are the fields of `structs.TreeState` that describe the rule."""
 
     forced: NDArray[np.int32]
     advice: NDArray[np.int32]
@@ -49,7 +49,8 @@ def tables(automaton: Automaton, period: int) -> Tables:
 
     states = np.arange(STATES)
     digits = [states // 3**cell % 3 for cell in range(LINK + 1)]
-    cells = [cell for cell in _ORDER if (felt >> cell & 1 if cell < NEXT else period == 2)]
+    decided = felt | (period == 2) << NEXT
+    cells = [cell for cell in _ORDER if decided >> cell & 1]
     case = sum((digits[cell] == ON) << cell for cell in range(AROUND)) & felt
     unknowns = sum((digits[cell] == UNKNOWN) << cell for cell in cells)
     lives = digits[NEXT if period == 2 else structs.CENTRE] == ON

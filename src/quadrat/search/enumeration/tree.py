@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from quadrat.analysis.compiled import whole_cell_matrices
 from quadrat.errors import LimitError
 from quadrat.jit.cache import Program
+from quadrat.jit.structures import allocate, fill
 from quadrat.rules.rule import Automaton
 from quadrat.search.enumeration.native import structs
 from quadrat.search.enumeration.native.structs import HEIGHT, MARGIN, PLACES, WIDTH
@@ -24,7 +25,7 @@ def program() -> Program:
 
 
 class Tree:
-    """The search for the objects of one size. It holds work in progress, so each thread needs its own."""
+    """A tree is the search for the objects of one size. It holds work in progress, so each thread needs its own."""
 
     def __init__(self, automaton: Automaton, period: int, cells: int, pseudo: bool) -> None:
         rule, matrices = tables(automaton.phases[0], period), whole_cell_matrices(automaton)
@@ -35,40 +36,28 @@ class Tree:
         values[0, 2:-2, 2:-2] = structs.UNKNOWN
         may_live = np.zeros((HEIGHT, WIDTH, 2), np.uint8)
         may_live[MARGIN - 1 : 1 - MARGIN, MARGIN - 1 : 1 - MARGIN] = 1
-        self._found = np.zeros(_FINDS_AT_ONCE * cells, np.int64)
-        # The structure doesn't keep alive what it points to.
-        self._arrays: dict[str, NDArray[np.generic]] = {
-            **{name: getattr(rule, name) for name in ("forced", "advice", "growth", "outcomes")},
-            **{name: np.zeros(PLACES, np.int32) for name in ("states", "live", "labels")},
-            **{name: np.zeros(PLACES, np.int64) for name in ("seen", "claimed")},
-            **{name: np.zeros(2 * PLACES, np.int32) for name in ("trail", "scratch")},
-            "unmet": np.zeros(16 * PLACES, np.int32),
-            "decisions": np.zeros((2 * PLACES, len(structs.Decision._fields_)), np.int64),
-            "matrices": matrices,
-            "values": values,
-            "may_live": may_live,
-            "found": self._found,
-        }
-        tree = self._tree = structs.Tree(matrix_count=len(matrices), felt=rule.felt, period=period, cells=cells)
-        tree.pseudo, tree.found_capacity, tree.unmet_capacity = pseudo, _FINDS_AT_ONCE, len(self._arrays["unmet"])
-        for name, array in self._arrays.items():
-            setattr(tree, name, array.ctypes.data_as(type(getattr(tree, name))))
+        tree = self._tree = structs.TreeState(matrix_count=len(matrices), period=period, cells=cells, pseudo=pseudo)
+        tree.found_capacity, tree.unmet_capacity = _FINDS_AT_ONCE, 16 * PLACES
+        fill(tree, **vars(rule), matrices=matrices, values=values, may_live=may_live)
+        allocate(tree, states=PLACES, live=PLACES, labels=PLACES, seen=PLACES, claimed=PLACES)
+        allocate(tree, trail=2 * PLACES, scratch=2 * PLACES, decisions=2 * PLACES, unmet=tree.unmet_capacity)
+        (self._found,) = allocate(tree, found=_FINDS_AT_ONCE * cells)
         program().call("begin", tree)
 
     def paths(self, population: int) -> NDArray[np.int64]:
-        """To each branch in which so many cells are first alive. Every object is in just one of them."""
+        """Return the path to each branch in which so many cells are first alive. Every object is in just one."""
         lists = [self._found[:count].copy() for count in self._search(structs.WHOLE_TREE, population)]
         return np.concatenate([self._found[:0], *lists])
 
     def objects(self, path: int) -> Iterator[NDArray[np.int64]]:
-        """Those in a branch, some at a time. Each is the cells of its least phase, in reading order."""
+        """Yield the objects in a branch, some at a time. Each is the cells of its least phase, in reading order."""
         for count in self._search(path, 0):
             places = np.sort(self._found[: count * self._tree.cells].reshape(count, -1))
             ys, xs = np.divmod(places // 2, WIDTH)
             yield np.stack([xs, ys, np.ones_like(xs)], axis=-1)
 
     def _search(self, path: int, split: int) -> Iterator[int]:
-        """How many things are in `found`, each time that there are some."""
+        """Yield how many things are in `found`, each time that there are some."""
         tree, status = self._tree, structs.PAUSED
         tree.path, tree.split, tree.depth = path, split, -1
         while status != structs.DONE:

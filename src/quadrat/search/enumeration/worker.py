@@ -25,7 +25,7 @@ _MOST_BRANCHES = 1 << 17
 
 @dataclass(frozen=True)
 class Request:
-    """One class of objects."""
+    """A request is for one class of objects."""
 
     rule: StoredRule
     period: int
@@ -36,7 +36,7 @@ class Request:
 
 
 @dataclass
-class Findings:
+class BranchFinds:
     count: int = 0
     records: list[Record] = field(default_factory=list)
 
@@ -50,7 +50,7 @@ def check_rule(rule: Rule) -> None:
 
 
 def branches(request: Request) -> list[int]:
-    """The paths to them. Larger classes have more, so that each is soon done."""
+    """Return the paths to a class's branches. Larger classes have more, so that each is soon done."""
     wanted, tree = min(2 ** max(request.population - 6, 0), _MOST_BRANCHES), _tree(request, threading.get_ident())
     for population in range(1, request.population + 1):
         if len(paths := tree.paths(population)) >= wanted:
@@ -58,9 +58,9 @@ def branches(request: Request) -> list[int]:
     return paths.tolist()  # type: ignore[no-any-return]
 
 
-def run_shard(request: Request, paths: Sequence[int], start: int, stop: int, seconds: float) -> tuple[int, Findings]:
-    """`paths` are those of the branches from `start` up to `stop`."""
-    deadline, findings = time.monotonic() + seconds, Findings()
+def run_shard(request: Request, paths: Sequence[int], start: int, stop: int, seconds: float) -> tuple[int, BranchFinds]:
+    """Search the branches from `start` up to `stop`, whose paths are given."""
+    deadline, findings = time.monotonic() + seconds, BranchFinds()
     tree, observer = _tree(request, threading.get_ident()), Observer(entries.rule_of(request.rule))
     for reached, path in enumerate(paths, start + 1):
         found: list[Cells] = []
@@ -83,7 +83,7 @@ def _tree(request: Request, thread: int) -> Tree:
 
 
 def _verified(cells: Cells, observer: Observer, request: Request) -> Record:
-    """The analysis runs the object and separates it, with no code of the search's."""
+    """Return an object's record. The analysis runs and separates it, with no code of the search's."""
     # The catalog keeps the least image, and any other would be analysed as well as that one.
     least = canonical.least([cells], observer.rule).cells
     analysis = Analysis(least, observer, 4 * request.period, period=request.period)

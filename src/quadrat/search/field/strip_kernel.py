@@ -22,7 +22,7 @@ from quadrat.search.field.native.structs import COLUMN, strip_width
 
 class StripTiles(Tiles):
     def _rows(self, strip: int, plane: int) -> Value:
-        """The window's rows and four more at either end, in its own strip or one beside it."""
+        """Load the window's rows and four more at either end, in its own strip or one beside it."""
         first = strip * strip_width(self.planes) + plane * COLUMN - PATCH_REACH
         return self.frame.load(self.builder.gep(self.argument(0, WORD), [LONG(first)]), ir.VectorType(WORD, self.rows))
 
@@ -34,7 +34,7 @@ class StripTiles(Tiles):
         return [self.frame.shuffle(rows, rows, range(y, self.rows, self.vectors)) for y in range(self.vectors)]
 
     def gathered(self, block: Block) -> Block:
-        """They stay dealt, since it is then cheap to join each band's four rows."""
+        """Leave the rows dealt, since it is then cheap to join each band's four."""
         return block
 
     def write(self, planes: list[Block]) -> None:
@@ -87,7 +87,7 @@ class StripTiles(Tiles):
         builder.store(builder.and_(builder.lshr(note, WORD(1)), WORD(0x3F3F3F)), self.argument(2, WORD))
 
     def _bands(self, block: Block) -> Value:
-        """A lane for each band, with the union of its rows. In the widest vectors a lane is two rows side by side."""
+        """Return a lane for each band, with the union of its rows. In the widest vectors a lane is two rows."""
         builder = self.builder
         if self.vectors == 2:
             return builder.bitcast(builder.or_(*block), ir.VectorType(LONG, self.rows // PATCH_REACH))

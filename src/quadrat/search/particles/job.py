@@ -6,11 +6,11 @@ from typing import Any
 
 from quadrat.analysis.simulator import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD
 from quadrat.catalog import entries
-from quadrat.counts import as_count
-from quadrat.errors import LimitError, QuadratError, quoted
+from quadrat.errors import LimitError, QuadratError
 from quadrat.jobs.runner import Job
 from quadrat.jobs.workers import Work
 from quadrat.rules.rule import Rule, automaton_of
+from quadrat.search.arguments import one_of, within
 from quadrat.search.particles import worker
 from quadrat.search.particles.seeds import SYMMETRIES, Seeds
 from quadrat.search.particles.worker import Request
@@ -26,7 +26,7 @@ MAX_SEEDS = 10**12
 
 @dataclass(frozen=True, kw_only=True)
 class SurveyResult:
-    """How far a survey has got, and how many objects it has found."""
+    """The result of a survey says how far it has got, and how many objects it has found."""
 
     total: int
     """The seeds that there are, counting rotations."""
@@ -50,12 +50,11 @@ def request(
     automaton = automaton_of(entries.usual(rule))
     if not automaton.particle_bits or automaton.lattice != "triangular":
         raise QuadratError(f"a survey is of an ETPCA's particles, and {rule} is not one", option="rule")
-    if (its_symmetry := str(symmetry).upper()) not in SYMMETRIES:
-        raise QuadratError(f"a survey's symmetry is {' or '.join(SYMMETRIES)}; not {quoted(str(symmetry))}")
-    particles = _within("particles", particles, SYMMETRIES[its_symmetry], MAX_SEED_PARTICLES)
-    seeds = Seeds(particles, _within("radius", radius, 1, MAX_RADIUS), its_symmetry)
-    max_period = _within("max_period", max_period, 2, MAX_CYCLE_PERIOD)
-    max_particles = _within("max_particles", max_particles, particles, MAX_PARTICLES)
+    symmetry = one_of(SYMMETRIES, symmetry, "a survey's symmetry is")
+    particles = within("particles", particles, SYMMETRIES[symmetry], MAX_SEED_PARTICLES)
+    seeds = Seeds(particles, within("radius", radius, 1, MAX_RADIUS), symmetry)
+    max_period = within("max_period", max_period, 2, MAX_CYCLE_PERIOD)
+    max_particles = within("max_particles", max_particles, particles, MAX_PARTICLES)
     if max_period * max_particles > MAX_CYCLE_CELLS:
         raise LimitError(
             f"an object's phases may hold {MAX_CYCLE_CELLS:,} particles in all, so with {max_particles} of them "
@@ -67,13 +66,9 @@ def request(
     return Request(stored, seeds, max_period, max_particles, ships)
 
 
-def _within(name: str, value: int | str, least: int, most: int) -> int:
-    if not least <= (number := as_count(value, name)) <= most:
-        raise QuadratError(f"{name.replace('max_', 'the maximum ')} must be from {least} to {most:,}", option=name)
-    return number
-
-
 class SurveyJob(Job[list[Record], SurveyResult]):
+    """This job's items are the seeds."""
+
     noun = "survey"
 
     def __init__(self, database: Database, asked: Request) -> None:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from quadrat.errors import LimitError
 from quadrat.hashlife.construction import Integers
 from quadrat.jit.cache import Program
+from quadrat.jit.structures import allocate, fill
 from quadrat.rules.etpca import Etpca, Particle
 from quadrat.rules.rule import Automaton
 from quadrat.search.particles.native import structs
@@ -26,7 +27,7 @@ def program() -> Program:
 
 
 @dataclass(frozen=True)
-class Limits:
+class RunLimits:
     """A run ends after `longest` generations, with over `most_particles`, or over `widest` squares across."""
 
     longest: int
@@ -39,34 +40,28 @@ class Limits:
 
 
 class Runner:
-    def __init__(self, automaton: Automaton, pieces: Sequence[Sequence[Particle]], limits: Limits) -> None:
+    def __init__(self, automaton: Automaton, pieces: Sequence[Sequence[Particle]], limits: RunLimits) -> None:
         particles = list(itertools.chain.from_iterable(pieces))
         self._largest_piece = max(map(len, pieces))
         # A step can treble the particles.
         room = 3 * max(limits.most_particles, MAX_SEED_PARTICLES) + 1
-        contents: dict[str, Any] = {
-            "local": [state for phase in automaton.phases if isinstance(phase, Etpca) for state in phase.local],
-            "piece_starts": np.cumsum([0, *map(len, pieces)]),
-            "piece_places": [2 * x + structs.ROW * y + (letter in "def") for x, y, letter in particles],
-            "piece_states": [_BITS[letter] for _, _, letter in particles],
-        }
-        for name in ("places", "states", "next_places", "seed_places", "seed_states", "ancestors", "labels"):
-            contents[name] = np.zeros(room)
-        for name in ("arrivals", "seed_numbers", "stamps", "senders"):
-            contents[name] = np.zeros(structs.PLACES)
-        self._bench = structs.Bench(stride=len(automaton.phases), **vars(limits))
-        # A structure doesn't keep alive what it points to.
-        self._arrays = []
-        for name, values in contents.items():
-            pointer: Any = dict(structs.Bench._fields_)[name]  # type: ignore[arg-type]
-            self._arrays.append(np.array(values, pointer._type_))
-            setattr(self._bench, name, self._arrays[-1].ctypes.data_as(pointer))
+        world = self._world = structs.Particles(stride=len(automaton.phases), **vars(limits))
+        fill(
+            world,
+            local=[state for phase in automaton.phases if isinstance(phase, Etpca) for state in phase.local],
+            piece_starts=np.cumsum([0, *map(len, pieces)]),
+            piece_places=[2 * x + structs.ROW * y + (letter in "def") for x, y, letter in particles],
+            piece_states=[_BITS[letter] for _, _, letter in particles],
+        )
+        allocate(world, places=room, states=room, next_places=room, ancestors=room, labels=room)
+        allocate(world, seed_places=room, seed_states=room)
+        allocate(world, **dict.fromkeys(("arrivals", "seed_numbers", "stamps", "senders"), structs.PLACES))
 
     def run(self, seeds: Integers) -> NDArray[Any]:
-        """An `Outcome` for each row of numbers of pieces."""
+        """Return a `SeedFate` for each row of numbers of pieces."""
         count, size = seeds.shape
         if size * self._largest_piece > MAX_SEED_PARTICLES:
             raise LimitError(f"a seed may have up to {MAX_SEED_PARTICLES} particles")
-        outcomes = np.zeros(count, structs.Outcome)
-        program().call("run_seeds", self._bench, np.ascontiguousarray(seeds, np.int64), size, count, outcomes)
+        outcomes = np.zeros(count, structs.SeedFate)
+        program().call("run_seeds", self._world, np.ascontiguousarray(seeds, np.int64), size, count, outcomes)
         return outcomes

@@ -15,6 +15,7 @@ import numpy as np
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.etpca import Particle, turned
 from quadrat.search.particles.runner import program
+from quadrat.search.subsets import subset_numbered
 
 # In thirds of a square: a corner, the middle of an upward triangle, and that of a downward one.
 _CENTRES = _CORNER, _UPWARD, _DOWNWARD = (0, 0), (1, 2), (2, 1)
@@ -23,16 +24,16 @@ SYMMETRIES = {"C1": 1, "C3": 3}
 
 @dataclass(frozen=True)
 class Family:
-    """The seeds about one centre. Each piece is a particle with its images, and a seed is any set of pieces."""
+    """A family is the seeds about one centre. A piece is a particle with its images, and a seed is a set of pieces."""
 
     pieces: list[tuple[Particle, ...]]
     keys: Integers
     """For each piece and each rotation about the centre, a random number that stands for its image."""
 
     def choices(self, size: int, start: int, stop: int) -> Integers:
-        """Those numbered `start` to `stop` among the sets of `size` pieces, but for rotations of others."""
+        """Return the sets of `size` pieces that are numbered `start` to `stop`, but for rotations of others."""
         count, rows = len(self.pieces), np.empty((stop - start, size), np.int64)
-        first, turns = np.array(_choice(count, size, start), np.int64), self.keys.shape[1]
+        first, turns = np.array(subset_numbered(start, size, count), np.int64), self.keys.shape[1]
         return rows[: program().call("list_choices", first, size, count, stop - start, self.keys, turns, rows)]
 
     def particles(self, choice: list[int]) -> list[Particle]:
@@ -41,7 +42,7 @@ class Family:
 
 @dataclass(frozen=True)
 class Seeds:
-    """They are numbered from 0, and those with fewer particles come first."""
+    """A survey's seeds are numbered from 0, and those with fewer particles come first."""
 
     particles: int
     radius: int
@@ -52,7 +53,7 @@ class Seeds:
         return sum(count for _, _, count in self._lots())
 
     def between(self, start: int, stop: int) -> Iterator[tuple[Family, Integers]]:
-        """The seeds to try among those with these numbers, as rows of pieces."""
+        """Yield the seeds to try among those with these numbers, as rows of pieces."""
         for family, size, count in self._lots():
             if max(start, 0) < min(stop, count):
                 yield family, family.choices(size, max(start, 0), min(stop, count))
@@ -69,7 +70,7 @@ class Seeds:
 @cache
 def _family(centre: tuple[int, int], order: int, radius: int) -> Family:
     def from_centre(particle: Particle) -> tuple[int, int]:
-        """Where the middle of its triangle is."""
+        """Return where the middle of its triangle is."""
         return 3 * particle[0] + _UPWARD[0] - centre[0], 3 * particle[1] + _UPWARD[1] - centre[1]
 
     def is_near(particle: Particle) -> bool:
@@ -90,16 +91,3 @@ def _family(centre: tuple[int, int], order: int, radius: int) -> Family:
     key_of = dict(zip(pieces, np.random.RandomState(0).randint(1 << 48, size=len(pieces)).tolist(), strict=True))
     keys = [[key_of[piece_of(rotated(piece[0], thirds))] for thirds in range(3 // order)] for piece in pieces]
     return Family(pieces, np.array(keys, np.int64))
-
-
-def _choice(count: int, size: int, number: int) -> list[int]:
-    """The set of `size` out of `count` that has this number in dictionary order."""
-    chosen: list[int] = []
-    for piece in range(count):
-        if len(chosen) < size:
-            beginning_so = math.comb(count - piece - 1, size - len(chosen) - 1)
-            if number < beginning_so:
-                chosen.append(piece)
-            else:
-                number -= beginning_so
-    return chosen

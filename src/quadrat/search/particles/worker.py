@@ -14,7 +14,7 @@ from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
 from quadrat.properties import Origin
 from quadrat.rules.rule import automaton_of
-from quadrat.search.particles.runner import Limits, Runner
+from quadrat.search.particles.runner import RunLimits, Runner
 from quadrat.search.particles.seeds import Seeds
 from quadrat.store.records import Record, StoredRule
 
@@ -44,9 +44,9 @@ class Request:
 
 
 def run_shard(request: Request, start: int, stop: int, seconds: float) -> tuple[int, list[Record]]:
-    """A record of each strict object that one of these seeds is, or for a still life is half of."""
+    """Return a record of each strict object that one of these seeds is, or for a still life is half of."""
     observer, known, deadline = Observer(entries.rule_of(request.rule)), _known(request), time.monotonic() + seconds
-    limits = Limits(request.max_period, request.max_particles, WIDEST, ships_only=request.ships)
+    limits = RunLimits(request.max_period, request.max_particles, WIDEST, ships_only=request.ships)
     found: dict[str, Record] = {}
     while start < stop:
         end = min(start + _AT_ONCE, stop)
@@ -65,12 +65,15 @@ def run_shard(request: Request, start: int, stop: int, seconds: float) -> tuple[
 
 @lru_cache(maxsize=1)
 def _known(request: Request) -> dict[bytes, list[Record]]:
-    """The seeds that this process has met. An object turns up in many of its phases and places."""
+    """Return the seeds that this process has met, since an object turns up in many phases and places.
+
+    Threads may share it: nothing is ever removed, and any two would store the same for one seed.
+    """
     return {}
 
 
 def _examined(cells: Cells, period: int, observer: Observer, request: Request) -> dict[bytes, list[Record]]:
-    """For each form that an object can have as a seed, the records to store. There are none unless it is strict."""
+    """Return the records to store for each form that an object has as a seed. There are none unless it is strict."""
     analysis = Analysis(arrays.normalised(cells), observer, period, period=period)
     fate = analysis.fate
     assert isinstance(fate, Periodic) and fate.cycle and fate.period == period

@@ -1,41 +1,30 @@
-"""The rectangle search as a job, and LifeLab's file of how far one has got."""
+"""The rectangle search as a job."""
 
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from quadrat import files
-from quadrat.analysis.analyse import METHUSELAH_CELLS, METHUSELAH_LIFESPAN, MOST_GENERATIONS
-from quadrat.analysis.simulator import MAX_CYCLE_PERIOD
 from quadrat.catalog import entries
 from quadrat.catalog.lookup import Stored
-from quadrat.errors import QuadratError, quoted, warn
-from quadrat.formats import lifelab
+from quadrat.errors import QuadratError
 from quadrat.jobs.runner import Job
 from quadrat.jobs.workers import Work
-from quadrat.rules.lookup import find_rule
-from quadrat.rules.rule import Rule, automaton_of
-from quadrat.search.rectangle import worker
-from quadrat.search.rectangle.worker import Findings, Parameters, Space
+from quadrat.search.rectangle import lifelab_file, request, worker
+from quadrat.search.rectangle.request import Request
+from quadrat.search.rectangle.worker import Tested
 from quadrat.store import jobs, objects, writer
 from quadrat.store.database import Connection, Database
-from quadrat.store.jobs import Position, Specification
+from quadrat.store.jobs import Position
 from quadrat.store.records import Record
 
-MAX_CELLS = 100
-LONGEST_PERIOD, LONGEST_LIFE = 100, 100_000
-"""What `max_generation` is by default."""
 MAX_LISTED = 40
 BEGINNING = Position()
-
-_KIND = "rectangle"
-_SPECIFIED = ("kind", "rows", "columns", "cells", "max_generation", "min_lifespan")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Find:
-    """A pattern that a search found, as `rle`, with the id and chief properties of its entry."""
+    """A find is a pattern that a search found, as `rle`, with the id and chief properties of its entry."""
 
     id: int
     kind: str
@@ -50,7 +39,7 @@ class Find:
 
 @dataclass(frozen=True, kw_only=True)
 class SearchResult:
-    """How far a rectangle search has got, in LifeLab's terms."""
+    """The result of a rectangle search says how far it has got, in LifeLab's terms."""
 
     total: int
     current: int
@@ -71,77 +60,19 @@ class SearchResult:
     """Up to 40 of this call's: what never settled, then the longest-lived, then the longest periods."""
 
 
-def parameters(
-    rule: Rule,
-    kind: str,
-    rows: int,
-    columns: int,
-    cells: int,
-    most: int | None,
-    least: int | None,
-    find_all: bool,
-    constellations: bool = False,
-) -> Parameters:
-    """Check a request, and fill in its defaults. `most` is the maximum generation, `least` the least lifespan."""
-    kind = next((name for name in worker.KINDS if objects.folded(name) == objects.folded(kind)), kind)
-    if kind not in worker.KINDS:
-        raise QuadratError(f"a search is for a {', '.join(worker.KINDS)}; not {quoted(kind)}")
-    if automaton_of(rule).sums is not None:
-        raise QuadratError(f"this search works only in rules on the nine nearest cells, not in {rule}", option="rule")
-    if min(rows, columns) < 1 or rows * columns > MAX_CELLS:
-        raise QuadratError(f"the rectangle must have from 1 to {MAX_CELLS} cells, not {rows} by {columns}")
-    if not 0 <= cells <= (slots := Space(rule, rows, columns, 0).slots):
-        raise QuadratError(f"the number of cells must be from 1 to {slots}, or 0 for any")
-    if kind == "methuselah":
-        least, limit = METHUSELAH_LIFESPAN if least is None else least, MOST_GENERATIONS
-        if not 1 <= least <= limit // 4:
-            raise QuadratError(f"the least lifespan must be from 1 to {limit // 4:,}")
-        most = max(LONGEST_LIFE, 4 * least) if most is None else most
-    else:
-        least, limit = 0, MAX_CYCLE_PERIOD
-        most = 1 if kind == "still-life" else LONGEST_PERIOD if most is None else most
-    if not max(least, 1) <= most <= limit:
-        raise QuadratError(f"the maximum generation must be from {max(least, 1):,} to {limit:,}")
-    return Parameters(entries.stored_rule(rule), kind, rows, columns, cells, most, least, find_all, constellations)
+class SearchJob(Job[Tested, SearchResult]):
+    """This job's items are the patterns in a rectangle."""
 
-
-def space_of(asked: Parameters) -> Space:
-    return Space(entries.rule_of(asked.rule), asked.rows, asked.columns, asked.cells)
-
-
-def _specification(asked: Parameters) -> Specification:
-    return Specification(_KIND, asked.rule, {name: getattr(asked, name) for name in _SPECIFIED})
-
-
-class SearchJob(Job[Findings, SearchResult]):
     noun = "search"
 
     def __init__(
-        self,
-        database: Database,
-        asked: Parameters,
-        origin: Position | None,
-        last_search: Path | None = None,
-        source: str = "search",
+        self, database: Database, asked: Request, origin: Position | None, last_search: Path | None = None
     ) -> None:
         """With no `origin`, the search goes on from where the catalog says it was left."""
-        super().__init__(database, _specification(asked), space_of(asked).total)
+        super().__init__(database, asked.specification, asked.space.total)
         if last_search:
-            _check_last_search(last_search, asked)
-        self._asked, self._origin, self._last_search, self._source = asked, origin, last_search, source
-        most_cells = space_of(asked).slots
-        if asked.kind == "methuselah":
-            most_cells = min(most_cells, METHUSELAH_CELLS - 1)
-        self._bounds = {
-            "rule": asked.rule.name,
-            "kind": asked.kind,
-            "rows": asked.rows,
-            "cols": asked.columns,
-            "min_cells": asked.cells or 1,
-            "max_cells": asked.cells or most_cells,
-            "max_generation": asked.max_generation,
-            "min_lifespan": asked.min_lifespan or None,
-        }
+            lifelab_file.check(last_search, asked)
+        self._asked, self._origin, self._last_search = asked, origin, last_search
         self._counts = {"tested": 0, "found": 0, "non_strict": 0, "unknown": 0}
         self._new, self._has_found = 0, False
         self._pending: list[tuple[str, list[Record]]] = []
@@ -155,10 +86,10 @@ class SearchJob(Job[Findings, SearchResult]):
         self._counts = {name: position.tallies.get(name, 0) for name in self._counts}
         return position.done
 
-    def work_for(self, start: int, stop: int) -> Work[Findings]:
-        return partial(worker.run_shard, self._asked, source=self._source)
+    def work_for(self, start: int, stop: int) -> Work[Tested]:
+        return partial(worker.run_shard, self._asked)
 
-    def take(self, shard: Findings) -> None:
+    def take(self, shard: Tested) -> None:
         wanted = sum(find.wanted for find in shard.finds)
         self._counts["tested"] += shard.tested
         self._counts["found"] += wanted
@@ -186,7 +117,7 @@ class SearchJob(Job[Findings, SearchResult]):
         ranked = sorted(self._listed.values(), key=lambda f: (-(f.lifespan or 10**30), -(f.period or 0), f.rle))
         self._listed = {find.id: find for find in ranked[:MAX_LISTED]}
         if self._last_search:
-            _write_last_search(self._last_search, self._asked, self.done, self._counts["tested"])
+            lifelab_file.write(self._last_search, self._asked, self.done, self._counts["tested"])
 
     def report(self) -> SearchResult:
         return SearchResult(
@@ -198,7 +129,7 @@ class SearchJob(Job[Findings, SearchResult]):
             unknown=self._counts["unknown"],
             new=self._new,
             complete=self.done == self.total,
-            bounds=self._bounds,
+            bounds=self._asked.bounds,
             finds=tuple(self._listed.values()),
         )
 
@@ -218,62 +149,19 @@ def _is_several(record: Record) -> bool:
 def continued(
     database: Database, file: Path | None, find_all: bool, constellations: bool, last_search: Path | None
 ) -> SearchJob:
-    """The catalog's latest search, or the one in a LifeLab file."""
-    origin = None
+    """Return the job that goes on with the catalog's latest search, or with the one in a LifeLab file."""
     if file:
-        asked, origin, is_ours = _read_last_search(database, file)
+        asked, position, is_ours = lifelab_file.read(database, file)
         if is_ours:
             last_search = last_search or file
-    elif latest := database.read(jobs.latest, _KIND):
+    elif latest := database.read(jobs.latest, request.JOB):
         specification, position = latest
         assert specification.rule is not None
-        asked = _as_left(Parameters(specification.rule, **specification.values, find_all=False), position)
+        asked = Request(specification.rule, **specification.values)
     else:
         raise QuadratError(f"there is no search to continue in {database.path}")
-    asked = replace(asked, find_all=asked.find_all or find_all, constellations=asked.constellations or constellations)
-    return SearchJob(database, asked, origin, last_search)
-
-
-def _as_left(asked: Parameters, position: Position) -> Parameters:
-    """With the choices that the search had when it stopped. In format 0004, every search stored constellations."""
-    return replace(asked, find_all=position.tallies["all"], constellations=position.tallies.get("constellations", True))
-
-
-def _last_counted(space: Space, current: int) -> tuple[tuple[int, int], ...]:
-    return tuple(divmod(slot, space.columns) for slot in space.pattern(current - 1)[0]) if current else ()
-
-
-def _check_last_search(path: Path, asked: Parameters) -> None:
-    if not lifelab.can_hold(asked.rule.name):
-        raise QuadratError(
-            f"LifeLab's file holds only Life-like rules, not {asked.rule.name}; a search continues without one"
-        )
-    files.check_writable(path)
-
-
-def _write_last_search(path: Path, asked: Parameters, current: int, tested: int) -> None:
-    generation = asked.min_lifespan if asked.kind == "methuselah" else asked.max_generation
-    box, last = (asked.cells, asked.rows, asked.columns), _last_counted(space_of(asked), current)
-    text = lifelab.write(lifelab.LastSearch(asked.kind, asked.rule.name, generation, *box, current, tested, last))
-    with files.replacing(path) as stream:
-        stream.write(text.encode())
-
-
-def _read_last_search(database: Database, path: Path) -> tuple[Parameters, Position | None, bool]:
-    """The search, its position unless the catalog's is better, and whether the file counts in our own order."""
-    with files.naming(path):
-        file = lifelab.read(files.decode(files.read_bytes(path)))
-        most, least = (None, file.max_generation) if file.kind == "methuselah" else (file.max_generation, None)
-        asked = parameters(find_rule(file.rule), file.kind, file.rows, file.columns, file.cells, most, least, False)
-    space, position = space_of(asked), Position()
-    counted = 0 <= file.unique <= file.current <= space.total
-    is_ours = counted and tuple(sorted(file.last)) == _last_counted(space, file.current)
-    if is_ours or (counted and file.current == space.total):
-        position = Position(file.current, {"tested": file.unique})
-    stored = database.read(jobs.position, _specification(asked))
-    # The catalog knows the finds too, and is ahead if the search was killed between the two writes.
-    if stored.tallies and stored.done >= position.done:
-        return _as_left(asked, stored), None, is_ours
-    if position.done != file.current:
-        warn(f"{path} counts patterns in another order, so the search starts again in order to miss none")
-    return asked, position, is_ours
+    # The search keeps the choices that it had when it stopped.
+    find_all |= position.tallies.get("all", False)
+    constellations |= position.tallies.get("constellations", False)
+    asked = replace(asked, find_all=find_all, constellations=constellations)
+    return SearchJob(database, asked, position if file else None, last_search)

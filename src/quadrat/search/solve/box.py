@@ -20,7 +20,7 @@ _DIFFER = 0b0110
 
 
 def _span(request: Request, heading: Offset, time: int, axis: int) -> range:
-    """The columns or rows that a phase can have cells in."""
+    """Return the columns or rows that a phase can have cells in."""
     assert request.rows is not None
     side, period = (request.columns, request.rows)[axis], request.period
     if request.kind == "predecessor":
@@ -45,7 +45,7 @@ def _spans(request: Request, heading: Offset) -> list[tuple[range, range]]:
 
 
 def _canvas(request: Request, heading: Offset) -> tuple[range, range]:
-    """The columns and rows that hold every phase, and the one that follows them, with a dead edge."""
+    """Return the columns and rows that hold every phase, and the one that follows them, with a dead edge."""
     spans = _spans(request, heading)
     if request.kind == "predecessor":
         ends = [range(extent) for extent in arrays.size(request.target_cells)]
@@ -72,8 +72,8 @@ def _variables(literals: Literals) -> Literals:
     return np.unique(literals[literals != FALSE])
 
 
-class Box:
-    """The formula for one of a request's headings. Cells go in and out with the box's corner at the origin."""
+class BoxFormula:
+    """This is the formula for one of a request's headings. Cells go in and out with the box's corner at (0, 0)."""
 
     def __init__(self, request: Request, heading: Offset) -> None:
         self.request, self.formula = request, Formula()
@@ -169,7 +169,7 @@ class Box:
         return np.array([states >> plane & 1 for plane in range(self.phases.shape[1])])
 
     def branching_order(self) -> list[int]:
-        """The variables to split the search on. Those in the middle settle the most around them."""
+        """Return the variables to split the search on. Those in the middle settle the most around them."""
         places = np.argwhere(self.phases != FALSE)[:, [0, 2, 3]]
         if not len(places):
             return []
@@ -178,19 +178,19 @@ class Box:
         return list(dict.fromkeys(variables.tolist()))
 
     def first_phase(self, model: Sequence[int]) -> Literals:
-        """The literals of the first phase's variables that are true in a model."""
+        """Return the literals of the first phase's variables that are true in a model."""
         variables = _variables(self.phases[0])
         return np.where(np.isin(variables, model), variables, -variables)
 
     def cells(self, literals: Literals) -> Cells:
-        """From `first_phase`."""
+        """Return the cells that the literals from `first_phase` stand for."""
         bits = np.isin(self.phases[0], literals[literals > 0])
         states = (bits << np.arange(len(bits))[:, None, None]).sum(axis=0)
         ys, xs = np.nonzero(states)
         return np.column_stack([xs + self._xs.start, ys + self._ys.start, states[ys, xs]])
 
     def exclusion(self, phases: Sequence[Cells]) -> list[int]:
-        """A clause against every solution that has this object here, with nothing near enough to affect it."""
+        """Return a clause against every solution that has this object here, with nothing near enough to affect it."""
         clause: list[int] = []
         steps = range(-arrays.REACH, arrays.REACH + 1)
         for phase, cells in zip(self.phases, phases, strict=True):

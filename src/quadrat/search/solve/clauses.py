@@ -22,7 +22,7 @@ _EITHER = 2
 
 
 class Formula:
-    """Clauses being gathered. Variable 1 is always true, so constants are literals too."""
+    """A formula gathers clauses. Variable 1 is always true, so constants are literals too."""
 
     def __init__(self) -> None:
         self.variables = TRUE
@@ -30,7 +30,7 @@ class Formula:
         """Each has a row for each clause."""
 
     def fresh(self, where: ArrayLike) -> Literals:
-        """A new variable wherever `where` is true, and FALSE elsewhere."""
+        """Return a new variable wherever `where` is true, and FALSE elsewhere."""
         wanted = np.asarray(where, bool)
         literals = np.full(wanted.shape, FALSE, np.int64)
         count = int(wanted.sum())
@@ -39,16 +39,16 @@ class Formula:
         return literals
 
     def require(self, *literals: ArrayLike) -> None:
-        """At each place, one of these literals is true."""
+        """Require that at each place one of these literals is true."""
         clauses = np.stack(np.broadcast_arrays(*literals), axis=-1).reshape(-1, len(literals))
         self.blocks.append(clauses[(clauses != TRUE).all(axis=1)])
 
     def require_one(self, literals: ArrayLike) -> None:
-        """One literal in the whole array is true."""
+        """Require that one literal in the whole array is true."""
         self.blocks.append(np.union1d(np.ravel(literals), [FALSE])[None])
 
     def any_of(self, literals: Sequence[Literals] | Literals) -> Literals:
-        """At each place, whether one of these is true."""
+        """Return for each place a literal that says whether one of these is true."""
         if len(literals) == 1:
             return np.asarray(literals[0])
         result = self.fresh((np.asarray(literals) != FALSE).any(axis=0))
@@ -57,7 +57,7 @@ class Formula:
         return result
 
     def apply(self, table: int, inputs: Sequence[Literals], result: Literals | None = None) -> Literals:
-        """A function of some literals, which has bit n of `table` where they spell n, the highest bit first."""
+        """Return a function of some literals, which has bit n of `table` where they spell n, highest bit first."""
         if result is None:
             is_constant = (np.abs(inputs) == TRUE).all(axis=0)
             cases = sum((each == TRUE) << place for place, each in enumerate(reversed(inputs)))
@@ -75,7 +75,7 @@ def _values(table: int, inputs: int) -> NDArray[np.bool_]:
 
 @lru_cache(maxsize=1024)
 def _prime_implicants(table: int, inputs: int) -> list[tuple[bool, list[int]]]:
-    """Each least set of inputs that settles a function, with the value that it gives.
+    """Return each least set of inputs that settles a function, with the value that it gives.
 
     With a clause for every one of them, unit propagation alone draws each conclusion that one cell allows.
     """
@@ -93,22 +93,22 @@ def _prime_implicants(table: int, inputs: int) -> list[tuple[bool, list[int]]]:
 
 
 def at(literals: Literals, offset: Offset) -> Literals:
-    """What each cell's neighbour has. The canvas wraps round, which is harmless while its edge is dead."""
+    """Return what each cell's neighbour has. The canvas wraps round, which is harmless while its edge is dead."""
     return np.roll(literals, (-offset[1], -offset[0]), axis=(-2, -1))
 
 
 def spelling(phase: Literals, state: int) -> Literals:
-    """For each bit, the literals that are true where a cell has that bit of a state."""
+    """Return for each bit the literals that are true where a cell has that bit of a state."""
     return np.array([plane if state >> bit & 1 else -plane for bit, plane in enumerate(phase)])
 
 
 def is_in(formula: Formula, phase: Literals, state: int) -> Literals:
-    """Whether each cell is in a state."""
+    """Return literals that say whether each cell is in a state."""
     return -formula.any_of(-spelling(phase, state))
 
 
 class Transition:
-    """One generation of an automaton, in whichever form makes the best clauses."""
+    """A transition is one generation of an automaton, in whichever form makes the best clauses."""
 
     def __init__(self, automaton: Automaton) -> None:
         self._automaton = automaton
@@ -136,7 +136,7 @@ class Transition:
 
 
 def truth_table(automaton: Automaton, order: Sequence[Offset]) -> int:
-    """Of a two-state automaton, where the first of the cells in `order` is a case's highest bit."""
+    """Return a two-state automaton's truth table, where the first cell in `order` is a case's highest bit."""
     cases = ({cell: case >> bit & 1 for bit, cell in enumerate(reversed(order))} for case in range(1 << len(order)))
     return sum(automaton.outcome(cells) << case for case, cells in enumerate(cases))
 

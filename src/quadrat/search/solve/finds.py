@@ -18,7 +18,7 @@ from quadrat.store.records import Record
 
 @dataclass(frozen=True)
 class Verified:
-    """A predecessor is no object, so it has no identity and no records."""
+    """This is a find that has been run. A predecessor is no object, so it has no identity and no records."""
 
     key: str
     cells: Cells
@@ -27,7 +27,7 @@ class Verified:
 
 
 class Verifier:
-    """It holds a Observer, so each thread needs its own."""
+    """A verifier runs finds. It holds an `Observer`, so each thread needs its own."""
 
     def __init__(self, request: Request) -> None:
         self._request, self._rule = request, entries.rule_of(request.rule)
@@ -50,7 +50,7 @@ class Verifier:
         return Verified(records[0].key, analysis.listed(), analysis.identity, records)
 
     def phases(self, cells: Cells) -> list[Cells]:
-        """Of a verified object, where they lie."""
+        """Return the phases of a verified object, where they lie."""
         cycle = self._observer.cycle(cells, self._request.period)
         assert cycle is not None
         return [cycle.at(time) for time in range(self._request.period)]

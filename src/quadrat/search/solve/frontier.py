@@ -58,7 +58,7 @@ class Frontier:
             self.paths, self.branches = self.paths[wanted], self.branches[wanted]
 
     def split(self, among: Indices, most: int) -> int:
-        """Make the shallowest choices of up to so many branches into branches of their own. Gives their number."""
+        """Make the shallowest choices of up to so many branches into branches of their own, and return their number."""
         floors, depths = self.branches[among, FLOOR], self.branches[among, DEPTH]
         by_floor = np.argsort(floors, kind="stable")
         chosen = by_floor[(floors < depths)[by_floor]][: max(most, 0)]

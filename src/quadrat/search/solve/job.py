@@ -9,20 +9,17 @@ from typing import Any
 import numpy as np
 
 from quadrat.analysis import cells as arrays
-from quadrat.catalog import entries, listings
+from quadrat.catalog import entries
 from quadrat.catalog.lookup import Stored
-from quadrat.counts import whole
-from quadrat.errors import LimitError, QuadratError
 from quadrat.hashlife.pattern import Pattern
 from quadrat.jobs import runner
 from quadrat.jobs.runner import Job, Progress
 from quadrat.jobs.workers import Work, Workers
-from quadrat.rules.lookup import Folders, RuleSpec
+from quadrat.search.arguments import within
 from quadrat.search.solve import box, rows, sat, strip, turns
-from quadrat.search.solve import request as requests
 from quadrat.search.solve.finds import Verified, Verifier
 from quadrat.search.solve.request import Request
-from quadrat.search.solve.turns import Outcome, Task, Turn
+from quadrat.search.solve.turns import Task, Turn, TurnResult
 from quadrat.store import objects, writer
 from quadrat.store.database import Connection, Database
 from quadrat.store.jobs import Position, Specification
@@ -38,7 +35,7 @@ _TASK_VERSION = 1
 
 @dataclass(frozen=True, kw_only=True)
 class Solution:
-    """What a solver found, as `rle` and as `pattern`. A predecessor is not stored, and has no other properties."""
+    """A solution is what a solver found. A predecessor is not stored, so it has only its cells and population."""
 
     rle: str
     apgcode: str | None = None
@@ -78,37 +75,7 @@ class SolveResult:
     """In a search row by row, the RLE of the longest front of a ship so far."""
 
 
-def plan(
-    database: Database,
-    kind: str,
-    pattern: Pattern | None,
-    *,
-    speed: str | None,
-    period: int | None,
-    generations: int | None,
-    cols: int | None,
-    rows: int | None,
-    symmetry: str,
-    colours: int | None,
-    rule: RuleSpec | None,
-    rules: Folders,
-) -> Request:
-    """Check the arguments of `Catalog.solve`."""
-    kind = requests.kind_called(kind)
-    requests.check_keywords(kind, speed=speed, period=period, pattern=pattern, generations=generations)
-    if pattern is None:
-        chosen = listings.rule_called(database, "Life" if rule is None else rule, rules)
-        return requests.periodic(chosen, kind, speed, period, cols, rows, symmetry, colours)
-    if not isinstance(pattern, Pattern):
-        raise QuadratError(f"give a Pattern, as from quadrat.load, not {type(pattern).__name__}")
-    if colours is not None:
-        raise QuadratError("a search for predecessors takes no number of colours")
-    if rule is not None:
-        pattern = pattern.with_rule(listings.rule_called(database, rule, rules))
-    return requests.predecessor(pattern, 1 if generations is None else generations, cols, rows, symmetry)
-
-
-def solve(
+def run(
     database: Database,
     request: Request,
     pattern: Pattern | None,
@@ -117,16 +84,12 @@ def solve(
     progress: Progress | None,
     watch: Callable[[SolveResult], None] | None,
 ) -> SolveResult:
-    """`pattern` is what a predecessor is sought for."""
-    if whole(limit, "the limit") < 1:
-        raise QuadratError("the number of finds wanted must be at least 1", option="limit")
-    if limit > MAX_FINDS:
-        raise LimitError(f"one search can give at most {MAX_FINDS:,} finds", option="limit")
+    """Go on with a search until it has `limit` finds. `pattern` is what a predecessor is sought for."""
     if request.rows is None:
         strip.check(request)
     else:
         box.check_size(request)
-    job = SolveJob(database, request, pattern, int(limit), workers)
+    job = SolveJob(database, request, pattern, within("limit", limit, 1, MAX_FINDS, "the limit of finds"), workers)
     if request.rows is None and not workers.scheduler:
         # On one machine the search row by row uses threads, which share its tables.
         workers = Workers(1)
@@ -136,7 +99,9 @@ def solve(
         turns.forget()
 
 
-class SolveJob(Job[Outcome, SolveResult]):
+class SolveJob(Job[TurnResult, SolveResult]):
+    """This job's items are turns, and it has no last one: it ends when no task is left."""
+
     noun = "search"
     largest_shard = 1
 
@@ -165,7 +130,7 @@ class SolveJob(Job[Outcome, SolveResult]):
             self._note(verifier.verified(np.array(cells, np.int64)))
         return _ENDLESS if self.is_over else 0
 
-    def work_for(self, start: int, stop: int) -> Work[Outcome]:
+    def work_for(self, start: int, stop: int) -> Work[TurnResult]:
         has_few = len(self._tasks) < _ENOUGH_TASKS
         # While tasks are few each has its turn, since any might hold an easy find. Then the smallest cubes go first.
         index = 0
@@ -184,7 +149,7 @@ class SolveJob(Job[Outcome, SolveResult]):
         )
         return partial(turns.work, rows.RowSolver if self._is_by_rows else sat.BoxSolver, turn)
 
-    def take(self, shard: Outcome) -> None:
+    def take(self, shard: TurnResult) -> None:
         del self._dealt[self.done - 1]
         self._waiting += shard.left
         self._longest = max(self._longest, shard.longest or self._longest)

@@ -31,7 +31,7 @@ _SPEED = re.compile(
 
 @dataclass(frozen=True)
 class Request:
-    """The fields' names are stored with a search that is under way."""
+    """A request is a checked call of `solve`. Its fields' names are stored with a search that is under way."""
 
     rule: StoredRule
     kind: str
@@ -76,15 +76,8 @@ def prime_factors(number: int) -> list[int]:
     return [each for each in divisors if not any(each % smaller == 0 for smaller in divisors if smaller < each)]
 
 
-def kind_called(kind: str) -> str:
-    name = re.sub("[ _]", "-", str(kind).strip().lower())
-    if name not in KINDS:
-        raise QuadratError(f"what can be solved for is a {', '.join(KINDS)}; not {quoted(str(kind))}")
-    return name
-
-
 def check_keywords(kind: str, **given: Any) -> None:
-    """Each of these keywords belongs to one kind, and all but `generations` are needed for it."""
+    """Check that the keywords suit the kind. Each belongs to one, which needs all of its own but `generations`."""
     owners = {"speed": "spaceship", "period": "oscillator", "pattern": "predecessor", "generations": "predecessor"}
     for name, value in given.items():
         if value is not None and owners[name] != kind:
@@ -103,7 +96,7 @@ def periodic(
     symmetry: str,
     colours: int | None,
 ) -> Request:
-    """A request for a spaceship, an oscillator or a still life."""
+    """Return a request for a spaceship, an oscillator or a still life."""
     automaton = _checked_automaton(rule)
     stride, displacement = len(automaton.phases), (0, 0)
     if columns is None:
@@ -134,7 +127,7 @@ def periodic(
 
 
 def predecessor(pattern: Pattern, generations: int, columns: int | None, rows: int | None, symmetry: str) -> Request:
-    """By default, the box is as far around the pattern as light goes in that time."""
+    """Return a request for a predecessor. By default, the box is as far around the pattern as light goes."""
     automaton = _checked_automaton(pattern.rule)
     if not 1 <= whole(generations, "the number of generations") <= MAX_PERIOD:
         raise QuadratError(f"the number of generations must be from 1 to {MAX_PERIOD}", option="generations")
@@ -156,7 +149,7 @@ def predecessor(pattern: Pattern, generations: int, columns: int | None, rows: i
 
 
 def mirrored(cells: Cells, width: int) -> Cells:
-    """With left and right exchanged in the columns from 0 to `width`."""
+    """Return cells with left and right exchanged, in the columns from 0 to `width`."""
     return arrays.ordered(cells * (-1, 1, 1) + (width - 1, 0, 0))
 
 
@@ -193,7 +186,7 @@ def _in_box(rule: Rule, kind: str, period: int, columns: int, rows: int | None, 
 
 
 def _parse_speed(speed: str, automaton: Automaton) -> tuple[int, Offset]:
-    """The period, and one displacement. It is straight up if the speed is orthogonal."""
+    """Return a speed's period, and one displacement. That is straight up if the speed is orthogonal."""
     parts = _SPEED.fullmatch("".join(str(speed).lower().split()))
     if not parts or (parts["way"] == "oblique" and not parts["far"]):
         raise QuadratError(f"{quoted(str(speed))} is not a speed; write it like 2c/5, c/4 diagonal or (2,1)c/6")
@@ -221,6 +214,7 @@ def _parse_speed(speed: str, automaton: Automaton) -> tuple[int, Offset]:
 
 
 def _headings(displacement: Offset, request: Request) -> tuple[Offset, ...]:
+    """Return the displacements to try for a speed, less those that a symmetry of the rule and the box repeats."""
     automaton = request.automaton
     images = {motion(*displacement) for motion in automaton.motions}
     if displacement[0] == 0:
@@ -240,6 +234,6 @@ def _headings(displacement: Offset, request: Request) -> tuple[Offset, ...]:
 
 
 def shorter_periods(period: int, heading: Offset, stride: int) -> list[int]:
-    """The greatest periods that a pattern could have instead, if it comes back at this heading after `period`."""
+    """Return the greatest periods that a pattern could have instead, if it is back at this heading after `period`."""
     common = math.gcd(period // stride, *heading)
     return [period // prime for prime in prime_factors(common)]

@@ -21,6 +21,7 @@ from quadrat.errors import LimitError
 from quadrat.jit.cache import Program
 from quadrat.jit.cpu_count import MAX_THREADS, Contention
 from quadrat.jit.memory import Block, current_limit, default_limit
+from quadrat.jit.structures import allocate, fill
 from quadrat.jit.thread_pool import ThreadPool
 from quadrat.search.solve import strip
 from quadrat.search.solve.finds import Verifier
@@ -28,7 +29,7 @@ from quadrat.search.solve.frontier import Frontier
 from quadrat.search.solve.native import structs
 from quadrat.search.solve.native.structs import BACKING, DEAD, DEPTH, SHIP, STATE, Strip
 from quadrat.search.solve.request import Request
-from quadrat.search.solve.turns import Outcome, Task, Turn
+from quadrat.search.solve.turns import Task, Turn, TurnResult
 
 TURN_SECONDS = 1.0
 FEWEST_BRANCHES, MOST_BRANCHES = 64, 4096
@@ -38,10 +39,7 @@ _EFFORT_OF_A_BRANCH = 16_000
 EFFORT = 2_000_000
 MOST_TABLE_BYTES = 4 << 30
 _MOST_ENDINGS, _MOST_ENDING_BYTES = 1 << 22, 128 << 20
-_SCRATCH = ("results", "candidates", "sources")
 _STRIDE = 3
-
-_FIELDS: dict[str, Any] = {field[0]: field[1] for field in Strip._fields_}
 
 
 @cache
@@ -79,13 +77,13 @@ class RowSolver:
             # Two threads may both make the same table.
             "most_tables": min(room, 2 * self._row_count**2 + MAX_THREADS),
         }
-        self._threads: list[tuple[Strip, dict[str, Any]]] = []
+        self._threads: list[Strip] = []
         self._longest = np.zeros(0, np.int32)
         self._room, self._effort = FEWEST_BRANCHES, 0
         self._empty_tables()
 
     def _empty_tables(self) -> None:
-        """The threads' views go too, since they point to the old ones."""
+        """Make the tables of rows anew. The threads' views go too, since they point to the old ones."""
         most = self._shared["most_tables"]
         self._threads = []
         self._shared |= {
@@ -95,20 +93,18 @@ class RowSolver:
             "outputs": Block(8 * most * self._words),
         }
 
-    def _new_thread(self) -> tuple[Strip, dict[str, Any]]:
-        """A structure doesn't keep alive what it points to, so that is given too."""
+    def _new_thread(self) -> Strip:
+        """Return a view of the search for one more thread, with its own scratch space."""
         # One depth has at most a prospect for each row.
         most = 2 * (self._shared["reach"] + structs.MOST_RETRACED + 2) * self._row_count
-        # The padding keeps two threads' arrays out of one cache line.
-        own: dict[str, Any] = {name: np.zeros(2 * self._row_count + 32, np.int32) for name in _SCRATCH}
-        own["gathered"] = np.zeros(self._words + 16, np.int64)
-        own["prospects"], own["most_prospects"] = Block(8 * most * (self._words + 1), huge_pages=False), most
-        view = Strip()
-        _fill(view, self._shared | own)
-        return view, own
+        view, scratch = Strip(most_prospects=most), 2 * self._row_count
+        fill(view, **self._shared)
+        allocate(view, results=scratch, candidates=scratch, sources=scratch)
+        allocate(view, gathered=self._words, prospects=most * (self._words + 1))
+        return view
 
-    def take(self, turn: Turn) -> Outcome:
-        outcome = Outcome()
+    def take(self, turn: Turn) -> TurnResult:
+        outcome = TurnResult()
         frontier, deadline = Frontier.of_task(turn.task), time.monotonic() + TURN_SECONDS
         # A thread that has lost its core holds up only its own branch, so all are used even on a busy machine.
         with closing(ThreadPool(Contention(tolerated=MAX_THREADS))) as thread_pool:
@@ -142,12 +138,11 @@ class RowSolver:
     def _follow(self, frontier: Frontier, thread_pool: ThreadPool, threads: int) -> None:
         while len(self._threads) < threads:
             self._threads.append(self._new_thread())
-        views, length = [view for view, _ in self._threads[:threads]], frontier.paths.shape[1]
-        common = {"paths": frontier.paths, "branches": frontier.branches, "horizon": frontier.horizon}
-        common |= {"branch_count": len(frontier), "path_length": length, "effort": EFFORT}
-        for view, own in self._threads[:threads]:
-            own["spans"] = np.empty(2 * length + 32, np.int32)
-            _fill(view, common | {"spans": own["spans"]})
+        views, length = self._threads[:threads], frontier.paths.shape[1]
+        for view in views:
+            fill(view, paths=frontier.paths, branches=frontier.branches, branch_count=len(frontier), path_length=length)
+            # The padding keeps two threads' arrays out of one cache line.
+            fill(view, horizon=frontier.horizon, effort=EFFORT, spans=np.empty(2 * length + 32, np.int32))
         counters, before = self._shared["counters"], frontier.branches.copy()
         counters[structs.NEXT_BRANCH], was_empty = 0, not counters[structs.TABLES_MADE]
         call = program().call
@@ -158,7 +153,7 @@ class RowSolver:
                 raise LimitError("there is too little memory for rows this wide", option="cols")
             self._empty_tables()
 
-    def _note_ships(self, frontier: Frontier, turn: Turn, outcome: Outcome) -> None:
+    def _note_ships(self, frontier: Frontier, turn: Turn, outcome: TurnResult) -> None:
         for number in np.flatnonzero(frontier.branches[:, STATE] == SHIP):
             path = frontier.paths[number, : frontier.branches[number, DEPTH]]
             find = self._verifier.verified(strip.cells_of(self._request, path))
@@ -166,13 +161,3 @@ class RowSolver:
                 outcome.finds.setdefault(find.key, find)
             frontier.branches[number, STATE] = BACKING
         frontier.keep(frontier.branches[:, STATE] != DEAD)
-
-
-def _fill(view: Strip, values: dict[str, Any]) -> None:
-    for name, value in values.items():
-        if isinstance(value, Block):
-            value = value.pointer(_FIELDS[name])
-        elif isinstance(value, np.ndarray):
-            assert value.flags.c_contiguous
-            value = value.ctypes.data_as(_FIELDS[name])
-        setattr(view, name, value)

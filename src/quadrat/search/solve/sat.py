@@ -10,11 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from pysat.solvers import Cadical195
 
-from quadrat.search.solve.box import Box
+from quadrat.search.solve.box import BoxFormula
 from quadrat.search.solve.clauses import Literals
 from quadrat.search.solve.finds import Verifier
 from quadrat.search.solve.request import Request
-from quadrat.search.solve.turns import Outcome, Task, Turn
+from quadrat.search.solve.turns import Task, Turn, TurnResult
 
 TURN_SECONDS = 2.0
 # CaDiCaL can't be interrupted, so it is called for this many conflicts at a time.
@@ -35,11 +35,11 @@ def share_left(request: Request, tasks: list[Task]) -> float:
     return float(sum(0.5 ** len(values) for _, values in tasks) / len(request.headings))
 
 
-class _Heading:
-    """A box, and a solver that has its clauses."""
+class _LoadedBox:
+    """This is a box's formula, with a solver that has its clauses."""
 
     def __init__(self, request: Request, number: int) -> None:
-        self.box, self.solver = Box(request, request.headings[number]), Cadical195()
+        self.box, self.solver = BoxFormula(request, request.headings[number]), Cadical195()
         self.order = self.box.branching_order()
         # Objects are mostly empty space, so every guess is that a cell is dead.
         self.solver.configure({"phase": 0, "forcephase": 1, "inprocessing": 0, "walk": 0})
@@ -48,7 +48,7 @@ class _Heading:
             self.solver.append_formula(blocks.pop().tolist())
 
     def solve(self, assumptions: list[int]) -> bool | None:
-        """None if the answer isn't known yet."""
+        """Return whether there is a solution under the assumptions, or None if that isn't known yet."""
         self.solver.conf_budget(CONFLICTS)
         # In the main thread, python-sat answers Ctrl-C by jumping out of the solver, which leaves it unsound.
         with ThreadPoolExecutor(1) as thread:
@@ -56,7 +56,7 @@ class _Heading:
         return answer
 
     def thinnest(self) -> Literals:
-        """The first phase of the solution just found, less any cells that can easily be spared."""
+        """Return the first phase of the solution just found, less any cells that can easily be spared."""
         while True:
             model = self.solver.get_model()
             is_alive, units = np.isin(self.box.units, model), self.box.units
@@ -69,14 +69,14 @@ class _Heading:
 class BoxSolver:
     def __init__(self, request: Request) -> None:
         self._request, self._verifier = request, Verifier(request)
-        self._headings: dict[int, _Heading] = {}
+        self._headings: dict[int, _LoadedBox] = {}
 
-    def take(self, turn: Turn) -> Outcome:
+    def take(self, turn: Turn) -> TurnResult:
         assert turn.task is not None
         number, values = turn.task
         if number not in self._headings:
-            self._headings[number] = _Heading(self._request, number)
-        heading, outcome = self._headings[number], Outcome()
+            self._headings[number] = _LoadedBox(self._request, number)
+        heading, outcome = self._headings[number], TurnResult()
         cube = [each if value == "1" else -each for each, value in zip(heading.order, values, strict=False)]
         deadline = time.monotonic() + TURN_SECONDS
         while (answer := heading.solve([heading.box.touches_edges, *cube])) is not False:
@@ -91,7 +91,7 @@ class BoxSolver:
                 break
         return outcome
 
-    def _note_solution(self, heading: _Heading, turn: Turn, outcome: Outcome) -> None:
+    def _note_solution(self, heading: _LoadedBox, turn: Turn, outcome: TurnResult) -> None:
         solution = heading.thinnest()
         find = self._verifier.verified(heading.box.cells(solution))
         if find.key not in turn.known:

@@ -22,7 +22,7 @@ MAX_WIDTH = 11
 
 
 def width_of(request: Request) -> int:
-    """The cells in a row that are free to choose. The first is the nearest to the middle."""
+    """Return the number of cells in a row that are free to choose. The first is the nearest to the middle."""
     return {"none": request.columns, "odd": (request.columns + 1) // 2}.get(request.symmetry, request.columns // 2)
 
 
@@ -49,7 +49,7 @@ def check(request: Request) -> None:
 
 
 def rule_tables(request: Request) -> dict[str, NDArray[np.uint8] | NDArray[np.int32]]:
-    """The fields of a `Strip` that say how rows evolve."""
+    """Return the fields of a `Strip` that say how rows evolve."""
     table = truth_table(request.automaton, [(x, y) for y in (-1, 0, 1) for x in (1, 0, -1)])
     width = width_of(request)
     rows = np.arange(1 << width, dtype=np.int32)
@@ -68,7 +68,7 @@ def rule_tables(request: Request) -> dict[str, NDArray[np.uint8] | NDArray[np.in
 
 
 def speed_tables(request: Request) -> dict[str, NDArray[np.int64]]:
-    """The fields of a `Strip` that say which rows of a path belong together."""
+    """Return the fields of a `Strip` that say which rows of a path belong together."""
     period, distance = request.period, abs(request.headings[0][1])
     common = math.gcd(period, distance)
 
@@ -83,7 +83,7 @@ def speed_tables(request: Request) -> dict[str, NDArray[np.int64]]:
 
 
 def cells_of(request: Request, path: NDArray[np.int32]) -> Cells:
-    """The first phase of a path."""
+    """Return the first phase of a path."""
     width, rows = width_of(request), path[EMPTY_PERIODS * request.period :: request.period] & ROW
     alive = np.zeros((len(rows), request.columns), bool)
     alive[:, request.columns - width :] = rows[:, None] >> np.arange(width) & 1

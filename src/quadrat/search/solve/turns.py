@@ -33,7 +33,7 @@ class Turn:
 
 
 @dataclass
-class Outcome:
+class TurnResult:
     left: list[Task] = field(default_factory=list)
     finds: dict[str, Verified] = field(default_factory=dict)
     longest: tuple[int, str] | None = None
@@ -41,17 +41,19 @@ class Outcome:
 
 
 class Solver(Protocol):
-    def take(self, turn: Turn) -> Outcome: ...
+    def take(self, turn: Turn) -> TurnResult: ...
 
 
 # Each thread keeps the solver of the run that it last worked for, with the numbers of the turns that it took.
 _kept = threading.local()
 
 
-def work(make: Callable[[Request], Solver], turn: Turn, start: int, stop: int, seconds: float) -> tuple[int, Outcome]:
+def work(
+    make: Callable[[Request], Solver], turn: Turn, start: int, stop: int, seconds: float
+) -> tuple[int, TurnResult]:
     """Take the turn whose number is `start`. A solver sets its own pace, so `seconds` is not used."""
     if turn.task is None:
-        return stop, Outcome()
+        return stop, TurnResult()
     # A cluster repeats a turn whose outcome was lost, and the old solver would pass over what it found then.
     if getattr(_kept, "run", None) != turn.run or start in _kept.turns:
         forget()

@@ -32,7 +32,7 @@ from quadrat.search.enumeration.native.structs import (
     UNKNOWNS,
     UNMET,
     Decision,
-    Tree,
+    TreeState,
 )
 
 _DEAD_END, _SOLVED = -1, -2
@@ -46,7 +46,7 @@ def _variable(site: int, cell: int) -> int:
 
 
 @inlined
-def _add_to_states(tree: Tree, variable: int, digit: int) -> None:
+def _add_to_states(tree: TreeState, variable: int, digit: int) -> None:
     states = tree.states
     if variable >= PLACES:
         states[variable - PLACES] += digit * LINK_WEIGHT
@@ -60,8 +60,8 @@ def _add_to_states(tree: Tree, variable: int, digit: int) -> None:
 
 
 @inlined
-def _assign(tree: Tree, variable: int, value: int) -> bool:
-    """False if the cell can't be on, for want of cells or of room."""
+def _assign(tree: TreeState, variable: int, value: int) -> bool:
+    """Give a variable a value. Return False if the cell can't be on, for want of cells or of room."""
     if value == ON and variable < PLACES:
         counted = 1 - (variable & 1)
         if not tree.may_live[variable] or tree.population + counted > tree.cells:
@@ -76,7 +76,7 @@ def _assign(tree: Tree, variable: int, value: int) -> bool:
 
 
 @inlined
-def _undo(tree: Tree, trail_size: int) -> None:
+def _undo(tree: TreeState, trail_size: int) -> None:
     for index in range(trail_size, tree.trail_size):
         variable = tree.trail[index]
         value = int(tree.values[variable])
@@ -89,8 +89,8 @@ def _undo(tree: Tree, trail_size: int) -> None:
 
 
 @native
-def _examine(tree: Tree, site: int, forced: int, following: Decision) -> bool:
-    """Give a site's cells the values that it forces, and list it if it is unmet. False if nothing can meet it."""
+def _examine(tree: TreeState, site: int, forced: int, following: Decision) -> bool:
+    """Give a site's cells the values that it forces, and list it if it is unmet. Return False if it can't be met."""
     if forced & IMPOSSIBLE:
         return False
     if forced & UNMET and tree.seen[site] != tree.nodes:
@@ -107,14 +107,14 @@ def _examine(tree: Tree, site: int, forced: int, following: Decision) -> bool:
 
 
 @inlined
-def _holds(tree: Tree, site: int, following: Decision) -> bool:
+def _holds(tree: TreeState, site: int, following: Decision) -> bool:
     forced = tree.forced[tree.states[site]]
     return forced == 0 or _examine(tree, site, forced, following)
 
 
 @native
-def _propagate(tree: Tree, index: int, following: Decision) -> bool:
-    """Follow up the trail from an index. False at a contradiction."""
+def _propagate(tree: TreeState, index: int, following: Decision) -> bool:
+    """Follow up the trail from an index. Return False at a contradiction."""
     while index < tree.trail_size:
         variable = tree.trail[index]
         index += 1
@@ -131,8 +131,8 @@ def _propagate(tree: Tree, index: int, following: Decision) -> bool:
 
 
 @inlined
-def _needs_too_many(tree: Tree, following: Decision) -> bool:
-    """Whether the unmet sites need more cells than are left, even if they share all that they can."""
+def _needs_too_many(tree: TreeState, following: Decision) -> bool:
+    """Return whether the unmet sites need more cells than are left, even if they share all that they can."""
     left, claimed, node = tree.cells - tree.population, tree.claimed, tree.nodes
     for index in range(following.first_unmet, following.end_unmet):
         site = tree.unmet[index]
@@ -153,8 +153,8 @@ def _needs_too_many(tree: Tree, following: Decision) -> bool:
 
 
 @native
-def _growth(tree: Tree) -> int:
-    """A variable by which an object could be linked to more cells."""
+def _growth(tree: TreeState) -> int:
+    """Return a variable by which an object could be linked to more cells."""
     for index in range(tree.live_count):
         for cell in range(AROUND):
             site = tree.live[index] - offset(cell)
@@ -165,8 +165,8 @@ def _growth(tree: Tree) -> int:
 
 
 @inlined
-def _choose(tree: Tree, decision: Decision, following: Decision) -> int:
-    """Finish the list of unmet sites, and give the variable to decide: one at the site that is cheapest to meet."""
+def _choose(tree: TreeState, decision: Decision, following: Decision) -> int:
+    """Finish the list of unmet sites, and return the variable to decide: one at the site that is cheapest to meet."""
     unmet, states, end = tree.unmet, tree.states, following.end_unmet
     for index in range(decision.first_unmet, decision.end_unmet):
         unmet[end] = unmet[index]
@@ -193,7 +193,7 @@ def _choose(tree: Tree, decision: Decision, following: Decision) -> int:
 
 
 @native
-def _list_path(tree: Tree) -> None:
+def _list_path(tree: TreeState) -> None:
     path = 1
     for depth in range(tree.depth, 0, -1):
         path = 2 * path + item(tree.decisions, depth).value - ON
@@ -201,7 +201,7 @@ def _list_path(tree: Tree) -> None:
     tree.found_count += 1
 
 
-def begin(tree: Tree) -> int:
+def begin(tree: TreeState) -> int:
     """Make ROOT the first live cell of phase 0. Phase 1 may begin a row higher."""
     for place in range(ROOT):
         if tree.values[place] == UNKNOWN and (place & 1 == 0 or (tree.period == 2 and not tree.may_live[place])):
@@ -215,7 +215,7 @@ def begin(tree: Tree) -> int:
     return 0
 
 
-def search(tree: Tree, effort: int) -> int:
+def search(tree: TreeState, effort: int) -> int:
     """Go through the branch at `path` until it is DONE, or PAUSED for want of effort or of room in `found`."""
     if tree.depth < 0:
         tree.depth, item(tree.decisions, 0).value = 0, UNKNOWN

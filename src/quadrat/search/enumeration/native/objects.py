@@ -5,7 +5,7 @@ Islands and meetings are those of `analysis.separation`, which checks every obje
 
 from quadrat.jit.compiler import Pointer, inlined, native
 from quadrat.jit.intrinsics import at
-from quadrat.search.enumeration.native.structs import AROUND, MAX_CELLS, ON, WIDTH, Tree
+from quadrat.search.enumeration.native.structs import AROUND, MAX_CELLS, ON, WIDTH, TreeState
 
 _FAR = 1 << 20
 # The parts of the scratch space. A meeting is its last island, and then the island of each cell or -1.
@@ -15,12 +15,12 @@ _PARENTS, _GROUPS, _OPENED, _MEETINGS = 0, _MOST_LIVE, 2 * _MOST_LIVE, 3 * _MOST
 
 @inlined
 def offset(cell: int) -> int:
-    """From a site to one of its nine cells."""
+    """Return the step from a site to one of its nine cells."""
     return 2 * ((cell // 3 - 1) * WIDTH + cell % 3 - 1)
 
 
 @native
-def _image(tree: Tree, phase: int, matrix: Pointer, codes: Pointer) -> None:
+def _image(tree: TreeState, phase: int, matrix: Pointer, codes: Pointer) -> None:
     """Number each cell of an image of one phase, moved into the corner, and sort the numbers."""
     left, top, count = _FAR, _FAR, 0
     for index in range(tree.live_count):
@@ -36,11 +36,15 @@ def _image(tree: Tree, phase: int, matrix: Pointer, codes: Pointer) -> None:
 
 
 @native
-def _is_first(tree: Tree) -> bool:
-    """Whether no image comes before phase 0, among the phases that have as few cells."""
+def _is_first(tree: TreeState) -> bool:
+    """Return whether no image comes before phase 0, among the phases that have as few cells.
+
+    This only spares listing an object twice. The form that is stored is `analysis.canonical`'s.
+    """
     own, other = tree.scratch, at(tree.scratch, MAX_CELLS)
     _image(tree, 0, tree.matrices, own)
-    for phase in range(2 if tree.live_count == 2 * tree.cells else 1):
+    phases = 2 if tree.live_count == 2 * tree.cells else 1
+    for phase in range(phases):
         for matrix in range(1 - phase, tree.matrix_count):
             _image(tree, phase, at(tree.matrices, 4 * matrix), other)
             for index in range(tree.cells):
@@ -52,7 +56,7 @@ def _is_first(tree: Tree) -> bool:
 
 
 @inlined
-def _is_felt(tree: Tree, site: int, cell: int) -> bool:
+def _is_felt(tree: TreeState, site: int, cell: int) -> bool:
     return bool(tree.felt >> cell & 1 and tree.values[site + offset(cell)] == ON)
 
 
@@ -64,8 +68,8 @@ def _ancestor(parents: Pointer, index: int) -> int:
 
 
 @native
-def _label_islands(tree: Tree) -> int:
-    """Give each live place the number of its island, and give their number."""
+def _label_islands(tree: TreeState) -> int:
+    """Give each live place the number of its island, and return their number."""
     parents, labels, live, count = at(tree.scratch, _PARENTS), tree.labels, tree.live, 0
     for index in range(tree.live_count):
         parents[index], labels[live[index]] = index, index
@@ -84,8 +88,8 @@ def _label_islands(tree: Tree) -> int:
 
 
 @native
-def _list_meetings(tree: Tree) -> int:
-    """The sites that have cells of several islands. Each is listed from the first of its live cells."""
+def _list_meetings(tree: TreeState) -> int:
+    """List the sites that have cells of several islands, each from the first of its live cells."""
     count = 0
     for index in range(tree.live_count):
         for own in range(AROUND):
@@ -102,11 +106,13 @@ def _list_meetings(tree: Tree) -> int:
 
 
 @native
-def _stays_dead(tree: Tree, islands: Pointer, groups: Pointer) -> bool:
-    """Whether each group by itself leaves the cell at a meeting dead."""
+def _stays_dead(tree: TreeState, islands: Pointer, groups: Pointer) -> bool:
+    """Return whether each group by itself leaves the cell at a meeting dead."""
     for own in range(AROUND):
+        if islands[own] < 0:
+            continue
         case = 0
-        for cell in range(AROUND if islands[own] >= 0 else 0):
+        for cell in range(AROUND):
             if islands[cell] >= 0 and groups[islands[cell]] == groups[islands[own]]:
                 case |= 1 << cell
         if tree.outcomes[case]:
@@ -115,8 +121,8 @@ def _stays_dead(tree: Tree, islands: Pointer, groups: Pointer) -> bool:
 
 
 @native
-def _can_be_split(tree: Tree) -> bool:
-    """Whether the islands can be shared out into two or more groups that each repeat alone."""
+def _can_be_split(tree: TreeState) -> bool:
+    """Return whether the islands can be shared out into two or more groups that each repeat alone."""
     islands = _label_islands(tree)
     if islands == 1:
         return False
@@ -145,8 +151,8 @@ def _can_be_split(tree: Tree) -> bool:
 
 
 @native
-def list_if_wanted(tree: Tree) -> None:
-    """An object is listed as the places of phase 0."""
+def list_if_wanted(tree: TreeState) -> None:
+    """List the present object, as the places of phase 0, if it is of the class that is wanted."""
     if tree.period == 2:
         changes = False
         for index in range(tree.live_count):

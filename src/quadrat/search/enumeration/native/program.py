@@ -4,9 +4,9 @@ from ctypes import c_int64
 
 from quadrat.jit.compiler import Exports
 from quadrat.search.enumeration.native import backtracking
-from quadrat.search.enumeration.native.structs import Tree
+from quadrat.search.enumeration.native.structs import TreeState
 
 EXPORTS: Exports = {
-    backtracking.begin: (Tree,),
-    backtracking.search: (Tree, c_int64),
+    backtracking.begin: (TreeState,),
+    backtracking.search: (TreeState, c_int64),
 }

@@ -5,10 +5,10 @@ demand there: its nine cells give the same cell of the next phase. A site's cell
 that next cell is number 9. Its state has a digit in base 3 for each of them, and a last one for whether it links.
 """
 
-from ctypes import POINTER, Structure, c_int64
-from typing import Any
+from ctypes import POINTER, Structure
 
 from quadrat.hashlife.native.structs import Bytes, Longs, Words
+from quadrat.jit.structures import integers
 
 MAX_CELLS = 30
 # Each cell of phase 0 is at most 4 from another that it is linked to, directly or through phase 1.
@@ -33,20 +33,16 @@ WHOLE_TREE, LONGEST_PATH = 1, 62
 DONE, PAUSED, FULL = range(3)
 
 
-def _numbers(names: str) -> tuple[tuple[str, Any], ...]:
-    return tuple((name, c_int64) for name in names.split())
-
-
 class Decision(Structure):
     """A variable is a place, or PLACES plus a site for whether that links. Values after `value` up to `last` remain."""
 
     _fields_ = (
-        *_numbers("variable value last"),
-        *_numbers("trail_size first_unmet end_unmet"),  # as they were before it
+        *integers("variable value last"),
+        *integers("trail_size first_unmet end_unmet"),  # as they were before it
     )
 
 
-class Tree(Structure):
+class TreeState(Structure):
     _fields_ = (
         # For each state of a site.
         ("forced", Words),
@@ -55,7 +51,7 @@ class Tree(Structure):
         # For each case of the nine cells, whether it gives a live cell.
         ("outcomes", Bytes),
         ("matrices", Longs),
-        *_numbers("matrix_count felt period cells pseudo"),
+        *integers("matrix_count felt period cells pseudo"),
         # For each place.
         ("values", Bytes),
         ("states", Words),
@@ -68,10 +64,10 @@ class Tree(Structure):
         ("live", Words),  # the places that are on
         ("unmet", Words),
         ("decisions", POINTER(Decision)),
-        *_numbers("trail_size live_count population unmet_capacity depth nodes"),
+        *integers("trail_size live_count population unmet_capacity depth nodes"),
         ("scratch", Words),
         # With a `split`, the paths to the branches that have so many cells are listed. Otherwise the objects are.
-        *_numbers("path split"),
+        *integers("path split"),
         ("found", Longs),
-        *_numbers("found_count found_capacity"),
+        *integers("found_count found_capacity"),
     )

@@ -56,8 +56,9 @@ def _add_tile(patch: Patch, place: int) -> int:
     tile.place, tile.queued, tile.population = place, 0, 0
     for word in range(patch.width):
         cells[word] = 0
-    for row in range(SIDE if patch.tracing else 0):
-        patch.trace[number * SIDE + row] = 0
+    if patch.tracing:
+        for row in range(SIDE):
+            patch.trace[number * SIDE + row] = 0
     patch.directory[place], patch.count = 2 * number, number + 1
     return number
 
@@ -87,24 +88,24 @@ def _wake(patch: Patch, place: int, anywhere: int, top: int, bottom: int) -> Non
 
 @native
 def wake_all(patch: Patch) -> None:
-    """What didn't change in steps of one length may change in a step of another."""
+    """Queue every live tile, since what didn't change in steps of one length may change in a step of another."""
     for number in range(1, patch.count):
         tile, cells = item(patch.tiles, number), _present(patch, number)
+        if not tile.population:
+            continue
         anywhere, top, bottom = 0, 0, 0
-        for row in range(SIDE if tile.population else 0):
+        for row in range(SIDE):
             alive = _alive(patch, cells, row)
-            anywhere, top, bottom = (
-                anywhere | alive,
-                top | alive * (row < REACH),
-                bottom | alive * (row >= SIDE - REACH),
-            )
+            anywhere |= alive
+            top |= alive * (row < REACH)
+            bottom |= alive * (row >= SIDE - REACH)
         if anywhere:
             _wake(patch, tile.place, anywhere, top, bottom)
 
 
 @native
 def put(patch: Patch, cells: Pointer, count: int) -> None:
-    """Start afresh. A place that is listed twice gets the bits of both states."""
+    """Start afresh with these cells. A place that is listed twice gets the bits of both states."""
     for number in range(1, patch.count):
         patch.directory[item(patch.tiles, number).place] = 0
     patch.count, patch.queued, patch.parity, patch.work, patch.overflowed, patch.tracing = 1, 0, 0, 0, 0, 0
@@ -128,23 +129,14 @@ def _add_to_trace(trace: Pointer, cells: Pointer, planes: int) -> None:
 
 @native
 def step(patch: Patch, generations: int) -> None:
-    """From 1 to REACH generations. Before a change of length, call `wake_all`."""
+    """Advance by 1 to REACH generations. Before a change of length, call `wake_all`."""
     count, kernel, cells, directory = patch.queued, patch.kernel, patch.cells, patch.directory
     for i in range(count):
         tile, note = item(patch.tiles, patch.queue[i]), at(patch.stepping, 4 * i)
         tile.queued, note[0] = 0, patch.queue[i]
         out = at(cells, (directory[tile.place] ^ 1) * patch.width)
-        call_kernel(
-            kernel.code,
-            cells,
-            at(directory, tile.place),
-            at(note, 1),
-            cells,
-            out,
-            generations,
-            patch.parity,
-            kernel.data,
-        )
+        around = at(directory, tile.place)
+        call_kernel(kernel.code, cells, around, at(note, 1), cells, out, generations, patch.parity, kernel.data)
     patch.queued, patch.work, patch.parity = 0, patch.work + count, (patch.parity + generations) & 1
     for i in range(count):
         note = at(patch.stepping, 4 * i)
@@ -178,11 +170,13 @@ def population(patch: Patch) -> int:
 
 @native
 def take(patch: Patch, out: Pointer, room: int) -> int:
-    """List up to `room` live cells, in no order, and give their number."""
+    """List up to `room` live cells, in no order, and return their number."""
     count = 0
     for number in range(1, patch.count):
         tile, cells = item(patch.tiles, number), _present(patch, number)
-        for row in range(SIDE if tile.population else 0):
+        if not tile.population:
+            continue
+        for row in range(SIDE):
             alive = _alive(patch, cells, row)
             while alive and count < room:
                 bit = trailing_zeros(alive)
@@ -217,7 +211,10 @@ def _push(patch: Patch, place: int, row: int, span: int, stack: Pointer, depth: 
 
 @native
 def group_trace(patch: Patch, reach: int, groups: Groups) -> bool:
-    """End the tracing, and group the cells that it began with as steps of `reach` join the trace. False if too many."""
+    """End the tracing, and group the cells that it began with as steps of `reach` join the trace.
+
+    Return False if they are too many.
+    """
     patch.tracing, groups.count, listed, stack = 0, 0, 0, groups.stack
     left, top, right, bottom = _ORIGIN, _ORIGIN, -_ORIGIN, -_ORIGIN
     for word in range(SIDE, patch.count * SIDE):

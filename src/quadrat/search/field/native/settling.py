@@ -6,7 +6,7 @@ A periodic population only suggests when to try the proof.
 from quadrat.jit.compiler import Pointer, inlined, native
 from quadrat.jit.intrinsics import at, item
 from quadrat.search.field.native import patch, shapes
-from quadrat.search.field.native.structs import GROWING, SETTLED, UNSETTLED, Ash, Shape
+from quadrat.search.field.native.structs import GROWING, SETTLED, UNSETTLED, KnownShape, Workspace
 
 # The population is sampled this often, and compared with each of so many samples before.
 STRIDE, LAGS = 24, 8
@@ -34,8 +34,8 @@ def _overlap(closing: float, near: float, far: float, first: float, last: float)
 
 
 @inlined
-def boxes_meet(a: Shape, b: Shape, x: float, y: float, after: float) -> bool:
-    """Whether they come within reach after some time, with b's corner at (x, y) from a's."""
+def boxes_meet(a: KnownShape, b: KnownShape, x: float, y: float, after: float) -> bool:
+    """Return whether two shapes come within reach after some time, with b's corner at (x, y) from a's."""
     across, down = a.dx / a.period - b.dx / b.period, a.dy / a.period - b.dy / b.period
     first, last = _overlap(across, x + b.left - a.right, x + b.right - a.left, after, 1e18)
     first, last = _overlap(down, y + b.top - a.bottom, y + b.bottom - a.top, first, last)
@@ -43,49 +43,51 @@ def boxes_meet(a: Shape, b: Shape, x: float, y: float, after: float) -> bool:
 
 
 @inlined
-def _may_meet(a: Shape, b: Shape, x: int, y: int, window: int) -> bool:
-    """After the window, with b's corner at (x, y) from a's."""
+def _may_meet(a: KnownShape, b: KnownShape, x: int, y: int, window: int) -> bool:
+    """Return whether two shapes may touch after the window, with b's corner at (x, y) from a's."""
     if a.dx * b.period == b.dx * a.period and a.dy * b.period == b.dy * a.period:
         return _common_period(a.period, b.period) > window
     return boxes_meet(a, b, x, y, window - 1.0)
 
 
 @native
-def prove(ash: Ash, window: int) -> bool:
-    """Whether the field has settled, by watching it for `window` generations. If so, `found` lists its clusters."""
-    field, clusters, found = ash.field, ash.clusters, ash.found
+def prove(space: Workspace, window: int) -> bool:
+    """Watch the field for `window` generations, and return whether it has settled. If so, `found` lists clusters."""
+    field, clusters, found = space.field, space.clusters, space.found
     patch.wake_all(field)
     patch.start_tracing(field)
-    ash.window = window
+    space.window = window
     for generation in range(window):
         patch.step(field, 1)
         if generation and generation % LAST_WINDOW == 0:
-            too_dear = field.work > ash.max_work + shapes.WORK_BY_PERIOD * window
-            field.overflowed |= too_dear or patch.population(field) > ash.max_population
+            too_dear = field.work > space.max_work + shapes.WORK_BY_PERIOD * window
+            field.overflowed |= too_dear or patch.population(field) > space.max_population
             if field.overflowed:
                 return False
-    ash.generation += window
+    space.generation += window
     patch.wake_all(field)
     if not patch.group_trace(field, _REACH, clusters) or field.overflowed:
         return False
     for i in range(clusters.count):
         first = clusters.starts[i]
-        found[3 * i] = shapes.recognise(ash, at(clusters.cells, 3 * first), clusters.starts[i + 1] - first, window)
-        found[3 * i + 1], found[3 * i + 2] = ash.x, ash.y
+        found[3 * i] = shapes.recognise(space, at(clusters.cells, 3 * first), clusters.starts[i + 1] - first, window)
+        found[3 * i + 1], found[3 * i + 2] = space.x, space.y
         if not found[3 * i]:
             return False
     for i in range(clusters.count):
-        ship = item(ash.shapes, found[3 * i])
-        for j in range(clusters.count if ship.dx or ship.dy else 0):
+        ship = item(space.shapes, found[3 * i])
+        if not (ship.dx or ship.dy):
+            continue
+        for j in range(clusters.count):
             x, y = found[3 * j + 1] - found[3 * i + 1], found[3 * j + 2] - found[3 * i + 2]
-            if j != i and _may_meet(ship, item(ash.shapes, found[3 * j]), x, y, window):
+            if j != i and _may_meet(ship, item(space.shapes, found[3 * j]), x, y, window):
                 return False
     return True
 
 
 @inlined
 def steady_lag(history: Pointer, count: int) -> int:
-    """Note a sample. Gives the least lag at which samples have agreed for over a whole lap, or 0."""
+    """Note a sample, and return the least lag at which samples have agreed for over a whole lap, or 0."""
     streaks, steady = at(history, LAGS), 0
     for back in range(LAGS):
         lag = LAGS - back
@@ -96,37 +98,39 @@ def steady_lag(history: Pointer, count: int) -> int:
 
 
 @native
-def settle(ash: Ash, max_generation: int) -> int:
+def settle(space: Workspace, max_generation: int) -> int:
     """Run the field. SETTLED is as of `generation`, which is then at most `max_generation`."""
-    field, retry, long_look = ash.field, 0, FIRST_LONG_LOOK
-    ash.generation, ash.peak = 0, 0
+    field, retry, long_look = space.field, 0, FIRST_LONG_LOOK
+    space.generation, space.peak = 0, 0
     for i in range(2 * LAGS):
-        ash.history[i] = -1
-    while ash.generation + STRIDE <= max_generation:
+        space.history[i] = -1
+    while space.generation + STRIDE <= max_generation:
         for _ in range(STRIDE // patch.REACH):
             patch.step(field, patch.REACH)
-        ash.generation += STRIDE
-        count, now = patch.population(field), ash.generation
-        ash.peak = max(ash.peak, count)
-        if count > ash.max_population or field.work > ash.max_work or field.overflowed:
-            return GROWING if count > ash.max_population else UNSETTLED
-        lag = steady_lag(ash.history, count)
+        space.generation += STRIDE
+        count, now = patch.population(field), space.generation
+        space.peak = max(space.peak, count)
+        if count > space.max_population or field.work > space.max_work or field.overflowed:
+            return GROWING if count > space.max_population else UNSETTLED
+        lag = steady_lag(space.history, count)
         # The first try is a short one. It suffices for most soups, and failures put off the next.
-        window = 0 if not lag or now < retry else STRIDE * lag if lag > 1 or now < 2 * retry else patch.REACH
+        window = 0
+        if lag and now >= retry:
+            window = STRIDE * lag if lag > 1 or now < 2 * retry else patch.REACH
         if now >= long_look:
             window, long_look = LONG_WINDOW, 2 * long_look
         if window and now + window <= max_generation:
-            if prove(ash, window):
-                ash.generation = now
+            if prove(space, window):
+                space.generation = now
                 return SETTLED
-            retry = ash.generation + (ash.generation >> 3)
-    while ash.generation + patch.REACH <= max_generation:
+            retry = space.generation + (space.generation >> 3)
+    while space.generation + patch.REACH <= max_generation:
         patch.step(field, patch.REACH)
-        ash.generation += patch.REACH
-    now = ash.generation
-    if not ash.kept_count:
-        ash.kept_count = patch.take(field, ash.kept, ash.clusters.capacity)
-    if prove(ash, LAST_WINDOW if now > FIRST_LONG_LOOK else STRIDE // 2):
-        ash.generation = now
+        space.generation += patch.REACH
+    now = space.generation
+    if not space.kept_count:
+        space.kept_count = patch.take(field, space.kept, space.clusters.capacity)
+    if prove(space, LAST_WINDOW if now > FIRST_LONG_LOOK else STRIDE // 2):
+        space.generation = now
         return SETTLED
     return UNSETTLED

@@ -25,7 +25,7 @@ _FAR = 1 << 20
 
 @inlined
 def _word(strips: Strips, band: int) -> int:
-    """Where a band's first row is in a buffer."""
+    """Return where a band's first row is in a buffer."""
     return int((band >> 11) * strips.width + (band & 2047) * REACH)
 
 
@@ -41,7 +41,7 @@ def _other(strips: Strips) -> Pointer:
 
 @inlined
 def _alive(rows: Pointer, row: int, planes: int) -> int:
-    """The first planes are written out, since LLVM makes any loop ready for hundreds, and slow for a few."""
+    """Join a row's planes. The first are written out, since LLVM readies any loop for hundreds, and not for few."""
     alive = rows[row]
     if planes > 1:
         alive |= rows[COLUMN + row]
@@ -54,7 +54,7 @@ def _alive(rows: Pointer, row: int, planes: int) -> int:
 
 @inlined
 def _state(rows: Pointer, row: int, bit: int, planes: int) -> int:
-    """Of a live cell."""
+    """Return the state of a live cell."""
     if planes == 1:
         return 1
     state = rows[row] >> bit & 1 | (rows[COLUMN + row] >> bit & 1) << 1
@@ -67,7 +67,7 @@ def _state(rows: Pointer, row: int, bit: int, planes: int) -> int:
 
 @inlined
 def _list_row(rows: Pointer, planes: int, bits: int, strip: int, row: int, out: Pointer, count: int) -> int:
-    """Add to a list the cells that these bits of a strip's row stand for. Gives the list's new length."""
+    """Add to a list the cells that these bits of a strip's row stand for. Return the list's new length."""
     while bits:
         bit = trailing_zeros(bits)
         out[3 * count], out[3 * count + 1] = strip * SIDE + bit - REACH - _LEFT, row - _TOP
@@ -78,7 +78,7 @@ def _list_row(rows: Pointer, planes: int, bits: int, strip: int, row: int, out: 
 
 @inlined
 def _want(wanted: Pointer, queue: Pointer, queued: int, segment: int, bands: int) -> int:
-    """Gives the queue's new length. There is no branch, since it would be mispredicted half the time."""
+    """Want some bands, and return the queue's new length. A branch here would be mispredicted half the time."""
     before = wanted[segment]
     wanted[segment], queue[queued] = before | bands, segment
     return queued + int((before == 0) & (bands != 0))
@@ -97,7 +97,7 @@ def _use(strips: Strips, segment: int) -> bool:
 
 @inlined
 def _span(strips: Strips, number: int) -> tuple[int, int, int]:
-    """The strip of a segment in use, and the range of its rows outside which nothing has ever been alive."""
+    """Return the strip of a segment in use, and the range of its rows outside which nothing has been alive."""
     segment = strips.used[number]
     bands = strips.touched[segment]
     top = segment % _EAST * SEGMENT_ROWS
@@ -106,7 +106,7 @@ def _span(strips: Strips, number: int) -> tuple[int, int, int]:
 
 @native
 def _wake_around(strips: Strips, cells: Pointer, count: int) -> bool:
-    """Want all that is in reach of some cells' box. False if that is too near the edge."""
+    """Want all that is in reach of some cells' box. Return False if that is too near the edge."""
     left, top, right, bottom = _FAR, _FAR, -_FAR, -_FAR
     for i in range(count):
         x, y = cells[3 * i] + _LEFT, cells[3 * i + 1] + _TOP
@@ -140,7 +140,7 @@ def draw(strips: Strips, cells: Pointer, count: int, adding: bool) -> None:
 
 @native
 def put(strips: Strips, cells: Pointer, count: int) -> None:
-    """Start afresh."""
+    """Start afresh with these cells."""
     for number in range(strips.used_count):
         strip, top, bottom = _span(strips, number)
         for column in range(2 * strips.planes + 1):
@@ -156,7 +156,7 @@ def put(strips: Strips, cells: Pointer, count: int) -> None:
 
 @inlined
 def _place_windows(strips: Strips) -> int:
-    """Cover the wanted bands, and give the number of windows."""
+    """Cover the wanted bands, and return the number of windows."""
     wanted, touched, queue, windows, count = strips.wanted, strips.touched, strips.queue, strips.windows, 0
     for i in range(strips.queued):
         segment = queue[i]
@@ -180,7 +180,7 @@ def _want_across(wanted: Pointer, queue: Pointer, queued: int, segment: int, not
 
 @native
 def step(strips: Strips) -> None:
-    """Four generations. The cells are wrong from when `overflowed` is set."""
+    """Advance by four generations. The cells are wrong from when `overflowed` is set."""
     count, queued, source, target = _place_windows(strips), 0, _present(strips), _other(strips)
     wanted, queue, windows, notes = strips.wanted, strips.queue, strips.windows, strips.notes
     code, data = strips.kernel.code, strips.kernel.data
@@ -200,7 +200,7 @@ def step(strips: Strips) -> None:
 
 @native
 def changes(strips: Strips, window: int) -> int:
-    """How many cells changed in one of the last step's windows, in the plane where most did."""
+    """Count the cells that changed in one of the last step's windows, in the plane where most did."""
     first, most = _word(strips, strips.windows[window]), 0
     for word in range(first, first + strips.planes * COLUMN, COLUMN):
         now, before, count = at(_present(strips), word), at(_other(strips), word), 0
@@ -212,7 +212,7 @@ def changes(strips: Strips, window: int) -> int:
 
 @native
 def first_change(strips: Strips, window: int) -> tuple[int, int]:
-    """The x and y of a cell that changed in one of the last step's windows, if one did."""
+    """Return the x and y of a cell that changed in one of the last step's windows, if one did."""
     band = strips.windows[window]
     now, before = at(_present(strips), _word(strips, band)), at(_other(strips), _word(strips, band))
     for row in range(SIDE):
@@ -224,7 +224,7 @@ def first_change(strips: Strips, window: int) -> tuple[int, int]:
 
 @inlined
 def _count(rows: Pointer, pairs: int, planes: int, mask: int) -> int:
-    """The live cells under a mask in so many pairs of rows."""
+    """Count the live cells under a mask in so many pairs of rows."""
     count, masks = 0, mask << 32 | mask
     for pair in range(pairs):
         alive = long_at(rows, 2 * pair)
@@ -258,7 +258,7 @@ def population(strips: Strips) -> int:
 
 @native
 def extent(strips: Strips) -> int:
-    """How many bands have ever been stepped."""
+    """Count the bands that have ever been stepped."""
     count = 0
     for number in range(strips.used_count):
         count += bit_count(strips.touched[strips.used[number]])
@@ -278,14 +278,14 @@ def measure(strips: Strips) -> None:
 
 @inlined
 def _mask(strip: int, left: int, right: int) -> int:
-    """The bits of a strip's words from one x to another."""
+    """Return the bits of a strip's words from one x to another."""
     first, last = max(left + _LEFT - strip * SIDE, 0), min(right + _LEFT - strip * SIDE, SIDE - 1)
     return (2 << last) - (1 << first) << REACH
 
 
 @native
 def count_in(strips: Strips, left: int, top: int, right: int, bottom: int) -> int:
-    """The live cells in a box, edges included."""
+    """Count the live cells in a box, edges included."""
     total, first, stop = 0, max(top + _TOP, 0), min(bottom + _TOP + 1, SEGMENTS * SEGMENT_ROWS)
     for strip in range(max((left + _LEFT) // SIDE, 0), min((right + _LEFT) // SIDE + 1, STRIP_COUNT)):
         rows = at(_present(strips), strip * strips.width + first)
@@ -295,7 +295,7 @@ def count_in(strips: Strips, left: int, top: int, right: int, bottom: int) -> in
 
 @native
 def take_in(strips: Strips, left: int, top: int, right: int, bottom: int, out: Pointer) -> int:
-    """List the live cells that `count_in` counts, and give their number."""
+    """List the live cells that `count_in` counts, and return their number."""
     count = 0
     for strip in range(max((left + _LEFT) // SIDE, 0), min((right + _LEFT) // SIDE + 1, STRIP_COUNT)):
         rows, mask = at(_present(strips), strip * strips.width), _mask(strip, left, right)
@@ -306,7 +306,7 @@ def take_in(strips: Strips, left: int, top: int, right: int, bottom: int, out: P
 
 @native
 def take(strips: Strips, out: Pointer) -> int:
-    """List all the live cells, in no order, and give their number. There must be room for them."""
+    """List all the live cells, in no order, and return their number. There must be room for them."""
     count = 0
     for number in range(strips.used_count):
         strip, top, bottom = _span(strips, number)
@@ -332,7 +332,7 @@ def _add_to_trace(strips: Strips, buffer: Pointer, word: int) -> None:
 
 @native
 def _trace_phase(strips: Strips, generations: int) -> bool:
-    """Add a generation from 0 to 3 to the trace. False if it is the same as the present one."""
+    """Add a generation from 0 to 3 to the trace. Return False if it is the same as the present one."""
     present, other, note, differs = _present(strips), _other(strips), strips.notes, False
     for number in range(strips.used_count):
         strip, top, bottom = _span(strips, number)
@@ -360,7 +360,7 @@ def _push(trace: Pointer, place: int, near: int, stack: Pointer, depth: int) -> 
 
 @native
 def _fill(strips: Strips, place: int, seed: int, groups: Groups, listed: int) -> int:
-    """List the cells that steps of up to two through the trace join to one. Gives the list's length, or -1 if full."""
+    """List the cells that steps of up to two through the trace join to one. Return the list's length, or -1 if full."""
     stack, out, width, planes = groups.stack, groups.cells, strips.width, strips.planes
     traces, present, capacity = _trace(strips), _present(strips), groups.capacity
     traces[(place >> 13) * width + (place & 8191)] ^= seed
@@ -385,7 +385,7 @@ def _fill(strips: Strips, place: int, seed: int, groups: Groups, listed: int) ->
 
 @native
 def group(strips: Strips, groups: Groups) -> bool:
-    """When nothing is queued, group the cells that come within two of each other. False if there are too many.
+    """When nothing is queued, group the cells that come within two of each other. Return False if there are too many.
 
     This spoils the other buffer, so it must be followed by `put`.
     """

@@ -19,7 +19,7 @@ def _comes_first(choice: Pointer, size: int, keys: Pointer, turns: int) -> bool:
 
 
 def list_choices(choice: Pointer, size: int, pieces: int, count: int, keys: Pointer, turns: int, rows: Pointer) -> int:
-    """List the wanted ones among `count` choices, in dictionary order from `choice` on, and give their number."""
+    """List the wanted ones among `count` choices, in dictionary order from `choice` on, and return their number."""
     listed = 0
     for _ in range(count):
         if _comes_first(choice, size, keys, turns):

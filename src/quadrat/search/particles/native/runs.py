@@ -13,8 +13,8 @@ from quadrat.search.particles.native.structs import (
     ROW,
     SIDE,
     SPREAD,
-    Bench,
-    Outcome,
+    Particles,
+    SeedFate,
 )
 
 _MASK = PLACES - 1
@@ -22,14 +22,14 @@ _MASK = PLACES - 1
 
 @inlined
 def _across(place: int, particle: int) -> int:
-    """The triangle that a particle is about to enter. It arrives there as the same bit."""
+    """Return the triangle that a particle is about to enter. It arrives there as the same bit."""
     step = -1 if particle == 4 else ROW + 1 if particle == 2 else 1
     return place + step * (1 - 2 * (place & 1))
 
 
 @inlined
 def _send(arrivals: Pointer, places: Pointer, count: int, place: int, particles: int) -> int:
-    """Add particles to a triangle, and give the new length of the list. A branch here would be mispredicted."""
+    """Add particles to a triangle, and return the new length of the list. A branch here would be mispredicted."""
     before = arrivals[place & _MASK]
     arrivals[place & _MASK] = before | particles
     places[count] = place
@@ -37,148 +37,148 @@ def _send(arrivals: Pointer, places: Pointer, count: int, place: int, particles:
 
 
 @inlined
-def _step(bench: Bench, generation: int) -> None:
-    places, states, later, arrivals = bench.places, bench.states, bench.next_places, bench.arrivals
+def _step(world: Particles, generation: int) -> None:
+    places, states, later, arrivals = world.places, world.states, world.next_places, world.arrivals
     reached = 0
-    for i in range(bench.count):
+    for i in range(world.count):
         place, state = places[i], states[i]
         reached = _send(arrivals, later, reached, _across(place, 4), state & 4)
         reached = _send(arrivals, later, reached, _across(place, 2), state & 2)
         reached = _send(arrivals, later, reached, _across(place, 1), state & 1)
-    local, count, particles = at(bench.local, 8 * (generation & bench.stride - 1)), 0, 0
+    local, count, particles = at(world.local, 8 * (generation & world.stride - 1)), 0, 0
     for i in range(reached):
         place = later[i]
         state = local[arrivals[place & _MASK]]
         arrivals[place & _MASK] = 0
         places[count], states[count] = place, state
         count, particles = count + (state != 0), particles + bit_count(state)
-    bench.count, bench.particles = count, particles
+    world.count, world.particles = count, particles
 
 
 @inlined
-def _first_place(bench: Bench) -> int:
-    first: int = bench.places[0]
-    for i in range(bench.count):
-        first = min(first, bench.places[i])
+def _first_place(world: Particles) -> int:
+    first: int = world.places[0]
+    for i in range(world.count):
+        first = min(first, world.places[i])
     return first
 
 
 @native
-def _plant(bench: Bench, pieces: Pointer, size: int) -> None:
-    for i in range(bench.seed_count):
-        bench.seed_numbers[bench.seed_places[i] & _MASK] = 0
+def _plant(world: Particles, pieces: Pointer, size: int) -> None:
+    for i in range(world.seed_count):
+        world.seed_numbers[world.seed_places[i] & _MASK] = 0
     count, particles = 0, 0
     for i in range(size):
-        for j in range(bench.piece_starts[pieces[i]], bench.piece_starts[pieces[i] + 1]):
-            count = _send(bench.arrivals, bench.places, count, bench.piece_places[j], bench.piece_states[j])
+        for j in range(world.piece_starts[pieces[i]], world.piece_starts[pieces[i] + 1]):
+            count = _send(world.arrivals, world.places, count, world.piece_places[j], world.piece_states[j])
     for i in range(count):
-        place = bench.places[i]
-        state = bench.arrivals[place & _MASK]
-        bench.states[i], bench.seed_places[i], bench.seed_states[i] = state, place, state
-        bench.arrivals[place & _MASK], bench.seed_numbers[place & _MASK] = 0, i + 1
+        place = world.places[i]
+        state = world.arrivals[place & _MASK]
+        world.states[i], world.seed_places[i], world.seed_states[i] = state, place, state
+        world.arrivals[place & _MASK], world.seed_numbers[place & _MASK] = 0, i + 1
         particles += bit_count(state)
-    bench.count, bench.seed_count, bench.particles = count, count, particles
-    bench.seed_first = _first_place(bench)
+    world.count, world.seed_count, world.particles = count, count, particles
+    world.seed_first = _first_place(world)
 
 
 @inlined
-def _is_seed(bench: Bench) -> bool:
-    """Whether the triangles, which are as many as the seed's, are those shifted."""
-    shift = _first_place(bench) - bench.seed_first
+def _is_seed(world: Particles) -> bool:
+    """Return whether the triangles, which are as many as the seed's, are those shifted."""
+    shift = _first_place(world) - world.seed_first
     if shift & 1:
         return False
-    for i in range(bench.count):
-        number = bench.seed_numbers[bench.places[i] - shift & _MASK]
-        if not number or bench.seed_states[number - 1] != bench.states[i]:
+    for i in range(world.count):
+        number = world.seed_numbers[world.places[i] - shift & _MASK]
+        if not number or world.seed_states[number - 1] != world.states[i]:
             return False
     return True
 
 
 @inlined
 def _square(offset: int) -> tuple[int, int]:
-    """The x and y of a place, counted from an upward triangle less than half a side to its left or right."""
+    """Return the x and y of a place, counted from an upward triangle less than half a side to its left or right."""
     y = (offset + SIDE) // ROW
     return (offset - y * ROW) >> 1, y
 
 
 @native
-def _span(bench: Bench) -> int:
+def _span(world: Particles) -> int:
     left, right, top, bottom = 0, 0, 0, 0
-    for i in range(bench.count):
-        x, y = _square(bench.places[i] - (bench.places[0] & -2))
+    for i in range(world.count):
+        x, y = _square(world.places[i] - (world.places[0] & -2))
         left, right, top, bottom = min(left, x), max(right, x), min(top, y), max(bottom, y)
     return max(right - left, bottom - top) + 1
 
 
 @native
-def _run(bench: Bench, outcome: Outcome) -> int:
-    start = bench.particles
-    for generation in range(1, bench.longest + 1):
-        _step(bench, generation - 1)
-        outcome.generation, outcome.particles = generation, bench.particles
-        if bench.particles > bench.most_particles or not bench.count:
-            return EXPLODED if bench.count else DIED
+def _run(world: Particles, outcome: SeedFate) -> int:
+    start = world.particles
+    for generation in range(1, world.longest + 1):
+        _step(world, generation - 1)
+        outcome.generation, outcome.particles = generation, world.particles
+        if world.particles > world.most_particles or not world.count:
+            return EXPLODED if world.count else DIED
         # After an odd number of steps, the particles of upward triangles are in downward ones.
-        if not generation & 1 and bench.count == bench.seed_count and bench.particles == start and _is_seed(bench):
-            outcome.shift = _first_place(bench) - bench.seed_first
+        if not generation & 1 and world.count == world.seed_count and world.particles == start and _is_seed(world):
+            outcome.shift = _first_place(world) - world.seed_first
             return RETURNED
-        if not generation % BETWEEN_MEASURES and _span(bench) > bench.widest:
+        if not generation % BETWEEN_MEASURES and _span(world) > world.widest:
             return SPREAD
     return OUTLASTED
 
 
 @inlined
-def _link(bench: Bench) -> None:
+def _link(world: Particles) -> None:
     """Unite the ancestors of the particles that are about to enter one triangle."""
-    bench.stamp += 1
-    for i in range(bench.count):
+    world.stamp += 1
+    for i in range(world.count):
         for bit in range(3):
-            if bench.states[i] >> bit & 1:
-                place = _across(bench.places[i], 1 << bit) & _MASK
-                if bench.stamps[place] == bench.stamp:
-                    unite(bench.labels, bench.senders[place], bench.ancestors[i])
-                bench.stamps[place], bench.senders[place] = bench.stamp, bench.ancestors[i]
+            if world.states[i] >> bit & 1:
+                place = _across(world.places[i], 1 << bit) & _MASK
+                if world.stamps[place] == world.stamp:
+                    unite(world.labels, world.senders[place], world.ancestors[i])
+                world.stamps[place], world.senders[place] = world.stamp, world.ancestors[i]
 
 
 @native
-def _is_joined(bench: Bench, period: int, shift: int) -> bool:
-    """False if a seed that returns falls into parts that never meet. It must have just been planted."""
-    for i in range(bench.count):
-        bench.labels[i], bench.ancestors[i] = i, i
+def _is_joined(world: Particles, period: int, shift: int) -> bool:
+    """Return False if a seed that returns falls into parts that never meet. It must have just been planted."""
+    for i in range(world.count):
+        world.labels[i], world.ancestors[i] = i, i
     for generation in range(period):
-        _link(bench)
-        _step(bench, generation)
-        for i in range(bench.count):
-            bench.ancestors[i] = bench.senders[bench.places[i] & _MASK]
-    for i in range(bench.count):
-        unite(bench.labels, bench.ancestors[i], bench.seed_numbers[bench.places[i] - shift & _MASK] - 1)
-    flatten(bench.labels, bench.count)
+        _link(world)
+        _step(world, generation)
+        for i in range(world.count):
+            world.ancestors[i] = world.senders[world.places[i] & _MASK]
+    for i in range(world.count):
+        unite(world.labels, world.ancestors[i], world.seed_numbers[world.places[i] - shift & _MASK] - 1)
+    flatten(world.labels, world.count)
     joined = True
-    for i in range(bench.count):
-        joined &= bench.labels[i] == 0
+    for i in range(world.count):
+        joined &= world.labels[i] == 0
     return joined
 
 
 @native
-def _count_remains(bench: Bench, outcome: Outcome) -> None:
-    for i in range(bench.count):
-        x, y = _square(bench.places[i])
-        number = bench.seed_numbers[bench.places[i] & _MASK]
-        if max(abs(x), abs(y)) > bench.near:
-            outcome.far, outcome.far_x, outcome.far_y = outcome.far + bit_count(bench.states[i]), x, y
+def _count_remains(world: Particles, outcome: SeedFate) -> None:
+    for i in range(world.count):
+        x, y = _square(world.places[i])
+        number = world.seed_numbers[world.places[i] & _MASK]
+        if max(abs(x), abs(y)) > world.near:
+            outcome.far, outcome.far_x, outcome.far_y = outcome.far + bit_count(world.states[i]), x, y
         elif number:
-            outcome.kept += bit_count(bench.states[i] & bench.seed_states[number - 1])
+            outcome.kept += bit_count(world.states[i] & world.seed_states[number - 1])
 
 
-def run_seeds(bench: Bench, seeds: Pointer, size: int, count: int, outcomes: Pointer) -> int:
-    """Each seed is a row of `size` numbers of pieces. The outcomes begin as zeros."""
+def run_seeds(world: Particles, seeds: Pointer, size: int, count: int, outcomes: Pointer) -> int:
+    """Run seeds, each of which is a row of `size` numbers of pieces. The outcomes must begin as zeros."""
     for number in range(count):
         pieces, outcome = at(seeds, number * size), item(outcomes, number)
-        _plant(bench, pieces, size)
-        outcome.fate = _run(bench, outcome)
-        if outcome.fate == RETURNED and (outcome.shift or not bench.ships_only):
-            _plant(bench, pieces, size)
-            outcome.joined = _is_joined(bench, outcome.generation, outcome.shift)
+        _plant(world, pieces, size)
+        outcome.fate = _run(world, outcome)
+        if outcome.fate == RETURNED and (outcome.shift or not world.ships_only):
+            _plant(world, pieces, size)
+            outcome.joined = _is_joined(world, outcome.generation, outcome.shift)
         elif outcome.fate == OUTLASTED:
-            _count_remains(bench, outcome)
+            _count_remains(world, outcome)
     return 0

@@ -1,8 +1,9 @@
 """What Python and the compiled survey share."""
 
-from ctypes import Structure, c_int64
+from ctypes import Structure
 
 from quadrat.hashlife.native.structs import Bytes, Longs
+from quadrat.jit.structures import integers
 
 # A triangle's place is 2x + ROW y, plus 1 if it points down. Tables are indexed by the place modulo PLACES, so a
 # pattern must stay under SIDE squares across, but may travel any distance.
@@ -15,22 +16,18 @@ BETWEEN_MEASURES = 32
 RETURNED, DIED, EXPLODED, SPREAD, OUTLASTED = range(5)
 
 
-def _numbers(names: str) -> tuple[tuple[str, type[c_int64]], ...]:
-    return tuple((name, c_int64) for name in names.split())
-
-
-class Outcome(Structure):
-    """What became of one seed."""
+class SeedFate(Structure):
+    """A fate is what became of one seed."""
 
     _fields_ = (
-        *_numbers("fate generation particles"),  # at the end
-        *_numbers("shift joined"),  # if it returned: how far its places moved, and whether it may be one object
-        *_numbers("far far_x far_y"),  # if it outlasted the run: the particles that have left, and where one is
-        *_numbers("kept"),  # and how many of the others are where the seed had one
+        *integers("fate generation particles"),  # at the end
+        *integers("shift joined"),  # if it returned: how far its places moved, and whether it may be one object
+        *integers("far far_x far_y"),  # if it outlasted the run: the particles that have left, and where one is
+        *integers("kept"),  # and how many of the others are where the seed had one
     )
 
 
-class Bench(Structure):
+class Particles(Structure):
     """A triangle's state has a bit for each particle: a, b, c or f, e, d from the highest down."""
 
     _fields_ = (
@@ -49,6 +46,6 @@ class Bench(Structure):
         ("senders", Bytes),
         ("ancestors", Bytes),  # for each present triangle, one of the seed's that it descends from
         ("labels", Longs),  # the sets of the seed's triangles whose descendants have met
-        *_numbers("stride count particles seed_count seed_first stamp"),
-        *_numbers("longest most_particles widest near ships_only"),  # see `runner.Limits`
+        *integers("stride count particles seed_count seed_first stamp"),
+        *integers("longest most_particles widest near ships_only"),  # see `runner.RunLimits`
     )

@@ -5,25 +5,15 @@ from ctypes import c_int64
 from quadrat.jit.compiler import Exports, Pointer, inlined, native
 from quadrat.jit.intrinsics import at
 from quadrat.search.field.native import patch, settling, shapes
-from quadrat.search.field.native.structs import (
-    CANDIDATE,
-    DONE,
-    FULL,
-    METHUSELAH,
-    PAUSED,
-    SETTLED,
-    SPACESHIP,
-    STILL_LIFE,
-    Ash,
-    Search,
-)
+from quadrat.search.field.native.structs import CANDIDATE, DONE, FULL, PAUSED, SETTLED, Workspace
+from quadrat.search.rectangle.native.structs import METHUSELAH, SPACESHIP, STILL_LIFE, Rectangle
 
 _MOVE = 7
 _FAR = 1 << 20
 
 
-def next_pattern(search: Search) -> int:
-    """The values count like digits. Then the slots go in dictionary order, and then there is one more of them."""
+def next_pattern(search: Rectangle) -> int:
+    """Go to the next pattern. The values count like digits, then the slots move on, and then there is one more."""
     slots, values, size = search.slots, search.values, search.size
     search.remaining -= 1
     for back in range(size):
@@ -46,8 +36,8 @@ _next_pattern = native(next_pattern)
 
 
 @inlined
-def _image(search: Search, symmetry: int, codes: Pointer) -> bool:
-    """Number each cell of an image, moved into the corner, and sort the numbers. False if it doesn't fit."""
+def _image(search: Rectangle, symmetry: int, codes: Pointer) -> bool:
+    """Number each cell of an image, moved into the corner, and sort the numbers. Return False if it doesn't fit."""
     cells, image, tags = search.cells, at(search.cells, 3 * search.size), search.depth * search.value_count
     left, top, right, bottom = _FAR, _FAR, -_FAR, -_FAR
     for i in range(search.size):
@@ -66,8 +56,11 @@ def _image(search: Search, symmetry: int, codes: Pointer) -> bool:
 
 
 @native
-def _is_first(search: Search) -> bool:
-    """Whether it touches the top and left, and no image that fits comes before it. Its cells are left listed."""
+def _is_first(search: Rectangle) -> bool:
+    """Return whether the pattern touches the top and left, and no image that fits comes before it.
+
+    Its cells are left listed. Only images that fit in the rectangle count, so this is no canonical form.
+    """
     size, cells, depth, left = search.size, search.cells, search.depth, _FAR
     if search.slots[0] >= search.columns * depth:
         return False
@@ -79,7 +72,9 @@ def _is_first(search: Search) -> bool:
     if left:
         return False
     for symmetry in range(1, search.symmetries):
-        for i in range(size if _image(search, symmetry, search.codes) else 0):
+        if not _image(search, symmetry, search.codes):
+            continue
+        for i in range(size):
             own = search.slots[i] * search.value_count + search.values[i]
             if search.codes[i] < own:
                 return False
@@ -89,44 +84,44 @@ def _is_first(search: Search) -> bool:
 
 
 @native
-def _may_be_wanted(ash: Ash, search: Search) -> bool:
-    """False only if it is certainly not."""
+def _may_be_wanted(space: Workspace, search: Rectangle) -> bool:
+    """Return False only if the pattern is certainly not of the kind that is wanted."""
     cells, size = search.cells, search.size
     for i in range(size):
         cells[3 * i + 2] = 1 << cells[3 * i + 2] if search.depth > 1 else cells[3 * i + 2] + 1
     if search.kind == METHUSELAH:
         if size > search.most_cells:
             return False
-        patch.put(ash.field, cells, size)
-        if settling.settle(ash, search.generations) == SETTLED:
+        patch.put(space.field, cells, size)
+        if settling.settle(space, search.generations) == SETTLED:
             return False
-        patch.put(ash.field, cells, size)
-        search.settled_by = ash.generation if settling.settle(ash, search.max_generation) == SETTLED else 0
+        patch.put(space.field, cells, size)
+        search.settled_by = space.generation if settling.settle(space, search.max_generation) == SETTLED else 0
         return True
-    period = shapes.period_of(ash, cells, size, search.generations, 0)
+    period = shapes.period_of(space, cells, size, search.generations, 0)
     if not period:
-        return bool(ash.bench.overflowed)
-    if ash.x or ash.y:
+        return bool(space.bench.overflowed)
+    if space.x or space.y:
         return bool(search.kind == SPACESHIP)
-    return bool(search.kind != SPACESHIP and (search.kind == STILL_LIFE) == (period == ash.bench.stride))
+    return bool(search.kind != SPACESHIP and (search.kind == STILL_LIFE) == (period == space.bench.stride))
 
 
-def run_search(ash: Ash, search: Search, effort: int) -> int:
-    """Go on until it is DONE, the table of shapes is FULL, or `effort` is spent; or stop on a CANDIDATE."""
+def run_search(space: Workspace, search: Rectangle, effort: int) -> int:
+    """Test patterns until they are DONE, the table of shapes is FULL, `effort` is spent, or one is a CANDIDATE."""
     while search.remaining:
         if effort < 0:
             return PAUSED
-        ash.field.work, ash.bench.work = 0, 0
+        space.field.work, space.bench.work = 0, 0
         if _is_first(search):
-            wanted = _may_be_wanted(ash, search)
-            if ash.full:
+            wanted = _may_be_wanted(space, search)
+            if space.full:
                 return FULL
             search.tested += 1
             if wanted:
                 return CANDIDATE
-        effort -= 1 + ash.field.work + ash.bench.work
+        effort -= 1 + space.field.work + space.bench.work
         _next_pattern(search)
     return DONE
 
 
-EXPORTS: Exports = {run_search: (Ash, Search, c_int64), next_pattern: (Search,)}
+EXPORTS: Exports = {run_search: (Workspace, Rectangle, c_int64), next_pattern: (Rectangle,)}

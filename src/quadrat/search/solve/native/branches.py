@@ -30,7 +30,7 @@ _FILLED, _IN_USE = 1, 2
 
 @inlined
 def _is_new(strip: Any, here: Pointer) -> bool:
-    """Whether no path has yet ended in these last two periods of rows, which are all that its future depends on."""
+    """Return whether no path has yet ended in these two periods of rows, which are all that its future depends on."""
     place = 0
     for pair in range(-2 * strip.period, 0, 2):
         place = mix(place ^ long_at(here, pair) ^ _A, _B)
@@ -70,7 +70,7 @@ def _flags(strip: Any, here: Pointer, phase: int, row: int) -> int:
 
 @inlined
 def _first_of_row(strip: Any, bottom: int, top: int) -> int:
-    """Where the prospects of the topmost row begin."""
+    """Return where the prospects of the topmost row begin."""
     first = top - 1
     while first > bottom and row_at(strip, first - 1) == row_at(strip, top - 1):
         first -= 1
@@ -97,7 +97,7 @@ def _retrace(strip: Any, path: Pointer, branch: Pointer, begin: int) -> None:
 
 @native
 def _follow(strip: Any, path: Pointer, branch: Pointer, begin: int) -> bool:
-    """Whether it stopped for want of the choices before the depth `begin`, or of room on the stack.
+    """Follow a branch. Return whether it stopped for want of the choices before the depth `begin`, or of stack.
 
     It can stop after any step, since the path and the branch's three words are all that is needed to go on.
     """

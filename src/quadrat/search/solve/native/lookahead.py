@@ -30,13 +30,13 @@ _ANY = -1
 
 @inlined
 def _whole(number: int) -> int:
-    """As a plain 64-bit integer. Numba would compile a function again for a constant or a shorter integer."""
+    """Return a plain 64-bit integer. Numba would compile a function again for a constant or a shorter integer."""
     return int(np.int64(number))
 
 
 @inlined
 def row_at(strip: Any, prospect: int) -> int:
-    """The x that a prospect belongs to."""
+    """Return the x that a prospect belongs to."""
     return int(strip.prospects[prospect * (strip.words + 1)] >> ROW_BITS)
 
 
@@ -64,7 +64,7 @@ def _choose_sources_of_size(strip: Any, first: int, stop: int, b2: int, only: in
 
 @inlined
 def _push_prospects_of_size(strip: Any, sources: int, a1_b1: Pointer, x: int, top: int, words: int) -> int:
-    """Stack the prospects of one x, from the chosen sources. Gives the new top."""
+    """Stack the prospects of one x, from the chosen sources. Return the new top."""
     start, stop = giving(a1_b1, x)
     for place in range(start, stop):
         c1 = listed(strip, a1_b1, place)
@@ -155,13 +155,13 @@ def _push(strip: Any, path: Pointer, depth: int, phase: int, only: int, least_ra
 
 @inlined
 def push_choices(strip: Any, path: Pointer, depth: int, phase: int, least_rank: int, top: int) -> int:
-    """Stack the prospects of each row of this rank or later that can go here, the first on top. Gives the new top."""
+    """Stack the prospects of each row of this rank or later that can go here, the first on top. Return the new top."""
     return _push(strip, path, depth, phase, _whole(_ANY), _whole(least_rank), _whole(top))
 
 
 @native
 def recall_prospects(strip: Any, path: Pointer, stop: int) -> int:
-    """Begin a stack with the prospects of a path's last rows before `stop`. Gives its top.
+    """Begin a stack with the prospects of a path's last rows before `stop`. Return its top.
 
     Those of the earliest are taken to be every c1 with any d1. Too many prospects only make the search slower.
     """

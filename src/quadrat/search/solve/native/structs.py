@@ -1,8 +1,9 @@
 """What Python and the compiled search share."""
 
-from ctypes import Structure, c_int64
+from ctypes import Structure
 
 from quadrat.hashlife.native.structs import Bytes, Longs, Words
+from quadrat.jit.structures import integers
 
 # An entry of a path is a row in its low bits, with flags above them for what the path has had so far:
 # a row that isn't its own mirror image, and then for each shorter period, a row that rules it out.
@@ -31,16 +32,12 @@ NEXT_BRANCH, TABLES_MADE, COUNTER_WORDS = 0, 8, 16
 
 
 def table_bytes(row_count: int) -> int:
-    """Two arrays of 16-bit numbers, one of which has an extra entry."""
+    """Return the size of a table: two arrays of 16-bit numbers, one of which has an extra entry."""
     return 4 * row_count + 8
 
 
-def _numbers(names: str) -> tuple[tuple[str, type[c_int64]], ...]:
-    return tuple((name, c_int64) for name in names.split())
-
-
 class Strip(Structure):
-    """One thread's view of a search."""
+    """A strip is one thread's view of a search."""
 
     _fields_ = (
         # The rule and the strip.
@@ -49,23 +46,23 @@ class Strip(Structure):
         ("flipped", Words),  # each row's mirror image; with symmetry, the row itself
         ("order", Words),  # the rows, in the order in which to try them
         ("ranks", Words),  # each row's place in that order
-        *_numbers("width row_count words"),  # a set of rows takes so many words
-        *_numbers("outside"),  # of a row with a cell added at each end, the cells that must stay dead
+        *integers("width row_count words"),  # a set of rows takes so many words
+        *integers("outside"),  # of a row with a cell added at each end, the cells that must stay dead
         # The speed.
         ("offsets", Longs),
         ("gaps", Longs),  # for each shorter period, how far apart the rows are that it would make equal
-        *_numbers("period common gap_count"),  # `common` divides both the period and the distance
-        *_numbers("reach"),  # the rows before a depth whose prospects are recalled when a branch is taken up
+        *integers("period common gap_count"),  # `common` divides both the period and the distance
+        *integers("reach"),  # the rows before a depth whose prospects are recalled when a branch is taken up
         # What the threads share.
         ("counters", Longs),
         ("numbers", Words),  # for each pair of rows, the number of its table, or 0 until that is made
         ("tables", Bytes),
         ("outputs", Longs),  # for each table, the set of rows that it can give
         ("seen", Words),  # slots for the endings of paths: a status, and then two rows in each word
-        *_numbers("table_bytes most_tables seen_mask"),
+        *integers("table_bytes most_tables seen_mask"),
         ("paths", Words),
         ("branches", Longs),
-        *_numbers("branch_count path_length horizon"),
+        *integers("branch_count path_length horizon"),
         # What is this thread's own.
         ("prospects", Longs),  # the stack
         ("spans", Words),  # for each depth, where the prospects of its row begin and end
@@ -73,5 +70,5 @@ class Strip(Structure):
         ("results", Words),  # these have room for a number for each row
         ("candidates", Words),
         ("sources", Words),  # and this for two
-        *_numbers("most_prospects effort is_full"),
+        *integers("most_prospects effort is_full"),
     )

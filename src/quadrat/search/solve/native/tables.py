@@ -30,7 +30,7 @@ def table_at(strip: Any, number: int) -> Pointer:
 
 @inlined
 def giving(table: Pointer, result: int) -> tuple[int, int]:
-    """The range of places in the list that hold the third rows which give a result."""
+    """Return the range of places in the list that hold the third rows which give a result."""
     return _get(table, result), _get(table, result + 1)
 
 
@@ -47,7 +47,7 @@ def table_number(strip: Any, first: int, second: int) -> int:
 
 @native
 def _find_results(strip: Any, first: int, second: int) -> None:
-    """The results have a cell more at each end."""
+    """Work out what each third row gives. The results have a cell more at each end."""
     results, widened, count = strip.results, strip.widened, strip.row_count
     for third in range(count):
         results[third] = 0
@@ -62,7 +62,7 @@ def _find_results(strip: Any, first: int, second: int) -> None:
 
 @native
 def _new_table(strip: Any, first: int, second: int) -> int:
-    """When there is no room, it sets `is_full` and gives table 0, whose lists are empty."""
+    """Make a pair's table, and return its number. With no room, set `is_full` and return table 0, which is empty."""
     number: int = fetch_add(at(strip.counters, TABLES_MADE), 1) + 1
     if number >= strip.most_tables:
         strip.is_full = 1

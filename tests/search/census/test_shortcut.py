@@ -1,6 +1,7 @@
 """The strips, and taking ships off them, against naive runs and against the patch."""
 
 import ctypes
+import math
 from collections import Counter
 
 import llvmlite.binding as llvm
@@ -13,14 +14,13 @@ from oracles import cells_of
 
 from quadrat import load
 from quadrat.catalog import entries
-from quadrat.hashlife.native.structs import Bytes, Longs, Words
 from quadrat.jit import cache
+from quadrat.jit.structures import fill
 from quadrat.rules.circuit import plane_count
 from quadrat.rules.rule import automaton_of
 from quadrat.search.census import soups
-from quadrat.search.census.worker import program
+from quadrat.search.census.counter import AshCounter, Tally
 from quadrat.search.field import strip_kernel
-from quadrat.search.field.buffers import EFFORT, buffers_for
 from quadrat.search.field.native import structs
 
 
@@ -50,18 +50,13 @@ def test_a_window_is_stepped_naively_with_any_vectors(name, bits):
 
 def run(name, places, states, patch_only=False):
     """The objects, what became of each soup that left none, and how many soups were run on the patch."""
-    bench, fates = buffers_for(entries.stored_rule(rule(name))), np.zeros(len(states), np.int64)
-    batch = structs.Soups(places.ctypes.data_as(Words), states.ctypes.data_as(Bytes), fates.ctypes.data_as(Longs))
-    batch.size, batch.count, batch.patch_only = len(places), len(states), patch_only
-    batch.max_generation, batch.min_lifespan, bench.ash.max_population = 20_000, 10**6, 2000
-    bench.drop_counts()
-    while program().call("run_soups", bench.ash, batch, EFFORT) != structs.DONE:
-        pass
-    counts = Counter()
-    for codes, count, _ in bench.take_counts():
-        for code in codes:
-            counts[code] += count
-    return counts, np.minimum(fates, 0).tolist(), batch.on_patch
+    counter, tally = AshCounter.of_thread(entries.stored_rule(rule(name))), Tally()
+    fill(counter.soups, patch_only=patch_only, on_patch=0, max_generation=20_000, max_period=0, min_lifespan=10**6)
+    counter.space.max_population = 2000
+    fates = counter.run(places, states, 0, math.inf, tally)
+    counter.collect(tally)
+    counter.soups.patch_only = False
+    return tally.counts, np.minimum(fates, 0).tolist(), counter.soups.on_patch
 
 
 @pytest.mark.parametrize(

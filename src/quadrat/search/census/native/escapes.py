@@ -7,8 +7,9 @@ is put back, in the phase and place that it has got to. So the result is exactly
 
 from quadrat.jit.compiler import Pointer, inlined, native
 from quadrat.jit.intrinsics import at, item
+from quadrat.search.census.native.structs import MAX_ESCAPES, MAX_SHIP_CELLS, SIGHTINGS, Escape, Escapes
 from quadrat.search.field.native import patch, settling, shapes, strips
-from quadrat.search.field.native.structs import MAX_ESCAPES, MAX_SHIP_CELLS, SIGHTINGS, Ash, Escape, Shape
+from quadrat.search.field.native.structs import KnownShape, Workspace
 
 CHECK = 12
 """Generations between checks."""
@@ -20,8 +21,8 @@ _ALONE = _MARGIN + 5
 
 
 @inlined
-def _path(ship: Shape, escape: Escape, now: int) -> tuple[int, int, int, int]:
-    """The box that holds it until the next check, with the margin."""
+def _path(ship: KnownShape, escape: Escape, now: int) -> tuple[int, int, int, int]:
+    """Return the box that holds a ship until the next check, with the margin."""
     first, last = now - escape.generation, now - escape.generation + CHECK
     x, y = escape.x, escape.y
     left = x + ship.left + min(ship.dx * first, ship.dx * last) // ship.period
@@ -32,27 +33,27 @@ def _path(ship: Shape, escape: Escape, now: int) -> tuple[int, int, int, int]:
 
 
 @inlined
-def _may_meet(ash: Ash, ship: Shape, x: int, y: int, now: int, other: Escape) -> bool:
-    """Whether a ship that is at (x, y) now may ever come within reach of one that is off."""
-    b = item(ash.shapes, other.shape)
+def _may_meet(space: Workspace, ship: KnownShape, x: int, y: int, now: int, other: Escape) -> bool:
+    """Return whether a ship that is at (x, y) now may ever come within reach of one that is off."""
+    b = item(space.shapes, other.shape)
     laps = (now - other.generation) / b.period
     return settling.boxes_meet(ship, b, other.x + laps * b.dx - x, other.y + laps * b.dy - y, 0.0)
 
 
 @native
-def _ship(ash: Ash, cells: Pointer, count: int) -> int:
-    """The shape of some cells, if they are known to be a ship; otherwise 0.
+def _ship(space: Workspace, away: Escapes, cells: Pointer, count: int) -> int:
+    """Return the shape of some cells if they are known to be a ship, and otherwise 0.
 
     Most are debris that is never seen again, so they are run only when they are seen for the second time.
     """
-    number = shapes.known(ash, cells, count)
+    number = shapes.known(space, cells, count)
     if not number:
-        key, sighting = ash.key, at(ash.sightings, ash.check & SIGHTINGS - 1)
+        key, sighting = space.key, at(away.sightings, space.check & SIGHTINGS - 1)
         if sighting[0] == key:
-            number, sighting[0] = shapes.recognise(ash, cells, count, LONGEST_PERIOD), ~key
+            number, sighting[0] = shapes.recognise(space, cells, count, LONGEST_PERIOD), ~key
         elif sighting[0] != ~key:
             sighting[0] = key
-    shape = item(ash.shapes, number)
+    shape = item(space.shapes, number)
     return number if number and (shape.dx or shape.dy) and shape.period <= LONGEST_PERIOD else 0
 
 
@@ -63,20 +64,20 @@ def _shift(cells: Pointer, count: int, dx: int, dy: int) -> None:
 
 
 @native
-def _lone_cells(ash: Ash, x: int, y: int, cells: Pointer) -> int:
+def _lone_cells(space: Workspace, x: int, y: int, cells: Pointer) -> int:
     """List the few cells near (x, y), from their corner, if they are alone. Then `x` and `y` are that corner."""
     left, top, right, bottom, count = x, y, x, y, 0
     # A second round takes in a ship that flies beside the first.
     for _ in range(3):
         box = left - _ALONE, top - _ALONE, right + _ALONE, bottom + _ALONE
-        around = strips.count_in(ash.strips, *box)
+        around = strips.count_in(space.strips, *box)
         if around > MAX_SHIP_CELLS:
             return 0
         if around == count:
             _shift(cells, count, -left, -top)
-            ash.x, ash.y = left, top
+            space.x, space.y = left, top
             return count
-        count = strips.take_in(ash.strips, *box, cells)
+        count = strips.take_in(space.strips, *box, cells)
         left, top, right, bottom = cells[0], cells[1], cells[0], cells[1]
         for i in range(count):
             x, y = cells[3 * i], cells[3 * i + 1]
@@ -85,73 +86,73 @@ def _lone_cells(ash: Ash, x: int, y: int, cells: Pointer) -> int:
 
 
 @native
-def take_off(ash: Ash, x: int, y: int, now: int) -> None:
+def take_off(space: Workspace, away: Escapes, x: int, y: int, now: int) -> None:
     """If there is a lone ship near (x, y), take it off."""
-    if ash.escape_count == MAX_ESCAPES:
+    if away.count == MAX_ESCAPES:
         return
-    escape, cells = item(ash.escapes, ash.escape_count), at(ash.escaped_cells, 3 * MAX_SHIP_CELLS * ash.escape_count)
-    count = _lone_cells(ash, x, y, cells)
-    x, y = ash.x, ash.y
-    number = _ship(ash, cells, count) if count else 0
+    escape, cells = item(away.ships, away.count), at(away.cells, 3 * MAX_SHIP_CELLS * away.count)
+    count = _lone_cells(space, x, y, cells)
+    x, y = space.x, space.y
+    number = _ship(space, away, cells, count) if count else 0
     if not number:
         return
-    for i in range(ash.escape_count):
-        if _may_meet(ash, item(ash.shapes, number), x, y, now, item(ash.escapes, i)):
+    for i in range(away.count):
+        if _may_meet(space, item(space.shapes, number), x, y, now, item(away.ships, i)):
             return
     escape.shape, escape.size, escape.x, escape.y, escape.generation, escape.due = number, count, x, y, now, now
     _shift(cells, count, x, y)
-    strips.draw(ash.strips, cells, count, False)
+    strips.draw(space.strips, cells, count, False)
     _shift(cells, count, -x, -y)
-    ash.escape_count += 1
+    away.count += 1
 
 
 @native
-def list_cells(ash: Ash, index: int, now: int, out: Pointer) -> int:
-    """List the cells that a ship which is off has now, and give their number."""
-    escape = item(ash.escapes, index)
-    ship = item(ash.shapes, escape.shape)
+def list_cells(space: Workspace, away: Escapes, index: int, now: int, out: Pointer) -> int:
+    """List the cells that a ship which is off has now, and return their number."""
+    escape = item(away.ships, index)
+    ship = item(space.shapes, escape.shape)
     laps, phase = divmod(now - escape.generation, ship.period)
-    patch.put(ash.bench, at(ash.escaped_cells, 3 * MAX_SHIP_CELLS * index), escape.size)
+    patch.put(space.bench, at(away.cells, 3 * MAX_SHIP_CELLS * index), escape.size)
     for _ in range(phase):
-        patch.step(ash.bench, 1)
-    count = patch.take(ash.bench, out, ash.parts.capacity)
+        patch.step(space.bench, 1)
+    count = patch.take(space.bench, out, space.parts.capacity)
     _shift(out, count, escape.x + laps * ship.dx, escape.y + laps * ship.dy)
     return count
 
 
 @inlined
-def _put_back(ash: Ash, index: int, now: int) -> None:
-    """The last takes its place in the list. The others are due again, since their checks didn't count it."""
-    strips.draw(ash.strips, ash.listing, list_cells(ash, index, now, ash.listing), True)
-    ash.escape_count -= 1
-    escape, last = item(ash.escapes, index), item(ash.escapes, ash.escape_count)
+def _put_back(space: Workspace, away: Escapes, index: int, now: int) -> None:
+    """Put a ship back on the strips. The others are due again, since their checks didn't count it."""
+    strips.draw(space.strips, space.listing, list_cells(space, away, index, now, space.listing), True)
+    away.count -= 1
+    escape, last = item(away.ships, index), item(away.ships, away.count)
     escape.shape, escape.size, escape.generation = last.shape, last.size, last.generation
     escape.x, escape.y = last.x, last.y
-    cells, room = ash.escaped_cells, 3 * MAX_SHIP_CELLS
+    cells, room = away.cells, 3 * MAX_SHIP_CELLS
     for word in range(3 * last.size):
-        cells[room * index + word] = cells[room * ash.escape_count + word]
-    for i in range(ash.escape_count):
-        item(ash.escapes, i).due = now
+        cells[room * index + word] = cells[room * away.count + word]
+    for i in range(away.count):
+        item(away.ships, i).due = now
 
 
 @native
-def check(ash: Ash, now: int) -> bool:
-    """Put back the ships that may not be alone. True if nothing is queued, and the rest are leaving for good."""
-    field, index, measured, leaving = ash.strips, 0, False, True
-    while index < ash.escape_count:
-        escape = item(ash.escapes, index)
+def check(space: Workspace, away: Escapes, now: int) -> bool:
+    """Put back the ships that may not be alone. Return True if nothing is queued, and the rest leave for good."""
+    field, index, measured, leaving = space.strips, 0, False, True
+    while index < away.count:
+        escape = item(away.ships, index)
         index += 1
         if escape.due > now and field.queued:
             continue
         if not measured:
             strips.measure(field)
             measured = True
-        ship = item(ash.shapes, escape.shape)
+        ship = item(space.shapes, escape.shape)
         left, top, right, bottom = _path(ship, escape, now)
         west, north, east, south = field.left - right, field.top - bottom, left - field.right, top - field.bottom
         gap = max(west, north, east, south)
         if gap <= 0 and strips.count_in(field, left, top, right, bottom):
-            _put_back(ash, index - 1, now)
+            _put_back(space, away, index - 1, now)
             index, measured = 0, False
             continue
         # A gap closes at no more than twice the speed of light.

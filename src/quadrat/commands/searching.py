@@ -1,0 +1,16 @@
+"""What the commands that search have in common."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def resumable(advice: Callable[[], str | None] = lambda: "To go on, give the same command again.") -> Iterator[None]:
+    """Say how to go on if Ctrl-C stops the work. Enter it before a status line, so that the line is cleared first."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        if text := advice():
+            print(text, file=sys.stderr)
+        raise

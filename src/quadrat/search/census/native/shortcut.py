@@ -1,0 +1,129 @@
+"""Settling a soup on the strips, with its ships taken off as they escape.
+
+It decides only what `settling.settle` would decide in the same way, and gives up on a soup that comes near any limit.
+"""
+
+from quadrat.jit.compiler import inlined, native
+from quadrat.jit.intrinsics import at, item
+from quadrat.search.census.native import escapes
+from quadrat.search.census.native.structs import Escapes
+from quadrat.search.field.native import patch, settling, shapes, strips
+from quadrat.search.field.native.structs import GROWING, SETTLED, UNSETTLED, Workspace
+
+# Ships and steadiness are looked for this often. A quiet soup's population is counted at one look in so many.
+_LOOK, _LOOKS_BETWEEN_COUNTS = 48, 8
+# A window in which more cells than this have changed holds no lone ship.
+_SHIP_CHANGES = 24
+# Steadiness that moves is mostly a ship that is about to be taken off, unless it lasts for this many looks.
+_PATIENCE = 12
+_FIRST_SURE_LOOK = 12_000
+# No ship has left a patch by this generation.
+_LAST_GENERATION = 24_000
+
+
+@native
+def _look(space: Workspace, away: Escapes, now: int) -> int:
+    """Take off the lone ships, and return the number of cells that changed in the last step."""
+    field, total = space.strips, 0
+    for window in range(field.window_count):
+        changes = strips.changes(field, window)
+        total += changes
+        if 0 < changes <= _SHIP_CHANGES:
+            x, y = strips.first_change(field, window)
+            escapes.take_off(space, away, x, y, now)
+    return total
+
+
+@native
+def _recognise_all(space: Workspace, away: Escapes) -> bool:
+    """List the clusters of a field in which nothing is queued, and then the ships that have left it."""
+    clusters, found = space.clusters, space.found
+    if not strips.group(space.strips, clusters) or clusters.count + away.count > clusters.capacity:
+        return False
+    for i in range(clusters.count):
+        first, size = clusters.starts[i], clusters.starts[i + 1] - clusters.starts[i]
+        found[3 * i] = shapes.recognise(space, at(clusters.cells, 3 * first), size, strips.REACH)
+        if not found[3 * i]:
+            return False
+    for i in range(away.count):
+        found[3 * (clusters.count + i)] = item(away.ships, i).shape
+    clusters.count, space.window = clusters.count + away.count, escapes.LONGEST_PERIOD
+    return True
+
+
+@native
+def _prove(space: Workspace, away: Escapes, now: int, window: int) -> bool:
+    """Try the proof on a copy that has all the ships, so that the strips can go on if it fails."""
+    cells = space.kept
+    count = strips.take(space.strips, cells)
+    for index in range(away.count):
+        count += escapes.list_cells(space, away, index, now, at(cells, 3 * count))
+    patch.put(space.field, cells, count)
+    return settling.prove(space, window)
+
+
+@inlined
+def _population(space: Workspace, away: Escapes) -> int:
+    """Count the live cells, with the ships that are off as they were when they were taken off."""
+    count = strips.population(space.strips)
+    for index in range(away.count):
+        count += item(away.ships, index).size
+    return count
+
+
+@inlined
+def _window(space: Workspace, changes: int, now: int, retry: int) -> int:
+    """Note how much has changed at a look, and where. Return the window for a proof if that is steady, or 0."""
+    places = 0
+    for i in range(space.strips.window_count):
+        places += space.strips.windows[i]
+    anywhere = at(space.history, 2 * settling.LAGS)
+    lag, moving_lag = settling.steady_lag(space.history, places << 20 | changes), settling.steady_lag(anywhere, changes)
+    if not lag and moving_lag and anywhere[settling.LAGS + moving_lag - 1] > _PATIENCE:
+        lag = moving_lag
+    if not lag or now < retry:
+        return 0
+    # The first try is a short one, and failures put off the next.
+    return _LOOK * lag if lag > 1 or now < 2 * retry else escapes.CHECK
+
+
+@native
+def settle(space: Workspace, away: Escapes, max_generation: int) -> int:
+    """Run the strips until the soup has SETTLED, as of `generation`, or is GROWING. UNSETTLED means undecided."""
+    field, now, retry, long_look, most = space.strips, 0, 0, settling.FIRST_LONG_LOOK // 2, space.max_population
+    population, extent, is_crowded, away.count = 0, 0, False, 0
+    for i in range(4 * settling.LAGS):
+        space.history[i] = -1
+    while now + _LOOK <= min(max_generation, _LAST_GENERATION):
+        for _ in range(escapes.CHECK // strips.REACH):
+            strips.step(field)
+        now += escapes.CHECK
+        is_look = now % _LOOK == 0
+        changes = _look(space, away, now) if is_look else 0
+        is_quiet = escapes.check(space, away, now)
+        if field.overflowed or space.full or field.work > space.max_work // 4:
+            return UNSETTLED
+        is_due = changes > most // 16 or now % (_LOOK * _LOOKS_BETWEEN_COUNTS) == 0
+        if is_due or is_quiet or (population > most // 4 and now % settling.STRIDE == 0):
+            population = _population(space, away)
+            # After its first long look the patch counts in other generations, so only a clear margin will do.
+            if population > (most if now < settling.FIRST_LONG_LOOK and not is_quiet else most + most // 8):
+                return GROWING
+            is_crowded |= population > most - most // 4
+        if is_quiet:
+            space.generation = now
+            return SETTLED if not is_crowded and _recognise_all(space, away) else UNSETTLED
+        window = _window(space, changes, now, retry) if is_look else 0
+        if now >= long_look and is_look:
+            # A long look is dear, and what is still spreading is more likely to be chaos than to have a long period.
+            if strips.extent(field) == extent or now >= _FIRST_SURE_LOOK:
+                window = settling.LONG_WINDOW
+            extent, long_look = strips.extent(field), now + now // 2
+        if window and changes:
+            if is_crowded or _population(space, away) > min(most, space.clusters.capacity // 2):
+                continue
+            if _prove(space, away, now, window):
+                space.generation = now
+                return SETTLED
+            retry = now + window + (now >> 3)
+    return UNSETTLED
