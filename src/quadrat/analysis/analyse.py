@@ -11,6 +11,7 @@ import numpy as np
 
 from quadrat.analysis import canonical, growth, measures, periods, work
 from quadrat.analysis import cells as arrays
+from quadrat.analysis.blocks import without_corners
 from quadrat.analysis.cells import Cells
 from quadrat.analysis.census import census, codes, ranked
 from quadrat.analysis.fate import (
@@ -126,6 +127,8 @@ class Analysis:
         except LimitError as error:
             # What was found before the engine ran out of memory, or a search gave up, still holds.
             found = replace(found, limit=str(error))
+        if self.automaton.has_blocks and isinstance(self.fate, Periodic) and self.fate.cycle:
+            found = without_corners(found, self.fate.cycle)
         if found.period and found.displacement:
             speed = measures.speed(*found.displacement, found.period, self.automaton)
             found = replace(found, speed=speed, heading=measures.heading(*found.displacement, self.automaton))

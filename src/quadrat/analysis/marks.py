@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from quadrat.analysis.blocks import with_corners
 from quadrat.hashlife import algebra, leaves
 from quadrat.hashlife.pattern import Pattern, pattern_layers, tree_of, with_tree
 from quadrat.rules.rule import automaton_of, unmarked_rule
@@ -11,7 +12,7 @@ def through_marks(pattern: Pattern) -> tuple[Pattern, str | None]:
     """Return the pattern to identify in this one's place, and a note for the user if its rule has marks."""
     rule, plain = pattern.rule, unmarked_rule(pattern.rule)
     if plain is None:
-        return pattern, None
+        return with_corners(pattern), None
     meanings = automaton_of(rule).unmarked_states
     present = np.unique(leaves.unpack(pattern_layers(pattern).leaves)).tolist()
     if meddling := [str(state) for state in present if meanings[state] is None]:

@@ -137,6 +137,8 @@ def collisions(first: Pattern, second: Pattern) -> list[Pattern]:
 def _listed(pattern: Pattern) -> tuple[Pattern, Cells, tuple[int, int]]:
     """Return the pattern without any marks, its cells with their box at the origin, and that box's corner."""
     pattern, _ = through_marks(checked_pattern(pattern))
+    if automaton_of(pattern.rule).has_blocks:
+        raise QuadratError(f"objects and collisions aren't worked out in Margolus rules, such as {pattern.rule}")
     x, y, width, height = pattern.bbox or (0, 0, 0, 0)
     if pattern.population > MAX_PERIODIC_POPULATION or max(width, height) > MAX_SIZE:
         raise LimitError(

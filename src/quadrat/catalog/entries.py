@@ -51,6 +51,8 @@ def usual(rule: Rule) -> Rule:
 
 def stored_rule(rule: Rule) -> StoredRule:
     """Return a rule as a catalog keeps it, or raise QuadratError if it is on a bounded grid."""
+    if automaton_of(rule).has_blocks:
+        raise QuadratError(f"the catalog and its searches don't take Margolus rules, such as {rule}")
     if rule.bounded:
         raise QuadratError(f"the catalog holds objects of the unbounded plane, and {rule} is a bounded grid")
     return _stored_rule(usual(rule), rule.name)

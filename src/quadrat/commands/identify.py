@@ -12,6 +12,7 @@ from quadrat import files
 from quadrat.commands import catalogs, options, output
 from quadrat.commands.properties import print_properties
 from quadrat.properties import DEFAULT_MAX_GENERATION
+from quadrat.rules.rule import automaton_of
 
 
 def identify(
@@ -41,7 +42,8 @@ def identify(
         # Where marks were looked through, the objects are those of the plain rule.
         its_rule = found.rule if found.note and found.rule != start.rule.name else start.rule
         print_properties(found, partial(quadrat.name_of, rule=its_rule, catalog=catalog))
-    if start and not start.rule.bounded:
+    # The catalog takes neither bounded grids nor Margolus rules.
+    if start and not (start.rule.bounded or automaton_of(start.rule).has_blocks):
         print(f"\n{output.printable(_verdict(found, add))}")
     if found.one_of:
         print(_place_in_class(found))
