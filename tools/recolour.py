@@ -147,7 +147,7 @@ class ColourSearch:
 
     def vary(self, search: RecolouringSearch, parents: list[Step]) -> None:
         """Try variations of some steps, and of the best of those in turn. This suits products that are rarely made."""
-        pool = [(len(set(step.outputs)), Candidate(step.input, step.output, step.gliders, 0)) for step in parents]
+        pool = [(len(set(step.outputs)), Candidate.of(step)) for step in parents]
         chance = random.Random(self.items)
         if not pool:
             return

@@ -115,7 +115,7 @@ def list_colourings(
     subject = subject_of(pattern, rule)
     subject.shape.check_few(limit)
     subject.check_count(colours)
-    return colourings_of(subject.shape, subject.rule, subject.shape.all_lasting(), colours)
+    return colourings_of(subject.shape, subject.rule, subject.shape.all_lasting(), colours, costs={})
 
 
 def colourings(pattern: Pattern, *, colours: int | None = None, rule: RuleSpec | None = None) -> Iterator[Pattern]:

@@ -43,9 +43,7 @@ def recipe(
     first = known(more)
     if seconds is None or first.impossible or first.cost_proved:
         return first
-    synthesis_job.work_towards(
-        database, subject, colours, first.cost, lambda: known(0).cost, seconds, Workers(workers), progress
-    )
+    synthesis_job.work_towards(database, subject, colours, lambda: known(0).cost, seconds, Workers(workers), progress)
     return known(more)
 
 

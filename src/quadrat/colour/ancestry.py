@@ -152,9 +152,8 @@ class Palette:
         planes, count = (self.size - 1).bit_length(), len(colours)
         padded = np.zeros((ancestry.inputs, -(-count // 64) * 64), np.uint8)
         padded[:, :count] = colours.T
-        values = list(
-            np.stack([np.packbits(padded & (1 << bit), axis=1).view(np.uint64) for bit in range(planes)], axis=1)
-        )
+        packed = [np.packbits(padded & (1 << bit), axis=1).view(np.uint64) for bit in range(planes)]
+        values = list(np.stack(packed, axis=1))
         for parents in ancestry.births:
             a, b, c = (values[parent] for parent in parents)
             ab, bc = a ^ b, b ^ c
@@ -163,9 +162,8 @@ class Palette:
                 ac = ab ^ bc
                 child ^= (child ^ ab ^ c) & ((ab[0] | ab[1]) & (bc[0] | bc[1]) & (ac[0] | ac[1]))
             values.append(child)
-        bits = np.unpackbits(
-            np.stack([values[node] for node in ancestry.outputs], axis=1).view(np.uint8), axis=2, count=count
-        )
+        outputs = np.stack([values[node] for node in ancestry.outputs], axis=1)
+        bits = np.unpackbits(outputs.view(np.uint8), axis=2, count=count)
         result: Colours = bits[0]
         for bit in range(1, planes):
             result |= bits[bit] * np.uint8(1 << bit)

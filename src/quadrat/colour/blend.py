@@ -39,21 +39,16 @@ def equilibrium(lap: Ancestry, colours: Sequence[Blend]) -> tuple[list[Blend], b
         if cell not in limits and all(cell in ancestors[other] for other in ancestors[cell]):
             members = sorted(ancestors[cell])
             balance = [[weights[j].get(i, Fraction()) - (i == j) for j in members] + [Fraction()] for i in members[1:]]
-            shares = {
-                i: row[0]
-                for i, row in zip(members, _solved([[Fraction(1)] * (len(members) + 1), *balance]), strict=True)
-            }
+            solution = _solved([[Fraction(1)] * (len(members) + 1), *balance])
+            shares = {member: row[0] for member, row in zip(members, solution, strict=True)}
             limits |= dict.fromkeys(members, mean := _mean(shares, colours))
             arrives &= all(_mean({i: shares[i] for i in part}, colours) == mean for part in _rounds(weights, cell))
     others = [cell for cell in range(size) if cell not in limits]
-    equations = [
-        [(i == j) - weights[i].get(j, Fraction()) for j in others]
-        + [
-            sum((weights[i].get(j, 0) * limit[c] for j, limit in limits.items()), Fraction())
-            for c in range(len(colours[0]))
-        ]
-        for i in others
-    ]
+    equations = []
+    for i in others:
+        known = [[weights[i].get(j, 0) * part for part in limit] for j, limit in limits.items()]
+        right = [sum(channel, Fraction()) for channel in zip(*known, strict=True)]
+        equations.append([(i == j) - weights[i].get(j, Fraction()) for j in others] + right)
     limits |= {cell: tuple(row) for cell, row in zip(others, _solved(equations), strict=True)}
     return [limits[cell] for cell in range(size)], arrives
 

@@ -106,6 +106,14 @@ class Shape:
             going = as_keys(now) != as_keys(lasting[rows])
             rows, now = rows[going], now[going]
 
+    def distinct_images(self, lasting: Colours) -> tuple[NDArray[np.intp], Colours]:
+        """Return the rows and the colourings that `images` yields, each colouring once."""
+        origins, images = map(np.concatenate, zip(*self.images(lasting), strict=True))
+        if self.palette.symmetric:
+            images = self.palette.renamed(images)
+        rows = distinct(images)
+        return origins[rows], images[rows]
+
     def least(self, colours: Colours) -> Colours:
         """Return, for each colouring, the one that stands for what it settles into.
 

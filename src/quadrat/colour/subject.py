@@ -163,19 +163,14 @@ def is_least_cost(cost: int | None) -> bool:
 
 
 def colourings_of(
-    shape: Shape,
-    rule: Rule,
-    lasting: Colours,
-    wanted: int | None,
-    costs: dict[bytes, int] | None = None,
-    exhaustive: bool = True,
+    shape: Shape, rule: Rule, lasting: Colours, wanted: int | None, costs: dict[bytes, int], exhaustive: bool = True
 ) -> list[Colouring]:
     """Describe some lasting colourings of a shape, or those with the `wanted` number of colours. Fewest come first."""
     counts = shape.colour_counts(lasting)
     chosen = counts.argsort(kind="stable") if wanted is None else np.flatnonzero(counts == wanted)
     described = []
     for row, laps in zip(chosen.tolist(), shape.settled(lasting[chosen])[1].tolist(), strict=True):
-        cells, cost = shape.coloured(lasting[row]), (costs or {}).get(lasting[row].tobytes())
+        cells, cost = shape.coloured(lasting[row]), costs.get(lasting[row].tobytes())
         described.append(
             Colouring(
                 rle=arrays.to_rle(cells, rule),

@@ -13,9 +13,18 @@ from quadrat.api.catalog import database_of
 from quadrat.jobs.workers import Workers
 from quadrat.synthesis.salvos import seeds
 from quadrat.synthesis.salvos.converters import Converters, converter_of
-from quadrat.synthesis.salvos.salvo_filter import Candidate, SalvoKind, WantedObjects, filter_for, replayed, unpacked
+from quadrat.synthesis.salvos.salvo_filter import (
+    Candidate,
+    SalvoKind,
+    WantedObjects,
+    candidates_of,
+    filter_for,
+    replayed,
+    unpacked,
+)
 from quadrat.synthesis.search import recipe_job, similarity
 from quadrat.synthesis.search.candidates import CandidateGraph
+from quadrat.synthesis.search.storing import Sitting
 from quadrat.synthesis.steps import gliders, replay
 
 LIFE = gliders.observer_for(rule("B3/S23"))
@@ -91,7 +100,9 @@ def test_clean_candidates_leave_just_their_objects(name, kind):
 def test_debris_is_counted_and_cleared():
     salvo_filter, wanted = filter_for(LIFE), WantedObjects(["xs8_6996"], LIFE)
     candidate = next(
-        each for each in salvo_filter.drawn(SalvoKind(parts=(2, 1)), wanted, 7, 0, 20_000, every=True) if each.debris
+        each
+        for each in candidates_of("", wanted, salvo_filter.hits(SalvoKind(parts=(2, 1)), wanted, 7, 0, 20_000))
+        if each.debris
     )
     assert len(ash("B3/S23", candidate)) == 8 + candidate.debris
     assert replayed(candidate, LIFE) is None
@@ -121,9 +132,8 @@ def test_an_input_has_the_subgroups_of_its_own_symmetry(code, groups):
 
 def test_what_turns_a_boat_into_a_ship_turns_a_long_boat_into_a_long_ship():
     salvo_filter, wanted = filter_for(LIFE), WantedObjects(["xs6_356", "xs8_35ac"], LIFE)
-    candidates = salvo_filter.drawn(
-        SalvoKind("xs5_253", (3,), keep=5, variety=20_000), wanted, np.array([1, 0]), 0, 100_000, True
-    )
+    hits = salvo_filter.hits(SalvoKind("xs5_253", (3,), keep=5, variety=20_000), wanted, np.array([1, 0]), 0, 100_000)
+    candidates = candidates_of("xs5_253", wanted, hits)
     converters = Converters(filter(None, (converter_of(candidate, salvo_filter) for candidate in candidates[:10])))
     (candidate,) = converters.carried("xs7_25ac", 3, 0, salvo_filter, wanted, np.array([0, 1]))
     assert normalised(ash("B3/S23", candidate)) in list(images("xs8_35ac"))
@@ -154,7 +164,7 @@ def test_distances_are_the_cells_that_differ():
 def test_a_search_from_an_empty_catalog_stores_a_recipe(tmp_path, name, code):
     observer = gliders.observer_for(rule(name))
     with empty_catalog(tmp_path / "empty.db") as catalog:
-        recipe_job.work_towards(database_of(catalog), observer, code, math.inf, Workers(1), draws=1 << 15)
+        recipe_job.work_towards(database_of(catalog), observer, code, Sitting(math.inf, Workers(1)), draws=1 << 15)
         cells = {}
         for stage in catalog.recipe(load(code, rule=name)).steps:
             cells = naive.run(FAMILIES[name], cells_of(stage.pattern), stage.generations)

@@ -73,18 +73,18 @@ class Recipe:
     """
 
     rule: str
-    cost: int | None
+    cost: int | None = None
     """In gliders."""
-    cost_proved: bool
+    cost_proved: bool = False
     """Whether no recipe at all can be cheaper. Otherwise the cost is only the least that is known."""
-    steps: tuple[RecipeStep, ...]
-    sheet: str | None
+    steps: tuple[RecipeStep, ...] = ()
+    sheet: str | None = None
     """The steps side by side, as RLE."""
-    alternatives: tuple[Alternative, ...]
-    nearest: tuple[NearColouring, ...]
+    alternatives: tuple[Alternative, ...] = ()
+    nearest: tuple[NearColouring, ...] = ()
     exhaustive: bool
     """False if some steps had too many colourings to try, so that a cheaper recipe may exist."""
-    pattern: Pattern | None = field(repr=False)
+    pattern: Pattern | None = field(default=None, repr=False)
     """The sheet."""
     impossible: str | None = None
     """Why there can be no recipe, if that has been proved."""
@@ -111,7 +111,9 @@ def find(database: Database, subject: Subject, alternatives: int = 0) -> Recipe:
     if not laid_out:
         reason = _why_impossible(subject)
         nearest = () if reason else _nearest(routes, code, colours, subject)
-        return replace(_no_recipe(subject, routes.complete, reason), nearest=nearest)
+        return Recipe(
+            rule=subject.rule.name, nearest=nearest, exhaustive=routes.complete or bool(reason), impossible=reason
+        )
     best, *others = (_described(stages, subject) for stages in laid_out)
     return Recipe(
         rule=subject.rule.name,
@@ -120,7 +122,6 @@ def find(database: Database, subject: Subject, alternatives: int = 0) -> Recipe:
         steps=best.steps,
         sheet=best.sheet,
         alternatives=tuple(others),
-        nearest=(),
         exhaustive=routes.complete,
         pattern=best.pattern,
     )
@@ -140,21 +141,6 @@ def _laid_out(database: Database, subject: Subject, alternatives: int) -> tuple[
     routes.explore(lambda _: routes.count(code, wanted) > alternatives)
     found = routes.to(code, wanted)
     return routes, [layout.lay_out(route, subject.cells, subject.observer, subject.palette) for route in found]
-
-
-def _no_recipe(subject: Subject, exhaustive: bool, reason: str | None) -> Recipe:
-    return Recipe(
-        rule=subject.rule.name,
-        cost=None,
-        cost_proved=False,
-        steps=(),
-        sheet=None,
-        alternatives=(),
-        nearest=(),
-        exhaustive=exhaustive or reason is not None,
-        pattern=None,
-        impossible=reason,
-    )
 
 
 def _why_impossible(subject: Subject, in_its_colours: bool = True) -> str | None:
@@ -187,7 +173,8 @@ def in_any_colours(database: Database, subject: Subject, colours: int, alternati
 
     routes.explore(lambda _: len(wanted()) > 0)
     if not len(found := wanted()):
-        return _no_recipe(subject, routes.complete, _why_impossible(subject, in_its_colours=False))
+        reason = _why_impossible(subject, in_its_colours=False)
+        return Recipe(rule=subject.rule.name, exhaustive=routes.complete or bool(reason), impossible=reason)
     recipe = find(database, Subject(shape.coloured(found[0]), subject.rule), alternatives)
     return replace(recipe, exhaustive=recipe.exhaustive and routes.complete)
 

@@ -233,17 +233,15 @@ class RouteSearch:
         if len(circuit.read_cells) < circuit.cells and len(starts) > 100:
             rows = distinct(starts[:, circuit.read_cells]) if circuit.read_cells else np.zeros(1, np.intp)
             starts = starts[rows]
-        glider_colours, is_all = glider_colourings(
-            len(circuit.gliders), len(starts), self._palette, not layer.code, MAX_TRIED
-        )
+        colours, is_all = glider_colourings(len(circuit.gliders), len(starts), self._palette, not layer.code, MAX_TRIED)
         self.complete &= is_all
         each = (1 if outcomes.is_compiled(circuit) else _UNCOMPILED_WORK) * (1 + len(step.births) // 100)
-        self.work += _STEP_WORK + len(starts) * len(glider_colours) * each
-        if (fresh := outcomes.fresh(circuit, starts, glider_colours, room)) is None:
+        self.work += _STEP_WORK + len(starts) * len(colours) * each
+        if (fresh := outcomes.fresh(circuit, starts, colours, room)) is None:
             return None
         if rows is not None:
             fresh = NewColourings(fresh.colours, rows[fresh.starts], fresh.glider_colours)
-        return _Move(step, cost, layer, circuit.gliders, glider_colours, fresh)
+        return _Move(step, cost, layer, circuit.gliders, colours, fresh)
 
     def _note(self, code: str, moves: list[_Move]) -> list[bytes]:
         """Keep the ways that some moves give, and list the least colourings that are new."""
@@ -275,14 +273,11 @@ class RouteSearch:
         if palette.size == 1:
             known.unreached = 0
             return _Layer(code, cost, lasting, starts, np.zeros(1, np.intp))
-        origins, starts = map(np.concatenate, zip(*self.shape(code).images(starts), strict=True))
-        if palette.symmetric:
-            starts = palette.renamed(starts)
-        rows = distinct(starts)
+        origins, starts = self.shape(code).distinct_images(starts)
         if palette.symmetric and code.startswith("xs"):
             before = _partitions(starts.shape[1], palette.size) if known.unreached is None else known.unreached
-            known.unreached = before - len(rows)
-        return _Layer(code, cost, lasting, starts[rows], origins[rows])
+            known.unreached = before - len(starts)
+        return _Layer(code, cost, lasting, starts, origins)
 
 
 def glider_colourings(gliders: int, starts: int, palette: Palette, renaming: bool, most: int) -> tuple[Colours, bool]:

@@ -17,6 +17,7 @@ from quadrat.rules.life_circuit import CASES
 from quadrat.rules.lifelike import TwoState
 from quadrat.rules.rule import automaton_of
 from quadrat.rules.symmetry import SQUARE
+from quadrat.synthesis.salvos.converters import surroundings
 from quadrat.synthesis.salvos.salvo_filter import filter_for
 from quadrat.synthesis.salvos.tracer import structs
 from quadrat.synthesis.salvos.tracer.structs import MAX_NODES, SIDE
@@ -85,9 +86,8 @@ class Tracer:
         results = np.zeros((len(salvos), structs.RESULT_WORDS), np.int64)
         _program().call("trace", state, places, len(salvos), results)
         order = np.argsort(-results[:, structs.VARIETY], kind="stable")
-        for row, (variety, fingerprint, generations, offset, births) in zip(
-            order, results[order].tolist(), strict=True
-        ):
+        for row in order.tolist():
+            variety, fingerprint, generations, offset, births = results[row].tolist()
             if variety < least:
                 return
             if fingerprint not in seen:
@@ -95,7 +95,7 @@ class Tracer:
                 nodes = self._circuits[offset : offset + 3 * births + images.shape[1]].tolist()
                 parents = tuple(zip(*(nodes[i : 3 * births : 3] for i in range(3)), strict=True))
                 ancestry = Ancestry(inputs, parents, tuple(nodes[3 * births :]))
-                yield Traced(int(row), ancestry, variety, int(starts[row]) + generations)
+                yield Traced(row, ancestry, variety, int(starts[row]) + generations)
 
     def _images_of(self, code: str) -> Integers:
         """Return each image of an object as the compiled tracer takes it: each cell's place, and its nine cells."""
@@ -103,12 +103,7 @@ class Tracer:
             cells, images = replay.cycle_of(code, self._observer).phases[0], []
             for symmetry in SQUARE:
                 image = arrays.transformed(np.column_stack([cells[:, :2], np.arange(len(cells))]), symmetry)
-                places = (image[:, :2] - image[0, :2])[image[:, 2].argsort()].tolist()
-                alive = set(map(tuple, places))
-                images.append([(x, y, _case(alive, x, y)) for x, y in places])
+                places = (image[:, :2] - image[0, :2])[image[:, 2].argsort()]
+                images.append(np.column_stack([places, surroundings(places)]))
             self._images[code] = np.array(images, np.int64)
         return self._images[code]
-
-
-def _case(alive: set[tuple[int, ...]], x: int, y: int) -> int:
-    return sum(1 << bit for bit in range(9) if (x + bit % 3 - 1, y + bit // 3 - 1) in alive)

@@ -22,7 +22,7 @@ Converter = tuple[int, tuple[Glider, ...]]
 _FRAMES, _KEPT = 40, 2
 
 
-def _surroundings(cells: Integers) -> Integers:
+def surroundings(cells: Integers) -> Integers:
     """Return, for each cell, the nine bits of the cells round it."""
     offsets = cells[None, :, :2] - cells[:, None, :2]
     bits = np.where(abs(offsets).max(axis=2) <= 1, 1 << (offsets @ (1, 3) + 4) % 9, 0)
@@ -45,7 +45,7 @@ def converter_of(candidate: Candidate, salvo_filter: SalvoFilter) -> Converter |
     cells, changed = target.phases[0], np.column_stack([xs, ys]) + target.corner(LARGE)
     nearest = ((cells[:, None, :2] - changed) ** 2).sum(axis=2).min(axis=1).argmin()
     gliders = flight.shifted(np.array(candidate.gliders), *-cells[nearest, :2])
-    return int(_surroundings(cells)[nearest]), tuple(map(tuple, gliders.tolist()))
+    return int(surroundings(cells)[nearest]), flight.listed(gliders)
 
 
 class Converters:
@@ -68,7 +68,7 @@ class Converters:
         """
         numbers, bits, salvos = self._images(size)
         cells, skipped = salvo_filter.target(code).phases[0][:, :2], np.searchsorted(numbers, first)
-        chosen, places = np.nonzero(bits[skipped:, None] == _surroundings(cells))
+        chosen, places = np.nonzero(bits[skipped:, None] == surroundings(cells))
         return flight.shifted(salvos[skipped + chosen], *cells[places].T[..., None])
 
     def _images(self, size: int) -> tuple[Integers, Integers, Integers]:
@@ -94,6 +94,4 @@ class Converters:
         for number, place in zip(*np.unique(results[order, 0], return_index=True), strict=True):
             if number >= 0:
                 row = order[place]
-                yield Candidate(
-                    code, wanted.codes[number], tuple(map(tuple, tried[row].tolist())), int(results[row, 1])
-                )
+                yield Candidate(code, wanted.codes[number], flight.listed(tried[row]), int(results[row, 1]))

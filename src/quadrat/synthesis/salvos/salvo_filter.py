@@ -77,6 +77,11 @@ class Candidate:
     gliders: tuple[Glider, ...]
     debris: int
 
+    @staticmethod
+    def of(step: Step) -> "Candidate":
+        """Return the candidate that a known step would have come from."""
+        return Candidate(step.input, step.output, step.gliders, 0)
+
 
 @cache
 def program() -> Program:
@@ -139,19 +144,13 @@ class SalvoFilter:
         self.target = lru_cache(maxsize=4096)(lambda code: Target(replay.cycle_of(code, observer)))
 
     def drawn(
-        self,
-        kind: SalvoKind,
-        wanted: WantedObjects,
-        limits: int | Integers,
-        seed: object,
-        count: int,
-        every: bool = False,
+        self, kind: SalvoKind, wanted: WantedObjects, limits: int | Integers, seed: object, count: int
     ) -> list[Candidate]:
         """Return the candidates among so many random salvos that have less debris than their objects' limits.
 
-        Each has less than the one before it for the same object, unless `every` one is asked for.
+        Each has less than the one before it for the same object.
         """
-        return _candidates(kind.input, wanted, self.hits(kind, wanted, limits, seed, count, every))
+        return candidates_of(kind.input, wanted, self.hits(kind, wanted, limits, seed, count, every=False))
 
     def extended(
         self,
@@ -178,10 +177,9 @@ class SalvoFilter:
         if isinstance(limits, int):
             limits = np.where(np.arange(len(wanted.codes)) == wanted.numbers[candidate.output], limits, 0)
         is_small = not (cells[:, :17].any() or cells[:, 47:].any() or cells[..., :17].any() or cells[..., 47:].any())
-        kind = SalvoKind(
-            candidate.input, (1,), spread=3, window=4, generations=max(2 * len(cells) - 40, 48) if is_small else 0
-        )
-        return _candidates(kind.input, wanted, self.hits(kind, wanted, limits, seed, count, every, kept, sites))
+        generations = max(2 * len(cells) - 40, 48) if is_small else 0
+        kind = SalvoKind(candidate.input, (1,), spread=3, window=4, generations=generations)
+        return candidates_of(kind.input, wanted, self.hits(kind, wanted, limits, seed, count, every, kept, sites))
 
     def judged(
         self,
@@ -223,8 +221,9 @@ class SalvoFilter:
         fixed: Sequence[Glider] = (),
         sites: Integers | None = None,
     ) -> Integers:
-        """Return up to 32,768 of what `drawn` would, as rows of the object's number, the debris and the gliders.
+        """Return up to 32,768 hits among random salvos, as rows of the object's number, the debris and the gliders.
 
+        Unless `every` hit is asked for, each has less debris than the last for its object.
         Each salvo begins with the `fixed` gliders. Its parts are brought to the `sites`, or else to the input's edge.
         """
         if sites is None:
@@ -265,9 +264,7 @@ class SalvoFilter:
         """Put an input on the boards, for salvos of so many gliders."""
         target, salvo = self.target(code), self._salvo
         if target.size > MAX_SIZE or gliders > structs.MAX_GLIDERS:
-            raise ValueError(
-                f"the salvo filter takes {structs.MAX_GLIDERS} gliders, and an input {MAX_SIZE} cells across"
-            )
+            raise ValueError(f"a salvo has up to {structs.MAX_GLIDERS} gliders, and an input {MAX_SIZE} cells across")
         salvo.count, salvo.period = gliders, 0 if target.is_nothing else len(target.phases)
         salvo.x, salvo.y = 2 * (target.low + target.high)
         salvo.half_width, salvo.half_height = 2 * (target.high - target.low)
@@ -317,12 +314,9 @@ class SalvoFilter:
         return parts[: max(sparks.count, 1)].copy()
 
 
-def _candidates(code: str, wanted: WantedObjects, hits: Integers) -> list[Candidate]:
+def candidates_of(code: str, wanted: WantedObjects, hits: Integers) -> list[Candidate]:
     """Return a candidate for each row of hits on an input."""
-    return [
-        Candidate(code, wanted.codes[number], tuple(zip(salvo[::3], salvo[1::3], salvo[2::3], strict=True)), debris)
-        for number, debris, *salvo in hits.tolist()
-    ]
+    return [Candidate(code, wanted.codes[hit[0]], flight.listed(hit[2:]), int(hit[1])) for hit in hits]
 
 
 def _pairs() -> Integers:

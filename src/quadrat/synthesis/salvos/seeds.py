@@ -87,7 +87,7 @@ def from_seed(
     limits = np.where(np.arange(len(wanted.codes)) == wanted.numbers[seed.output], limit, 0)
     results = salvo_filter.judged(seed.base, np.array(moved), wanted, limits, generations=0).tolist()
     return [
-        Candidate(seed.base, seed.output, tuple(map(tuple, salvo.tolist())), debris)
+        Candidate(seed.base, seed.output, flight.listed(salvo), debris)
         for salvo, (found, debris) in zip(moved, results, strict=True)
         if found >= 0
     ]
@@ -110,9 +110,8 @@ def _moved_onto(ages: list[Cells], salvos: Integers, generations: int, salvo_fil
     """Yield each salvo, turned and shifted in every way that puts what it makes on the piece."""
     places: dict[bytes, dict[Symmetry, tuple[int, int]]] = defaultdict(dict)
     for cells, symmetry in itertools.product(ages, SQUARE):
-        places[arrays.form(arrays.transformed(cells, flight.inverse(symmetry)))].setdefault(
-            symmetry, arrays.corner(cells)
-        )
+        form = arrays.form(arrays.transformed(cells, flight.inverse(symmetry)))
+        places[form].setdefault(symmetry, arrays.corner(cells))
     tables = {symmetry: flight.image_table(symmetry.matrix, 0, 0) for symmetry in SQUARE}
     _, films = salvo_filter.film("", salvos, generations // 2 + 30)
     possible = np.isin(np.bitwise_count(films).sum(axis=2), list(map(len, ages)))

@@ -63,8 +63,8 @@ def plan(
     tries: int | None,
 ) -> tuple[CollisionSpace, int]:
     """Return a space of collisions, and how many of them to go through: all of them, or so many random `tries`."""
-    limits = {"gliders": (gliders, MAX_GLIDERS), "window": (window, MAX_WINDOW)}
-    for name, (value, most) in (limits | {"max_population": (largest, MAX_POPULATION)}).items():
+    limits = ("gliders", gliders, MAX_GLIDERS), ("window", window, MAX_WINDOW)
+    for name, value, most in (*limits, ("max_population", largest, MAX_POPULATION)):
         if not 1 <= value <= most:
             raise QuadratError(f"{name} must be from 1 to {most:,}")
     if symmetric and (tries is None or target is not None or gliders < 2):

@@ -15,10 +15,13 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
 from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
+from quadrat.colour.colourings import every_colouring
+from quadrat.colour.subject import palette_of
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.native.structs import Bytes, Longs, Words
 from quadrat.jit.cache import Program
 from quadrat.rules.coloured import quad_variant
+from quadrat.rules.lookup import find_rule
 from quadrat.rules.symmetry import SQUARE
 from quadrat.search.field.buffers import EFFORT, Buffers, buffers_for
 from quadrat.search.field.native import structs
@@ -148,16 +151,14 @@ class CollisionSpace:
     def _drawn(self, numbers: Integers, reach: int) -> Integers:
         """Return the gliders of the random collisions that have these numbers."""
         seed = np.uint64(xxhash.xxh3_64_intdigest(f"seed {self.seed}".encode()))
-        draws = _scrambled(
-            _scrambled(numbers.astype(np.uint64) + seed)[:, None] + np.arange(self.gliders + 1, dtype=np.uint64)
-        )
+        bases = _scrambled(numbers.astype(np.uint64) + seed)
+        draws = _scrambled(bases[:, None] + np.arange(self.gliders + 1, dtype=np.uint64))
         bits = (draws >> np.uint64(1)).astype(np.int64)
         # Tight collisions and loose ones make different things, so each has a window of its own.
         window = self.window - bits[:, -1:] % (self.window // 2 + 1)
         own, reach = bits[:, :-1], reach - self.window + window
-        found = np.stack(
-            [own % 4, (own >> 2) % (1 << 24) % (2 * reach + 1) - reach, (own >> 26) % (8 * window)], axis=2
-        )
+        lanes, times = (own >> 2) % (1 << 24) % (2 * reach + 1) - reach, (own >> 26) % (8 * window)
+        found = np.stack([own % 4, lanes, times], axis=2)
         if self.symmetric:
             half = found[:, : self.gliders // 2]
             image = _mirrors()[(bits[:, -1:] >> 20) % len(_mirrors()), half[..., 0]]
@@ -171,17 +172,12 @@ class CollisionSpace:
         """These are the gliders' colourings to try, the most colourful first. Up to four gliders, that is all
         of them.
         """
-        every = [
-            p
-            for p in itertools.product(range(4), repeat=min(self.gliders, 6))
-            if all(c <= max(p[:i], default=-1) + 1 for i, c in enumerate(p))
-        ]
+        colourings = every_colouring(min(self.gliders, 6), palette_of(find_rule("QuadLife")), renaming=True)
+        every = list(map(tuple, np.concatenate(list(colourings)).tolist()))
         first = tuple(i % 4 for i in range(len(every[0])))
         others = [colouring for colouring in every[1:] if colouring != first]
-        return [
-            (colouring * self.gliders)[: self.gliders]
-            for colouring in (first, *others[:: -(-len(others) // _COLOURINGS) or 1])
-        ]
+        stride = max(math.ceil(len(others) / _COLOURINGS), 1)
+        return [(each * self.gliders)[: self.gliders] for each in (first, *others[::stride])]
 
     def colourings(self, cells: int) -> Any:
         """Return a state for each cell of the input and the gliders, in each colouring to try. The first row
@@ -206,9 +202,8 @@ class CollisionSpace:
         while True:
             numbers, gliders = self.collisions(start, start := min(start + _BATCH, stop), plain.observer)
             flying = flight.places(*gliders.transpose(2, 0, 1)).reshape(len(gliders), 5 * self.gliders, 2)
-            places = np.concatenate(
-                [np.broadcast_to(target[:, :2], (len(gliders), len(target), 2)), flying], axis=1
-            ).astype(np.int32, order="C")
+            standing = np.broadcast_to(target[:, :2], (len(gliders), len(target), 2))
+            places = np.concatenate([standing, flying], axis=1).astype(np.int32, order="C")
             batch = Collisions(
                 places.ctypes.data_as(Words), colourings.ctypes.data_as(Bytes), found.ctypes.data_as(Longs)
             )
@@ -221,9 +216,7 @@ class CollisionSpace:
             while status != structs.DONE:
                 batch.hit_count = 0
                 status = call("run_collisions", plain.ash, colour.ash, batch, EFFORT)
-                hits += [
-                    (mark, tuple(map(tuple, gliders[row].tolist()))) for row, mark in found[: batch.hit_count].tolist()
-                ]
+                hits += [(mark, flight.listed(gliders[row])) for row, mark in found[: batch.hit_count].tolist()]
                 if status == structs.FULL:
                     for buffers in (plain, colour):
                         buffers.forget()

@@ -129,9 +129,8 @@ def replayed(suggestion: Suggestion, observer: Observer) -> Step | None:
     # Most suggestions fail, and a plain run shows that far sooner than a replay, which follows every birth.
     # A step is missed if it settles over _SPARE_GENERATIONS later than the component's own did.
     start = arrays.ordered(np.unique(np.concatenate([suggestion.cells, flight.cells_of(suggestion.gliders)]), axis=0))
-    if len(observer.advanced(start, suggestion.generations + _SPARE_GENERATIONS)) != still_population(
-        suggestion.output
-    ):
+    later = observer.advanced(start, suggestion.generations + _SPARE_GENERATIONS)
+    if len(later) != still_population(suggestion.output):
         return None
     with suppress(replay.NoStep):
         step = replay.replay(suggestion.cells, suggestion.gliders, observer, SOURCE)

@@ -22,7 +22,7 @@ from quadrat.synthesis.recipes import costs
 from quadrat.synthesis.salvos.targets import MAX_SIZE
 from quadrat.synthesis.search import components, recipe_job, recolouring_job
 from quadrat.synthesis.search.components import Application
-from quadrat.synthesis.search.storing import StepJob, store_steps
+from quadrat.synthesis.search.storing import Sitting, StepJob, store_steps
 from quadrat.synthesis.steps import replay
 from quadrat.synthesis.steps.gliders import observer_for
 
@@ -82,13 +82,12 @@ def work_towards(
     database: Database,
     subject: Subject,
     colours: int | None,
-    first_cost: int | None,
     cost_now: Callable[[], int | None],
     seconds: float,
     workers: Workers,
     progress: Progress | None,
 ) -> None:
-    """Search until the time is up, or until `cost_now` gives something better than the `first_cost`.
+    """Search until the time is up, or until `cost_now` gives something better than it does at first.
 
     The goal is the subject in so many `colours`, or else in its own.
     """
@@ -100,6 +99,8 @@ def work_towards(
         if progress:
             progress(min((time.monotonic() - began) / seconds, 1.0))
 
+    sitting = Sitting(deadline, workers, tell)
+
     def plain_cost() -> int | None:
         return costs.graph_to(database, observer.rule.digest, [code]).costs().get(code)
 
@@ -108,14 +109,11 @@ def work_towards(
         if code.startswith("xs") and len(subject.cells) <= components.MAX_CELLS:
             _by_components(database, code, observer, began + seconds / 3 if is_searchable else deadline)
         if is_searchable and plain_cost() == before:
-            recipe_job.work_towards(database, observer, code, deadline, workers, tell)
+            recipe_job.work_towards(database, observer, code, sitting)
     if is_searchable and count > 1 and (before or (plain_cost() and cost_now() is None)):
         shape = subject if colours is None else Subject(arrays.plain(subject.cells), subject.rule)
         simpler = in_two_colours(shape) if count == 2 else None
-        is_exact = colours is None
-        recolouring_job.work_towards(
-            database, simpler or subject, is_exact, first_cost, cost_now, deadline, workers, tell
-        )
+        recolouring_job.work_towards(database, simpler or subject, colours is None, cost_now, sitting)
 
 
 def _by_components(database: Database, code: str, observer: Observer, deadline: float) -> None:

@@ -6,16 +6,12 @@ import xxhash
 
 from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
-from quadrat.jobs import runner
-from quadrat.jobs.runner import Progress
-from quadrat.jobs.workers import Workers
 from quadrat.store import steps as stored_steps
 from quadrat.store.database import Database
 from quadrat.store.jobs import Specification
-from quadrat.synthesis.recipes.costs import update as update_costs
 from quadrat.synthesis.search import similarity
 from quadrat.synthesis.search.recipe_search import DRAWS, RecipeSearch
-from quadrat.synthesis.search.storing import StepJob
+from quadrat.synthesis.search.storing import Sitting, StepJob
 from quadrat.synthesis.search.worker import RecipeTask, TaskResult
 from quadrat.synthesis.steps import replay
 
@@ -46,9 +42,8 @@ class RecipeJob(StepJob[TaskResult, dict[str, int]]):
         rule = entries.stored_rule(observer.rule)
         values = {"goals": xxhash.xxh3_128_hexdigest(" ".join(goals).encode())}
         super().__init__(database, Specification("recipes", rule, values), tasks, observer)
-        self.search = RecipeSearch(
-            observer, goals, intermediates, database.read(stored_steps.costs, rule.digest), draws
-        )
+        costs = database.read(stored_steps.costs, rule.digest)
+        self.search = RecipeSearch(observer, goals, intermediates, costs, draws)
         links = database.read(stored_steps.leading_to, rule.digest, self.search.codes)
         converting = sorted((link for link in links if link.input), key=lambda link: link.cost)[:_MOST_LEARNED]
         self.search.learn(database.read(stored_steps.numbered, [link.id for link in converting]).values())
@@ -71,21 +66,11 @@ class RecipeJob(StepJob[TaskResult, dict[str, int]]):
         return super().is_over or (self.stops_when_cheaper and self.report() != self._first_costs)
 
 
-def work_towards(
-    database: Database,
-    observer: Observer,
-    code: str,
-    deadline: float,
-    workers: Workers,
-    tell: Progress | None = None,
-    draws: int = DRAWS,
-) -> None:
-    """Search until the deadline, by `time.monotonic`, or until an object has a recipe or a cheaper one."""
+def work_towards(database: Database, observer: Observer, code: str, sitting: Sitting, draws: int = DRAWS) -> None:
+    """Search until the sitting's deadline, or until an object has a recipe or a cheaper one."""
     digest, largest = observer.rule.digest, len(replay.cycle_of(code, observer).phases[0]) + _SPARE_CELLS
     costs, still = database.read(stored_steps.costs, digest), database.read(stored_steps.still_lifes, digest, largest)
-    job = RecipeJob(
-        database, observer, [code], similarity.intermediates_for(code, still, costs, observer), ENDLESS, draws
-    )
-    job.deadline, job.stops_when_cheaper = deadline, True
-    runner.run(job, workers, tell)
-    update_costs(database)
+    intermediates = similarity.intermediates_for(code, still, costs, observer)
+    job = RecipeJob(database, observer, [code], intermediates, ENDLESS, draws)
+    job.stops_when_cheaper = True
+    sitting.run(job)

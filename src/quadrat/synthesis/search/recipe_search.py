@@ -15,18 +15,9 @@ from quadrat.store.records import Step
 from quadrat.synthesis.salvos.converters import Converter, Converters
 from quadrat.synthesis.salvos.salvo_filter import Candidate, SalvoKind, filter_for, replayed
 from quadrat.synthesis.salvos.seeds import seeds_of
-from quadrat.synthesis.search import similarity
+from quadrat.synthesis.search import similarity, worker
 from quadrat.synthesis.search.candidates import MOST_DEBRIS, UNKNOWN, CandidateGraph, Costs, debris_limits, estimate
-from quadrat.synthesis.search.worker import (
-    Cleanups,
-    ConverterTrials,
-    RandomSalvos,
-    RecipeTask,
-    SeedTrials,
-    TaskResult,
-    Variations,
-    with_converters,
-)
+from quadrat.synthesis.search.worker import Cleanups, ConverterTrials, RandomSalvos, RecipeTask, SeedTrials, Variations
 
 Option = TypeVar("Option")
 
@@ -125,16 +116,12 @@ class RecipeSearch:
 
     def learn(self, known: Iterable[Step]) -> None:
         """Take converters from steps that are already stored."""
-        candidates = (
-            Candidate(step.input, step.output, step.gliders, 0) for step in known if step.input in self._numbers
-        )
-        self._keep(with_converters(candidates, filter_for(self._observer)))
+        candidates = (Candidate.of(step) for step in known if step.input in self._numbers)
+        self._keep(worker.with_converters(candidates, filter_for(self._observer)))
 
     def task(self, number: int) -> RecipeTask:
         """Return the next task. Cleanups and trials of converters come before new salvos."""
-        if cleanups := [
-            candidate for candidate in self.graph.to_clean(self.goals) if len(candidate.gliders) < _MOST_GLIDERS
-        ]:
+        if cleanups := [each for each in self.graph.to_clean(self.goals) if len(each.gliders) < _MOST_GLIDERS]:
             starts = range(0, len(cleanups), _CLEANUPS_A_TASK)
             self._waiting.extend(Cleanups(cleanups[start : start + _CLEANUPS_A_TASK]) for start in starts)
         if not self._waiting and self._draws >= self._next_carry:
@@ -142,7 +129,7 @@ class RecipeSearch:
             self._waiting.extend(self._converter_trials())
         return RecipeTask(self._rule, self.codes, self._waiting.popleft() if self._waiting else self._search(number))
 
-    def take(self, result: TaskResult) -> list[Step]:
+    def take(self, result: worker.TaskResult) -> list[Step]:
         """Take in a task's result, and return the steps that make something cheaper."""
         for candidate in result.candidates:
             self.graph.add(candidate)
@@ -208,9 +195,8 @@ class RecipeSearch:
             return trials
         # An object is the likelier to lead to the goal the cheaper it is, the more like it, and the less tried.
         promise = np.exp(-0.5 * estimates - 0.6 * self._distances[goal]) / (1 + self._aimed_at)
-        inputs = np.where(
-            (estimates[goal] - estimates > 2) & (estimates < self.dearest_intermediate) & self._stays, promise, 0
-        )
+        is_cheap = (estimates[goal] - estimates > 2) & (estimates < self.dearest_intermediate)
+        inputs = np.where(is_cheap & self._stays, promise, 0)
         if method == "variations" and (variations := self._variations(chance, goal, estimates)):
             return variations
         if method == "at objects" and inputs.any():
@@ -231,9 +217,7 @@ class RecipeSearch:
     def _at_object(self, chance: random.Random, code: str, estimates: Costs, number: int) -> RandomSalvos:
         """Return a task that aims salvos at one object."""
         target = filter_for(self._observer).target(code)
-        shares = {
-            kind: share for kind, share in _AT_OBJECTS.items() if kind.order == 1 or len(target.images(kind.order))
-        }
+        shares = {each: n for each, n in _AT_OBJECTS.items() if each.order == 1 or len(target.images(each.order))}
         kind = self._renewed(replace(_choice(chance, shares), input=code), number)
         kinds = [(kind, self._salvos)]
         # There are few enough salvos of one or two gliders for a single task to try most of them.
@@ -270,19 +254,10 @@ class RecipeSearch:
         """Return a task that varies candidates which are cheap, make something like the goal, and are little tried."""
         if not (candidates := list(self._varied)):
             return None
-        costs = np.array(
-            [self.graph.estimates.get(candidate.input, UNKNOWN) + len(candidate.gliders) for candidate in candidates]
-        )
-        outputs, times = (
-            [self._numbers[candidate.output] for candidate in candidates],
-            np.array(list(self._varied.values())),
-        )
-        weights = np.exp(
-            0.3 * np.minimum(estimates[outputs], costs)
-            - 0.7 * costs
-            - 0.6 * self._distances[goal, outputs]
-            - 1.5 * times
-        )
+        costs = np.array([self.graph.estimates.get(each.input, UNKNOWN) + len(each.gliders) for each in candidates])
+        outputs, times = [self._numbers[each.output] for each in candidates], np.array(list(self._varied.values()))
+        cheapness = 0.3 * np.minimum(estimates[outputs], costs) - 0.7 * costs
+        weights = np.exp(cheapness - 0.6 * self._distances[goal, outputs] - 1.5 * times)
         weights *= (costs < estimates[goal] - 1) / np.bincount(outputs)[outputs]
         if not weights.any():
             return None

@@ -15,7 +15,7 @@ import numpy as np
 
 from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
-from quadrat.colour.ancestry import Ancestry, Colours, distinct, from_keys, keys_of
+from quadrat.colour.ancestry import Ancestry, Colours, from_keys, keys_of
 from quadrat.colour.outcomes import Outcomes, StepCircuit
 from quadrat.colour.subject import palette_of
 from quadrat.errors import LimitError
@@ -25,6 +25,7 @@ from quadrat.synthesis.recipes.routes import RouteSearch, ancestry_of, glider_co
 from quadrat.synthesis.salvos.circuits import Tracer
 from quadrat.synthesis.salvos.converters import Converters
 from quadrat.synthesis.salvos.salvo_filter import Candidate, SalvoKind, WantedObjects, filter_for, replayed
+from quadrat.synthesis.steps import gliders as flight
 from quadrat.synthesis.steps import replay
 from quadrat.synthesis.steps.gliders import observer_for
 
@@ -71,9 +72,8 @@ def known_colourings(routes: RouteSearch, code: str) -> KnownColourings:
     if not code:
         return KnownColourings(np.zeros((1, 0), np.uint8), np.zeros(1, np.int64))
     costs, shape = routes.costs(code), routes.shape(code)
-    origins, starts = map(np.concatenate, zip(*shape.images(from_keys(costs, len(shape.cells))), strict=True))
-    rows = distinct(shape.palette.renamed(starts) if shape.palette.symmetric else starts)
-    rows = np.random.default_rng(0).permutation(rows)[:_MOST_STARTS]
+    origins, starts = shape.distinct_images(from_keys(costs, len(shape.cells)))
+    rows = np.random.default_rng(0).permutation(len(starts))[:_MOST_STARTS]
     return KnownColourings(starts[rows], np.array(list(costs.values()))[origins[rows]])
 
 
@@ -91,9 +91,8 @@ def kinds_for(code: str, observer: Observer) -> list[SalvoKind]:
         return [SalvoKind("", (3, 1)), SalvoKind("", (2, 2)), SalvoKind("", (2, 1), order=2)]
     kinds = [SalvoKind(code, (1, 1)), *(SalvoKind(code, parts, spread=1, window=6) for parts in ((3,), (2, 1)))]
     if (keep := min(_stator(code, observer) - 1, 3)) > 0:
-        sparing = [
-            SalvoKind(code, parts, spread=2, keep=keep, generations=72) for parts in ((3,), (4,), (2, 1), (1, 1, 1))
-        ]
+        gentle = SalvoKind(code, spread=2, keep=keep, generations=72)
+        sparing = [replace(gentle, parts=parts) for parts in ((3,), (4,), (2, 1), (1, 1, 1))]
         kinds = [*sparing, *kinds]
     if code.startswith("xs"):
         kinds.insert(0, SalvoKind(code, ()))
@@ -179,11 +178,7 @@ class RecolouringSearch:
         self.statistics.spent[kind] += 1
         self.candidates = []
         found = list(self._drawn(kind, seed) if kind.parts else self._carried(kind))
-        urgent = [
-            (variety, candidate)
-            for variety, candidate in self.candidates
-            if self._plan.needs[candidate.output].is_urgent
-        ]
+        urgent = [(variety, each) for variety, each in self.candidates if self._plan.needs[each.output].is_urgent]
         for _, candidate in sorted(urgent, key=lambda pair: -pair[0])[:_MOST_VARIED]:
             found += self.varied(candidate, seed, kind)
         return found
@@ -221,11 +216,9 @@ class RecolouringSearch:
         kind, fewer = kind or SalvoKind(candidate.input, ()), list(candidate.gliders)
         del fewer[seed % len(fewer)]
         for kept in filter(None, (candidate.gliders, fewer)):
-            candidates = self._filter.extended(
-                candidate, kept, self._wanted, 1 + _MOST_DEBRIS, seed, _VARIATIONS, every=True
-            )
-            results = np.array([(self._wanted.numbers[each.output], each.debris) for each in candidates]).reshape(-1, 2)
-            yield from self._sorted_out(kind, np.array([each.gliders for each in candidates]), results)
+            varied = self._filter.extended(candidate, kept, self._wanted, 1 + _MOST_DEBRIS, seed, _VARIATIONS, True)
+            results = np.array([(self._wanted.numbers[each.output], each.debris) for each in varied]).reshape(-1, 2)
+            yield from self._sorted_out(kind, np.array([each.gliders for each in varied]), results)
 
     def _sorted_out(self, kind: SalvoKind, salvos: Integers, results: Integers) -> Iterator[Step]:
         """Yield the steps among some salvos. `results` has the number of each one's product, or -1, and its debris."""
@@ -242,15 +235,12 @@ class RecolouringSearch:
             self.statistics.promise[product][kind] += 4 ** min(traced.variety, 12)
             least_gliders = salvos.shape[1] + bool(debris[traced.row])
             new = self._gain(source, product, traced.ancestry, least_gliders, self._outcomes[product])
-            candidate = Candidate(
-                source, product, tuple(map(tuple, salvos[traced.row].tolist())), int(debris[traced.row])
-            )
+            candidate = Candidate(source, product, flight.listed(salvos[traced.row]), int(debris[traced.row]))
             self.candidates.append((traced.variety, candidate))
             if not (need.goal in new or (new and left > 0)):
                 continue
-            for step in filter(
-                None, (replayed(each, self._observer) for each in self._cleaned(candidate, traced.settled))
-            ):
+            cleaned = self._cleaned(candidate, traced.settled)
+            for step in filter(None, (replayed(each, self._observer) for each in cleaned)):
                 # The engine's own circuit decides, since a glider that cleans up may have touched the product.
                 afresh = Outcomes(len(step.outputs), self._palette)
                 if new := self._gain(source, product, ancestry_of(step, self._observer), len(step.gliders), afresh):

@@ -6,30 +6,18 @@ from collections.abc import Callable
 from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
 from quadrat.colour.subject import Subject
-from quadrat.jobs import runner
-from quadrat.jobs.runner import Progress
-from quadrat.jobs.workers import Workers
 from quadrat.store import steps as stored_steps
 from quadrat.store.database import Database
 from quadrat.store.jobs import Specification
-from quadrat.synthesis.recipes import costs
 from quadrat.synthesis.recipes.costs import graph_to
 from quadrat.synthesis.recipes.graph import Graph
 from quadrat.synthesis.recipes.routes import RouteSearch, as_coded
 from quadrat.synthesis.salvos.converters import Converters
 from quadrat.synthesis.salvos.salvo_filter import Candidate, filter_for
-from quadrat.synthesis.search import similarity
+from quadrat.synthesis.search import recolouring, similarity
 from quadrat.synthesis.search.recipe_job import ENDLESS
-from quadrat.synthesis.search.recolouring import (
-    NO_LIMIT,
-    KindStatistics,
-    Need,
-    Recolouring,
-    RecolouringShard,
-    kinds_for,
-    known_colourings,
-)
-from quadrat.synthesis.search.storing import StepJob
+from quadrat.synthesis.search.recolouring import NO_LIMIT, KindStatistics, Need, Recolouring, RecolouringShard
+from quadrat.synthesis.search.storing import Sitting, StepJob
 from quadrat.synthesis.search.worker import with_converters
 from quadrat.synthesis.steps import replay
 
@@ -61,30 +49,22 @@ class RecolouringJob(StepJob[RecolouringShard, None]):
 
 
 def work_towards(
-    database: Database,
-    subject: Subject,
-    is_exact: bool,
-    first_cost: int | None,
-    cost_now: Callable[[], int | None],
-    deadline: float,
-    workers: Workers,
-    tell: Progress,
+    database: Database, subject: Subject, is_exact: bool, cost_now: Callable[[], int | None], sitting: Sitting
 ) -> None:
     """Search until the deadline, or until `cost_now` falls. The subject's shape must have a recipe.
 
     If it `is_exact`, the subject's own colouring is the goal. Any new colouring is kept, since it may lead to others.
     """
     code, colours = as_coded(subject)
-    statistics, seconds = KindStatistics(), _FIRST_TURN_SECONDS
+    statistics, seconds, first_cost = KindStatistics(), _FIRST_TURN_SECONDS, cost_now()
     converters = _converters(database, subject.shapes)
-    while time.monotonic() < deadline:
+    while time.monotonic() < sitting.deadline:
         routes, graph, inputs = _surroundings(database, subject, code)
         goal = routes.shape(code).least(colours)[0].tobytes() if is_exact else None
         needs = _needs(routes, graph, code, inputs, goal, NO_LIMIT if first_cost is None else first_cost - 1)
-        inputs_known = {
-            each: known_colourings(routes, each) for each in [*inputs, ""] if not each or routes.costs(each)
-        }
-        kinds = [kind for each in inputs_known for kind in kinds_for(each, subject.shapes)]
+        made = [*filter(routes.costs, inputs), ""]
+        inputs_known = {each: recolouring.known_colourings(routes, each) for each in made}
+        kinds = [kind for each in inputs_known for kind in recolouring.kinds_for(each, subject.shapes)]
         kinds = [kind for kind in kinds if kind.gliders + inputs_known[kind.input].costs.min() <= needs[code].limit]
         if not any(kind.parts for kind in kinds):
             return
@@ -92,9 +72,8 @@ def work_towards(
         kinds = statistics.shared_out(kinds, [*needs, *[code] * len(needs)], 1000)
         plan = Recolouring(entries.stored_rule(subject.rule), kinds, inputs_known, needs, converters)
         job = RecolouringJob(database, plan, code, subject.shapes, statistics)
-        job.deadline, seconds = min(time.monotonic() + seconds, deadline), min(2 * seconds, _LONGEST_TURN_SECONDS)
-        runner.run(job, workers, tell)
-        costs.update(database)
+        sitting.run(job, seconds)
+        seconds = min(2 * seconds, _LONGEST_TURN_SECONDS)
         if job.added and cost_now() != first_cost:
             return
 
@@ -102,8 +81,7 @@ def work_towards(
 def _converters(database: Database, observer: Observer) -> Converters:
     """Return the converters of the oldest steps that change one still life into another."""
     known = database.read(stored_steps.conversions, observer.rule.digest, _MOST_CONVERTERS)
-    candidates = (Candidate(step.input, step.output, step.gliders, 0) for step in known)
-    small = (candidate for candidate in candidates if similarity.can_be_input(candidate.input, observer))
+    small = (Candidate.of(step) for step in known if similarity.can_be_input(step.input, observer))
     return Converters(converter for _, converter in with_converters(small, filter_for(observer)))
 
 
@@ -137,9 +115,8 @@ def _most_alike(code: str, costs: dict[str, int], observer: Observer) -> list[st
     """Return the few cheap still lifes that differ from an object in the fewest cells, however they are laid on it."""
     wanted = replay.cycle_of(code, observer).phases[0]
     still = [other for other in costs if other.startswith("xs") and other != code]
-    near = sorted(
-        still, key=lambda other: (costs[other] + abs(similarity.still_population(other) - len(wanted)), other)
-    )
+    remoteness = {other: costs[other] + abs(similarity.still_population(other) - len(wanted)) for other in still}
+    near = sorted(still, key=lambda other: (remoteness[other], other))
     near = [other for other in near[:300] if similarity.can_be_input(other, observer)]
     scores = dict(zip(near, similarity.distances([code], near, observer)[0].tolist(), strict=True)) if near else {}
     return sorted(scores, key=lambda other: (scores[other] + costs[other], other))[:_MOST_INPUTS]

@@ -34,9 +34,8 @@ def intermediates_for(goal: str, still_lifes: Sequence[str], costs: Mapping[str,
     def remoteness(code: str) -> int:
         return abs(still_population(code) - cells) + min(costs.get(code, 12), 12) // 2
 
-    cheap = sorted(
-        (code for code in costs if code[:2] in ("xs", "xp")), key=lambda code: (costs[code], len(code), code)
-    )
+    standing = (code for code in costs if not code.startswith("xq"))
+    cheap = sorted(standing, key=lambda code: (costs[code], len(code), code))
     near = [code for code in sorted(still_lifes, key=remoteness)[:_CANDIDATES] if can_be_input(code, observer)]
     scores = distances([goal], near, observer)[0] + [min(costs.get(code, 12), 12) / 2 for code in near] if near else []
     alike = [near[number] for number in np.argsort(scores, kind="stable")[:_ALIKE]]

@@ -1,15 +1,20 @@
 """Storing the steps that a search finds."""
 
+import math
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis
 from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
 from quadrat.catalog.lookup import Stored
-from quadrat.jobs.runner import Job, Report, Shard
+from quadrat.jobs import runner
+from quadrat.jobs.runner import Job, Progress, Report, Shard
+from quadrat.jobs.workers import Workers
 from quadrat.properties import Origin, key_of
 from quadrat.store import steps as stored_steps
 from quadrat.store import writer
@@ -40,6 +45,22 @@ class StepJob(Job[Shard, Report]):
 
     def stored(self) -> None:
         self._pending = []
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """A sitting is one stretch of searching for a recipe: when it ends, who works, and whom to tell of its progress."""
+
+    deadline: float
+    """By `time.monotonic`."""
+    workers: Workers
+    progress: Progress | None = None
+
+    def run(self, job: StepJob[Any, Any], seconds: float = math.inf) -> None:
+        """Run a job for so long, or until the deadline, and bring the costs up to date."""
+        job.deadline = min(time.monotonic() + seconds, self.deadline)
+        runner.run(job, self.workers, self.progress)
+        costs.update(job.database)
 
 
 def store_steps(database: Database, observer: Observer, steps: Iterable[Step]) -> None:

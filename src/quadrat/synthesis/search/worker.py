@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from quadrat.catalog import entries
 from quadrat.hashlife.construction import Integers
@@ -30,11 +30,9 @@ class RandomSalvos:
     kinds: Sequence[tuple[SalvoKind, Integers, int]]
 
     def __call__(self, salvo_filter: SalvoFilter, wanted: WantedObjects, seed: int) -> TaskResult:
-        candidates = [
-            candidate
-            for kind, limits, count in self.kinds
-            for candidate in salvo_filter.drawn(kind, wanted, limits, seed, count)
-        ]
+        candidates = []
+        for kind, limits, count in self.kinds:
+            candidates += salvo_filter.drawn(kind, wanted, limits, seed, count)
         return TaskResult(candidates, with_converters(_last_of_each(candidates), salvo_filter))
 
 
@@ -47,14 +45,11 @@ class Cleanups:
     def __call__(self, salvo_filter: SalvoFilter, wanted: WantedObjects, seed: int) -> TaskResult:
         found = []
         for candidate in self.candidates:
+            extended = partial(salvo_filter.extended, candidate, candidate.gliders, wanted, candidate.debris)
             # A little debris is usually cleared at once, so a short search comes first.
-            better = salvo_filter.extended(
-                candidate, candidate.gliders, wanted, candidate.debris, seed, _CLEANUP_DRAWS // 6
-            )
+            better = extended(seed, _CLEANUP_DRAWS // 6)
             if not better or better[-1].debris:
-                better += salvo_filter.extended(
-                    candidate, candidate.gliders, wanted, candidate.debris, -seed, _CLEANUP_DRAWS
-                )
+                better += extended(-seed, _CLEANUP_DRAWS)
             found += sorted(better, key=estimate)[:2]
         return TaskResult(found, with_converters(found, salvo_filter))
 
@@ -75,9 +70,8 @@ class Variations:
             fewer = list(candidate.gliders)
             del fewer[chance.randrange(len(fewer))]
             for kept, count in ((candidate.gliders, self.count), (fewer, self.count // 2)):
-                found += salvo_filter.extended(
-                    candidate, kept, wanted, debris_limits(spare - len(kept) - 1), seed, count
-                )
+                limits = debris_limits(spare - len(kept) - 1)
+                found += salvo_filter.extended(candidate, kept, wanted, limits, seed, count)
         return TaskResult(found, with_converters(_last_of_each(found), salvo_filter))
 
 

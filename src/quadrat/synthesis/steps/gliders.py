@@ -41,6 +41,11 @@ def places(direction: Any, lane: Any, time: Any) -> Integers:
     return np.stack([cosine * x - sine * y, sine * x + cosine * y], axis=-1)
 
 
+def listed(salvo: Integers) -> tuple[Glider, ...]:
+    """Return the gliders of an array that holds the direction, lane and time of each."""
+    return tuple((direction, lane, time) for direction, lane, time in salvo.reshape(-1, 3).tolist())
+
+
 def cells_of(gliders: Iterable[Glider], generation: int = 0) -> Cells:
     """Return five cells for each glider in turn, where they are after flying freely to a generation."""
     table = np.array(list(gliders), np.int64).reshape(-1, 3)
