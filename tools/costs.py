@@ -14,7 +14,7 @@ _INTRODUCTION = """\
 
 Mark Niemiec's "Multi-colored Life" gives the least and greatest cost of the colourings that he sampled. Six of
 his 84 objects could not be identified. His 82 for the blinker may be a misprint, and x is his own mark. A dash is a
-miss: no recipe is shipped. [Importing](../guides/colour.md#import) other people's syntheses fills in most of those.
+miss: no recipe is shipped. [Importing](../guides/recipes.md#import) other people's syntheses fills in most of those.
 
 {count} of the {total} have a recipe in more than one colour. His range is over a few colourings, and our dearest is
 over all that we can make. Those are counted up to {most:,}.
