@@ -34,7 +34,11 @@ from .api.run import run as run
 from .api.save import dumps as dumps
 from .api.save import save as save
 from .api.soups import soup as soup
+from .catalog.comparisons import Comparison as Comparison
+from .catalog.groups import Group as Group
+from .catalog.groups import Records as Records
 from .catalog.listings import Statistics as Statistics
+from .catalog.results import Entries as Entries
 from .colour.subject import Colouring as Colouring
 from .errors import CatalogError as CatalogError
 from .errors import FormatError as FormatError
