@@ -49,7 +49,11 @@ def write(patterns: Sequence["Pattern"], path: Path, format_name: str | None, em
 def summary(pattern: "Pattern", step_seconds: float = 0.0) -> dict[str, Any]:
     from quadrat.api.run import result_of
 
-    return {key: value for key, value in vars(result_of(pattern, step_seconds)).items() if key != "pattern"}
+    return {
+        key: value
+        for key, value in vars(result_of(pattern, step_seconds)).items()
+        if key not in ("pattern", "steppers")
+    }
 
 
 def print_summary(pattern: "Pattern", step_seconds: float | None = None) -> None:
