@@ -1,31 +1,27 @@
 """The board, and switching between it and Hashlife."""
 
-import itertools
 import random
-from contextlib import closing
 
 import naive
 import numpy as np
 import pytest
 from families import FAMILIES, pattern, rule
 from oracles import bgolly, cells_of, normalised
+from stepping import clock_of_rounds, explained, stepped
 
 import quadrat
-from quadrat.hashlife.pattern import tree_of, with_tree
-from quadrat.hashlife.steppers.dense import Board, Unsuitable
-from quadrat.jit import cpu_count, thread_pool
+from quadrat.hashlife.pattern import tree_of
+from quadrat.hashlife.steppers.board import STRIDE, Board
+from quadrat.hashlife.steppers.stepper import Unsuitable
+from quadrat.jit import cpu_count
 
 # One of each kind of kernel: wide and narrow tiles, many planes, the shortcut for one colour, and a table.
 KINDS = ["B3/S23", "/2/3", "QuadLife", "ETPCA-0347", "Colour_Polygon40"]
 
 
 def swept(start, *legs):
-    with closing(thread_pool.ThreadPool(cpu_count.contention)) as helpers, cpu_count.at_most(3):
-        board = Board(helpers)
-        board.load(tree_of(start))
-        for generations in legs:
-            board.run(generations)
-        return with_tree(start, board.tree(), start.generation + sum(legs))
+    with cpu_count.at_most(3):
+        return stepped(Board(tree_of(start).universe), start, *legs, stride=STRIDE)
 
 
 def soup(name, side, seed=0):
@@ -42,20 +38,21 @@ EAGER = {
     "least_seconds": 0,
     "compiling_seconds": 0,
     "slack": 1e9,
+    "leg_seconds": 0,
 }
 
 
 @pytest.fixture
 def eager(monkeypatch, tuned):
-    """Lists the generations of the boards' legs."""
-    legs, run = [], Board.run
+    """Lists the generations of the boards' sweeps."""
+    legs, sweep = [], Board._sweep
 
     def spy(self, generations):
         legs.append(generations)
-        return run(self, generations)
+        return sweep(self, generations)
 
-    monkeypatch.setattr(Board, "run", spy)
-    tuned(**EAGER)
+    monkeypatch.setattr(Board, "_sweep", spy)
+    tuned(**EAGER, clock=clock_of_rounds(monkeypatch))
     return legs
 
 
@@ -81,19 +78,16 @@ def test_a_board_grows_ahead_of_what_moves_at_the_speed_of_light(name):
 
 def test_what_is_still_or_has_period_two_is_not_stepped():
     ash = quadrat.load("block") | quadrat.load("blinker").shifted(54, 0) | quadrat.load("beacon").shifted(0, 55)
-    board = Board(thread_pool.ThreadPool(cpu_count.contention))
-    board.load(tree_of(ash))
-    board.run(8)
-    assert not board._tiles.due.any() and with_tree(ash, board.tree(), 8) == ash
+    board = Board(tree_of(ash).universe)
+    assert stepped(board, ash, 8) == ash and not board._tiles.due.any()
 
 
 @pytest.mark.parametrize(("name", "generations"), [("B3/S23", 5003), ("/2/3", 701)])
 @pytest.mark.parametrize("seed", range(2))
-def test_switching_at_random_matches_golly(name, generations, seed, golly, tmp_path, eager, tuned):
+def test_switching_at_random_matches_golly(name, generations, seed, golly, tmp_path, eager, tuned, monkeypatch):
     """A clock that jumps about makes each stepper win now and then."""
     draw = random.Random(seed)
-    clock = itertools.accumulate(iter(lambda: 10 ** draw.uniform(-3, -0.5), None))
-    tuned(**EAGER, clock=lambda: next(clock), trial_share=2)
+    tuned(**EAGER, clock=clock_of_rounds(monkeypatch, lambda: 10 ** draw.uniform(-3, -0.5)), trial_share=2)
     start, shares = soup(name, 150, seed), []
     quadrat.save(start, tmp_path / "soup.rle")
     result = start.advanced(generations, threads=5, progress=shares.append)
@@ -104,17 +98,16 @@ def test_switching_at_random_matches_golly(name, generations, seed, golly, tmp_p
 
 def test_a_board_that_outgrows_the_memory_hands_back_to_hashlife(eager, tuned):
     expected = swept(soup("/2/3", 30), *[24] * 50)
-    eager.clear()
     tuned(**EAGER, most_board_bytes=3_000_000)
-    assert np.array_equal(soup("/2/3", 30).advanced(1200).to_numpy(), expected.to_numpy())
-    assert 48 < sum(eager) < 1000
+    later, generations = explained(soup("/2/3", 30), 1200)
+    assert np.array_equal(later.to_numpy(), expected.to_numpy()) and 48 < generations["board"] < 1000
 
 
 def test_interrupting_a_board_harms_nothing(eager):
     start = soup("B3/S23", 300)
 
     def interrupt(share):
-        if len(eager) > 4:
+        if len(eager) > 2:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

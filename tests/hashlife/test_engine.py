@@ -16,14 +16,13 @@ from oracles import DATA, cells_of
 
 import quadrat
 from quadrat.hashlife.engine import Engine
-from quadrat.hashlife.pattern import parity_of, tree_of, with_tree
-from quadrat.hashlife.steppers.bounded import Tiles
-from quadrat.hashlife.steppers.dense import Board
+from quadrat.hashlife.pattern import tree_of, with_tree
+from quadrat.hashlife.steppers.board import Board
 from quadrat.hashlife.steppers.hashlife import Hashlife
-from quadrat.hashlife.steppers.race import Racing
+from quadrat.hashlife.steppers.sleeping import SleepingBoard
+from quadrat.hashlife.steppers.tiles import Tiles
 from quadrat.hashlife.steppers.windows import Windows
 from quadrat.jit import cpu_count
-from quadrat.jit.thread_pool import ThreadPool
 
 
 def test_an_engine_has_its_own_tables_and_limits():
@@ -54,17 +53,20 @@ def test_bad_settings_are_refused_at_once(settings):
         Engine(**settings)
 
 
-@pytest.mark.parametrize("kind", [Hashlife, Racing, Board, Tiles, Windows])
-def test_every_stepper_keeps_to_the_protocol(kind):
-    cells, transition = naive.soup(1, 2, 20, 20), naive.generations_rule({0, 1, 3, 5, 6, 8}, {0, 1})
+@pytest.mark.parametrize("kind", [Hashlife, Board, Tiles, Windows, SleepingBoard])
+def test_every_stepper_keeps_to_the_protocol(kind, tuned):
+    """With no time allowed, each call is one round. The tree is asked for after each, even in the middle of a jump."""
+    tuned(effort=20, least_boiling=0)
+    cells, transition = naive.soup(1, 2, 8, 8), naive.generations_rule({0, 1, 3, 5, 6, 8}, {0, 1})
     start, done = pattern("B013568/S01", cells), 0
-    with closing(ThreadPool(cpu_count.contention)) as thread_pool:
-        stepper = Board(thread_pool) if kind is Board else Tiles(tree_of(start).universe) if kind is Tiles else kind()
-        stepper.load(tree_of(start), parity_of(start))
-        for generations in (0, 1, 11, 5):
-            stepper.run(generations)
-            done += generations
-            assert cells_of(with_tree(start, stepper.tree(), done)) == naive.run_b0(transition, cells, 0, done)
+    with closing(kind() if kind.remembers else kind(tree_of(start).universe)) as stepper:
+        stepper.load(tree_of(start))
+        assert stepper.run(0) == 0
+        while done < 141 and not stepper.has_given_up:
+            gained = stepper.run(141 - done, 0)
+            cells, done = naive.run_b0(transition, cells, done, gained), done + gained
+            assert cells_of(with_tree(start, stepper.tree(), done)) == cells
+    assert 128 <= done <= 141
 
 
 @contextmanager
@@ -141,7 +143,7 @@ def test_a_child_forked_while_another_thread_steps_can_step(chaos, tuned):
 @needs_fork
 @pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
 def test_a_child_forked_in_a_run_finishes_it_with_threads_and_tables_of_its_own(tuned):
-    tuned(effort=2000, least_deal=1, contention=cpu_count.Contention(tolerated=1000), chaos=1e9)
+    tuned(effort=2000, leg_seconds=0, least_deal=1, contention=cpu_count.Contention(tolerated=1000), chaos=1e9)
     calls, children, population = [], [], None
 
     def fork(share):

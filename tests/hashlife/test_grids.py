@@ -1,4 +1,3 @@
-import itertools
 import random
 from functools import partial
 
@@ -9,12 +8,12 @@ from families import FAMILIES, pattern, rule
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles import bgolly, cells_of, normalised
+from stepping import clock_of_rounds, explained, stepped
 
 import quadrat
 from quadrat.hashlife.pattern import tree_of, with_tree
-from quadrat.hashlife.steppers.bounded import Tiles
 from quadrat.hashlife.steppers.bounded_board import BoundedBoard
-from quadrat.hashlife.steppers.leaping import Leaping
+from quadrat.hashlife.steppers.bounded_hashlife import BoundedHashlife
 from quadrat.jit.cpu_count import Contention
 from quadrat.rules.rule import grid_of
 
@@ -122,20 +121,6 @@ def test_a_finite_grid_runs_to_any_count():
     assert cells_of(glider.advanced(10**100 * lap + 77)) == expected
 
 
-@pytest.fixture
-def leaps(monkeypatch):
-    """Lists the lengths of Hashlife's leaps."""
-    lengths, leap = [], Leaping._leap
-
-    def spy(self, generations, progress):
-        tree = leap(self, generations, progress)
-        lengths.append(generations)
-        return tree
-
-    monkeypatch.setattr(Leaping, "_leap", spy)
-    return lengths
-
-
 @pytest.mark.parametrize("kind", range(10))
 @pytest.mark.parametrize("name", ["B3/S23", "345/2/4"])
 def test_leaps_match_the_naive_simulator(kind, name):
@@ -143,37 +128,37 @@ def test_leaps_match_the_naive_simulator(kind, name):
     grid, (width, height, join) = list(grids(21, 18, 5).items())[kind]
     cells = filling(kind, name, *((width, height) if grid[0] == "T" else (6, 6)))
     start = pattern(f"{name}:{grid}", cells)
-    stepper = Leaping(tree_of(start).universe, grid_of(start.rule))
+    stepper = BoundedHashlife(grid_of(start.rule), first_leap=3)
     stepper.load(tree_of(start))
-    stepper._generations, stepper._left, stepper._progress, stepper._shown = 45, 45, None, 0
-    assert stepper._leap_while_faster(float("inf"), 3) and (grid[0] != "T" or not stepper._left)
-    expected = naive.run_bounded(FAMILIES[name], cells, 45 - stepper._left, width, height, join)
+    done = stepper.run(45)
+    assert done == 45 if grid[0] == "T" else done > 0
+    expected = naive.run_bounded(FAMILIES[name], cells, done, width, height, join)
     assert cells_of(with_tree(start, stepper.tree(), 0)) == expected
 
 
 @pytest.mark.parametrize("name", ["B3/S23:T150+7,131", "B3/S23:K600*,500", "B013568/S01:T97,90"])
-def test_changing_stepper_at_random_matches_golly(name, golly, tmp_path, tuned, leaps):
+def test_changing_stepper_at_random_matches_golly(name, golly, tmp_path, tuned, monkeypatch):
     """A clock that jumps about makes each stepper win now and then."""
     draw = random.Random(1)
-    clock = itertools.accumulate(iter(lambda: 10 ** draw.uniform(-4, 0), None))
-    tuned(clock=lambda: next(clock), least_seconds=0, leap_seconds=0)
+    monkeypatch.setattr("quadrat.hashlife.steppers.bounded_hashlife._SLACK", 1000)
+    clock = clock_of_rounds(monkeypatch, lambda: 10 ** draw.uniform(-2, 0))
+    tuned(clock=clock, least_seconds=0, leap_seconds=0, leg_seconds=0, trial_share=1e-3, least_generations=10**9)
     start, shares = pattern(name, filling(4, name, 40, 40)), []
     quadrat.save(start, tmp_path / "start.rle")
-    assert (
-        normalised(cells_of(start.advanced(20_001, progress=shares.append)))
-        == bgolly(tmp_path / "start.rle", 20_001)[0]
-    )
-    assert leaps and shares == sorted(shares) and 0 <= shares[0] <= shares[-1] <= 1
+    later, generations = explained(start, 20_001, progress=shares.append)
+    assert normalised(cells_of(later)) == bgolly(tmp_path / "start.rle", 20_001)[0]
+    assert generations["bounded hashlife"] and shares == sorted(shares) and 0 <= shares[0] <= shares[-1] <= 1
 
 
 @pytest.mark.parametrize("side", [2**20, 1_000_003])
-def test_a_gun_on_a_large_torus_gives_the_planes_cells_wrapped_round(side, leaps):
+def test_a_gun_on_a_large_torus_gives_the_planes_cells_wrapped_round(side, tuned, monkeypatch):
+    tuned(clock=clock_of_rounds(monkeypatch), leg_seconds=0)
     gun, half = quadrat.load("gosper-gun"), side // 2
     plane = gun.advanced(3_000_000)
     parts = [plane.shifted(dx, dy).cropped(-half, -half, side, side) for dx in (0, -side) for dy in (0, -side)]
-    torus = gun.with_rule(f"B3/S23:T{side},{side}").advanced(3_000_000)
+    torus, generations = explained(gun.with_rule(f"B3/S23:T{side},{side}"), 3_000_000)
     assert torus.with_rule("Life") == parts[0] | parts[1] | parts[2] | parts[3] != plane
-    assert sum(leaps) > 2_000_000
+    assert generations["bounded hashlife"] > 2_000_000
 
 
 def test_a_glider_goes_round_a_vast_torus_any_number_of_times():
@@ -192,11 +177,7 @@ def test_threads_on_a_bounded_grid_match_golly(grid, golly, tmp_path, tuned):
 
 
 def on_a_board(start, *legs):
-    board = BoundedBoard(tree_of(start).universe, grid_of(start.rule))
-    board.load(tree_of(start))
-    for generations in legs:
-        board.run(generations)
-    return with_tree(start, board.tree(), sum(legs))
+    return stepped(BoundedBoard(tree_of(start).universe, grid_of(start.rule)), start, *legs)
 
 
 # Tiles are 24 or 56 cells across, and these leave every kind of remainder.
@@ -246,14 +227,12 @@ def test_a_board_skips_cycles():
 
 
 def test_a_board_takes_over_when_the_pattern_has_spread(golly, tmp_path, tuned, monkeypatch):
-    tuned(least_seconds=0, compiling_seconds=0, leap_seconds=1e9, clock=itertools.count().__next__)
-    runs = []
-    for kind in (Tiles, BoundedBoard):
-        monkeypatch.setattr(kind, "run", lambda self, *rest, run=kind.run: runs.append(type(self)) or run(self, *rest))
+    tuned(least_seconds=0, compiling_seconds=0, leap_seconds=1e9, leg_seconds=0, clock=clock_of_rounds(monkeypatch))
     start = quadrat.load("acorn", rule="B3/S23:C150,140")
     quadrat.save(start, tmp_path / "start.rle")
-    assert normalised(cells_of(start.advanced(3001))) == bgolly(tmp_path / "start.rle", 3001)[0]
-    assert runs == [Tiles, BoundedBoard]
+    later, generations = explained(start, 3001)
+    assert normalised(cells_of(later)) == bgolly(tmp_path / "start.rle", 3001)[0]
+    assert [name for name, count in generations.items() if count] == ["tiles", "bounded board"]
 
 
 def test_a_vast_grid_costs_only_its_cells():

@@ -8,14 +8,15 @@ import numpy as np
 import pytest
 from families import pattern, rule
 from oracles import DATA, bgolly, cells_of, decode_rle, normalised, rows, triples
+from stepping import explained, stepped
 
 import quadrat
 from quadrat.hashlife.histories import envelope, populations
 from quadrat.hashlife.kernels import differences
-from quadrat.hashlife.pattern import parity_of, tree_of, with_tree
-from quadrat.hashlife.steppers.bounded import Tiles
+from quadrat.hashlife.pattern import tree_of, with_tree
 from quadrat.hashlife.steppers.byte_board import ByteBoard
 from quadrat.hashlife.steppers.hashlife import Hashlife
+from quadrat.hashlife.steppers.tiles import Tiles
 from quadrat.jit.cpu_count import Contention
 from quadrat.rules.rule import automaton_of, grid_of
 
@@ -30,10 +31,7 @@ def results(start, *legs):
     if universe.kernel.steps_leaves:
         steppers += [Tiles(universe, grid)] if grid else [Tiles(universe), Hashlife()]
     for stepper in steppers:
-        stepper.load(tree_of(start), parity_of(start))
-        for generations in legs:
-            stepper.run(generations)
-        yield cells_of(with_tree(start, stepper.tree(), 0))
+        yield cells_of(stepped(stepper, start, *legs))
 
 
 @pytest.mark.parametrize("row", GOLLY5, ids=lambda row: row["rule"])
@@ -159,14 +157,13 @@ def test_gollys_patterns_run_as_in_bgolly(file, generations, golly, tmp_path):
     assert normalised(cells_of(start.advanced(generations))) == expected
 
 
-def test_a_soup_that_changes_stepper_runs_as_in_bgolly(golly, tmp_path, tuned, monkeypatch):
-    tuned(effort=2000, least_leaves=10, least_seconds=0, slack=1e9, cells_for_a_thread=1)
-    moves, move = [], ByteBoard.make_room
-    monkeypatch.setattr(ByteBoard, "make_room", lambda board: moves.append(board.size) or move(board))
+def test_a_soup_that_changes_stepper_runs_as_in_bgolly(golly, tmp_path, tuned):
+    tuned(effort=2000, least_leaves=10, least_seconds=0, leg_seconds=0, slack=1e9, cells_for_a_thread=1)
     start = quadrat.Pattern.from_numpy(np.random.default_rng(3).integers(0, 2, (200, 200)), BOSCO)
     quadrat.save(start, tmp_path / "soup.rle")
-    assert normalised(cells_of(start.advanced(701))) == bgolly(tmp_path / "soup.rle", 701, "Larger than Life")[0]
-    assert len(set(moves)) > 1
+    later, generations = explained(start, 701)
+    assert normalised(cells_of(later)) == bgolly(tmp_path / "soup.rle", 701, "Larger than Life")[0]
+    assert generations["byte board"]
 
 
 @pytest.mark.parametrize("memory", ["3M", "5M", "8M"])

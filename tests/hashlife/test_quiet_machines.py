@@ -1,6 +1,5 @@
-"""Windows, the sleeping board, and their challenge to Hashlife."""
+"""Windows, the sleeping board, and their taking a run over from Hashlife."""
 
-import itertools
 from contextlib import closing
 
 import naive
@@ -9,34 +8,30 @@ from families import FAMILIES, pattern, rule
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from oracles import bgolly, cells_of, normalised
+from stepping import clock_of_rounds, explained
+from stepping import stepped as stepped_by
 
 import quadrat
 from quadrat.hashlife.pattern import tree_of, with_tree
-from quadrat.hashlife.steppers import hashlife, sleeping
-from quadrat.hashlife.steppers.sleeping import SleepingTiles
-from quadrat.hashlife.steppers.windows import Windows
-
-
-def followed(start, *legs):
-    windows = Windows()
-    windows.load(tree_of(start))
-    for generations in legs:
-        windows.run(generations)
-    return windows, with_tree(start, windows.tree(), sum(legs))
+from quadrat.hashlife.steppers import jumps
+from quadrat.hashlife.steppers.sleeping import SleepingBoard, SleepingTiles
+from quadrat.hashlife.steppers.windows import TURN, Windows
 
 
 def slept(start, generations, height=1):
-    tree = hashlife.advance(tree_of(start), 0, 0)
+    tree = jumps.advance(tree_of(start), 0)
     with closing(SleepingTiles(tree.universe, tree.universe.leaf_level + height)) as tiles:
         tiles.load(tree)
         steps, left_over = divmod(generations, tiles.stride)
-        tiles.run(steps // 2, lambda: False)
-        tiles.run(steps - steps // 2, lambda: False)
-        return tiles, with_tree(start, hashlife.advance(tiles.tree(), left_over, 0), generations)
+        for goal in (steps // 2, steps):
+            while left := goal - tiles.elapsed // tiles.stride:
+                tiles.round(left)
+        return tiles, with_tree(start, jumps.advance(tiles.tree(), left_over), generations)
 
 
 def by_windows(start, generations):
-    return followed(start, generations // 3, 0, generations - generations // 3)
+    windows = Windows(tree_of(start).universe)
+    return windows, stepped_by(windows, start, generations // 3, 0, generations - generations // 3, stride=TURN)
 
 
 both = pytest.mark.parametrize("stepped", [by_windows, slept])
@@ -95,60 +90,43 @@ def blocks():
 
 def test_a_sleeping_board_survives_collections_and_changes_of_level(tuned):
     tuned(effort=20, least_budget=0)
-    start, shares = quadrat.load("r-pentomino") | blocks(), []
-    tree, left = sleeping.advance_while_quiet(tree_of(start), 10**7, shares.append)
-    # The gliders that have escaped are so regular that it climbs to the highest level, and stops.
-    assert 1103 < 10**7 - left < 10**7 and shares == sorted(shares) and tree.universe.collections
-    assert with_tree(start, tree, 0).population == 116 + 1200
-    assert cells_of(with_tree(start, tree, 0)) == cells_of(start.advanced(10**7 - left))
+    start = quadrat.load("r-pentomino") | blocks()
+    with closing(SleepingBoard()) as board:
+        board.load(tree_of(start))
+        done = board.run(10**7)
+        later = with_tree(start, board.tree(), done)
+    # The gliders that have escaped are so regular that it climbs to the highest level, and gives up.
+    assert 1103 < done < 10**7 and board.has_given_up and tree_of(start).universe.collections
+    assert later.population == 116 + 1200 and cells_of(later) == cells_of(start.advanced(done))
 
 
-EAGER = {"effort": 50, "challenge_seconds": 0, "least_quiet_generations": 0}
+EAGER = {"effort": 50, "leg_seconds": 0, "least_quiet_generations": 100, "compiling_seconds": 0}
 
 
-def spy_on(monkeypatch, kind, name):
-    calls, method = [], getattr(kind, name)
-    monkeypatch.setattr(kind, name, lambda *arguments: calls.append(arguments) or method(*arguments))
-    return calls
+@pytest.mark.parametrize(("most_windows", "wins"), [(64, True), (0, False)])
+def test_windows_change_no_result_whether_they_win_or_lose(most_windows, wins, tuned, monkeypatch):
+    """The R-pentomino starts as one changing leaf."""
+    monkeypatch.setattr("quadrat.hashlife.steppers.windows._EFFORT", 1000)
+    tuned(**EAGER, chaos=1e9, machine_seconds=1e9, most_windows=most_windows, clock=clock_of_rounds(monkeypatch))
+    later, generations = explained(quadrat.load("r-pentomino"), 1103)
+    assert later.population == 116 and (generations["windows"] > 1000) == wins
 
 
-@pytest.mark.parametrize(("tick", "wins"), [(1e-3, True), (100, False)])
-def test_windows_change_no_result_whether_they_win_or_lose(tick, wins, tuned, monkeypatch):
-    """The R-pentomino starts as one changing leaf. Each look at this clock takes a tick, and more in the windows."""
-    run, now, runs = Windows.run, itertools.count(), []
-
-    def slow_run(windows, generations, progress=None):
-        runs.append(generations)
-        if progress and not wins:
-            for _ in range(10**4):
-                next(now)
-            progress(0.01)
-        run(windows, generations, progress)
-
-    monkeypatch.setattr(Windows, "run", slow_run)
-    trees = spy_on(monkeypatch, Windows, "tree")
-    tuned(**EAGER, chaos=1e9, compiling_seconds=0, clock=lambda: next(now) * tick)
-    assert quadrat.load("r-pentomino").advanced(1103).population == 116
-    assert runs and bool(trees) == wins
+def test_a_sleeping_board_takes_over_a_quiet_machine_in_mid_run(tuned):
+    tuned(**EAGER, chaos=1e9, windows_seconds=1e9, machine_seconds=0, clock=lambda: 0)
+    later, generations = explained(quadrat.load("r-pentomino") | blocks(), 1103)
+    assert later.population == 116 + 1200 and generations["sleeping board"] > 900
 
 
-def test_a_sleeping_board_takes_over_a_quiet_machine_in_mid_run(tuned, monkeypatch):
-    """No time passes on this clock, so windows never promise enough."""
-    trees = spy_on(monkeypatch, SleepingTiles, "tree")
-    tuned(**EAGER, chaos=1e9, clock=lambda: 0)
-    assert (quadrat.load("r-pentomino") | blocks()).advanced(1103).population == 116 + 1200
-    assert trees
-
-
-def test_a_machine_that_starts_like_chaos_runs_as_in_golly(golly, tmp_path, tuned, monkeypatch):
-    trees, path = spy_on(monkeypatch, SleepingTiles, "tree"), tmp_path / "primes.mc"
+def test_a_machine_that_starts_like_chaos_runs_as_in_golly(golly, tmp_path, tuned):
+    path = tmp_path / "primes.mc"
     path.write_bytes((golly / "Patterns/WireWorld/primes.mc").read_bytes())
-    tuned(challenge_seconds=0, least_quiet_generations=0, least_seconds=1e9)
-    assert normalised(cells_of(quadrat.load(path).advanced(20_001))) == bgolly(path, 20_001, "RuleLoader")[0] and trees
+    tuned(machine_seconds=0, windows_seconds=1e9, least_quiet_generations=1000, least_seconds=1e9, clock=lambda: 0)
+    later, generations = explained(quadrat.load(path), 20_001)
+    assert normalised(cells_of(later)) == bgolly(path, 20_001, "RuleLoader")[0] and generations["sleeping board"]
 
 
 def test_moritas_machine_runs_as_in_golly(shared, tuned, monkeypatch):
-    trees = spy_on(monkeypatch, Windows, "tree")
-    tuned(compiling_seconds=0)
-    machine = quadrat.load(shared / "public" / "morita" / "rtm_parity_2.rle")
-    assert machine.advanced(5_342_077).population == 151_128 and trees
+    tuned(compiling_seconds=0, machine_seconds=1e9, leg_seconds=0, clock=clock_of_rounds(monkeypatch))
+    later, generations = explained(quadrat.load(shared / "public" / "morita" / "rtm_parity_2.rle"), 5_342_077)
+    assert later.population == 151_128 and generations["windows"] > 5_000_000

@@ -151,6 +151,6 @@ def test_misuse_is_a_quadrat_error(misuse):
 )
 def test_the_commands_json_is_the_librarys_result(words, keywords, population):
     printed, result = answer("run", "r-pentomino", *words), run(quadrat.load("r-pentomino"), **keywords)
-    assert {*printed, "pattern"} == {field.name for field in dataclasses.fields(result)}
+    assert {*printed, "pattern", "steppers"} == {field.name for field in dataclasses.fields(result)}
     assert printed.pop("step_seconds") > 0 and tuple(printed.pop("bbox")) == result.bbox == result.pattern.bbox
     assert printed == {key: getattr(result, key) for key in printed} and result.population == population

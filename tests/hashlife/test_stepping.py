@@ -16,7 +16,7 @@ from oracles import ROOT, bgolly, cells_of, command, normalised
 import quadrat
 from quadrat.hashlife import universe
 from quadrat.hashlife.pattern import tree_of, with_tree
-from quadrat.hashlife.steppers.bounded import Tiles
+from quadrat.hashlife.steppers.tiles import Tiles
 from quadrat.jit import cache
 
 seeds = st.integers(0, 2**32)
@@ -164,7 +164,7 @@ def test_methuselahs_end_as_published(name, lifespan, population):
 
 
 def test_a_step_that_is_cut_short_leaves_the_universe_sound(golly, tmp_path, tuned):
-    tuned(chaos=1e9, effort=50)
+    tuned(chaos=1e9, effort=50, leg_seconds=0)
     start, draw = pattern("B36/S23", naive.soup(5, 2, 200, 200)), random.Random(0)
     for _ in range(10):
         calls = itertools.count(-draw.randrange(1, 20))
@@ -180,7 +180,7 @@ def test_a_step_that_is_cut_short_leaves_the_universe_sound(golly, tmp_path, tun
 
 
 def test_progress_rises_from_zero_to_one(tuned):
-    tuned(effort=200)
+    tuned(effort=200, leg_seconds=0)
     shares = []
     pattern("B38/S23", naive.soup(6, 2, 200, 200)).advanced(3000, progress=shares.append)
     assert 0 <= shares[0] < 0.2 and 0.8 < shares[-1] <= 1
@@ -240,7 +240,7 @@ def test_progress_may_read_and_run_patterns_of_its_own_rule(tuned):
     """The inner runs work out, claim and collect the very nodes that the outer one has in hand."""
     cells, seen = naive.soup(8, 2, 100, 100), []
     expected = pattern("B37/S23", cells).advanced(200)
-    tuned(effort=200, chaos=1e9)
+    tuned(effort=200, chaos=1e9, leg_seconds=0)
     start = pattern("B37/S23", cells)
 
     def meddle(_):

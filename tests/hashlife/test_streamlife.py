@@ -7,12 +7,13 @@ import naive
 import pytest
 from families import FAMILIES, pattern, rule
 from oracles import cells_of
+from stepping import clock_of_rounds, explained, stepped
 
 import quadrat
 from quadrat.hashlife.pattern import tree_of, with_tree
-from quadrat.hashlife.steppers import hashlife
-from quadrat.hashlife.steppers.stream_survey import passing_streams
+from quadrat.hashlife.steppers import jumps
 from quadrat.hashlife.steppers.streamlife import StreamLife, suits
+from quadrat.hashlife.steppers.streams import passing_streams
 from quadrat.jit.cpu_count import Contention
 
 GLIDER = dict.fromkeys([(1, 0), (2, 1), (0, 2), (1, 2), (2, 2)], 1)
@@ -36,15 +37,11 @@ def opposed(seed, count, gap, slope=1):
 
 
 def streamed(start, slope, *legs):
-    stepper = StreamLife(slope)
-    stepper.load(tree_of(start))
-    for generations in legs:
-        stepper.run(generations)
-    return with_tree(start, stepper.tree(), sum(legs))
+    return stepped(StreamLife(slope), start, *legs)
 
 
 def by_hashlife(start, generations):
-    return with_tree(start, hashlife.advance(tree_of(start), generations, 0), generations)
+    return with_tree(start, jumps.advance(tree_of(start), generations), generations)
 
 
 @pytest.mark.parametrize("name", ["B3/S23", "B3/S2-i34q", "QuadLife", "Colour_Polygon40"])
@@ -113,11 +110,9 @@ def test_threads_and_collections_change_nothing(tuned):
     assert streamed(start, 1, 5000) == expected and tree_of(start).universe.collections
 
 
-@pytest.mark.parametrize("chaos", [1e9, 0.1], ids=["from Hashlife", "from the race with a board"])
+@pytest.mark.parametrize("chaos", [1e9, 0.1], ids=["from Hashlife", "from its short jumps in chaos"])
 def test_a_run_switches_to_it_and_back(chaos, tuned, monkeypatch):
-    """This clock counts rounds of work, and legs. The streams have passed each other long before the end."""
-    legs, run = [], StreamLife.run
-    monkeypatch.setattr(StreamLife, "run", lambda *arguments: legs.append(arguments[1]) or run(*arguments))
+    """Each round is slower by this clock, so that jumps stall. The streams have passed long before the end."""
     cells, generations, shares = opposed(3, 400, 40), 10**6 + 1, []
     draw = random.Random(3)
     down, up = stream(draw, 400, 0, 1), stream(draw, 400, 40, -1, start=2000)
@@ -132,11 +127,16 @@ def test_a_run_switches_to_it_and_back(chaos, tuned, monkeypatch):
         least_leaves=100,
         least_boiling=2,
         streamlife_compiling_seconds=0,
-        first_stream_leg=4096,
-        clock=lambda: len(shares) * 0.01 + 4 ** len(legs),
+        first_stream_jump=1 << 16,
+        stream_rounds=1,
+        probation_seconds=0,
+        least_quiet_generations=10**9,
+        leg_seconds=0,
+        clock=clock_of_rounds(monkeypatch, (1.02**number for number in itertools.count()).__next__),
     )
-    assert cells_of(pattern("B3/S23", cells).advanced(generations, progress=shares.append)) == expected
-    assert 0 < sum(legs) < generations and shares == sorted(shares) and shares[-1] <= 1
+    later, done = explained(pattern("B3/S23", cells), generations, threads=1, progress=shares.append)
+    assert cells_of(later) == expected and shares == sorted(shares) and shares[-1] <= 1
+    assert 0 < done["streamlife"] < generations // 2
 
 
 @pytest.mark.parametrize("name", ["B013568/S01", "R5,C0,M1,S34..58,B34..45,NM"])

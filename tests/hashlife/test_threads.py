@@ -16,12 +16,13 @@ import quadrat
 from quadrat.hashlife.engine import Engine
 from quadrat.hashlife.native.structs import PENDING, RESULT
 from quadrat.hashlife.pattern import tree_of
-from quadrat.hashlife.steppers import hashlife_threads
+from quadrat.hashlife.steppers import jump_workers
 from quadrat.hashlife.tuning import Tuning
 from quadrat.jit import cpu_count
 
 # With these, small patterns share their work.
 SHARING = {
+    "leg_seconds": 0,
     "contention": cpu_count.Contention(tolerated=1000),
     "chaos": 1e9,
     "threads_for_a_core": 100,
@@ -35,7 +36,7 @@ SHARING = {
 @pytest.fixture(autouse=True)
 def shared_out(monkeypatch, tuned):
     """Lists how many workers had jobs in hand after each round."""
-    busy, run, jump = [], hashlife_threads.Workers.round, hashlife_threads.Workers._jump
+    busy, run, jump = [], jump_workers.Workers.round, jump_workers.Workers._jump
 
     def spy(self, effort):
         statuses = run(self, effort)
@@ -50,8 +51,8 @@ def shared_out(monkeypatch, tuned):
             time.sleep(1e-5)
         return jump(self, number, effort)
 
-    monkeypatch.setattr(hashlife_threads.Workers, "round", spy)
-    monkeypatch.setattr(hashlife_threads.Workers, "_jump", after_an_offer)
+    monkeypatch.setattr(jump_workers.Workers, "round", spy)
+    monkeypatch.setattr(jump_workers.Workers, "_jump", after_an_offer)
     tuned(**SHARING)
     return busy
 

@@ -23,13 +23,13 @@ from oracles import DATA, answer, cells_of, command, refusal, rows, sql, started
 import quadrat
 from quadrat import QuadratError, QuadratWarning, load
 from quadrat.api.catalog import database_of
-from quadrat.api.check import checkpoint_faults
 from quadrat.formats import checkpoint_nodes
 from quadrat.hashlife import timed_steps
 from quadrat.hashlife.construction import with_side
-from quadrat.hashlife.pattern import pattern_layers
+from quadrat.hashlife.pattern import pattern_layers, tree_of, with_tree
 from quadrat.runs import checkpoints
 from quadrat.runs.background import Background
+from quadrat.runs.check import checkpoint_faults
 from quadrat.store import runs
 
 
@@ -91,20 +91,19 @@ def test_a_regular_pattern_still_leaps(catalog):
     assert catalog.runs.load("gun").name == gun.name
 
 
-def test_a_step_that_overruns_is_given_up_for_a_shorter_one(monkeypatch):
+def test_a_step_that_overruns_is_given_up_for_a_shorter_one(monkeypatch, tuned):
     """By this clock, a pattern is free to run to generation 1024, and then takes a second for each."""
-    now, advanced, tried = [0.0], quadrat.Pattern.advanced, []
+    now, tried = [0.0], []
 
-    def costly(self, count, memory, progress):
+    def costly(start, count, seconds, progress):
         tried.append(count)
-        for _ in range(max(self.generation, 1024), self.generation + count):
-            now[0] += 1
-            progress(0)
-        return advanced(self, count)
+        needed = max(start.generation + count - max(start.generation, 1024), 0)
+        now[0] += min(needed, seconds)
+        return with_tree(start, tree_of(start), start.generation + (count if needed <= seconds else 0))
 
-    monkeypatch.setattr(quadrat.Pattern, "advanced", costly)
-    monkeypatch.setattr(timed_steps, "time", types.SimpleNamespace(monotonic=lambda: now[0]))
-    reached = {step.generation: now[0] for step in timed_steps.Pacer(60, None).steps(load("glider"), 3000)}
+    tuned(clock=lambda: now[0])
+    monkeypatch.setattr(timed_steps, "advanced_within", costly)
+    reached = {step.generation: now[0] for step in timed_steps.timed_steps(load("block"), 3000, 60)}
     assert tried[:14] == [1, *(2**n for n in range(11)), 256, 64] and max(reached) == 3000
     assert max(np.diff([seconds for generation, seconds in reached.items() if generation > 1024])) <= 36
 

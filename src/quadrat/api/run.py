@@ -2,11 +2,12 @@
 
 import time
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from quadrat.counts import as_count, parse_size
 from quadrat.errors import QuadratError
+from quadrat.hashlife.explanation import StepperUse, explaining
 from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.pattern import Pattern, checked_box, checked_pattern
 from quadrat.hashlife.steppers.stepper import Progress
@@ -18,7 +19,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class RunResult:
-    """The pattern that a run reached. The other attributes are the keys of the command's JSON."""
+    """What a run reached. The attributes other than `pattern` are the keys of the command's JSON.
+
+    Attributes:
+        pattern: The pattern at the end, cropped if a region was given.
+        rule: The name of its rule.
+        generation: Its generation.
+        population: Its number of live cells.
+        bbox: The x, y, width and height of its live cells, or None if there are none.
+        step_seconds: The time that the run took.
+        name: Its name, if it has one.
+        steppers: With `explain`, what each stepper did, in order of first use. Otherwise it is None.
+    """
 
     pattern: Pattern
     rule: str
@@ -27,6 +39,7 @@ class RunResult:
     bbox: Box | None
     step_seconds: float
     name: str | None
+    steppers: list[StepperUse] | None = None
 
 
 def run(
@@ -41,13 +54,35 @@ def run(
     catalog: "Catalog | None" = None,
     memory: int | str | None = None,
     threads: int | None = None,
+    explain: bool = False,
     progress: Progress | None = None,
 ) -> RunResult:
-    """Advance a pattern by some generations, or `until_stable` but by no more than those.
+    """Advance a pattern by some generations, or until it is stable.
 
-    `region` is (x, y, width, height), and crops the result. `save` names the run and keeps checkpoints of it in
-    `catalog`, or else in the default one, `every` so many seconds. `memory`, `threads` and `progress` are as in
-    `Pattern.advanced`.
+    Args:
+        pattern: The pattern to start from.
+        generations: How many to advance by, as a number or as text like "2^40". It may be negative in a reversible
+            rule. With `until_stable` it is the most to advance by, and may be left out.
+        until_stable: Whether to stop when the pattern has settled or become periodic.
+        region: The x, y, width and height of a box to crop the result to.
+        save: A name under which to keep checkpoints, so that the run can be resumed.
+        every: The time between checkpoints, in seconds or as text like "10m". It is a minute by default.
+        keep_all: Whether to keep every checkpoint, and not thin the old ones out.
+        catalog: The catalog for the checkpoints, if it is not the default one.
+        memory: A limit on the engine's tables, in bytes or as text like "4G".
+        threads: The most threads to use. By default there is one for each core.
+        explain: Whether to record which steppers ran, in the result's `steppers`.
+        progress: A function that is told several times a second what share is done. It may raise to stop the run.
+
+    Returns:
+        The pattern that was reached, with its measures.
+
+    Raises:
+        QuadratError: If the arguments don't go together, the name is taken, or the memory limit is too small.
+
+    Example:
+        >>> quadrat.run(quadrat.load("r-pentomino"), 1103).population
+        116
     """
     checked_pattern(pattern)
     if generations is None and not until_stable:
@@ -58,7 +93,7 @@ def run(
     box = None if region is None else checked_box(region)
     limit = None if memory is None else parse_size(memory)
     began = time.perf_counter()
-    with at_most(threads):
+    with at_most(threads), explaining() if explain else nullcontext() as uses:
         if save is not None:
             from quadrat.api.catalog import open_catalog
 
@@ -80,7 +115,8 @@ def run(
         else:
             reached = pattern.advanced(count or 0, memory=limit, progress=progress)
     seconds = time.perf_counter() - began
-    return result_of(reached if box is None else reached.cropped(*box), seconds)
+    result = result_of(reached if box is None else reached.cropped(*box), seconds)
+    return result if uses is None else replace(result, steppers=list(uses.values()))
 
 
 def result_of(pattern: Pattern, seconds: float) -> RunResult:

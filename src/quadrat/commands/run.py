@@ -40,6 +40,7 @@ def run(
     rules: options.RuleFolders = None,
     memory: options.Memory = None,
     threads: options.Threads = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Say which steppers ran, and for how long.")] = False,
     path: options.CatalogFile = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -49,6 +50,8 @@ def run(
     if save is None and (every or keep_all):
         raise typer.BadParameter("--every and --keep-all need --save")
     patterns.check_destination(out, format_name, as_json, embed_rule)
+    if explain and out == patterns.STANDARD_OUTPUT:
+        raise typer.BadParameter("--explain and -o - would both write to standard output")
     start = quadrat.load(pattern, rule=rule, rules=rules or ())
     label = "settling" if until_stable else f"{abbreviated(generations or 0)} generations"
     with ExitStack() as stack:
@@ -67,9 +70,10 @@ def run(
             catalog=catalog,
             memory=memory,
             threads=threads,
+            explain=explain,
             progress=stack.enter_context(output.progress_bar(label)),
         )
-    running.present(result.pattern, result.step_seconds, out, format_name, as_json, embed_rule)
+    running.present(result.pattern, result.step_seconds, out, format_name, as_json, embed_rule, result.steppers)
 
 
 def resume(

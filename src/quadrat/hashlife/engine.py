@@ -1,9 +1,11 @@
 """An engine: the owner of a universe for each rule, and of the limits that runs in them keep to."""
 
+import contextvars
 import os
 import threading
 import weakref
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Self
 
@@ -11,8 +13,8 @@ from quadrat.counts import parse_size
 from quadrat.hashlife.kernels.kernel import kernel_for
 from quadrat.hashlife.tuning import Tuning
 from quadrat.hashlife.universe import Universe
-from quadrat.jit.cpu_count import checked_threads, cores
-from quadrat.jit.memory import default_limit
+from quadrat.jit.cpu_count import at_most, checked_threads, cores
+from quadrat.jit.memory import default_limit, limited
 from quadrat.rules.rule import Automaton
 
 _entered: ContextVar[tuple["Engine", ...]] = ContextVar("engines", default=())
@@ -77,6 +79,17 @@ def universe_for(automaton: Automaton, beside: Universe | None = None) -> Univer
     if entered := _entered.get():
         return entered[-1][automaton]
     return beside.sibling(automaton) if beside else _default[automaton]
+
+
+@contextmanager
+def limits(
+    memory: int | str | None, threads: int | None, progress: Callable[[float], None] | None
+) -> Iterator[Callable[[float], None] | None]:
+    """Apply a call's own limits. Yield `progress` in a form that runs outside them, since it is the caller's code."""
+    outside = contextvars.copy_context()
+    report = (lambda share: outside.run(progress, share)) if progress else None
+    with at_most(threads), nullcontext() if memory is None else limited(parse_size(memory)):
+        yield report
 
 
 # A fork copies the tables but not the other threads. So it waits until no thread is in the middle of changing one.

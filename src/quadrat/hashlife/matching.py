@@ -20,7 +20,7 @@ from quadrat.errors import LimitError, QuadratError
 from quadrat.hashlife import algebra, leaves, measurement
 from quadrat.hashlife.node_table import References
 from quadrat.hashlife.quadtree import Quadtree, distinct, empty, layers_of, plant
-from quadrat.hashlife.steppers.selection import stepper_for
+from quadrat.hashlife.scheduler import Scheduler
 from quadrat.hashlife.universe import Rows, Universe
 from quadrat.rules.symmetry import Symmetry
 
@@ -169,14 +169,11 @@ def _phases(part: Quadtree, parity: int, corner_parity: int, phases: bool | int)
 def _generations(tree: Quadtree, parity: int, corner_parity: int, count: int) -> Iterator[tuple[int, Quadtree]]:
     """Those of the first `count` generations that have the parity of the first."""
     yield 0, tree
-    stride = tree.universe.period
-    if count > stride:
-        stepper = stepper_for(tree.universe, None)
-        # A part is run on the plane, so it is moved to where its triangles point as they do on its own grid.
-        stepper.load(algebra.shifted(tree, corner_parity, 0), parity)
-        for time in range(stride, count, stride):
-            stepper.run(stride)
-            yield time, algebra.shifted(stepper.tree(), -corner_parity, 0)
+    # A part is run on the plane, so it is moved to where its triangles point as they do on its own grid.
+    stride, moved = tree.universe.period, algebra.shifted(tree, corner_parity, 0)
+    for time in range(stride, count, stride):
+        moved, _ = Scheduler(moved, None, parity).run(stride)
+        yield time, algebra.shifted(moved, -corner_parity, 0)
 
 
 def _form(tree: Quadtree) -> tuple[int, bytes]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from math import inf
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,11 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 from quadrat.counts import MAX_DIGITS, abbreviated, as_count, whole
 from quadrat.errors import LimitError, QuadratError, quoted, warn
 from quadrat.hashlife import algebra, checks, construction, leaves, measurement
-from quadrat.hashlife.engine import universe_for
+from quadrat.hashlife.engine import limits, universe_for
 from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.notes import Notes
 from quadrat.hashlife.quadtree import Layers, Quadtree, layers_of
-from quadrat.hashlife.steppers import selection
+from quadrat.hashlife.scheduler import Scheduler
 from quadrat.hashlife.universe import Universe
 from quadrat.rules.etpca import LETTERS, state_of
 from quadrat.rules.lookup import RuleSpec, given_rule
@@ -162,13 +163,8 @@ class Pattern:
             return time_reversed(
                 time_reversed(self).advanced(-count, memory=memory, threads=threads, progress=progress)
             )
-        generation = checked_generation(self._generation + count)
-        with selection.limits(memory, threads, progress) as report:
-            tree = tree_of(in_current_engine(self))
-            stepper = selection.stepper_for(tree.universe, grid_of(self._rule))
-            stepper.load(tree, self._parity)
-            stepper.run(count, report)
-            return _pattern(self._rule, stepper.tree(), generation, self._notes)
+        with limits(memory, threads, progress) as report:
+            return advanced_within(self, count, inf, report)
 
     def shifted(self, dx: int, dy: int) -> "Pattern":
         """Moved right by `dx` and down by `dy`."""
@@ -380,6 +376,16 @@ def notes_of(pattern: Pattern) -> Notes:
 def parity_of(pattern: Pattern) -> int:
     """Which of its rule's phases comes next. It is 0 unless the rule alternates, as B0 rules do."""
     return pattern._parity
+
+
+def advanced_within(
+    pattern: Pattern, generations: int, seconds: float, progress: Callable[[float], None] | None = None
+) -> Pattern:
+    """Return the pattern so many generations later, or at the generation that it has reached when the time is up."""
+    checked_generation(pattern.generation + generations)
+    scheduler = Scheduler(tree_of(in_current_engine(pattern)), grid_of(pattern.rule), parity_of(pattern))
+    tree, done = scheduler.run(generations, seconds, progress)
+    return with_tree(pattern, tree, pattern.generation + done)
 
 
 def pattern_layers(pattern: Pattern) -> Layers:

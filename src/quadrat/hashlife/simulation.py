@@ -2,11 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterable
+from math import inf
 from typing import NamedTuple
 
 from quadrat.counts import as_count, parse_size, whole
 from quadrat.errors import LimitError, QuadratError
 from quadrat.hashlife import measurement
+from quadrat.hashlife.engine import limits
 from quadrat.hashlife.pattern import (
     Pattern,
     checked_generation,
@@ -17,7 +19,7 @@ from quadrat.hashlife.pattern import (
     tree_of,
     with_tree,
 )
-from quadrat.hashlife.steppers import selection
+from quadrat.hashlife.steppers.registry import cell_stepper
 from quadrat.hashlife.steppers.stepper import CellStepper, Progress
 from quadrat.jit.cpu_count import checked_threads
 from quadrat.rules.grid import FAR
@@ -27,6 +29,7 @@ from quadrat.rules.rule import grid_of
 _LONGEST_SHORT_STEP = 256
 # With more leaves than this, and more than so many copies of each, Hashlife is faster even for one generation.
 _FEW_LEAVES, _FEW_COPIES = 20_000, 16
+_PROGRESS_SECONDS = 0.05
 
 
 def watching(pattern: Pattern) -> CellStepper | None:
@@ -40,7 +43,7 @@ def watching(pattern: Pattern) -> CellStepper | None:
         is_regular = measurement.leaf_count(layers) > max(_FEW_LEAVES, _FEW_COPIES * len(layers.leaves))
         if is_regular and tree.universe.kernel.steps_leaves:
             return None
-    stepper = selection.cell_stepper(tree.universe, grid)
+    stepper = cell_stepper(tree.universe, grid)
     stepper.load(tree, parity_of(pattern))
     return stepper
 
@@ -89,7 +92,7 @@ class Simulation:
 
     def _made(self) -> Pattern:
         start, later = self._now
-        with selection.limits(self._memory, self._threads, None):
+        with limits(self._memory, self._threads, None):
             if self._stepper is None:
                 return start.advanced(later)
             return with_tree(start, self._stepper.tree(), start.generation + later)
@@ -149,7 +152,7 @@ class Simulation:
                 return
             except LimitError:
                 self._may_watch = False
-        with selection.limits(self._memory, self._threads, progress) as report:
+        with limits(self._memory, self._threads, progress) as report:
             self._step_within_limits(count, report)
 
     def _step_within_limits(self, count: int, progress: Progress | None) -> None:
@@ -168,7 +171,10 @@ class Simulation:
     def _step_cells(self, stepper: CellStepper, count: int, progress: Progress | None) -> None:
         # A stepper that is interrupted is at no known generation, so it is kept only once it has finished.
         self._stepper = None
-        stepper.run(count, progress)
+        done = stepper.run(count, _PROGRESS_SECONDS if progress else inf)
+        while done < count and progress:
+            progress(done / count)
+            done += stepper.run(count - done, _PROGRESS_SECONDS)
         self._remember()
         self._now = _Moment(self._now.pattern, self._now.later + count)
         self._stepper = stepper

@@ -31,7 +31,15 @@ class Tuning:
     """Less work than these in one step is not worth waiting for another thread."""
     contention: Contention = cpu_count.contention
 
-    # Choosing between Hashlife and the other steppers.
+    # The scheduler.
+    leg_seconds: float = 0.05
+    """The leader's longest allowance, and so about the time between reports of progress."""
+    trial_share: float = 1 / 16
+    """The share of the leader's time for which another stepper is tried."""
+    probation_seconds: float = 0.25
+    """A stepper that is certain of itself, but gives up sooner than this, leaves the leader to go on as it was."""
+
+    # What the steppers' offers go by.
     chaos: float = 0.3
     """New leaves for each new node. Soups make 0.4 to 0.8, and engineered patterns under 0.2."""
     least_leaves: int = 4000
@@ -43,18 +51,20 @@ class Tuning:
     """With less of its work on boiling tiles, a board is mostly moving spaceships, which Hashlife does better."""
     compiling_seconds: float = 0.4
     """About the time that a board's kernel takes to compile, so a much shorter run doesn't wait for it."""
-    trial_share: float = 1 / 16
-    """The share of a board's time for which Hashlife is tried again."""
     slack: float = 1.7
     """How much slower a board may seem, since Hashlife's pace is from when a growing pattern was smaller."""
-    challenge_seconds: float = 0.01
-    """How long Hashlife runs before the steppers for a quiet machine are first thought of."""
-    survey_seconds: float = 0.1
-    """How long Hashlife runs before its new nodes are first searched for streams that pass each other."""
+    windows_seconds: float = 0.01
+    """How long a run lasts before windows make an offer."""
+    most_windows: int = 64
+    """With more of them awake, the machine is not a quiet one."""
+    machine_seconds: float = 0.1
+    """How long a run lasts before StreamLife or a sleeping board makes an offer. They gain less than windows do."""
     streamlife_compiling_seconds: float = 0.8
     """A run that meets such streams for less time than this doesn't wait for StreamLife to be compiled."""
-    first_stream_leg: int = 1 << 18
-    """Generations. Each later leg of StreamLife is as long as all before it."""
+    first_stream_jump: int = 1 << 18
+    """The generations in StreamLife's first jump. Each later one is as long as all before it."""
+    stream_rounds: int = 100
+    """The rounds of work after which StreamLife first checks that the streams are still there."""
     least_quiet_generations: int = 1 << 18
     """Hashlife runs a few signals for fewer generations than this too quickly for those steppers to matter."""
     leap_seconds: float = 0.01

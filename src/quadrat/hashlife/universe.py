@@ -99,8 +99,13 @@ class Universe:
 
     @property
     def limit(self) -> int:
-        """The memory limit for this thread. It is no lower than that of a run which is in progress."""
-        return max([current_limit(self._memory), *(run.limit for run in tuple(self._runs))])
+        """The memory limit that the tables keep to. It is no lower than that of any run which is in progress."""
+        return max([self.own_limit, *(run.limit for run in tuple(self._runs))])
+
+    @property
+    def own_limit(self) -> int:
+        """The memory limit that this thread has asked for."""
+        return current_limit(self._memory)
 
     @property
     def threads(self) -> int:

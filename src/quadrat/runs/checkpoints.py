@@ -18,7 +18,7 @@ from quadrat.hashlife.notes import Notes
 from quadrat.hashlife.pattern import Pattern, make_pattern, pattern_layers, time_reversed
 from quadrat.hashlife.quadtree import Layers
 from quadrat.hashlife.steppers.stepper import Progress
-from quadrat.hashlife.timed_steps import Pacer
+from quadrat.hashlife.timed_steps import timed_steps
 from quadrat.jit.memory import limited
 from quadrat.rules.grid import parse_grid
 from quadrat.rules.lookup import defined_rule
@@ -186,7 +186,7 @@ class SavedRun:
 
     def _advance(self, pattern: Pattern, generation: int, progress: Progress | None) -> Pattern:
         backwards, left = generation < pattern.generation, abs(generation - pattern.generation)
-        pacer, last = Pacer(self.run.every, self.run.memory), time.monotonic()
+        last = time.monotonic()
         now = time_reversed(pattern) if backwards else pattern
         end = now.generation + left
 
@@ -194,7 +194,7 @@ class SavedRun:
             return time_reversed(now) if backwards else now
 
         try:
-            for now in pacer.steps(now, left, progress):  # noqa: B020
+            for now in timed_steps(now, left, self.run.every, self.run.memory, progress):  # noqa: B020
                 count, left = left - (end - now.generation), end - now.generation
                 if self._writer and self._writer.failure:
                     self._await_writer()

@@ -5,7 +5,6 @@ rubbish, which does no harm, since the border that lies between is filled afresh
 """
 
 import ctypes
-from contextlib import closing
 from functools import partial
 
 import numpy as np
@@ -18,9 +17,10 @@ from quadrat.hashlife.kernels.kernel import board_kernel_for, has_sums
 from quadrat.hashlife.native import structs
 from quadrat.hashlife.native.structs import PATCH_REACH, Longs, Words
 from quadrat.hashlife.quadtree import Quadtree
-from quadrat.hashlife.steppers import cycles
-from quadrat.hashlife.steppers.dense import BitTiles, Unsuitable, check_room, scratch
-from quadrat.hashlife.steppers.stepper import PlacedLeaves, Progress
+from quadrat.hashlife.steppers.board import BitTiles, check_room, scratch
+from quadrat.hashlife.steppers.cycles import CycleSkippingStepper, Snapshot
+from quadrat.hashlife.steppers.description import Description
+from quadrat.hashlife.steppers.stepper import Offer, Prospect, Unsuitable
 from quadrat.hashlife.universe import Universe
 from quadrat.jit.memory import WORDS_IN_A_CACHE_LINE, Block
 from quadrat.jit.thread_pool import ThreadPool
@@ -34,27 +34,58 @@ _LOOKS_FOR_A_STEP = 64
 _STRIDE = 480
 # Planning the moves, or else the spare copies of the rim, take about so many bytes for each cell of the perimeter.
 _BYTES_FOR_A_BORDER_CELL = 128
+# It makes an offer for a pattern that has a leaf in at least this share of the grid's places.
+_LEAST_FILLED = 1 / 32
+# About the seconds that it takes to load a cell of the grid and step it a few times.
+_CELL_SECONDS = 4e-9
 
 
-class BoundedBoard:
-    """A `Stepper` for a finite grid. Making one may raise NotCompiled, and that or `load` may raise Unsuitable."""
+def _check_room(universe: Universe, grid: Grid) -> None:
+    border = 2 * (grid.width + grid.height)
+    check_room(universe, universe.planes * grid.width * grid.height // 8 + _BYTES_FOR_A_BORDER_CELL * border)
+
+
+class BoundedBoard(CycleSkippingStepper):
+    """It runs on a finite grid, in a rule on the nine nearest cells."""
+
+    name = "bounded board"
 
     def __init__(self, universe: Universe, grid: Grid, may_compile: bool = True) -> None:
-        if has_sums(universe.automaton) or not (grid.width and grid.height):
-            raise Unsuitable
-        self._universe, self._grid = universe, grid
+        self._thread_pool = ThreadPool(universe.tuning.contention)
+        self.universe, self._grid = universe, grid
         self._depth = PATCH_REACH if grid.reach(PATCH_REACH) == PATCH_REACH else 1
-        """Of the border, and so the generations that it lasts."""
-        border = 2 * (grid.width + grid.height)
-        check_room(universe, universe.planes * grid.width * grid.height // 8 + _BYTES_FOR_A_BORDER_CELL * border)
+        """The depth of the border, and so the generations that it lasts."""
         self._tiles = BitTiles(universe, board_kernel_for(universe.automaton, may_compile))
         self._down, self._across = (-(-cells // self._tiles.side) for cells in (grid.height, grid.width))
         is_wide = min(self._down, self._across) >= universe.tuning.least_across_for_a_rim
         self._reach = PATCH_REACH if is_wide else self._depth
         """The generations in a step."""
+        self._stride = _STRIDE * self._reach
+
+    @staticmethod
+    def offer(description: Description) -> Offer | None:
+        universe, grid, tuning = description.universe, description.grid, description.universe.tuning
+        if grid is None or not (grid.width and grid.height) or has_sums(universe.automaton):
+            return None
+        is_early = description.speed > 0 and description.seconds < tuning.least_seconds
+        if is_early or description.generations < tuning.least_generations:
+            return None
+        try:
+            _check_room(universe, grid)
+        except Unsuitable:
+            return None
+        # It always steps the tiles along the edges, and looks at all the others.
+        across, down = grid.width / universe.side, grid.height / universe.side
+        if description.cells.leaves < max(across + down, _LEAST_FILLED * across * down):
+            return None
+        may_compile = tuning.compiling_seconds < description.seconds < description.seconds_left
+        make = partial(BoundedBoard, universe, grid, may_compile)
+        if description.new_nodes:
+            return Offer(make, Prospect.POSSIBLE, _CELL_SECONDS * grid.width * grid.height)
+        return Offer(make, Prospect.CERTAIN)
 
     def load(self, tree: Quadtree, parity: int = 0) -> None:
-        universe, grid, tiles = self._universe, self._grid, self._tiles
+        universe, grid, tiles = self.universe, self._grid, self._tiles
         left, top, _, _ = grid.bounds
         with universe.working():
             tree = algebra.window(tree, left, top, max(grid.width, grid.height, universe.side).bit_length())
@@ -74,11 +105,11 @@ class BoundedBoard:
             bottom=1 + (grid.height - self._reach) // tiles.side,
             parity=parity,
         )
-        self.elapsed = 0
-        """The generations that `run` has stepped since `load`, leaving out skipped cycles. `progress` may read it."""
+        self.size = tiles.cells.nbytes
+        self._forget_cycles()
 
     def _planned_moves(self) -> NDArray[np.int32]:
-        """Rows of `structs.Move`. The cells that can be copied together share one."""
+        """Return the rows of `structs.Move` that fill the border. The cells that can be copied together share one."""
         grid = self._grid
         # A plane's border lies where a torus's would. It is filled from the first word, which is always empty.
         seams = (Grid("T", grid.width, grid.height) if grid.kind == "P" else grid).seams(self._depth)
@@ -93,63 +124,54 @@ class BoundedBoard:
         return np.ascontiguousarray(np.vstack([keys[:, starts], masks]).T.astype(np.int32))
 
     def _seam_bits(self, seam: Seam) -> Integers:
-        """The bits that a seam's cells are copied to, and then those that they come from."""
+        """Return the bits that a seam's cells are copied to, and then those that they come from."""
         y, x = np.mgrid[seam.top : seam.bottom + 1, seam.left : seam.right + 1].reshape(2, -1)
         there = seam.xx * x + seam.xy * y + seam.x_offset, seam.yx * x + seam.yy * y + seam.y_offset
         return np.stack([self._bits(*there), self._bits(x, y)])
 
     def _bits(self, x: Integers, y: Integers) -> Integers:
-        """Where cells are in the first plane, counting bits from the start of a copy."""
+        """Return where cells are in the first plane, counting bits from the start of a copy."""
         tiles, (left, top, _, _) = self._tiles, self._grid.bounds
         (column, x), (row, y) = np.divmod(x - left, tiles.side), np.divmod(y - top, tiles.side)
         tile = (row + 1) * (self._across + 2) + column + 1
-        bits: Integers = (tile * self._universe.planes * tiles.bits + tiles.order[y]) * tiles.bits + x + PATCH_REACH
+        bits: Integers = (tile * self.universe.planes * tiles.bits + tiles.order[y]) * tiles.bits + x + PATCH_REACH
         return bits
 
     def _inside(self) -> NDArray[np.unsignedinteger]:
-        """A view of the present tiles, cleared of what lies beyond the grid."""
+        """Return a view of the present tiles, cleared of what lies beyond the grid."""
         tiles, grid = self._tiles, self._grid
         inside = tiles.cells[self._edges.present, 1:-1, 1:-1]
         inside[-1][..., tiles.order[(grid.height - 1) % tiles.side + 1 :]] = 0
         inside[:, -1] &= (2 << (grid.width - 1) % tiles.side + PATCH_REACH) - 1
         return inside
 
-    def leaves(self) -> PlacedLeaves:
-        return PlacedLeaves(*self._tiles.to_leaves(self._inside()), *self._grid.bounds[:2])
-
     def tree(self) -> Quadtree:
-        return construction.from_placed_leaves(self._universe, *self.leaves())
+        leaves = self._tiles.to_leaves(self._inside())
+        return construction.from_placed_leaves(self.universe, *leaves, *self._grid.bounds[:2])
 
-    def run(self, generations: int, progress: Progress | None = None) -> None:
-        with closing(ThreadPool(self._universe.tuning.contention)) as thread_pool:
-            cycles.run_skipping(
-                partial(self._run, thread_pool), self._snapshot, generations, _STRIDE * self._reach, progress
-            )
+    def close(self) -> None:
+        self._thread_pool.close()
 
-    def _snapshot(self) -> cycles.Snapshot:
-        return cycles.Snapshot(self._inside().tobytes())
+    def _snapshot(self) -> Snapshot:
+        return Snapshot(self._inside().tobytes())
 
-    def _run(self, thread_pool: ThreadPool, generations: int, progress: Progress | None) -> None:
-        left, edges, due = generations, self._edges, self._tiles.due
-        while left:
-            length = self._reach if left >= self._reach else 1
-            if length != edges.generations:
-                # What sleeps through steps of one length may not through those of the other.
-                edges.generations, due[:, 1:-1, 1:-1] = length, 1
-                edges.passes = -(-length // self._depth)
-            work = np.count_nonzero(due[edges.present]) + due[0].size // _LOOKS_FOR_A_STEP
-            work += edges.passes * (self._down + self._across)
-            steps = min(left // length, _EFFORT // (self._universe.kernel.gates * int(work) + 1) + 1)
-            steps = self._sweep(thread_pool, steps)
-            edges.present, edges.parity = (edges.present + steps) & 1, (edges.parity + steps * length) & 1
-            left, self.elapsed = left - steps * length, self.elapsed + steps * length
-            if progress:
-                progress(1 - left / generations)
+    def _step(self, generations: int) -> int:
+        edges, due = self._edges, self._tiles.due
+        length = self._reach if generations >= self._reach else 1
+        if length != edges.generations:
+            # What sleeps through steps of one length may not through those of the other.
+            edges.generations, due[:, 1:-1, 1:-1] = length, 1
+            edges.passes = -(-length // self._depth)
+        work = np.count_nonzero(due[edges.present]) + due[0].size // _LOOKS_FOR_A_STEP
+        work += edges.passes * (self._down + self._across)
+        steps = self._sweep(min(generations // length, _EFFORT // (self.universe.kernel.gates * int(work) + 1) + 1))
+        edges.present, edges.parity = (edges.present + steps) & 1, (edges.parity + steps * length) & 1
+        return steps * length
 
-    def _sweep(self, thread_pool: ThreadPool, steps: int) -> int:
-        """Gives the number that were made, which is fewer if the threads held each other up."""
+    def _sweep(self, steps: int) -> int:
+        """Make so many steps, or fewer if the threads hold each other up, and return their number."""
         fields, edges = self._tiles.fields(), self._edges
-        bands = np.array(self._tiles.bands(thread_pool, edges.present), np.int64)
+        bands = np.array(self._tiles.bands(self._thread_pool, edges.present), np.int64)
         stages, flags = np.zeros(len(bands) * WORDS_IN_A_CACHE_LINE, np.int32), np.zeros((2, 1), np.int32)
         edges.bands, edges.band_count = bands.ctypes.data_as(Longs), len(bands) - 1
         edges.stages, edges.stalled, fields.abandoned = (words.ctypes.data_as(Words) for words in (stages, *flags))
@@ -158,6 +180,6 @@ class BoundedBoard:
             return program().call("sweep_bounded", fields, edges, band, steps, scratch())
 
         try:
-            return thread_pool.run(sweep_band, len(bands) - 1)[0]
+            return self._thread_pool.run(sweep_band, len(bands) - 1)[0]
         finally:
             fields.abandoned[0] = 1

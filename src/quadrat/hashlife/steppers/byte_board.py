@@ -12,13 +12,15 @@ from quadrat.hashlife import algebra, construction, leaves, measurement
 from quadrat.hashlife.compiled import byte_board_program
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.kernels.differences import MOST_MARGIN
+from quadrat.hashlife.kernels.kernel import has_sums
 from quadrat.hashlife.leaves import States
 from quadrat.hashlife.native import structs
-from quadrat.hashlife.native.structs import DONE, FULL, LANES, OPEN, OVER, PLANE, TORUS, Bytes, Words
+from quadrat.hashlife.native.structs import LANES, OPEN, OVER, PLANE, TORUS, Bytes, Words
 from quadrat.hashlife.quadtree import Quadtree
-from quadrat.hashlife.steppers import cycles
-from quadrat.hashlife.steppers.dense import STRIDE, Unsuitable
-from quadrat.hashlife.steppers.stepper import PlacedLeaves, Progress
+from quadrat.hashlife.steppers.board import STRIDE, is_boiling
+from quadrat.hashlife.steppers.cycles import CycleSkippingStepper, Snapshot, TreeShape
+from quadrat.hashlife.steppers.description import Description
+from quadrat.hashlife.steppers.stepper import Offer, PlacedLeaves, Prospect, Unsuitable
 from quadrat.hashlife.universe import Universe
 from quadrat.jit.memory import Block
 from quadrat.jit.thread_pool import ThreadPool
@@ -32,36 +34,37 @@ _CYCLE_STRIDE = 960
 _MARGIN, _GROWTH = 256, 1 / 8
 # Further leaves each way, so that a pattern whose size wavers can keep its board.
 _SLACK = 4
+# The bytes for a cell of a grid, with room to spare for the borders and for moving the cells to a tree.
+_BYTES_FOR_A_CELL = 8
 
 
 def _whole(cells: int) -> int:
-    """Rounded up to whole leaves."""
+    """Return a number of cells rounded up to whole leaves."""
     return -(-cells // LANES) * LANES
 
 
-class _Node:
-    """A tree's cells, wherever it is. Its reference is looked up each time, since a collection may move it."""
-
-    def __init__(self, tree: Quadtree) -> None:
-        self.tree = tree
-
-    def __eq__(self, other: object) -> bool:
-        with self.tree.universe.holding():
-            return isinstance(other, _Node) and self.tree.root == other.tree.root
+def suits(universe: Universe, grid: Grid | None) -> bool:
+    """Return whether a byte board is the best stepper for every pattern of a rule on a grid, or the only one."""
+    if not universe.kernel.steps_leaves:
+        return True
+    # A vast grid is mostly empty, which costs the others nothing.
+    is_small = grid is not None and _BYTES_FOR_A_CELL * grid.width * grid.height < universe.limit
+    return is_small and has_sums(universe.automaton)
 
 
-class ByteBoard:
+class ByteBoard(CycleSkippingStepper):
     """A `CellStepper` for any radius, on the open plane, a bounded plane or a torus.
 
     Its memory goes with the bounding box, but its time only with what changes. It raises Unsuitable, which is a
     LimitError, where the box is too large.
     """
 
-    boiling = 1.0
-    """As `Board.boiling`. Spaceships cost this board little, so it is left to the race to time them."""
+    name = "byte board"
+    _stride = _CYCLE_STRIDE
 
-    def __init__(self, universe: Universe, grid: Grid | None = None) -> None:
-        self.universe, self._grid = universe, grid
+    def __init__(self, universe: Universe, grid: Grid | None = None, may_give_up: bool = False) -> None:
+        """With `may_give_up`, outgrowing the memory is no error, since Hashlife can take the run back."""
+        self.universe, self._grid, self._may_give_up = universe, grid, may_give_up
         self._radius, self._notes = universe.automaton.radius, universe.kernel.notes
         self._scratch: list[tuple[Block, Integers]] = []
         self._signals = np.zeros(OVER + 1, np.int32)
@@ -74,9 +77,14 @@ class ByteBoard:
             signals=self._signals.ctypes.data_as(Words),
         )
 
-    @property
-    def size(self) -> int:
-        return self._cells.nbytes
+    @staticmethod
+    def offer(description: Description) -> Offer | None:
+        universe, grid = description.universe, description.grid
+        if suits(universe, grid):
+            return Offer(partial(ByteBoard, universe, grid), Prospect.CERTAIN)
+        if has_sums(universe.automaton) and is_boiling(description):
+            return Offer(partial(ByteBoard, universe, may_give_up=True), Prospect.LIKELY, slack=universe.tuning.slack)
+        return None
 
     def load(self, tree: Quadtree, parity: int = 0) -> None:
         universe = self.universe
@@ -88,6 +96,7 @@ class ByteBoard:
             tree = algebra.window(tree, x, y, max(width, height, LANES).bit_length())
             columns, rows, references = measurement.placed_leaves(tree, x, y)
             states = leaves.unpack(universe.rows(references))
+        self._forget_cycles()
         self._lay_out(columns, rows, states, x, y, parity)
 
     def put(self, cells: Integers, parity: int = 0) -> None:
@@ -96,6 +105,7 @@ class ByteBoard:
         columns, rows, leaf = construction.distinct_places(columns, rows) if len(cells) else (columns, rows, rows)
         states = np.zeros((len(columns), LANES, LANES), np.uint8)
         states[leaf, dy, dx] = cells[:, 2]
+        self._forget_cycles()
         self._lay_out(columns, rows, states, x, y, parity)
 
     def _check_room(self, width: int, height: int) -> None:
@@ -133,12 +143,13 @@ class ByteBoard:
         byte_board_program().call("begin", fields, np.stack([columns, rows], axis=1) * LANES, len(columns))
 
     def _allocate(self, width: int, height: int) -> None:
-        """An empty board."""
+        """Make an empty board."""
         # A kernel reads a little beyond a neighbourhood, and rounds its rows up to whole vectors.
         border = _whole(self._radius + MOST_MARGIN) + LANES
         stride, lines = ((width + 2 * border) // LANES + 1 | 1) * LANES, height + 2 * border
         self._check_room(stride, lines)
-        block, fields = Block(2 * stride * lines, huge_pages=False), self._fields
+        self.size = 2 * stride * lines
+        block, fields = Block(self.size, huge_pages=False), self._fields
         self._cells = block.array(np.uint8)[: 2 * stride * lines].reshape(2, lines, stride)[:, border:, border:]
         self._block, fields.cells = block, ctypes.cast(self._cells.ctypes.data, Bytes)
         fields.size, fields.stride, fields.width, fields.height = stride * lines, stride, width, height
@@ -152,16 +163,16 @@ class ByteBoard:
 
     @staticmethod
     def _as_leaves(cells: States) -> States:
-        """A view indexed by row and column of leaves, and then by y and x."""
+        """Return a view indexed by row and column of leaves, and then by y and x."""
         return cells.reshape(len(cells) // LANES, LANES, -1, LANES).swapaxes(1, 2)
 
     def _used(self) -> Integers:
-        """Each tile's box that holds all its live cells, if it has had any."""
+        """Return each tile's box that holds all its live cells, if it has had any."""
         used: Integers = self._boxes[2, self._boxes[2, :, 2] != 0]
         return used
 
     def _windows(self) -> Iterator[tuple[int, int, States]]:
-        """Boxes of whole leaves that hold all the live cells, each with the column and row of its first leaf."""
+        """Yield boxes of whole leaves that hold all the live cells, each after the column and row of its first."""
         width, height, cells = self._fields.width, self._fields.height, self._cells[self._fields.present]
         for left, top, right, bottom in self._used().tolist():
             left, top, right, bottom = left & -LANES, top & -LANES, _whole(right), _whole(bottom)
@@ -173,7 +184,7 @@ class ByteBoard:
             yield left // LANES, top // LANES, window
 
     def _live(self) -> tuple[Integers, Integers, States]:
-        """Copies of the columns, rows and cells of the leaves that aren't empty, in reading order."""
+        """Return copies of the columns, rows and cells of the leaves that aren't empty, in reading order."""
         parts = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros((0, LANES, LANES), np.uint8))]
         for column, row, window in self._windows():
             words = np.bitwise_or.reduce(window.view(np.uint64).reshape(len(window) // LANES, LANES, -1), axis=1)
@@ -206,62 +217,43 @@ class ByteBoard:
             counts[generation] = self.population()
         return counts
 
-    def make_room(self) -> int:
-        """As `Board.make_room`, on the open plane."""
-        if not self._reach():
-            self._move()
-        return self._reach()
-
-    def _reach(self) -> int:
-        """The generations, in whole strides, before a cell could come near the edge at the speed of light."""
-        left, top, right, bottom = self._hull.tolist()
-        gap = min(left, top, self._fields.width - right, self._fields.height - bottom) if right else _MARGIN
-        return gap // self._radius // STRIDE * STRIDE
-
-    def _move(self) -> None:
-        self._lay_out(*self._live(), self._x, self._y, self._fields.parity)
-
-    def run(self, generations: int, progress: Progress | None = None) -> None:
-        with closing(ThreadPool(self.universe.tuning.contention)) as thread_pool:
-            dx, dy = cycles.run_skipping(
-                partial(self._run, thread_pool), self._snapshot, generations, _CYCLE_STRIDE, progress
-            )
-        self._x, self._y = self._x + dx, self._y + dy
-
-    def _snapshot(self) -> cycles.Snapshot:
+    def _snapshot(self) -> Snapshot:
         """On the open plane a spaceship's cycles are skipped too, since Hashlife can't run a large radius."""
         if self._grid:
-            return cycles.Snapshot([array.tobytes() for array in self._live()])
-        tree = self.tree()
-        with self.universe.working():
-            x, y, width, height = measurement.bounding_box(tree) or (0, 0, 0, 0)
-            shape = algebra.window(tree, x, y, max(width, height, LANES).bit_length())
-        odd = self.universe.automaton.checkered and (x + y) % 2
-        return cycles.Snapshot((odd, _Node(shape)), x, y)
+            return Snapshot([array.tobytes() for array in self._live()])
+        shape = TreeShape(self.tree())
+        is_upside_down = self.universe.automaton.checkered and (shape.x + shape.y) % 2
+        return Snapshot((is_upside_down, shape), shape.x, shape.y)
 
-    def _run(self, thread_pool: ThreadPool, generations: int, progress: Progress | None) -> None:
-        self._fields.remaining, tuning = generations, self.universe.tuning
-        while True:
-            useful = min(self._fields.job_count, self._fields.area * self._notes["cost"] // tuning.cells_for_a_thread)
+    def _shift(self, dx: int, dy: int) -> None:
+        self._x, self._y = self._x + dx, self._y + dy
+
+    def _step(self, generations: int) -> int:
+        fields, tuning = self._fields, self.universe.tuning
+        if fields.outgrown:
+            try:
+                self._lay_out(*self._live(), self._x, self._y, fields.parity)
+            except Unsuitable:
+                if not self._may_give_up:
+                    raise
+                self.has_given_up = True
+                return 0
+        # The first rounds are short, so that a trial is.
+        fields.remaining = asked = min(generations, STRIDE + self._elapsed)
+        useful = min(fields.job_count, fields.area * self._notes["cost"] // tuning.cells_for_a_thread)
+        with closing(ThreadPool(tuning.contention)) as thread_pool:
             threads = thread_pool.hire(min(useful, self.universe.threads)) if useful > 1 else 1
             while len(self._scratch) < threads:
                 # The numbers are more than are needed, to keep them off other threads' cache lines.
                 self._scratch.append((Block(self._notes["scratch"]), np.zeros(32, np.int64)))
             # Until one generation has shown how much work there is, it isn't known how many threads will help.
-            effort = 1 if self._fields.is_new else _EFFORT // self._notes["cost"]
+            effort = 1 if fields.is_new else _EFFORT // self._notes["cost"]
             self._signals[:] = 0
             try:
-                status = thread_pool.run(partial(self._work, effort), threads)[0]
+                thread_pool.run(partial(self._work, effort), threads)
             finally:
                 self._signals[OVER] = 1
-            left = self._fields.remaining
-            if status == DONE:
-                return
-            if status == FULL:
-                self._move()
-                self._fields.remaining = left
-            if progress:
-                progress(1 - left / generations)
+        return asked - int(fields.remaining)
 
     def _work(self, effort: int, number: int) -> int:
         block, numbers = self._scratch[number]

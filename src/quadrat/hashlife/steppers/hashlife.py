@@ -1,134 +1,106 @@
-"""Advancing a quadtree by any number of generations, as a jump for each binary digit of the number."""
+"""Gosper's Hashlife, for regular patterns on the plane.
 
-from contextlib import closing
+The longest jumps are the fastest, but another stepper can take over only between two jumps. So where that is to be
+expected, as in chaos, it starts with a short jump and makes each as long as all before it.
+"""
 
-from quadrat.errors import LimitError
-from quadrat.hashlife import algebra
-from quadrat.hashlife.native.structs import DONE, FULL, PAIR, RESULT, STEP, UNKNOWN
+from functools import partial
+from math import inf
+
 from quadrat.hashlife.quadtree import Quadtree
-from quadrat.hashlife.steppers.hashlife_threads import Lanes, Workers
-from quadrat.hashlife.steppers.stepper import Progress
+from quadrat.hashlife.steppers import jumps
+from quadrat.hashlife.steppers.description import Description
+from quadrat.hashlife.steppers.jump_workers import Lanes
+from quadrat.hashlife.steppers.stepper import Offer, Prospect, Stepper
+
+# A shorter trial than this would hardly get past the first jump.
+_STARTING_SECONDS = 0.015
 
 
-class Hashlife:
-    """A `Stepper` whose form of a pattern is the quadtree itself."""
+class JumpStepper(Stepper):
+    """A base for the steppers whose form of a pattern is the quadtree. They say how long each jump is."""
+
+    remembers = True
+    _lanes: Lanes | None = None
+    _jump: jumps.Jump | None = None
 
     def load(self, tree: Quadtree, parity: int = 0) -> None:
-        self._tree, self._parity = tree, parity
+        self.universe = tree.universe
+        self._layers, self._parity = [jumps.aligned(tree)], parity
+        self._streak = 0
+        """The generations that it has jumped since it began to double its jumps."""
 
-    def run(self, generations: int, progress: Progress | None = None) -> None:
-        self._tree = advance(self._tree, generations, self._parity, progress)
-        self._parity = (self._parity + generations) % self._tree.universe.period
+    def run(self, generations: int, seconds: float = inf) -> int:
+        clock, done = self.universe.tuning.clock, 0
+        deadline = clock() + seconds
+        while done < generations and not self.has_given_up:
+            done += self._round(generations - done)
+            # With an allowance it returns between jumps, since that is when another stepper can take over.
+            if seconds < inf and (self._jump is None or clock() >= deadline):
+                break
+        return done
+
+    def _round(self, generations: int) -> int:
+        """Work on the jump in hand or the next one, and return its length if it has ended."""
+        if self._jump is None or 1 << self._jump.exponent > generations:
+            self.close()
+            exponent = jumps.next_exponent(self._stretch(generations), self._parity)
+            self._jump = jumps.Jump(self._layers, exponent, self._parity, self._lanes)
+        jump = self._jump
+        if jump.result is None:
+            jump.round()
+        if jump.result is None:
+            self.underway = jump.generations_done()
+            return 0
+        self.close()
+        length = 1 << jump.exponent
+        self._layers, self._parity = jump.result, (self._parity + length) % self.universe.period
+        self._streak += length & ~1
+        return length
+
+    def _stretch(self, generations: int) -> int:
+        """Return how many of the generations that are left to take the next jump from."""
+        return generations
 
     def tree(self) -> Quadtree:
-        return self._tree
+        with self.universe.holding():
+            return self._layers[0].trimmed()
+
+    def close(self) -> None:
+        if self._jump:
+            self._jump.close()
+        self._jump, self.underway = None, 0
 
 
-def advance(
-    tree: Quadtree, generations: int, parity: int, progress: Progress | None = None, corner_parity: int = 0
-) -> Quadtree:
-    """`parity` is that of the present generation, in a rule that alternates, and otherwise 0."""
-    universe = tree.universe
-    assert universe.kernel.steps_leaves
-    if universe.automaton.checkered and (tree.x + tree.y + corner_parity) % 2:
-        # A node's result must not depend on where it is, so all nodes have their corners on even cells.
-        with universe.holding():
-            tree = algebra.window(tree, tree.x - 1, tree.y, tree.level + 1)
-    (tree,) = advance_layers([tree], generations, parity, progress)
-    with universe.holding():
-        return tree.trimmed()
+class Hashlife(JumpStepper):
+    name = "hashlife"
+    _FIRST_JUMP, _LONGEST_JUMP = 16, 1 << 24
 
+    def __init__(self, doubles: bool = False) -> None:
+        """With `doubles`, it starts with short jumps. Otherwise it turns to those if the pattern proves chaotic."""
+        self._doubles = doubles
 
-def advance_layers(
-    layers: list[Quadtree], generations: int, parity: int, progress: Progress | None, lanes: Lanes | None = None
-) -> list[Quadtree]:
-    """Advance one tree, or with `lanes` the two layers of StreamLife, which must have the same centre."""
-    done = 0
-
-    def report(share: float) -> None:
-        if progress:
-            progress(done / generations + share * ((1 << exponent) / generations))
-
-    for exponent in _schedule(generations, parity):
-        if done:
-            layers[0].universe.give_way()
-        if any(layer.root for layer in layers):
-            layers = _Jump(layers, exponent, parity, lanes).run(report)
-        done, parity = done + (1 << exponent), 0
-    return layers
-
-
-def _schedule(generations: int, parity: int) -> list[int]:
-    """The jumps' exponents. In a rule that alternates, only a single step may start from an odd generation.
-
-    Longest first starts each jump at a multiple of its length, where results recur most. But a short jump
-    after a vast one passes through every level between them, so the digits go in groups, lowest group first.
-    """
-    first = [0] if parity and generations else []
-    rest = generations - len(first)
-    exponents = [exponent for exponent, digit in enumerate(f"{rest:b}"[::-1]) if digit == "1" and exponent]
-    return [*first, *sorted(exponents, key=lambda exponent: (exponent // 64, -exponent)), *[0] * (rest & 1)]
-
-
-class _Jump:
-    """2^exponent generations."""
-
-    def __init__(self, layers: list[Quadtree], exponent: int, parity: int, lanes: Lanes | None) -> None:
-        self._universe = universe = layers[0].universe
-        self._exponent, self._parity, self._lanes = exponent, parity, lanes
-        # Cells spread by at most 2^spread, and the result is only the central half.
-        spread = exponent + universe.radius_level
-        with universe.holding():
-            layers = [layer.trimmed(spread + 1) for layer in layers]
-            level = max(spread + 3, *(layer.level + 2 for layer in layers))
-            while layers[0].level < level or layers[-1].level < level:
-                layers = [layer.padded() if layer.level < level else layer for layer in layers]
-            self._tree, step = layers[0], STEP + 2 * exponent + parity
-            if lanes:
-                task = (layers[0].root, layers[1].root, PAIR + (lanes.slope < 0), step)
-            else:
-                task = (layers[0].root, step, 0, 0)
-            self._task = universe.root(int(universe.join([task])[0]))
-            self._result = self._known_result()
-
-    def run(self, report: Progress) -> list[Quadtree]:
-        threads = 0
-        while self._result is None:
-            threads = 1 if threads else Workers.most(self._universe, self._tree.level)
-            try:
-                self._attempt(threads, report)
-            except LimitError:
-                # More workers have more in hand, and that must not be the reason for a failure.
-                if threads == 1:
-                    raise
-        return self._result
-
-    def _attempt(self, threads: int, report: Progress) -> None:
-        universe = self._universe
-        effort = universe.tuning.effort // 10
-        workers = Workers(universe, self._task, self._tree.level, self._exponent, self._parity, threads, self._lanes)
-        with closing(workers):
-            while True:
-                with workers.at_work():
-                    statuses = workers.round(effort)
-                    if statuses[0] == DONE:
-                        self._result = self._known_result()
-                        return
-                    if FULL in statuses:
-                        universe.make_room(stepping=True)
-                    else:
-                        # Only now is the jump known to be long enough to repay starting threads.
-                        workers.hire()
-                        effort = universe.tuning.effort
-                report(workers.share_done())
-                universe.give_way()
-
-    def _known_result(self) -> list[Quadtree] | None:
-        reference = int(self._universe.nodes.records[self._task.reference, RESULT])
-        if reference == UNKNOWN:
+    @staticmethod
+    def offer(description: Description) -> Offer | None:
+        if description.grid or not description.universe.kernel.steps_leaves:
             return None
-        roots = [reference]
-        if self._lanes:
-            first, second, code, _ = self._universe.quarters(reference).tolist()
-            roots = [first, second] if code >= PAIR else [reference, 0]
-        return [self._tree.centred(root) for root in roots]
+        # In the middle of a run, only short jumps show its speed soon enough.
+        return Offer(partial(Hashlife, doubles=description.seconds > 0), Prospect.POSSIBLE, _STARTING_SECONDS)
+
+    def load(self, tree: Quadtree, parity: int = 0) -> None:
+        super().load(tree, parity)
+        self._novelty, self._collections = self.universe.novelty(), self.universe.collections
+
+    def _round(self, generations: int) -> int:
+        done = super()._round(generations)
+        if done or self._doubles or generations < self.universe.tuning.least_generations:
+            return done
+        # Starting the jump again is quick only while all the results so far are remembered.
+        if self._novelty.is_chaos and self.universe.collections == self._collections:
+            self.close()
+            self._doubles, self._streak = True, 0
+        return 0
+
+    def _stretch(self, generations: int) -> int:
+        length = max(self._streak, self._FIRST_JUMP)
+        return length if self._doubles and length < min(generations, self._LONGEST_JUMP) else generations

@@ -5,8 +5,7 @@ small squares around the signal have all been seen before. A sleeping board keep
 higher ones it has a rectangle of tiles, of which it steps the few that are awake.
 """
 
-from collections.abc import Callable
-from contextlib import closing
+from contextlib import suppress
 
 import numpy as np
 
@@ -16,9 +15,10 @@ from quadrat.hashlife.native import structs
 from quadrat.hashlife.native.structs import FULL, QUEUE, SLEEPING_TURN, Bytes, Words
 from quadrat.hashlife.node_table import References
 from quadrat.hashlife.quadtree import Quadtree, plant
-from quadrat.hashlife.steppers.dense import Unsuitable
-from quadrat.hashlife.steppers.hashlife_threads import Workers
-from quadrat.hashlife.steppers.stepper import Progress
+from quadrat.hashlife.steppers import jumps
+from quadrat.hashlife.steppers.description import Description
+from quadrat.hashlife.steppers.jump_workers import Workers
+from quadrat.hashlife.steppers.stepper import Offer, Prospect, RoundStepper, Unsuitable
 from quadrat.hashlife.universe import Universe
 
 # A change in the outermost so many tiles makes the board grow, before a step could need a tile beyond its edge.
@@ -35,31 +35,68 @@ _LOWEST, _FIRST, _HIGHEST = 1, 3, 7
 _TILES_FOR_A_NODE, _MOST_SHARE, _LEAST_SHARE = 10, 0.6, 0.1
 # With more tiles awake than this, Hashlife's batches are wide enough for its threads.
 _MOST_AWAKE = 256
+# It makes an offer for a machine of so many leaves, with at most this share of them changing, in such a box.
+_LEAST_LEAVES, _QUIET_SHARE, _MOST_CELLS = 256, 1 / 4, 1 << 30
 
 
-def advance_while_quiet(tree: Quadtree, generations: int, progress: Progress) -> tuple[Quadtree, int]:
-    """From a tree that Hashlife has given at an even generation. Gives a later one, and the generations left."""
-    universe, left = tree.universe, generations
-    level, balance = universe.leaf_level + _FIRST, _Balance(universe)
+class SleepingBoard(RoundStepper):
+    """It changes the size of its tiles to suit the work. It gives up when they would be vast, or many are awake."""
 
-    def is_enough() -> bool:
-        progress(1 - (left - tiles.elapsed) / generations)
-        return tiles.has_settled and (tiles.awake > _MOST_AWAKE or balance.tips(tiles))
+    name, remembers = "sleeping board", True
+    _tiles: "SleepingTiles | None" = None
 
-    while level <= universe.leaf_level + _HIGHEST:
-        with closing(SleepingTiles(universe, level)) as tiles:
-            try:
-                tiles.load(tree)
-                tiles.run(left // tiles.stride, is_enough)
-                level += balance.direction
-            except Unsuitable:
-                # Larger tiles are fewer.
-                level += 1
-            if tiles.elapsed:
-                tree, left = tiles.tree(), left - tiles.elapsed
-        if left < tiles.stride or tiles.awake > _MOST_AWAKE:
-            break
-    return tree, left
+    @staticmethod
+    def offer(description: Description) -> Offer | None:
+        tuning, cells = description.universe.tuning, description.cells
+        is_long = description.generations >= tuning.least_quiet_generations
+        if not (description.is_machine and is_long and description.seconds >= tuning.machine_seconds):
+            return None
+        if cells.area > _MOST_CELLS or cells.leaves < _LEAST_LEAVES or cells.changing > _QUIET_SHARE * cells.leaves:
+            return None
+        # It does no work that Hashlife wouldn't, apart from its look-ups.
+        return Offer(SleepingBoard, Prospect.CERTAIN)
+
+    def load(self, tree: Quadtree, parity: int = 0) -> None:
+        assert not parity
+        self.universe, self._balance = tree.universe, _Balance(tree.universe)
+        self._cut(jumps.aligned(tree), tree.universe.leaf_level + _FIRST)
+
+    def _cut(self, tree: Quadtree, lowest: int) -> None:
+        """Go on in tiles of the lowest level from this one up at which they are few enough, or else give up."""
+        for level in range(lowest, self.universe.leaf_level + _HIGHEST + 1):
+            self.close()
+            self._tiles = SleepingTiles(self.universe, level)
+            with suppress(Unsuitable):
+                self._tiles.load(tree)
+                return
+        self.close()
+        self._last_tree, self.has_given_up = tree, True
+
+    def _round(self, generations: int) -> int:
+        tiles = self._tiles
+        assert tiles
+        if generations < tiles.stride:
+            self.has_given_up = True
+            return 0
+        try:
+            done = tiles.round(generations // tiles.stride)
+        except Unsuitable:
+            # Larger tiles are fewer.
+            self._cut(tiles.tree(), tiles.level + 1)
+            return 0
+        if tiles.has_settled and tiles.awake > _MOST_AWAKE:
+            self.has_given_up = True
+        elif tiles.has_settled and self._balance.tips(tiles):
+            self._cut(tiles.tree(), tiles.level + self._balance.direction)
+        return done
+
+    def tree(self) -> Quadtree:
+        return self._tiles.tree() if self._tiles else self._last_tree
+
+    def close(self) -> None:
+        if self._tiles:
+            self._tiles.close()
+        self._tiles = None
 
 
 class _Balance:
@@ -72,10 +109,10 @@ class _Balance:
         self._patience = universe.tuning.effort * _TILES_FOR_A_NODE
         """The work that one weighing covers, in tiles. It doubles when the level goes back and forth."""
         self.direction = 0
-        """Of the last change of level that it called for."""
+        """1 if the last change of level that it called for was up, and -1 if it was down."""
 
     def tips(self, tiles: "SleepingTiles") -> bool:
-        """Whether another level would be faster."""
+        """Return whether another level would be faster."""
         stepped, made = tiles.stepped - self._stepped, self._universe.nodes.made - self._made
         work, is_new = stepped + _TILES_FOR_A_NODE * made, tiles is not self._tiles
         if work < self._patience and not is_new:
@@ -92,7 +129,7 @@ class _Balance:
 
 
 class SleepingTiles:
-    """A pattern cut into tiles of side 2^level. Its `load` and `run` may raise Unsuitable.
+    """A pattern cut into tiles of side 2^level. Its `load` and `round` may raise Unsuitable.
 
     The level must be above a leaf's. It works on one thread, and the caller closes it.
     """
@@ -100,7 +137,7 @@ class SleepingTiles:
     def __init__(self, universe: Universe, level: int) -> None:
         self._universe = universe
         self.level, exponent = level, level - 1 - universe.radius_level
-        self.limit = universe.limit
+        self.limit = universe.own_limit
         self.stride = 1 << exponent
         """The generations in a step."""
         self.elapsed = 0
@@ -111,7 +148,7 @@ class SleepingTiles:
             self._workers = Workers(universe, universe.root(0), level + 1, exponent, 0, 1)
 
     def load(self, tree: Quadtree) -> None:
-        """Once only, with a tree that Hashlife has given at an even generation."""
+        """Cut up a tree that is aligned for jumps, and at an even generation. This can be done only once."""
         with self._universe.holding():
             self._cut(tree)
             self._universe.add_run(self)
@@ -186,31 +223,29 @@ class SleepingTiles:
         """Whether it is past the first turn, in which every tile is awake, and the second, which clears up."""
         return self.elapsed >= 2 * SLEEPING_TURN * self.stride
 
-    def run(self, steps: int, is_enough: Callable[[], bool]) -> None:
-        """Make so many steps, unless it is enough after any round. If it is Unsuitable, the tree is still good."""
-        universe, fields, end = self._universe, self._fields, self.elapsed + steps * self.stride
-        while left := (end - self.elapsed) // self.stride:
-            # The tiles that were loaded weren't made from the step before, so the first turn must overwrite them.
-            until_last = SLEEPING_TURN - 1 - self.elapsed // self.stride
-            if fields.outgrown:
-                with universe.holding():
-                    self._grow()
-            with self._workers.at_work():
-                if until_last == 0 and not fields.done:
-                    self._is_due |= self._tiles[..., 0] != 0
-                    self._list_due()
-                fields.remaining = asked = min(left, until_last if until_last > 0 else 1 << 60)
-                if self._workers.round_of(self._step) == FULL:
-                    universe.make_room(stepping=True)
-            made = asked - fields.remaining
-            if not fields.count:
-                # Everything sleeps, so the turn only goes round.
-                made = left if until_last <= 0 else asked
-                fields.present = (self.elapsed // self.stride + made) % SLEEPING_TURN
-            self.elapsed += made * self.stride
-            if is_enough():
-                return
-            universe.give_way()
+    def round(self, steps: int) -> int:
+        """Work on up to so many steps, and return the generations gained. If it is Unsuitable, the tree is good."""
+        universe, fields = self._universe, self._fields
+        # The tiles that were loaded weren't made from the step before, so the first turn must overwrite them.
+        until_last = SLEEPING_TURN - 1 - self.elapsed // self.stride
+        universe.give_way()
+        if fields.outgrown:
+            with universe.holding():
+                self._grow()
+        with self._workers.at_work():
+            if until_last == 0 and not fields.done:
+                self._is_due |= self._tiles[..., 0] != 0
+                self._list_due()
+            fields.remaining = asked = min(steps, until_last if until_last > 0 else 1 << 60)
+            if self._workers.round_of(self._step) == FULL:
+                universe.make_room(stepping=True)
+        made: int = asked - fields.remaining
+        if not fields.count:
+            # Everything sleeps, so the turn only goes round.
+            made = steps if until_last <= 0 else asked
+            fields.present = (self.elapsed // self.stride + made) % SLEEPING_TURN
+        self.elapsed += made * self.stride
+        return made * self.stride
 
     def _step(self) -> int:
         return program().call("step_sleeping", self._fields, self._universe.table, self._universe.tuning.effort // 4)

@@ -4,6 +4,7 @@ Hashlife finds little to remember there. Stepping just a window around each sign
 """
 
 import ctypes
+from functools import partial
 
 import numpy as np
 
@@ -13,13 +14,13 @@ from quadrat.hashlife.kernels.kernel import window_kernel_for
 from quadrat.hashlife.native import structs
 from quadrat.hashlife.native.structs import FULL, PATCH_REACH, WINDOW_COPIES, WINDOW_SIDE, Words
 from quadrat.hashlife.quadtree import Quadtree
-from quadrat.hashlife.steppers import hashlife
-from quadrat.hashlife.steppers.dense import Unsuitable
-from quadrat.hashlife.steppers.stepper import Progress
+from quadrat.hashlife.steppers.description import Description
+from quadrat.hashlife.steppers.stepper import Offer, Prospect, RoundStepper, Unsuitable
+from quadrat.hashlife.universe import Universe
 from quadrat.jit.memory import Block
 
 TURN = WINDOW_COPIES * PATCH_REACH
-"""What has a period that divides this sleeps. Hashlife runs what is left over of a turn, when the tree is asked for."""
+"""What has a period that divides this sleeps. The stepper gives up when less than a turn is left."""
 
 # Windows between returns to Python, where Ctrl-C is noticed, for a circuit of one gate.
 _EFFORT = 5_000_000
@@ -28,18 +29,45 @@ _MARGIN, _GROWTH = 6, 1 / 16
 _MIDDLE = WINDOW_SIDE - 4 * PATCH_REACH
 # The list has room for a window for every so many cells. Even a soup needs only one for every hundred or so.
 _CELLS_FOR_A_WINDOW = 64
+# Windows make no offer with more than so many leaves changing, or in a larger box.
+_MOST_CHANGING, _MOST_CELLS = 16, 1 << 27
+# About the seconds that a generation takes for each changing leaf and each gate. Moving a plane is like two gates.
+_GATE_SECONDS = 5e-10
+# Hashlife may speed up at any moment, so windows must cost under so many times what the run has taken.
+_STAKE = 32
+# Their kernel takes about this share of the time that a board's takes to compile.
+_COMPILING_SHARE = 1 / 4
 
 
-class Windows:
-    """A `Stepper` on one thread, for a rule with a circuit. Its `load` and `run` may raise Unsuitable."""
+class Windows(RoundStepper):
+    """It runs on one thread, in a rule with a circuit. It gives up when many windows are awake."""
 
-    def __init__(self, may_compile: bool = True) -> None:
-        self._may_compile = may_compile
+    name = "windows"
+
+    def __init__(self, universe: Universe, may_compile: bool = True) -> None:
+        self.universe, self._kernel = universe, window_kernel_for(universe.automaton, may_compile)
+
+    @staticmethod
+    def offer(description: Description) -> Offer | None:
+        universe, tuning, cells = description.universe, description.universe.tuning, description.cells
+        is_long = description.generations >= tuning.least_quiet_generations
+        if not (description.is_machine and is_long and universe.kernel.is_circuit):
+            return None
+        # They must promise to be twice as fast as the leader.
+        seconds = min(description.seconds_left / 2, _STAKE * description.seconds)
+        affordable = seconds / (_GATE_SECONDS * (universe.kernel.gates + 2 * universe.planes))
+        if description.seconds < tuning.windows_seconds or description.generations > affordable:
+            return None
+        if cells.area > _MOST_CELLS or cells.changing > _MOST_CHANGING:
+            return None
+        if description.generations * cells.changing > affordable:
+            return None
+        may_compile = description.seconds > _COMPILING_SHARE * tuning.compiling_seconds
+        return Offer(partial(Windows, universe, may_compile), Prospect.LIKELY)
 
     def load(self, tree: Quadtree, parity: int = 0) -> None:
-        self._universe = universe = tree.universe
-        if parity or not universe.kernel.is_circuit:
-            raise Unsuitable
+        assert not parity
+        universe = self.universe
         with universe.holding():
             x, y, width, height = measurement.bounding_box(tree) or (tree.x, tree.y, 1, 1)
             margin = _MARGIN + int(_GROWTH * min(width, height)) // WINDOW_SIDE
@@ -48,7 +76,6 @@ class Windows:
             self._check_room(across * down * WINDOW_SIDE**2)
             columns, rows, references = measurement.placed_leaves(tree, x, y)
             leaves = universe.rows(references)
-        self._kernel, self._left_over = window_kernel_for(universe.automaton, self._may_compile), 0
         side, border = universe.side, margin * WINDOW_SIDE
         self._x, self._y = x - (x - tree.x) % side - border, y - (y - tree.y) % side - border
         columns, rows = columns + border // side, rows + border // side
@@ -62,17 +89,18 @@ class Windows:
         self._loaded = np.stack([xs.ravel(), ys.ravel()], axis=1)
 
     def _check_room(self, cells: int) -> None:
-        universe = self._universe
+        universe = self.universe
         # There is one more copy while the cells are moved to a tree, and there are two lists.
         size = (WINDOW_COPIES + 1) * universe.planes * cells // 8 + 2 * 8 * cells // _CELLS_FOR_A_WINDOW
         if size > min(universe.limit - universe.allotted, universe.tuning.most_board_bytes):
             raise Unsuitable
 
     def _allocate(self, across: int, down: int) -> None:
-        universe, vectors = self._universe, self._kernel.vectors
+        universe, vectors = self.universe, self._kernel.vectors
         width, height, side = across * WINDOW_SIDE, down * WINDOW_SIDE, universe.side
         strip, capacity = WINDOW_COPIES * universe.planes * height, width * height // _CELLS_FOR_A_WINDOW
-        self._cells, self._lists = Block(4 * across * strip), Block(2 * 8 * capacity, huge_pages=False)
+        self.size = 4 * across * strip
+        self._cells, self._lists = Block(self.size), Block(2 * 8 * capacity, huge_pages=False)
         shape = across, WINDOW_COPIES, universe.planes, vectors, height // side, side // vectors, WINDOW_SIDE // side
         self._leaves = self._cells.array(np.uint32)[: across * strip].view(universe.row_type).reshape(shape)[:, 0]
         """The first copy, by strip, plane, vector, row of leaves, lane, and leaf within the strip."""
@@ -92,27 +120,26 @@ class Windows:
         """The number of windows."""
         return int(self._fields.count)
 
-    def run(self, generations: int, progress: Progress | None = None) -> None:
-        turns, left_over = divmod(self._left_over + generations, TURN)
-        self._left_over = 0
-        while turns:
-            if len(self._loaded):
-                self._first_turn()
-                turns -= 1
-            elif not self.awake:
-                turns = 0
-            else:
-                asked = min(turns, 1 << 60)
-                status = self._step(asked * WINDOW_COPIES)
-                turns -= asked - self._fields.remaining // WINDOW_COPIES
-                if status == FULL:
-                    self.load(self.tree())
-            if progress:
-                progress(1 - min(turns * TURN / generations, 1))
-        self._left_over = left_over
+    def _round(self, generations: int) -> int:
+        turns = generations // TURN
+        if not turns:
+            self.has_given_up = True
+            return 0
+        if len(self._loaded):
+            self._first_turn()
+            return TURN
+        if not self.awake:
+            return turns * TURN
+        asked = min(turns, 1 << 60)
+        status = self._step(asked * WINDOW_COPIES)
+        done = (asked - self._fields.remaining // WINDOW_COPIES) * TURN
+        self.has_given_up = self.awake > self.universe.tuning.most_windows
+        if status == FULL and not self.has_given_up:
+            self.load(self.tree())
+        return int(done)
 
     def _first_turn(self) -> None:
-        """The cells that were loaded weren't made from the step before, so the last step must overwrite them."""
+        """Run a turn that overwrites the cells that were loaded, since those weren't made from the step before."""
         fields = self._fields
         for steps in (WINDOW_COPIES - 1, 1):
             corners = np.ctypeslib.as_array(fields.corners, (fields.capacity, 2))
@@ -125,17 +152,16 @@ class Windows:
 
     def _step(self, steps: int) -> int:
         self._fields.remaining = steps
-        status = program().call("step_windows", self._fields, _EFFORT // (self._universe.kernel.gates + 1))
+        status = program().call("step_windows", self._fields, _EFFORT // (self.universe.kernel.gates + 1))
         if self._fields.count > self._fields.capacity:
             raise Unsuitable
         return status
 
     def tree(self) -> Quadtree:
-        universe = self._universe
+        universe = self.universe
         lanes = np.bitwise_or.reduce(self._leaves, axis=(1, 2))
         strips, rows, parts = np.nonzero(np.bitwise_or.reduce(np.moveaxis(lanes, 2, 0).copy()))
         dealt = self._leaves[strips, :, :, rows, :, parts]
         leaves = dealt.swapaxes(2, 3).reshape(len(dealt), universe.planes, universe.side)
         columns = strips * (WINDOW_SIDE // universe.side) + parts
-        tree = construction.from_placed_leaves(universe, columns, rows, leaves, self._x, self._y)
-        return hashlife.advance(tree, self._left_over, 0) if self._left_over else tree
+        return construction.from_placed_leaves(universe, columns, rows, leaves, self._x, self._y)

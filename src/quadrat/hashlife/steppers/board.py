@@ -1,39 +1,40 @@
 """A chaotic pattern as a dense rectangle of tiles, with room around it to grow."""
 
 import itertools
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from quadrat.errors import LimitError
 from quadrat.hashlife import construction, measurement
 from quadrat.hashlife.compiled import program
 from quadrat.hashlife.construction import Integers
-from quadrat.hashlife.kernels.kernel import Kernel, board_kernel_for
+from quadrat.hashlife.kernels.kernel import Kernel, board_kernel_for, has_sums
 from quadrat.hashlife.native import structs
 from quadrat.hashlife.native.structs import BOILING, PATCH_REACH, STEPPED, Bytes, Longs, Words
 from quadrat.hashlife.quadtree import Quadtree
-from quadrat.hashlife.steppers import hashlife
-from quadrat.hashlife.steppers.stepper import Progress
+from quadrat.hashlife.steppers.description import Description
+from quadrat.hashlife.steppers.stepper import Offer, Prospect, RoundStepper, Unsuitable
 from quadrat.hashlife.universe import Rows, Universe
 from quadrat.jit.memory import Block
 from quadrat.jit.thread_pool import ThreadPool
 
 STRIDE = 2 * PATCH_REACH
-"""A board sweeps a multiple of this many generations. Hashlife runs what is left over, when the tree is asked for."""
+"""A board sweeps a multiple of this many generations. It gives up when fewer are left."""
 
 # Empty tiles on each side: enough for 48 generations, and more when it has to grow.
 _MARGIN, _GROWTH = 6, 1 / 16
 # Beside a board's own copies, the cells are there three times more while they are moved to a tree.
 _PASSING_COPIES = 3
 _ROWS_FOR_A_THREAD = 3
+# Sweeps are made longer until they step so many tiles, for a circuit of one gate.
+_EFFORT = 2_000_000
 # A pattern whose box has more than so many times the area of its leaves is mostly far-flung spaceships.
 _MOST_SPARSE = 16
-
-
-class Unsuitable(LimitError):
-    """The pattern is too sparse for a board or at an odd generation, or there is too little memory."""
+# A board's kernel is kept, and people run one rule many times. So chaos that has lasted this share of the time that
+# compiling takes is reason enough.
+_COMPILING_SHARE = 1 / 16
 
 
 class BitTiles:
@@ -47,7 +48,7 @@ class BitTiles:
         """Where each of a tile's rows is kept: see `kernels.circuit`."""
 
     def from_leaves(self, columns: Integers, rows: Integers, leaves: Rows, down: int, across: int) -> NDArray[Any]:
-        """So many tiles, whose corner is that of a leaf, so that cells move in and out as whole bytes."""
+        """Return so many tiles of these leaves. They start at a leaf's corner, so that cells move as whole bytes."""
         as_leaves, as_tiles = self._bitmap(down, across)
         as_leaves[rows, columns] = leaves
         words = np.zeros((down, across, self._universe.planes, self.bits), self.word)
@@ -56,7 +57,7 @@ class BitTiles:
         return words
 
     def to_leaves(self, tiles: NDArray[Any]) -> tuple[Integers, Integers, Rows]:
-        """The columns, rows and cells of those that aren't empty."""
+        """Return the columns, rows and cells of the leaves that aren't empty."""
         as_leaves, as_tiles = self._bitmap(*tiles.shape[:2])
         for lines, words in zip(as_tiles, tiles, strict=True):
             lines[:] = (words.take(self.order, axis=2) >> PATCH_REACH)[..., None].view(np.uint8)[..., :-1]
@@ -64,7 +65,7 @@ class BitTiles:
         return columns, rows, as_leaves[rows, columns]
 
     def _bitmap(self, down: int, across: int) -> tuple[NDArray[Any], NDArray[np.uint8]]:
-        """Two views of one empty bitmap: rows of leaves, and rows of tiles with their lines as bytes."""
+        """Return two views of one empty bitmap: rows of leaves, and rows of tiles with their lines as bytes."""
         planes, leaf, side = self._universe.planes, self._universe.side, self.side
         rows, columns = -(-down * side // leaf), -(-across * side // leaf)
         bitmap = np.zeros((planes, rows, leaf, columns), self._universe.row_type)
@@ -94,7 +95,7 @@ class BitTiles:
         )
 
     def bands(self, thread_pool: ThreadPool, copy: int) -> list[int]:
-        """The edges of a band of rows for each thread, with about as many tiles due in each."""
+        """Return the edges of a band of rows for each thread, with about as many tiles due in each."""
         before = np.cumsum(self.due[copy, 1:-1].sum(axis=1, dtype=np.int64))
         due, down = int(before[-1]), len(before)
         useful = min(due // self._universe.tuning.tiles_for_a_thread, down // _ROWS_FOR_A_THREAD)
@@ -104,27 +105,45 @@ class BitTiles:
 
 
 def check_room(universe: Universe, size: int) -> None:
-    """For a board with so many bytes in each copy."""
+    """Raise Unsuitable unless there is memory for a board with so many bytes in each copy."""
     if (2 + _PASSING_COPIES) * size > min(universe.limit - universe.allotted, universe.tuning.most_board_bytes):
         raise Unsuitable
 
 
 def scratch() -> Integers:
-    """For one thread's calls of a kernel. It is longer than it need be, to keep it off other threads' cache lines."""
+    """Return space for one thread's calls of a kernel. It is long enough to keep off other threads' cache lines."""
     return np.empty(32, np.int64)
 
 
-class Board:
-    """A `Stepper` for chaos, whose `load` and `run` may raise Unsuitable. The caller closes the thread_pool."""
+def is_boiling(description: Description) -> bool:
+    """Return whether Hashlife has just made a jump through chaos, with enough of the run left to repay a board."""
+    tuning = description.universe.tuning
+    if description.grid or not description.is_chaos or description.is_underway or description.cells.parity:
+        return False
+    return description.generations > tuning.least_generations and description.seconds_left > tuning.least_seconds
 
-    def __init__(self, thread_pool: ThreadPool, may_compile: bool = True) -> None:
-        self._thread_pool, self._may_compile = thread_pool, may_compile
-        self.boiling = 0.0
-        """The share of the last sweep's work that was on boiling tiles."""
+
+class Board(RoundStepper):
+    """It gives up when most of its work is moving spaceships, which Hashlife does better, or when it can't grow."""
+
+    name = "board"
+
+    def __init__(self, universe: Universe, may_compile: bool = True) -> None:
+        self.universe, self._kernel = universe, board_kernel_for(universe.automaton, may_compile)
+        self._thread_pool = ThreadPool(universe.tuning.contention)
+        self._length = 2 * STRIDE
+        """The generations in a sweep."""
+
+    @staticmethod
+    def offer(description: Description) -> Offer | None:
+        universe, tuning = description.universe, description.universe.tuning
+        if has_sums(universe.automaton) or not is_boiling(description):
+            return None
+        may_compile = description.seconds > _COMPILING_SHARE * tuning.compiling_seconds
+        return Offer(partial(Board, universe, may_compile), Prospect.LIKELY, slack=tuning.slack)
 
     def load(self, tree: Quadtree, parity: int = 0) -> None:
-        self.universe = universe = tree.universe
-        self._left_over = 0
+        universe = self.universe
         with universe.holding():
             x, y, width, height = measurement.bounding_box(tree) or (tree.x, tree.y, 1, 1)
             check_room(universe, universe.planes * (width + universe.side) * (height + universe.side) // 8)
@@ -132,7 +151,7 @@ class Board:
             if parity or width * height > _MOST_SPARSE * len(references) * universe.side**2:
                 raise Unsuitable
             leaves = universe.rows(references)
-        self._tiles = tiles = BitTiles(universe, board_kernel_for(universe.automaton, self._may_compile))
+        self._tiles = tiles = BitTiles(universe, self._kernel)
         self._x, self._y = x - (x - tree.x) % universe.side, y - (y - tree.y) % universe.side
         down, across = (y + height - self._y) // tiles.side + 1, (x + width - self._x) // tiles.side + 1
         words = tiles.from_leaves(columns, rows, leaves, down, across)
@@ -144,42 +163,48 @@ class Board:
     def _lay_out(self, cells: NDArray[Any], margin: int) -> None:
         self._tiles.lay_out(cells, margin)
         self._x, self._y = self._x - margin * self._tiles.side, self._y - margin * self._tiles.side
-
-    @property
-    def size(self) -> int:
-        return self._tiles.cells.nbytes
+        self.size = self._tiles.cells.nbytes
 
     def tree(self) -> Quadtree:
         leaves = self._tiles.to_leaves(self._tiles.cells[0])
-        tree = construction.from_placed_leaves(self.universe, *leaves, self._x, self._y)
-        return hashlife.advance(tree, self._left_over, 0) if self._left_over else tree
+        return construction.from_placed_leaves(self.universe, *leaves, self._x, self._y)
+
+    def close(self) -> None:
+        self._thread_pool.close()
 
     def _reach(self) -> int:
-        """The generations that can be run before any change, at the speed of light, could come near the edge."""
+        """Return the generations that can be run before any change, at the speed of light, could near the edge."""
         lines = (self._tiles.due[0].any(axis=axis) for axis in (0, 1))
         gap = min(int(way.argmax()) if way.any() else len(way) for line in lines for way in (line, line[::-1]))
         return max(gap - 2, 0) * self._tiles.side
 
-    def make_room(self) -> int:
-        """Grow if need be, and give the generations that can now be run. It is unharmed if it is Unsuitable."""
+    def _make_room(self) -> int:
+        """Grow if need be, and return the generations that can now be run. That is 0 if there is no memory."""
         if reach := self._reach():
             return reach
         due = self._tiles.due
         margin = max(_MARGIN, int(_GROWTH * min(due.shape[1:])))
-        self._lay_out(self._tiles.cells, margin)
+        try:
+            self._lay_out(self._tiles.cells, margin)
+        except Unsuitable:
+            return 0
         self._tiles.due[:, margin:-margin, margin:-margin] = due
         return self._reach()
 
-    def run(self, generations: int, progress: Progress | None = None) -> None:
-        self._left_over += generations
-        while self._left_over >= STRIDE:
-            length = min(self.make_room(), self._left_over // STRIDE * STRIDE)
-            self._sweep(length)
-            self._left_over -= length
-            if progress:
-                progress(1 - min(self._left_over / generations, 1))
+    def _round(self, generations: int) -> int:
+        tuning = self.universe.tuning
+        length = min(self._length, generations // STRIDE * STRIDE, self._make_room())
+        if not length:
+            self.has_given_up = True
+            return 0
+        stepped, boiling = self._sweep(length)
+        self.has_given_up = boiling < tuning.least_boiling * max(stepped, 1)
+        if length == self._length and stepped * self.universe.kernel.gates < _EFFORT:
+            self._length *= 2
+        return length
 
-    def _sweep(self, generations: int) -> None:
+    def _sweep(self, generations: int) -> tuple[int, int]:
+        """Advance, and return how many tiles were stepped and how many of those were boiling."""
         fields, steps = self._tiles.fields(), generations // PATCH_REACH
         finished, counts, abandoned = np.zeros(fields.rows, np.int32), np.zeros(2, np.int64), np.zeros(1, np.int32)
         finished[[0, -1]] = steps
@@ -194,4 +219,4 @@ class Board:
             self._thread_pool.run(sweep_band, len(edges) - 1)
         finally:
             abandoned[0] = 1
-        self.boiling = float(counts[BOILING] / max(counts[STEPPED], 1))
+        return int(counts[STEPPED]), int(counts[BOILING])

@@ -103,7 +103,7 @@ class Workers:
         # All workers read the flag at every stage, so it has a cache line to itself.
         signals = np.zeros(2 * WORDS_IN_A_CACHE_LINE + MAX_THREADS, np.int32)
         self._stop, self._offers = signals[WORDS_IN_A_CACHE_LINE:][:1], signals[2 * WORDS_IN_A_CACHE_LINE :]
-        self.limit = universe.limit
+        self.limit = universe.own_limit
 
     @staticmethod
     def most(universe: Universe, top: int) -> int:
@@ -191,8 +191,10 @@ class Workers:
         return [references for desk in self._desks for references in desk.held()]
 
     def share_done(self) -> float:
-        """Judged by the first worker's frames, from the highest."""
+        """Return roughly the share of the jump that is done, judged by the first worker's frames from the highest."""
         share, weight = 0.0, 1.0
+        if not self._desks:
+            return share
         for level in range(self._top, self._fields[0].level, -1):
             frame = self._fields[0].frames[level]
             if weight < 1e-4 or frame.done == frame.queued:

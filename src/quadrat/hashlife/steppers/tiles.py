@@ -2,6 +2,7 @@
 
 import ctypes
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.native import structs
 from quadrat.hashlife.native.structs import DONE, FULL, OVER, Words
 from quadrat.hashlife.quadtree import Quadtree, layers_of
-from quadrat.hashlife.steppers import cycles
-from quadrat.hashlife.steppers.stepper import PlacedLeaves, Progress
+from quadrat.hashlife.steppers.cycles import CycleSkippingStepper, Snapshot
+from quadrat.hashlife.steppers.description import Description
+from quadrat.hashlife.steppers.stepper import Offer, PlacedLeaves, Prospect
 from quadrat.hashlife.universe import Rows, Universe
 from quadrat.jit.memory import Block
 from quadrat.jit.thread_pool import ThreadPool
@@ -27,10 +29,14 @@ _EFFORT = 50_000
 _STRIDE = 240
 # Fewer steps than this don't repay starting threads. Each thread needs a few jobs in a step, to even out their ends.
 _LEAST_SHARED_STEPS, _JOBS_FOR_A_THREAD = 16, 4
+# About the seconds that it takes to load a leaf and step it a few times.
+_LEAF_SECONDS = 1e-5
 
 
-class Tiles:
+class Tiles(CycleSkippingStepper):
     """A `CellStepper` that keeps a pattern as leaves on a sparse grid. Compiled code steps it through `field`."""
+
+    name = "tiles"
 
     def __init__(self, universe: Universe, grid: Grid | None = None, capacity: int = 64) -> None:
         assert universe.kernel.steps_leaves
@@ -55,13 +61,27 @@ class Tiles:
         self._list: Integers = np.empty((64, 3), np.int64)
         self._signals = np.zeros(OVER + 1, np.int32)
         field.signals = self._signals.ctypes.data_as(Words)
-        self._asked = 0
+        self._stride = _STRIDE * field.reach
+        self._forget_cycles()
         self._address = ctypes.addressof(field)
         self._step_tiles, self._take_cells = program().function("step_tiles"), program().function("take_cells")
         self._allocate(capacity)
 
+    @staticmethod
+    def offer(description: Description) -> Offer | None:
+        universe, grid = description.universe, description.grid
+        if grid is None or not universe.kernel.steps_leaves:
+            return None
+        if not description.speed:
+            return Offer(partial(Tiles, universe, grid), Prospect.POSSIBLE)
+        # A board that covers the grid is never much slower, so only Hashlife is challenged.
+        if not description.new_nodes:
+            return None
+        seconds = _LEAF_SECONDS * description.cells.leaves
+        return Offer(partial(Tiles, universe, grid), Prospect.POSSIBLE, seconds)
+
     def _allocate(self, capacity: int) -> None:
-        """Two empty sheets."""
+        """Make two empty sheets."""
         slots = 4 << (capacity - 1).bit_length()
         sizes = (capacity * _TILE.itemsize, capacity * self.field.width * 4, capacity * 16, slots * 4)
         if 2 * sum(sizes) + self.universe.used > self.universe.limit:
@@ -69,6 +89,7 @@ class Tiles:
                 f"the memory limit of {format_size(self.universe.limit)} is too small: the pattern's tiles "
                 f"need {format_size(2 * sum(sizes) + self.universe.used)}"
             )
+        self.size = 2 * sum(sizes)
         self._blocks = [[Block(size) for size in sizes] for _ in self._sheets]
         for sheet, (tiles, *others) in zip(self._sheets, self._blocks, strict=True):
             sheet.tiles = tiles.pointer(ctypes.POINTER(structs.Tile))
@@ -76,7 +97,7 @@ class Tiles:
             sheet.slot_mask, sheet.count, sheet.capacity = slots - 1, 1, capacity
 
     def _cells(self, count: int) -> Rows:
-        """A view of the present sheet's tiles, from 1 on."""
+        """Return a view of the present sheet's tiles, from 1 on."""
         universe, width = self.universe, self.field.width
         words = self._blocks[self.field.present][1].array(np.int32)[width : (count + 1) * width]
         rows: Rows = words.view(universe.row_type).reshape(count, width * 32 // universe.side)
@@ -89,7 +110,7 @@ class Tiles:
         program().call("place_tiles", self.field, columns, rows, len(cells))
 
     def _live(self) -> tuple[Integers, Integers, Rows]:
-        """Copies of the live tiles' columns, rows and cells, in reading order."""
+        """Return copies of the live tiles' columns, rows and cells, in reading order."""
         universe, count = self.universe, self._sheets[self.field.present].count
         tiles = self._blocks[self.field.present][0].array(np.uint8)[: count * _TILE.itemsize].view(_TILE)[1:]
         live = np.flatnonzero(tiles["live"])
@@ -118,12 +139,14 @@ class Tiles:
         columns = np.concatenate([band.xs for band in bands]) >> universe.leaf_level
         rows = np.concatenate([np.full(len(band.xs), band.y >> universe.leaf_level, np.int64) for band in bands])
         cells = layers.leaves[np.concatenate([band.leaves for band in bands])]
-        self.field.present, self.field.parity, self.field.remaining, self._asked = 0, parity, 0, 0
+        self.field.present, self.field.parity = 0, parity
+        self._forget_cycles()
         self._sheets[0].x, self._sheets[0].y = x, y
         self._place(columns, rows, cells, 2 * count + 1)
 
     def put(self, cells: Integers, parity: int = 0) -> None:
         self.field.parity = parity
+        self._forget_cycles()
         while program().call("put_cells", self.field, np.ascontiguousarray(cells), len(cells)) == FULL:
             self._allocate(2 * self._sheets[0].capacity)
 
@@ -141,6 +164,7 @@ class Tiles:
 
     def populations(self, generations: int) -> Integers:
         counts, self.field.remaining = np.empty(generations, np.int64), generations
+        self._forget_cycles()
         while (
             status := program().call("count_tiles", self.field, counts.ctypes.data + counts.nbytes, _EFFORT)
         ) != DONE:
@@ -148,25 +172,18 @@ class Tiles:
                 self._enlarge()
         return counts
 
-    def run(self, generations: int, progress: Progress | None = None) -> None:
-        cycles.run_skipping(self._run, self._snapshot, generations, _STRIDE * self.field.reach, progress)
+    def _snapshot(self) -> Snapshot:
+        columns, rows, bits, x, y = self.leaves()
+        return Snapshot((x, y, columns.tobytes(), rows.tobytes(), bits.tobytes()))
 
-    def _snapshot(self) -> cycles.Snapshot:
-        return cycles.Snapshot([array.tobytes() for array in self._live()])
-
-    @property
-    def elapsed(self) -> int:
-        """The generations that `run` has stepped since `load`, leaving out skipped cycles. `progress` may read it."""
-        return self._asked - int(self.field.remaining)
-
-    def _run(self, generations: int, progress: Progress | None) -> None:
-        self.field.remaining, self._asked = generations, self._asked + generations
-        may_share = generations >= _LEAST_SHARED_STEPS * self.field.reach
-        while (status := self._share_steps() if may_share else self._step_tiles(self._address, _EFFORT)) != DONE:
-            if status == FULL:
-                self._enlarge()
-            elif progress:
-                progress(1 - self.field.remaining / generations)
+    def _step(self, generations: int) -> int:
+        field = self.field
+        field.remaining = generations
+        may_share = generations >= _LEAST_SHARED_STEPS * field.reach
+        status = self._share_steps() if may_share else self._step_tiles(self._address, _EFFORT)
+        if status == FULL:
+            self._enlarge()
+        return generations - int(field.remaining)
 
     def _share_steps(self) -> int:
         tuning = self.universe.tuning
