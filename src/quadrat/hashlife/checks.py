@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 from quadrat.counts import abbreviated, whole
 from quadrat.errors import QuadratError, quoted
 from quadrat.hashlife.measurement import Box
-from quadrat.rules.etpca import LETTERS, state_of
 from quadrat.rules.grid import KINDS, Grid
 from quadrat.rules.rule import Rule, automaton_of
 
@@ -33,22 +32,22 @@ def live_cells(cells: Iterable[tuple[int, ...]], rule: Rule) -> list[tuple[int, 
 
 def check_particles(rule: Rule) -> None:
     if not automaton_of(rule).particle_bits:
-        raise QuadratError(f"only an ETPCA's patterns are taken as particles, and {rule} is not one")
+        raise QuadratError(f"only an ETPCA or a partitioned rule has particles, and {rule} is neither")
 
 
 def particle_cells(particles: Iterable[tuple[int, int, str]], rule: Rule) -> list[tuple[int, int, int]]:
     """The x, y and state of each square that holds some of the particles."""
     check_particles(rule)
+    known = automaton_of(rule).particle_letters
     states: dict[tuple[int, int], int] = {}
     for particle in particles:
         match particle:
-            case [x, y, str(letters)] if letters and set(letters) <= set(LETTERS):
+            case [x, y, str(letters)] if letters and set(letters) <= set(known):
                 square = whole(x, "a coordinate"), whole(y, "a coordinate")
-                states[square] = states.get(square, 0) | sum(map(state_of, set(letters)))
+                states[square] = states.get(square, 0) | sum(1 << known.index(letter) for letter in set(letters))
             case _:
-                raise QuadratError(
-                    f"a particle is (x, y, letter), with a letter from a to f; not {quoted(str(particle))}"
-                )
+                among, given = ", ".join(sorted(known)), quoted(str(particle))
+                raise QuadratError(f"a particle is (x, y, letter), with a letter among {among}; not {given}")
     return [(x, y, state) for (x, y), state in states.items()]
 
 

@@ -17,7 +17,6 @@ from quadrat.hashlife.notes import Notes
 from quadrat.hashlife.quadtree import Layers, Quadtree, layers_of
 from quadrat.hashlife.scheduler import Scheduler
 from quadrat.hashlife.universe import Universe
-from quadrat.rules.etpca import LETTERS, state_of
 from quadrat.rules.lookup import RuleSpec, given_rule
 from quadrat.rules.rule import Rule, automaton_of, grid_of, with_automaton
 from quadrat.rules.symmetry import Symmetry
@@ -129,7 +128,8 @@ class Pattern:
     def particles(self) -> Iterator[tuple[int, int, str]]:
         """In an ETPCA, (x, y, letter) of each particle, row by row."""
         checks.check_particles(self._rule)
-        return ((x, y, letter) for x, y, state in self.cells() for letter in LETTERS if state & state_of(letter))
+        bits = sorted((letter, bit) for bit, letter in enumerate(automaton_of(self._rule).particle_letters))
+        return ((x, y, letter) for x, y, state in self.cells() for letter, bit in bits if state >> bit & 1)
 
     def to_numpy(self) -> NDArray[np.uint8]:
         """The states in the bounding box, indexed [y, x]."""
@@ -430,7 +430,8 @@ def time_reversed(pattern: Pattern) -> Pattern:
     inverse = automaton_of(rule).inverse
     if not rule.reversible or inverse is None:
         raise QuadratError(
-            f"running backwards isn't supported in {rule}; it is in the reversible ETPCAs, on the plane or a torus"
+            f"running backwards isn't supported in {rule}; it is in the reversible ETPCAs, partitioned rules and "
+            "Margolus rules, on the plane or a torus"
         )
     layers, universe = pattern_layers(pattern), pattern._tree.universe
     return _restored(with_automaton(rule, inverse), layers, -pattern.generation, pattern._notes, universe)

@@ -12,6 +12,7 @@ from contextlib import suppress
 from math import inf
 
 from quadrat.errors import LimitError
+from quadrat.hashlife import blocks
 from quadrat.hashlife.contender import Contender
 from quadrat.hashlife.explanation import record
 from quadrat.hashlife.quadtree import Quadtree
@@ -43,8 +44,10 @@ class Scheduler:
     def __init__(
         self, tree: Quadtree, grid: Grid | None, parity: int, kinds: Sequence[type[Stepper]] = STEPPERS
     ) -> None:
-        self._tree, self._grid, self._parity, self._kinds = tree, grid, parity, kinds
-        self._universe, self._tuning = tree.universe, tree.universe.tuning
+        # A Margolus rule is run in another rule, whose cells are marked with their places in their blocks.
+        self._home, self._tree = tree.universe, blocks.marked(tree, parity)
+        self._universe, self._tuning = self._tree.universe, tree.universe.tuning
+        self._grid, self._parity, self._kinds = grid, parity, kinds
         self._steppers: list[Stepper] = []
         """Those that have been made and not closed."""
         self._charged, self._due = dict.fromkeys(kinds, 0.0), dict.fromkeys(kinds, 0.0)
@@ -69,7 +72,7 @@ class Scheduler:
                 del leader
         finally:
             self._close_all_but(None)
-        return tree, generation
+        return blocks.unmarked(tree, self._home), generation
 
     def _seconds(self) -> float:
         return self._tuning.clock() - self._began

@@ -35,6 +35,9 @@ _PROGRESS_SECONDS = 0.05
 def watching(pattern: Pattern) -> CellStepper | None:
     """A stepper loaded with the pattern, for going a generation at a time. None where Hashlife does that better."""
     tree, grid = tree_of(pattern), grid_of(pattern.rule)
+    if tree.universe.automaton.emulator:
+        # Only the scheduler marks a Margolus rule's cells.
+        return None
     if grid is None:
         x, y, width, height = pattern.bbox or (0, 0, 0, 0)
         if max(abs(x) + width, abs(y) + height) > FAR // 2:

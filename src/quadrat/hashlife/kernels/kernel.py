@@ -129,6 +129,10 @@ def _build_tiled(automaton: Automaton, shape: str, may_compile: bool = True) -> 
 
 @lru_cache(maxsize=64)
 def kernel_for(automaton: Automaton) -> Kernel:
+    """Return the rule's leaf kernel. A Margolus rule only holds leaves, of the size that its emulator steps."""
+    if automaton.emulator:
+        return kernel_for(automaton.emulator)
+
     def build() -> tuple[llvm.ModuleRef, dict[str, Any]]:
         from quadrat.hashlife.kernels import circuit as circuit_code
         from quadrat.hashlife.kernels import table
