@@ -11,21 +11,19 @@ from quadrat.commands.searching import resumable
 
 def survey(
     particles: Annotated[int, typer.Option(metavar="N", help="The most particles in a seed.")],
-    radius: Annotated[
-        int, typer.Option(metavar="R", help="How far they are from its centre, in triangles' sides.")
-    ] = 2,
-    symmetry: Annotated[str, typer.Option(metavar="C1|C3", help="With C3, a third of a turn keeps a seed.")] = "C1",
+    radius: Annotated[int, typer.Option(metavar="R", help="How far they are from its centre, in cells' sides.")] = 2,
+    symmetry: Annotated[str, typer.Option(metavar="NAME", help="C1; C3 on triangles; C2 or C4 on squares.")] = "C1",
     ships: Annotated[bool, typer.Option("--ships", help="Look only for spaceships.")] = False,
     max_period: Annotated[int, typer.Option(parser=options.count, metavar="P", help="The longest period.")] = 20_000,
     max_particles: Annotated[int, typer.Option(metavar="M", help="The most particles in any phase.")] = 100,
-    rule: Annotated[str, typer.Option("--rule", metavar="RULE", help="An ETPCA.")] = "ETPCA-0347",
+    rule: Annotated[str, typer.Option("--rule", metavar="RULE", help="An ETPCA or ESPCA.")] = "ETPCA-0347",
     rules: options.RuleFolders = None,
     workers: options.WorkerCount = None,
     scheduler: options.Scheduler = None,
     path: options.CatalogFile = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Find every object of an ETPCA that has a phase of a few particles. Finds go into the catalog."""
+    """Find every object of an ETPCA or ESPCA that has a phase of a few particles. Finds go into the catalog."""
     with resumable(), quadrat.open_catalog(path) as catalog, output.progress_bar("surveying") as progress:
         result = catalog.survey(
             particles=particles,

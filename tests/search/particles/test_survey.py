@@ -6,16 +6,19 @@ import itertools
 import naive
 import naive_census
 import naive_etpca
+import numpy as np
 import pytest
 from catalogs import empty_catalog
 from oracles import answer, cells_of, command
 
 import quadrat
 from quadrat.analysis import cells as arrays
+from quadrat.analysis.analyse import Analysis
+from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
 from quadrat.search.particles import job as survey_job
 from quadrat.search.particles import worker
-from quadrat.search.particles.seeds import Seeds
+from quadrat.search.particles.seeds import Seeds, SquareSeeds
 
 # The six triangles around the top-left corner of square (0, 0).
 HEXAGON = [(0, 0, 56), (0, 0, 7), (-1, 0, 7), (-1, -1, 56), (-1, -1, 7), (0, -1, 56)]
@@ -75,6 +78,47 @@ def test_every_seed_is_tried_in_some_rotation_wherever_shards_are_cut(symmetry, 
     assert len(families) == centres and tried == {form(each, some) for each, all_of in choices for some in all_of}
 
 
+@pytest.mark.parametrize("name", ["PCA_5", "ESPCA-fe3a10"])
+def test_squares_against_identifying_every_seed(tmp_path, name):
+    """This passes over the compiled filter, and the seeds' rotations."""
+    rule, squares = quadrat.load_rule(name), [(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)]
+    particles, expected = [(x, y, 1 << bit) for x, y in squares for bit in range(4)], set()
+    observer = Observer(rule)
+    for some in (some for size in (1, 2, 3) for some in itertools.combinations(particles, size)):
+        cells = arrays.normalised(arrays.merged(np.array(some)))
+        if cycle := observer.cycle(cells, 12):
+            found = Analysis(cells, observer, period=cycle.period).identity
+            expected |= {found.apgcode} if found.structure == "strict" else set()
+    with empty_catalog(tmp_path / "empty.db") as catalog:
+        result = catalog.survey(particles=3, radius=1, max_period=12, rule=name, workers=1)
+        assert {entry.apgcode for entry in catalog.query()} == expected != set() and catalog.check() == []
+    assert result.total == 20 + 190 + 1140
+
+
+@pytest.mark.parametrize(("symmetry", "centres"), [("C2", 3), ("C4", 2)])
+def test_symmetric_seeds_on_squares(symmetry, centres):
+    order = int(symmetry[1])
+    seeds = SquareSeeds(2 * order, 1, symmetry)
+
+    def images(family, choice):
+        cells = worker._cells(family.particles(list(choice)), "swne").tolist()
+        seed = quadrat.Pattern.from_cells(cells, "PCA_4")
+        return [naive_census.normalised(cells_of(seed.rotated(90 * turn))) for turn in range(4)]
+
+    lots = list(seeds.between(0, seeds.total))
+    tried = [images(family, row) for family, rows in lots for row in rows.tolist()]
+    assert len({id(family) for family, _ in lots}) == centres and all(each[0] == each[4 // order] for each in tried)
+    for family, rows in lots:
+        every = itertools.combinations(range(len(family.pieces)), rows.shape[1])
+        assert {min(images(family, choice)) for choice in every} <= set(map(min, tried))
+
+
+def test_the_glider_of_period_12_in_espca_01c5ef(tmp_path):
+    with empty_catalog(tmp_path / "empty.db") as catalog:
+        catalog.survey(particles=4, ships=True, max_period=12, rule="ESPCA-01c5ef", workers=1)
+        assert [(entry.period, entry.speed) for entry in catalog.query()] == [(12, "c/12 diagonal")]
+
+
 def test_a_flashing_background():
     asked = survey_job.request(quadrat.load_rule("ETPCA-7620"), 2, 1, "C1", 24, 100, False)
     records = worker.run_shard(asked, 0, asked.seeds.total, 60)[1]
@@ -116,7 +160,8 @@ def test_a_find_that_is_deleted_half_way_is_not_said_to_be_there(tmp_path, monke
     ("asked", "message"),
     [
         ({"rule": "Life"}, "ETPCA"),
-        ({"rule": "PCA_4"}, "is not one"),
+        ({"rule": "PCA_11"}, "is not one"),
+        ({"rule": "PCA_4", "symmetry": "C3"}, "C2 or C4"),
         ({"particles": 0}, "from 1 to 72"),
         ({"particles": 20, "radius": 3}, "the limit is"),
         ({"symmetry": "D4"}, "C1 or C3"),

@@ -33,14 +33,14 @@ def survey(
     progress: Progress | None = None,
     watch: Callable[[SurveyResult], None] | None = None,
 ) -> SurveyResult:
-    """Store every strict object of an ETPCA that has a phase of a few particles, and stays within 32 squares across.
+    """Store every strict object of an ETPCA or ESPCA that has a phase of a few particles, up to 32 squares across.
 
     The same call goes on after a stop.
 
     Args:
         particles: The most particles in that phase.
-        radius: How far they may be from its centre, in triangles' sides.
-        symmetry: "C1", or "C3" for a phase that a third of a turn keeps.
+        radius: How far they may be from its centre, in cells' sides.
+        symmetry: "C1", or a turn that must keep that phase: "C3" on triangles, and "C2" or "C4" on squares.
         ships: Whether to store only spaceships.
         max_period: The longest period.
         max_particles: The most particles in any phase.
@@ -56,7 +56,7 @@ def survey(
 
     Raises:
         LimitError: There would be too many seeds, or too many particles in all of an object's phases.
-        QuadratError: The rule is no ETPCA, or an argument is out of range.
+        QuadratError: The rule is no ETPCA or ESPCA, or an argument is out of range.
     """
     from quadrat.jobs import runner
     from quadrat.jobs.workers import Workers

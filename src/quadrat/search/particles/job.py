@@ -1,4 +1,4 @@
-"""The survey of an ETPCA's small objects, as a job."""
+"""The survey of the small objects of one of Morita's rules, as a job."""
 
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -12,7 +12,7 @@ from quadrat.jobs.workers import Work
 from quadrat.rules.rule import Rule, automaton_of
 from quadrat.search.arguments import one_of, within
 from quadrat.search.particles import worker
-from quadrat.search.particles.seeds import SYMMETRIES, Seeds
+from quadrat.search.particles.seeds import Seeds, SquareSeeds
 from quadrat.search.particles.worker import Request
 from quadrat.store import queries, writer
 from quadrat.store.database import Connection, Database
@@ -48,11 +48,13 @@ def request(
     """Check what is asked for."""
     stored = entries.stored_rule(rule)
     automaton = automaton_of(entries.usual(rule))
-    if not automaton.particle_bits or automaton.lattice != "triangular":
-        raise QuadratError(f"a survey is of an ETPCA's particles, and {rule} is not one", option="rule")
-    symmetry = one_of(SYMMETRIES, symmetry, "a survey's symmetry is")
-    particles = within("particles", particles, SYMMETRIES[symmetry], MAX_SEED_PARTICLES)
-    seeds = Seeds(particles, within("radius", radius, 1, MAX_RADIUS), symmetry)
+    has_rotations = all(motion.mirrored or motion in automaton.symmetries for motion in automaton.motions)
+    if not automaton.particle_bits or not has_rotations:
+        raise QuadratError(f"a survey is of the particles of an ETPCA or ESPCA, and {rule} is not one", option="rule")
+    kind = SquareSeeds if automaton.has_square_cells else Seeds
+    symmetry = one_of(dict(kind.lattice.centres), symmetry, "a survey's symmetry is")
+    particles = within("particles", particles, int(symmetry[1]), MAX_SEED_PARTICLES)
+    seeds = kind(particles, within("radius", radius, 1, MAX_RADIUS), symmetry)
     max_period = within("max_period", max_period, 2, MAX_CYCLE_PERIOD)
     max_particles = within("max_particles", max_particles, particles, MAX_PARTICLES)
     if max_period * max_particles > MAX_CYCLE_CELLS:

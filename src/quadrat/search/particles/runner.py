@@ -1,4 +1,4 @@
-"""Running many small seeds of an ETPCA in compiled code. A seed is a few pieces, chosen from a list."""
+"""Running many small seeds of an ETPCA or ESPCA in compiled code. A seed is a few pieces, chosen from a list."""
 
 import itertools
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from quadrat.hashlife.construction import Integers
 from quadrat.jit.cache import Program
 from quadrat.jit.structures import allocate, fill
 from quadrat.rules.etpca import Etpca, Particle
+from quadrat.rules.neighbourhoods import VON_NEUMANN
 from quadrat.rules.rule import Automaton
 from quadrat.search.particles.native import structs
 
@@ -39,19 +40,28 @@ class RunLimits:
     """Whether to spare finding out if what returns to its place is `joined`."""
 
 
+def _local_function(phase: Automaton) -> list[int]:
+    """Return the state that each set of particles becomes, where they keep the bits that they left with."""
+    if isinstance(phase, Etpca):
+        return [*phase.local, *[0] * (structs.CASES - len(phase.local))]
+    return [phase.outcome(dict.fromkeys(VON_NEUMANN.ring, moving)) for moving in range(structs.CASES)]
+
+
 class Runner:
     def __init__(self, automaton: Automaton, pieces: Sequence[Sequence[Particle]], limits: RunLimits) -> None:
         particles = list(itertools.chain.from_iterable(pieces))
         self._largest_piece = max(map(len, pieces))
-        # A step can treble the particles.
-        room = 3 * max(limits.most_particles, MAX_SEED_PARTICLES) + 1
-        world = self._world = structs.Particles(stride=len(automaton.phases), **vars(limits))
+        # A step can make four particles of each.
+        room = 4 * max(limits.most_particles, MAX_SEED_PARTICLES) + 1
+        on_squares = automaton.has_square_cells
+        world = self._world = structs.Particles(stride=len(automaton.phases), on_squares=on_squares, **vars(limits))
+        bits = {letter: 1 << bit for bit, letter in enumerate(automaton.particle_letters)} if on_squares else _BITS
         fill(
             world,
-            local=[state for phase in automaton.phases if isinstance(phase, Etpca) for state in phase.local],
+            local=[state for phase in automaton.phases for state in _local_function(phase)],
             piece_starts=np.cumsum([0, *map(len, pieces)]),
-            piece_places=[2 * x + structs.ROW * y + (letter in "def") for x, y, letter in particles],
-            piece_states=[_BITS[letter] for _, _, letter in particles],
+            piece_places=[2 * x + structs.ROW * y + (not on_squares and letter in "def") for x, y, letter in particles],
+            piece_states=[bits[letter] for _, _, letter in particles],
         )
         allocate(world, places=room, states=room, next_places=room, ancestors=room, labels=room)
         allocate(world, seed_places=room, seed_states=room)

@@ -13,6 +13,7 @@ from quadrat.analysis.fate import Periodic
 from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
 from quadrat.properties import Origin
+from quadrat.rules.etpca import Particle
 from quadrat.rules.rule import automaton_of
 from quadrat.search.particles.runner import RunLimits, Runner
 from quadrat.search.particles.seeds import Seeds
@@ -53,7 +54,7 @@ def run_shard(request: Request, start: int, stop: int, seconds: float) -> tuple[
         for family, rows in request.seeds.between(start, end):
             outcomes = Runner(automaton_of(observer.rule), family.pieces, limits).run(rows)
             for number in np.flatnonzero(outcomes["joined"]):
-                cells = arrays.of_particles(family.particles(rows[number].tolist()))
+                cells = _cells(family.particles(rows[number].tolist()), automaton_of(observer.rule).particle_letters)
                 if arrays.form(cells) not in known:
                     known |= _examined(cells, int(outcomes["generation"][number]), observer, request)
                 found |= {record.key: record for record in known[arrays.form(cells)]}
@@ -61,6 +62,10 @@ def run_shard(request: Request, start: int, stop: int, seconds: float) -> tuple[
         if time.monotonic() > deadline:
             break
     return start, list(found.values())
+
+
+def _cells(particles: list[Particle], letters: str) -> Cells:
+    return arrays.merged(np.array([(x, y, 1 << letters.index(letter)) for x, y, letter in particles], np.int64))
 
 
 @lru_cache(maxsize=1)
@@ -78,7 +83,7 @@ def _examined(cells: Cells, period: int, observer: Observer, request: Request) -
     fate = analysis.fate
     assert isinstance(fate, Periodic) and fate.cycle and fate.period == period
     phases, finds = fate.cycle.batch, [analysis] if analysis.identity.structure == "strict" else []
-    if finds and period == 2 and observer.stride == 1 and not fate.cycle.moves:
+    if finds and observer.by_triangles and period == 2 and observer.stride == 1 and not fate.cycle.moves:
         finds.append(Analysis(arrays.normalised(arrays.merged(phases.cells)), observer))
     records = [entries.record_of(each, origins=(Origin(source=request.source, note=request.note),)) for each in finds]
     small = phases.chosen((phases.particles <= request.seeds.particles) & (np.arange(period) % observer.stride == 0))

@@ -1,10 +1,11 @@
-"""Running seeds as lists of triangles, which for a few dozen particles is far quicker than any grid."""
+"""Running seeds as lists of triangles or squares, which for a few dozen particles is far quicker than any grid."""
 
 from quadrat.analysis.native.labels import flatten, unite
 from quadrat.jit.compiler import Pointer, inlined, native
 from quadrat.jit.intrinsics import at, bit_count, item
 from quadrat.search.particles.native.structs import (
     BETWEEN_MEASURES,
+    CASES,
     DIED,
     EXPLODED,
     OUTLASTED,
@@ -21,8 +22,10 @@ _MASK = PLACES - 1
 
 
 @inlined
-def _across(place: int, particle: int) -> int:
-    """Return the triangle that a particle is about to enter. It arrives there as the same bit."""
+def _across(on_squares: int, place: int, particle: int) -> int:
+    """Return the cell that a particle is about to enter. It arrives there as the same bit."""
+    if on_squares:
+        return place + (ROW if particle == 1 else -2 if particle == 2 else -ROW if particle == 4 else 2)
     step = -1 if particle == 4 else ROW + 1 if particle == 2 else 1
     return place + step * (1 - 2 * (place & 1))
 
@@ -39,13 +42,15 @@ def _send(arrivals: Pointer, places: Pointer, count: int, place: int, particles:
 @inlined
 def _step(world: Particles, generation: int) -> None:
     places, states, later, arrivals = world.places, world.states, world.next_places, world.arrivals
-    reached = 0
+    reached, on_squares = 0, world.on_squares
     for i in range(world.count):
         place, state = places[i], states[i]
-        reached = _send(arrivals, later, reached, _across(place, 4), state & 4)
-        reached = _send(arrivals, later, reached, _across(place, 2), state & 2)
-        reached = _send(arrivals, later, reached, _across(place, 1), state & 1)
-    local, count, particles = at(world.local, 8 * (generation & world.stride - 1)), 0, 0
+        reached = _send(arrivals, later, reached, _across(on_squares, place, 4), state & 4)
+        reached = _send(arrivals, later, reached, _across(on_squares, place, 2), state & 2)
+        reached = _send(arrivals, later, reached, _across(on_squares, place, 1), state & 1)
+        if on_squares:
+            reached = _send(arrivals, later, reached, _across(on_squares, place, 8), state & 8)
+    local, count, particles = at(world.local, CASES * (generation & world.stride - 1)), 0, 0
     for i in range(reached):
         place = later[i]
         state = local[arrivals[place & _MASK]]
@@ -112,14 +117,15 @@ def _span(world: Particles) -> int:
 
 @native
 def _run(world: Particles, outcome: SeedFate) -> int:
-    start = world.particles
+    # After an odd number of steps, upward triangles' particles are in downward ones, and a background has flashed.
+    start, only_even = world.particles, int(world.stride == 2 or not world.on_squares)
     for generation in range(1, world.longest + 1):
         _step(world, generation - 1)
         outcome.generation, outcome.particles = generation, world.particles
         if world.particles > world.most_particles or not world.count:
             return EXPLODED if world.count else DIED
-        # After an odd number of steps, the particles of upward triangles are in downward ones.
-        if not generation & 1 and world.count == world.seed_count and world.particles == start and _is_seed(world):
+        is_alike = not generation & only_even and world.count == world.seed_count and world.particles == start
+        if is_alike and _is_seed(world):
             outcome.shift = _first_place(world) - world.seed_first
             return RETURNED
         if not generation % BETWEEN_MEASURES and _span(world) > world.widest:
@@ -132,9 +138,9 @@ def _link(world: Particles) -> None:
     """Unite the ancestors of the particles that are about to enter one triangle."""
     world.stamp += 1
     for i in range(world.count):
-        for bit in range(3):
+        for bit in range(4):
             if world.states[i] >> bit & 1:
-                place = _across(world.places[i], 1 << bit) & _MASK
+                place = _across(world.on_squares, world.places[i], 1 << bit) & _MASK
                 if world.stamps[place] == world.stamp:
                     unite(world.labels, world.senders[place], world.ancestors[i])
                 world.stamps[place], world.senders[place] = world.stamp, world.ancestors[i]

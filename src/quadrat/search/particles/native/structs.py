@@ -5,12 +5,14 @@ from ctypes import Structure
 from quadrat.hashlife.native.structs import Bytes, Longs
 from quadrat.jit.structures import integers
 
-# A triangle's place is 2x + ROW y, plus 1 if it points down. Tables are indexed by the place modulo PLACES, so a
-# pattern must stay under SIDE squares across, but may travel any distance.
+# A cell's place is 2x + ROW y, plus 1 if it is a downward triangle. Tables are indexed by the place modulo PLACES, so
+# a pattern must stay under SIDE squares across, but may travel any distance.
 SIDE = 256
 ROW, PLACES = 2 * SIDE, 2 * SIDE * SIDE
 # The span of a pattern is measured this often.
 BETWEEN_MEASURES = 32
+# The sets of particles that can arrive in a cell.
+CASES = 16
 
 # How a run ended.
 RETURNED, DIED, EXPLODED, SPREAD, OUTLASTED = range(5)
@@ -28,7 +30,10 @@ class SeedFate(Structure):
 
 
 class Particles(Structure):
-    """A triangle's state has a bit for each particle: a, b, c or f, e, d from the highest down."""
+    """A triangle's state has a bit for each particle: a, b, c or f, e, d from the highest down.
+
+    A square's state is the rule's own.
+    """
 
     _fields_ = (
         ("local", Bytes),  # for each parity, the state that each set of arrivals becomes
@@ -46,6 +51,6 @@ class Particles(Structure):
         ("senders", Bytes),
         ("ancestors", Bytes),  # for each present triangle, one of the seed's that it descends from
         ("labels", Longs),  # the sets of the seed's triangles whose descendants have met
-        *integers("stride count particles seed_count seed_first stamp"),
+        *integers("on_squares stride count particles seed_count seed_first stamp"),
         *integers("longest most_particles widest near ships_only"),  # see `runner.RunLimits`
     )
