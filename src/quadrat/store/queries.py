@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import Connection, Select, func, literal_column, null, select, tuple_, union_all
 
 from quadrat.counts import whole
 from quadrat.errors import QuadratError
@@ -68,17 +68,23 @@ def groups(
     # Speeds don't sort as their text does.
     by_value = [func.min(selection.key(field)).nulls_last()] if field == "speed" else []
     place = func.row_number().over(order_by=[*by_size, *by_value, value.nulls_last()]).label("place")
-    summary = (
-        value.label("value"),
-        func.count().label("total"),
-        (func.max if descending else func.min)(key).label("key"),
-    )
-    wanted = select(*summary, place).select_from(objects).where(*passing).group_by(value).order_by(place)
-    best = _limited(wanted, limit, offset).subquery()
-    rank = func.row_number().over(partition_by=best.c.place, order_by=selection.order(within)).label("rank")
-    tied = select(best, objects.c.id, rank).where(value.is_(best.c.value), key.is_(best.c.key), *passing).subquery()
-    firsts = select(tied.c.value, tied.c.total, tied.c.id).where(tied.c.rank == 1).order_by(tied.c.place)
-    return [(row[0], row[1], row[2]) for row in connection.execute(firsts)]
+    least = (func.max if descending else func.min)(key).label("key")
+    summaries = select(value.label("value"), func.count().label("total"), least, place).select_from(objects)
+    best = _limited(summaries.where(*passing).group_by(value).order_by(place), limit, offset).cte()
+    # This is no join, since SQLite would go through the whole table again for each group.
+    is_tied = tuple_(*_filled(value, key)).in_(select(*_filled(best.c.value, best.c.key)))
+    rank = func.row_number().over(partition_by=value, order_by=selection.order(within)).label("rank")
+    tied = select(value.label("value"), objects.c.id, rank).where(is_tied, *passing).subquery()
+    sizes = select(best.c.value, best.c.total, best.c.place, null().label("first"))
+    firsts = select(tied.c.value, null(), null(), tied.c.id).where(tied.c.rank == 1)
+    rows = connection.execute(union_all(sizes, firsts).order_by("place")).all()
+    first_of = {row.value: row.first for row in rows if row.first}
+    return [(row.value, row.total, first_of[row.value]) for row in rows if row.total]
+
+
+def _filled(*values: Any) -> list[Any]:
+    """Return some values with an empty blob in place of NULL, which would be equal to nothing."""
+    return [func.coalesce(value, literal_column("x''")) for value in values]
 
 
 def _is_count(word: str) -> bool:

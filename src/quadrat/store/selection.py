@@ -144,9 +144,12 @@ class Selection:
             return self._among(told) | self._among(counted)
         condition = or_(False, *(self._having(field, each) for each in choices(value)))
         is_range = field in _INDEXED and getattr(condition, "operator", None) not in (operators.eq, operators.is_)
-        if is_range and field != self._walked and self._is_wide(select(objects.c.id).where(condition)):
-            # Inside a function, the condition can't tempt SQLite to use its index.
-            return func.coalesce(condition, False, type_=Boolean)
+        if field == "discoverer" or (is_range and self._walked not in (None, field)):
+            # SQLite can't tell how many rows pass. A subquery makes it use their index, and a function stops it.
+            passing = select(objects.c.id).where(condition).correlate(None)
+            return (
+                func.coalesce(condition, False, type_=Boolean) if self._is_wide(passing) else objects.c.id.in_(passing)
+            )
         return condition
 
     def _having(self, field: str, value: Any) -> Condition:
