@@ -1,4 +1,4 @@
-"""Time filtered and sorted pages from catalogs of two sizes, adding one object, and the start of a query."""
+"""Time pages and questions in catalogs of two sizes, adding one object, and the start of a query."""
 
 import argparse
 import random
@@ -35,7 +35,19 @@ PAGES: list[dict[str, Any]] = [
     # Nearly every object works in the first of these rules, and a few in the second.
     {"works_in": "B38/S23"},
     {"works_in": "B2/S23"},
+    {"cost": "none", "rule": "Life"},
+    {"added": "yesterday.."},
+    {"discoverer": "DRH"},
+    {"source": "invented"},
 ]
+QUESTIONS: dict[str, Callable[[quadrat.Catalog], object]] = {
+    "the smallest oscillator of each period": lambda catalog: catalog.query(kind="oscillator", group_by="period"),
+    "the smallest ship of each speed": lambda catalog: catalog.query(kind="spaceship", group_by="speed"),
+    "objects for each discoverer": lambda catalog: catalog.query(group_by="discoverer", sort="-count"),
+    "the records of Life": lambda catalog: catalog.records("Life"),
+    "two censuses compared": lambda catalog: catalog.compare("starter census", "invented", limit=PAGE),
+    "nothing new": lambda catalog: catalog.query(added="2999..", limit=PAGE),
+}
 # One object in three has a block in it, and a few an eater.
 PARTS = {"block": 0.3, "eater": 0.0002}
 
@@ -64,6 +76,7 @@ def invented(total: int) -> Iterator[Record]:
             population=int(draw.triangular(4, 80, 24)),
             lifespan=None if period else draw.randrange(50, 30_000),
             rle=f"x = 9, y = 9, rule = {rule.name}\n{'2bo$' * 12}!",
+            discoverer=draw.choice(("DRH", "RTW", "DJB")) if number < 300 or number % 100 == 1 else None,
             origins=(Origin(source="invented"),),
             occurrences=(Occurrence(source="invented", symmetry="C1", count=int(draw.paretovariate(0.5))),),
         )
@@ -71,14 +84,12 @@ def invented(total: int) -> Iterator[Record]:
 
 
 def filled(path: Path, total: int) -> quadrat.Catalog:
-    from quadrat.analysis.cells import of_pattern
-    from quadrat.catalog.fragment_index import island_digests
+    from quadrat.analysis.cells import Batch, of_pattern
+    from quadrat.analysis.fragments import island_digests
 
     catalog, records, draw = quadrat.open_catalog(path), invented(total), random.Random(1)
-    database, digests = (
-        database_of(catalog),
-        {name: island_digests(of_pattern(quadrat.load(name)))[0] for name in PARTS},
-    )
+    database = database_of(catalog)
+    digests = {name: island_digests(Batch.of([of_pattern(quadrat.load(name))]))[0] for name in PARTS}
     while batch := list(islice(records, 10_000)):
         sketches = []
         for record, (number, _) in zip(batch, database.write(writer.put, batch), strict=True):
@@ -90,10 +101,10 @@ def filled(path: Path, total: int) -> quadrat.Catalog:
     return catalog
 
 
-def compare(title: str, calls: list[Callable[[], object]]) -> None:
+def compare(title: str, calls: list[Callable[[], object]], repeats: int = 21) -> None:
     """Time one call for each catalog, taking turns."""
     times: list[list[float]] = [[], []]
-    for _ in range(21):
+    for _ in range(repeats):
         for call, taken in zip(calls, times, strict=True):
             start = time.perf_counter()
             call()
@@ -122,12 +133,14 @@ def main() -> None:
     sizes = (1000, parser.parse_args().large)
     with tempfile.TemporaryDirectory() as folder:
         catalogs = [filled(Path(folder, f"{size}.db"), size) for size in sizes]
-        print(f"{machine()}. A page of {PAGE}, median of 21.\n")
+        print(f"{machine()}. A page of {PAGE}, median of 21, or of 3 for a question.\n")
         print_heading("page", *(f"{size:,} objects, ms" for size in sizes), "ratio")
         for page in PAGES:
             compare(", ".join(f"{k} {v}" for k, v in page.items()), [partial(full_page, c, page) for c in catalogs])
         for name in PARTS:
             compare(f"contains {name}", [partial(full_page, c, {"contains": quadrat.load(name)}) for c in catalogs])
+        for title, question in QUESTIONS.items():
+            compare(title, [partial(question, catalog) for catalog in catalogs], repeats=3)
         clients = [TestClient(create_app(catalog), base_url="http://127.0.0.1") for catalog in catalogs]
         for url in ("/objects", "/objects?kind=oscillator&sort=population&page=2"):
             compare(f"gallery `{url}`", [partial(full_gallery, client, url) for client in clients])
