@@ -58,6 +58,11 @@ def test_running_backwards(name):
         assert start.advanced(far).advanced(-back) == start.advanced(far - back)
 
 
+def test_particles_are_named_by_their_headings():
+    start = quadrat.Pattern.from_particles([(0, 0, "ne"), (5, 5, "w")], rule="ESPCA-023a7f")
+    assert list(start.advanced(2).particles()) == [(0, -2, "n"), (2, 0, "e"), (3, 5, "w")]
+
+
 def test_reversible_ids_keep_the_sizes_of_the_cases_orbits():
     """That makes 2 * 2 * (3! * 4^3) = 1,536 of them."""
     orbit = {int(digit, 16): number for number, digits in enumerate(("1248", "369c", "7bde")) for digit in digits}

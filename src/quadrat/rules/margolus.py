@@ -57,7 +57,7 @@ class Margolus(Automaton):
         return xxhash.xxh3_128_hexdigest(f"Margolus {self.block_parity} {self.tables}".encode())
 
     @property
-    def diagram(self) -> NoReturn:  # type: ignore[override]
+    def diagram(self) -> NoReturn:
         raise RuleError("this doesn't work in Margolus rules, where a cell's fate depends on its place in its block")
 
     def circuit(self) -> Circuit:
