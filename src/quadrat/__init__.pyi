@@ -48,6 +48,7 @@ from .errors import QuadratWarning as QuadratWarning
 from .errors import RuleError as RuleError
 from .errors import StateError as StateError
 from .hashlife.engine import Engine as Engine
+from .hashlife.explanation import StepperUse as StepperUse
 from .hashlife.histories import envelope as envelope
 from .hashlife.histories import populations as populations
 from .hashlife.matching import Match as Match
