@@ -53,7 +53,7 @@ PARTS = {"block": 0.3, "eater": 0.0002}
 
 
 def invented(total: int) -> Iterator[Record]:
-    """Rows spread like a census's. Identifying a million real objects would take an hour, and change no timing."""
+    """Yield rows spread like a census's. Identifying a million real objects would take an hour, and change no time."""
     draw = random.Random(0)
     known = map(quadrat.load_rule, ("Life", "HighLife", "QuadLife"))
     rules = [StoredRule(rule.digest, rule.name, None, "", 1) for rule in known]

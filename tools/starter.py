@@ -50,7 +50,7 @@ def build(catalog: Catalog) -> None:
 
 
 def discover(catalog: Catalog) -> None:
-    """These are the public census and search, under sources of their own."""
+    """Run the public census and search, under sources of their own."""
     database = database_of(catalog)
     for name, count in CENSUSES.items():
         haul = census_job.plan(load_rule(name), "C1", "starter_", SOUP_MAX_GENERATION, SOUP_MIN_LIFESPAN)
@@ -63,7 +63,7 @@ def discover(catalog: Catalog) -> None:
 
 
 def colour(catalog: Catalog) -> None:
-    """An entry for each colouring of the smallest objects."""
+    """Add an entry for each colouring of the smallest objects."""
     for code in (collide.BLOCK, collide.TUB, collide.BOAT):
         for pattern in colourings(load(code)):
             catalog.add(pattern, source=SOURCE)
@@ -91,7 +91,7 @@ def rebuild_export() -> None:
 
 
 def rebuild_enumerated() -> None:
-    """Life's small objects, but for those that the export has."""
+    """Write Life's small objects, but for those that the export has."""
     with TemporaryDirectory() as folder, Catalog(Database(Path(folder, "enumerated.db"))) as fresh:
         for kind in ("still-life", "oscillator"):
             fresh.enumerate(kind, cells=(1, ENUMERATED_CELLS))

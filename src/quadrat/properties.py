@@ -179,7 +179,7 @@ class Run:
 
 
 def frequency(occurrences: Iterable[Occurrence]) -> int | None:
-    """The greatest count in any one source. Counts from different sources are never added."""
+    """Return the greatest count in any one source. Counts from different sources are never added."""
     totals: Counter[str] = Counter()
     for occurrence in occurrences:
         totals[occurrence.source] += occurrence.count

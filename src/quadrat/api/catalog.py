@@ -313,16 +313,16 @@ class Catalog(CatalogQueries, CatalogSearches, CatalogSyntheses):
             ...     catalog.export("ships.csv", format="table", rule="Life", kind="spaceship", population="..11")
             3
         """
-        asked = resolved(self._database, filters), sort, limit or 0, offset, soups
+        asked = resolved(self._database, filters), sort, limit or 0, offset
         if not isinstance(path, str | os.PathLike):
             if not hasattr(path, "write"):
                 raise CatalogError(f"a file is given as a path or a binary stream, not as {path!r:.60}")
-            return exports.write(self._database, path, exports.format_of(format, "", False), *asked)
+            return exports.write(self._database, path, exports.format_of(format, "", False), soups, *asked)
         if (file := as_path(path)).resolve() == self.path.resolve():
             raise CatalogError(f"{file}: this is the catalog itself")
         chosen = exports.format_of(format, file.name, bool(asked[0] or soups))
         with files.replacing_zipped(file) as stream:
-            return exports.write(self._database, stream, chosen, *asked)
+            return exports.write(self._database, stream, chosen, soups, *asked)
 
     def check(self, *, progress: Progress | None = None) -> Faults:
         """Check the file, work every entry and synthesis step out again from its cells, and read every checkpoint.

@@ -15,14 +15,17 @@ from quadrat.runs.saved_runs import Runs
 
 
 def from_run(text: str) -> Pattern:
-    """The pattern of `run:NAME` or `run:NAME@GENERATION`."""
+    """Return the pattern of `run:NAME` or `run:NAME@GENERATION`."""
     name, at, generation = text.removeprefix("run:").partition("@")
     with closing(open_database()) as database:
         return Runs(database).load(name, generation if at else None)
 
 
 def from_catalog(text: str, rule: Rule | None) -> Pattern | None:
-    """The pattern that has a name, an alias or `id:N`. It is the rule's own object of that name, if there is one."""
+    """Return the pattern that has a name, an alias or `id:N`.
+
+    It is the rule's own object of that name, if there is one.
+    """
     with _lookup() as lookup:
         record = lookup.named(text, rule) or lookup.named(text)
     if record is None:
@@ -42,7 +45,7 @@ def similar_names(text: str) -> list[str]:
 
 @contextmanager
 def _lookup() -> Iterator[Lookup]:
-    """A mistyped file name shouldn't create a catalog."""
+    """Yield the usual catalog, or the starter if there is none yet: a mistyped file name shouldn't create one."""
     if not files.is_file(catalog_path()):
         yield Starter()
         return

@@ -1,1 +1,1 @@
-"""What is kept in a catalog file: entries, imports, saved runs, jobs and recipes."""
+"""The catalog's entries: finding, querying, editing, exporting, checking and upgrading them."""

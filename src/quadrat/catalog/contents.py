@@ -74,7 +74,7 @@ def _in_any_rule(database: Database, phases: Sequence[Cells], is_part: bool) -> 
 
 
 def _in_own_rule(database: Database, rule: Rule, phases: Sequence[Cells], is_part: bool) -> tuple[Containing, set[int]]:
-    """States and lattices mean something only in their own rule, whose entries are gone through one by one."""
+    """Go through the entries of a pattern's own rule one by one, since states and lattices mean nothing in others."""
     automaton, recoloured = automaton_of(rule), []
     for exchange in canonical.orbit(tuple(range(rule.states)), automaton.recolourings):
         recoloured += [np.column_stack([cells[:, :2], np.take(exchange, cells[:, 2])]) for cells in phases]

@@ -22,7 +22,7 @@ MAX_NAME_LENGTH = 1000
 
 
 def add(database: Database, pattern: Pattern, analysis: Analysis, source: str) -> int:
-    """Store an analysed pattern with what is said of it, and give its id."""
+    """Store an analysed pattern with what is said of it, and return its id."""
     origin = Origin(source=files.plain_text(source), note="\n".join(pattern.comments))
     told = entries.told_of(pattern) | {"origins": (origin,)}
     record, *shapes = entries.records_of(analysis, Stored(database).matching, **told)
@@ -73,7 +73,9 @@ def edit(
 
 
 def checked_names(given: str | Iterable[str]) -> list[str]:
-    names = [" ".join(files.plain_text(name).split()) for name in ([given] if isinstance(given, str) else given)]
+    """Return one name or several as a list, with plain spaces."""
+    texts = [given] if isinstance(given, str) else given
+    names = [" ".join(files.plain_text(text).split()) for text in texts]
     if not all(0 < len(name) <= MAX_NAME_LENGTH for name in names):
         raise QuadratError(f"a name has from 1 to {MAX_NAME_LENGTH:,} characters")
     return names

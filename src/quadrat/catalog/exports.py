@@ -1,7 +1,7 @@
 """Writing out entries: whole as lines of JSON, as a plain table, as a census, or as one labelled sheet."""
 
 import codecs
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from typing import IO, Any
 
@@ -39,52 +39,50 @@ def format_of(name: str | None, file_name: str, has_filters: bool) -> str:
     return spelt
 
 
-def write(
-    database: Database,
-    stream: IO[bytes],
-    format_name: str,
-    filters: Mapping[str, Any],
-    sort: str | Iterable[str] | None,
-    limit: int,
-    offset: int,
-    symmetry: str | None,
-) -> int:
-    """Write the entries that pass some filters, from one view of the catalog. Gives their number."""
-    total = 0
+def write(database: Database, stream: IO[bytes], format_name: str, symmetry: str | None, *query: Any) -> int:
+    """Write the entries of a query from one view of the catalog, and return their number.
+
+    `query` is the filters, sort order, limit and offset.
+    """
+    filters, total = query[0], 0
+    counters = database.read(sources.counting, filters.get("source"))
 
     def records(connection: Connection) -> Iterator[Record]:
         nonlocal total
-        chosen = queries.page(connection, filters, sort, limit, offset)
-        if format_name == "jsonl" and not (sort or limit or offset):
+        chosen = queries.page(connection, *query)
+        if format_name == "jsonl" and not any(query[1:]):
             chosen = objects.in_export_order(chosen)
         for record in objects.read(connection, chosen, whole=format_name == "jsonl"):
             total += 1
             yield record
 
-    def as_lines(connection: Connection) -> None:
-        stream.writelines(line.encode() for line in to_lines(records(connection)))
-
-    def as_table(connection: Connection) -> None:
-        rows = (tables.row_of(record.entry, counters) for record in records(connection))
-        tables.write_csv(codecs.getwriter("utf-8")(stream), tables.COLUMNS, rows, "\t" if format_name == "tsv" else ",")
-
-    counters = database.read(sources.counting, filters.get("source"))
-    if format_name in ("jsonl", "table", "tsv"):
-        database.read_once(as_lines if format_name == "jsonl" else as_table)
-        return total
     if format_name == "census":
         from quadrat.formats.lists import census_text
 
         counts = database.read(lambda connection: _counts(records(connection), counters, symmetry))
         stream.writelines(line.encode() for line in census_text(counts))
         return len(counts)
-    drawn = database.read(lambda connection: _with_cells(records(connection)))
-    stream.write(_sheet(drawn).encode())
-    return len(drawn)
+    if format_name == "sheet":
+        drawn = database.read(lambda connection: _with_cells(records(connection)))
+        stream.write(_sheet(drawn).encode())
+        return len(drawn)
+    # These are written as they are read, so the reading must not be repeated.
+    text = codecs.getwriter("utf-8")(stream)
+    database.read_once(lambda connection: _write_rows(text, format_name, records(connection), counters))
+    return total
+
+
+def _write_rows(text: codecs.StreamWriter, format_name: str, records: Iterable[Record], counters: list[str]) -> None:
+    if format_name == "jsonl":
+        for line in to_lines(records):
+            text.write(line)
+    else:
+        rows = (tables.row_of(record.entry, counters) for record in records)
+        tables.write_csv(text, tables.COLUMNS, rows, "\t" if format_name == "tsv" else ",")
 
 
 def _counts(records: Iterable[Record], counters: list[str], symmetry: str | None) -> list[tuple[str, int]]:
-    """Counts of different rules, sources or symmetries are never added, so there must be one of each."""
+    """Return each apgcode's count. Counts of different rules, sources or symmetries are never added."""
     by_haul: dict[tuple[str, str, str], dict[str, int]] = {}
     for record in records:
         for each in record.entry.occurrences:

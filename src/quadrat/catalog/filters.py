@@ -7,31 +7,32 @@ from quadrat.catalog.lookup import Stored
 from quadrat.errors import QuadratError, RuleError, quoted
 from quadrat.store import objects, selection
 from quadrat.store.database import Database
+from quadrat.store.field_values import choices
 
 
 def resolved(database: Database, filters: Mapping[str, Any]) -> dict[str, Any]:
-    """Rules become digests, names of objects become apgcodes, and a pattern to be contained is looked for."""
+    """Return the filters with rules as digests, objects' names as apgcodes, and `contains` as the entries it finds."""
     found = {}
     for word, value in filters.items():
         field = selection.field_called(word, selection.FILTERS)
         if value is None:
             continue
         if field == "rule":
-            value = [digest for each in selection.choices(value) for digest in _digests(database, each)]
+            value = [digest for each in choices(value) for digest in _digests(database, each)]
         elif field == "works_in":
-            value = [_spelling(each) for each in selection.choices(value)]
+            value = [_spelling(each) for each in choices(value)]
         elif field == "contains":
             from quadrat.catalog.contents import containing
 
             value = containing(database, value)
         elif field in (*selection.LISTS, "shape"):
-            value = [code for each in selection.choices(value) for code in _codes(database, each)]
+            value = [code for each in choices(value) for code in _codes(database, each)]
         found[field] = value
     return found
 
 
 def _digests(database: Database, rule: Any) -> list[str]:
-    """A rule that is stored here needs no file."""
+    """Return the digests of the rules that a filter means. One that is stored here needs no file."""
     if isinstance(rule, str) and rule.isprintable() and (named := database.read(objects.stored_rules, rule)):
         return [each.digest for each in named.values()]
     from quadrat.rules.lookup import resolve_rule
@@ -43,7 +44,7 @@ def _digests(database: Database, rule: Any) -> list[str]:
 
 
 def _spelling(rule: Any) -> str:
-    """A table that behaves as a built-in rule has that rule's spelling."""
+    """Return a rule's name. A table that behaves as a built-in rule has that rule's."""
     from quadrat.rules.lookup import resolve_rule
     from quadrat.rules.rule import automaton_of
 
@@ -52,7 +53,7 @@ def _spelling(rule: Any) -> str:
 
 
 def _codes(database: Database, value: Any) -> list[Any]:
-    """An apgcode, or the apgcodes of the objects that have a name."""
+    """Return an apgcode as it is, or the apgcodes of the objects that have a name."""
     if not isinstance(value, str) or not value.isprintable():
         return [value]
     if selection.CODE.match(value.strip().lower()) or value.strip().lower() == "none":

@@ -39,7 +39,7 @@ def listed(database: Database, filters: Mapping[str, Any], sort: Sort, limit: in
 
 
 def streamed(database: Database, filters: Mapping[str, Any], sort: Sort, limit: int, offset: int) -> Iterator[Entry]:
-    """Only the ids are held, and no transaction stays open while the caller has an entry."""
+    """Return the entries of a query one by one. Only ids are held, and no transaction stays open between entries."""
     pages = objects.pages(database.read(queries.numbers, filters, sort, limit, offset))
     return (record.entry for page in pages for record in database.read(numbered, page))
 
@@ -62,7 +62,7 @@ def rule_of(stored: StoredRule) -> "Rule":
 
 
 def rule_called(database: Database, rule: "RuleSpec", rules: "Folders" = ()) -> "Rule":
-    """A rule as `load_rule` finds it. One that is stored needs no file."""
+    """Return a rule as `load_rule` finds it. One that is stored needs no file."""
     from quadrat.rules.lookup import load_rule
 
     try:

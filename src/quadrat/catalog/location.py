@@ -11,7 +11,7 @@ PathLike = str | os.PathLike[str]
 
 
 def catalog_path(path: PathLike | None = None) -> Path:
-    """The one given, or else QUADRAT_CATALOG, or else the default."""
+    """Return the path that is given, or else QUADRAT_CATALOG, or else the default."""
     return as_path(path) if path is not None else Path(os.environ.get("QUADRAT_CATALOG") or default_path()).expanduser()
 
 

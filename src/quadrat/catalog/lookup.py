@@ -21,32 +21,34 @@ _SUGGESTIONS = 3
 
 
 class Lookup(ABC):
+    """Somewhere to look entries up."""
+
     @abstractmethod
     def matching(self, digest: str, **values: Any) -> list[Record]:
-        """The records in one rule that have these values, such as a key."""
+        """Return the records in one rule that have these values, such as a key."""
 
     @abstractmethod
     def called(self, name: str) -> list[Record]:
-        """The records that have just this name or alias. Plain shapes come first, and then the oldest."""
+        """Return the records that have just this name or alias. Plain shapes come first, and then the oldest."""
 
     @abstractmethod
     def coded(self, code: str) -> list[Record]:
-        """The records that have this apgcode, in any rule."""
+        """Return the records that have this apgcode, in any rule."""
 
     @abstractmethod
     def numbered(self, number: int) -> Record | None:
-        """The record that has this id."""
+        """Return the record that has this id."""
 
     @abstractmethod
     def names(self) -> Iterable[str]:
-        """Every name and alias."""
+        """Return every name and alias."""
 
     @abstractmethod
     def class_size(self, digest: str, period: int, structure: str, population: int) -> int | None:
-        """How many such objects a rule has, if every one of them is here."""
+        """Return how many such objects a rule has, if every one of them is here."""
 
     def named(self, text: str, rule: "Rule | None" = None) -> Record | None:
-        """The record with a name, an alias or `id:N`.
+        """Return the record with a name, an alias or `id:N`.
 
         With a rule, a name means that rule's object. Failing that, it means an object of another rule that works in it.
         """
@@ -55,16 +57,11 @@ class Lookup(ABC):
         called = self.called(files.plain_text(text))
         if rule is None:
             return min(called, key=lambda record: record.rule.name != "B3/S23", default=None)
-        for record in called:
-            if record.rule.digest == rule.digest:
-                return record
-        for record in called:
-            if rule_ranges.admits(rule_ranges.signature(record.entry.min_rule, record.entry.max_rule), rule.name):
-                return record
-        return None
+        own = [record for record in called if record.rule.digest == rule.digest]
+        return next(iter(own or [record for record in called if rule_ranges.works_in(record.entry, rule.name)]), None)
 
     def similar_names(self, text: str) -> list[str]:
-        """A few names that are nearly this one, or that hold it."""
+        """Return a few names that are nearly this one, or that hold it."""
         wanted, spellings = folded(text[:200]), dict[str, str]()
         for name in self.names():
             spellings.setdefault(folded(name), name)
@@ -73,19 +70,16 @@ class Lookup(ABC):
         return [spellings[each] for each in dict.fromkeys(close + holding)][:_SUGGESTIONS]
 
     def elsewhere(self, found: Properties) -> list[Record]:
-        """The same object in other rules: it has the same apgcode, and one's range holds the other's rule."""
-        if not found.apgcode or not (own := rule_ranges.signature(found.min_rule, found.max_rule)):
+        """Return the same object in other rules: it has the same apgcode, and one's range holds the other's rule."""
+        if not found.apgcode or not found.min_rule:
             return []
-        same = []
-        for record in self.coded(found.apgcode):
-            theirs = rule_ranges.signature(record.entry.min_rule, record.entry.max_rule)
-            works = rule_ranges.admits(theirs, found.rule) or rule_ranges.admits(own, record.rule.name)
-            if works and record.rule.name != found.rule:
-                same.append(record)
-        return same
+        others = (record for record in self.coded(found.apgcode) if record.rule.name != found.rule)
+        return [record for record in others if rule_ranges.are_alike(record.entry, found)]
 
 
 class Stored(Lookup):
+    """The entries of a catalog's file."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -110,7 +104,7 @@ class Stored(Lookup):
 
 
 class Starter(Lookup):
-    """It answers as a new catalog would, without making one. Its entries have no ids."""
+    """The starter's entries, as a new catalog would have them but for their ids. No file is made."""
 
     def matching(self, digest: str, **values: Any) -> list[Record]:
         # Every entry of the starter catalog can be found by its key.

@@ -16,7 +16,10 @@ from quadrat.store.records import Record
 
 
 def recognised(pattern: Pattern, analysis: Analysis, lookup: Lookup) -> Identity:
-    """An object that has no name takes the one that it has in another rule, or else its plain shape's."""
+    """Return a pattern's identity, with what the catalog knows of it.
+
+    An object that has no name takes the one that it has in another rule, or else its plain shape's.
+    """
     found = analysis.identity
     own = entries.find(analysis, lookup.matching)
     same = [*([own] if own else []), *lookup.elsewhere(replace(found, rule=entries.usual(analysis.rule).name))]
@@ -32,7 +35,7 @@ def recognised(pattern: Pattern, analysis: Analysis, lookup: Lookup) -> Identity
 
 
 def coded(code: str, rule: Rule, lookup: Lookup) -> Entry | None:
-    """The entry of an apgcode in a rule, or else that of the same object in another rule, or of its plain shape."""
+    """Return an apgcode's entry in a rule, or else that of the same object in another rule, or of its plain shape."""
     own = lookup.matching(rule.digest, key=key_of(code))
     # An entry is keyed on the least of its codes over the exchanges of colour, which need not be this one.
     if not own and automaton_of(rule).recolourings and (found := _identified(code, rule, lookup)):
@@ -40,8 +43,7 @@ def coded(code: str, rule: Rule, lookup: Lookup) -> Entry | None:
     if own and own[0].entry.name:
         return own[0].entry
     for other in lookup.coded(code):
-        works = rule_ranges.admits(rule_ranges.signature(other.entry.min_rule, other.entry.max_rule), rule.name)
-        if works and other.entry.name:
+        if other.entry.name and rule_ranges.works_in(other.entry, rule.name):
             return replace(own[0].entry, name=other.entry.name) if own else other.entry
     if own:
         return own[0].entry

@@ -7,7 +7,6 @@ needs no simulation.
 
 import gzip
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -69,7 +68,7 @@ def install_objects(database: Database) -> None:
 
 
 def records(holding: str = "") -> Iterator[Record]:
-    """Those of the export whose lines hold some text. Passing over a line is far quicker than reading it."""
+    """Yield the export's records whose lines hold some text. Passing over a line is far quicker than reading it."""
     header, *lines = _text(PATH).decode().splitlines()
     reader = LineReader(header)
     return filter(None, (reader.read(line) for line in lines if holding in line or line.startswith('{"rule"')))
@@ -92,12 +91,12 @@ def _having(name: str, value: str) -> list[Record]:
 def with_cost(record: Record) -> Record:
     for priced in _steps().records(f'"key":"{record.key}"'):
         if priced.rule == record.rule:
-            return replace(record, entry=replace(record.entry, cost=priced.entry.cost))
+            return record.with_entry(cost=priced.entry.cost)
     return record
 
 
 def numbered(number: int) -> Record | None:
-    """The record that has this id in a new catalog."""
+    """Return the record that has this id in a new catalog."""
     place = 0
     for place, record in enumerate(records(), 1):
         if place == number:
@@ -109,6 +108,6 @@ def numbered(number: int) -> Record | None:
 
 
 def class_size(rule_digest: str, period: int, structure: str, population: int) -> int | None:
-    """How many objects a class has, if they are all here."""
+    """Return how many objects a class has, if they are all here."""
     sizes = {(each.period, each.structure, each.population): each.count for each in _enumerated().classes}
     return sizes.get((period, structure, population)) if rule_digest == _enumerated().rule.digest else None

@@ -16,7 +16,7 @@ def exists(path: Path | None) -> bool:
 def entry_of(
     catalog: "quadrat.Catalog", text: str, rule: str | None, rules: list[Path] | None, exactly: bool = False
 ) -> "quadrat.Entry":
-    """The entry that has an id or a name, or that a pattern is an image of. A file of that name wins.
+    """Return the entry that has an id or a name, or that a pattern is an image of. A file of that name wins.
 
     Unless it must be `exactly` the rule's own, a name may give another rule's entry for the same object.
     """

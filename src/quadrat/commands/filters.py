@@ -41,7 +41,7 @@ def spelt(field: str) -> str:
 def keywords(
     catalog: "quadrat.Catalog", where: list[str] | None, contains: str | None, **given: str | None
 ) -> dict[str, Any]:
-    """The filters that were given, as keywords of `Catalog.query`."""
+    """Return the filters that were given, as keywords of `Catalog.query`."""
     found: dict[str, Any] = {field: value for field, value in given.items() if value is not None}
     if contains is not None:
         found["contains"] = contains

@@ -29,10 +29,13 @@ class Driver(sqlite3.Connection):
         return cursor
 
     def close(self) -> None:
-        """SQLAlchemy closes a connection when it is interrupted. That is left to `end`, after the rollback."""
+        """Do nothing.
+
+        SQLAlchemy calls this when it is interrupted, but closing must wait for the rollback and `end`.
+        """
 
     def close_cursors(self) -> None:
-        """One that a traceback still refers to would keep the connection, and its locks, alive."""
+        """Close every cursor. One that a traceback still refers to would keep the connection, and its locks, alive."""
         while self._cursors:
             self._cursors.pop().close()
 
@@ -56,7 +59,7 @@ def connect(path: PurePath, options: str, timeout: float) -> Driver:
 
 
 def uri_of(path: PurePath) -> str:
-    """SQLite refuses a host in a URI, so a Windows network path keeps its server in the path."""
+    """Return a file's URI. SQLite refuses a host in one, so a Windows network path keeps its server in the path."""
     uri = path.as_uri()
     if uri.startswith("file:///"):
         return uri

@@ -63,6 +63,8 @@ class Changed(CatalogError):
 
 
 class Database:
+    """A catalog's file. Threads and forked processes may share one."""
+
     def __init__(
         self, path: Path, *, writing: bool = True, prepare: Callable[["Database"], None] | None = None
     ) -> None:
@@ -116,7 +118,7 @@ class Database:
     def read_once(
         self, work: Work[Arguments, Result], *arguments: Arguments.args, **options: Arguments.kwargs
     ) -> Result:
-        """Like `read`, for work that must not be repeated."""
+        """Call `work` as `read` does, but only once."""
 
         def transaction(connection: Connection) -> Result:
             connection.exec_driver_sql("BEGIN")
@@ -138,7 +140,7 @@ class Database:
         return self._run(transaction)
 
     def read_then_write(self, prepare: Callable[[Connection], None], finish: Callable[[Connection], Result]) -> Result:
-        """For long preparation in temporary tables. Only `finish` holds the write lock."""
+        """Call `prepare`, which may take long and fill temporary tables, and then `finish` under the write lock."""
 
         def transactions(connection: Connection) -> Result:
             connection.exec_driver_sql("BEGIN")
@@ -171,7 +173,7 @@ class Database:
         return locks.claim(self.path, name, refusal)
 
     def faults(self) -> list[str]:
-        """What SQLite finds wrong with the file."""
+        """Return what SQLite finds wrong with the file."""
 
         def listed(connection: Connection) -> list[str]:
             damage = connection.exec_driver_sql("PRAGMA integrity_check").scalars()
@@ -195,7 +197,7 @@ class Database:
         self.write(_value, "PRAGMA user_version = 0")
 
     def update_statistics(self) -> None:
-        """After much has been added, so that queries choose the right index."""
+        """Have SQLite look at the entries again after many were added, so that queries choose the right index."""
         self.write(_value, "ANALYZE objects")
 
     def _run(self, work: Callable[[Connection], Result]) -> Result:
@@ -233,7 +235,7 @@ class Database:
         return result
 
     def _run_without_locks(self, work: Callable[[Connection], Result]) -> Result:
-        """A user who can't write can't make the log that holds SQLite's locks either.
+        """Read for a user who can't write, and so can't make the log that holds SQLite's locks.
 
         While the owner has a log, it is shared. Otherwise the file is read bare, which counts only if it stood still.
         """
@@ -330,7 +332,7 @@ class Database:
         self.file, self._may_lock, self._mode = copy, True, _WRITABLE
 
     def _revision(self, connection: Connection) -> str | None:
-        """None for a database with nothing in it."""
+        """Return the number of the file's format, or None for a database with nothing in it."""
         owner = _value(connection, "PRAGMA application_id")
         if not owner and not _value(connection, "SELECT count(*) FROM sqlite_master"):
             return None
@@ -415,7 +417,7 @@ def _cause(error: DBAPIError) -> str:
 
 
 def _patiently(connection: Connection, sql: str, seconds: float = MAX_WAIT_SECONDS) -> Any:
-    """SQLite's own wait for a lock is deaf to Ctrl-C, so it is kept short and repeated."""
+    """Run a statement, waiting for locks. SQLite's own wait is deaf to Ctrl-C, so it is kept short and repeated."""
     deadline = time.monotonic() + seconds
     while True:
         try:

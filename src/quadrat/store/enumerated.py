@@ -20,7 +20,7 @@ SOURCE = "starter enumeration"
 
 
 def to_lines(records: Sequence[Record], complete: Sequence[ObjectClass]) -> Iterator[str]:
-    """The records are all in one rule, and all stand still."""
+    """Yield the text of some records, which must all be in one rule and all stand still."""
     used = [name for name in objects.PLAIN if any(getattr(record.entry, name) is not None for record in records)]
     used.remove("displacement")
     header = {"rule": asdict(records[0].rule), "classes": list(map(asdict, complete)), "columns": used}
@@ -48,7 +48,7 @@ class Enumerated:
         return Record(self.rule, key, entry)
 
     def having(self, word: str) -> list[Record]:
-        """Those that have this key or apgcode."""
+        """Return the records that have this key or apgcode."""
         quoted = json.dumps(word)
         found = (self.record(index) for index, line in enumerate(self._lines) if quoted in line)
         return [record for record in found if word in (record.key, record.entry.apgcode)]
@@ -78,7 +78,7 @@ class Enumerated:
         connection.execute(insert(sketches).from_select(["object_id"], added))
         told = added.add_columns(literal(SOURCE), literal(""))
         connection.execute(insert(origins).from_select(["object_id", "source", "note"], told))
-        # These need an account of their second source, or undoing their import would remove them.
+        # These need a record of their second source, or undoing their import would remove them.
         writer.put(connection, imported)
         for each in self.classes:
             classes.put(connection, self.rule, each)

@@ -18,6 +18,11 @@ MOST_ROWS = (1 << 63) - 1
 _DIRECTIONS = ("orthogonal", "diagonal", "oblique")
 
 
+def choices(value: Any) -> list[Any]:
+    """Return the values of which a filter wants any. A tuple is a range, and so is one value."""
+    return list(value) if isinstance(value, list | set | frozenset) else [value]
+
+
 def holding(column: Any, text: str) -> Condition:
     """Return the condition that a column has some text in it, in any letter case."""
     return func.instr(func.casefold(column), text.casefold()) > 0

@@ -26,7 +26,7 @@ def _chosen(digest: str, haul: Occurrence) -> Select[Any]:
 
 
 def haul_id(connection: Connection, rule: int, haul: Occurrence) -> int:
-    """The id of the haul that an occurrence belongs to, which is made or extended as need be."""
+    """Return the id of the haul that an occurrence belongs to, which is made or extended as need be."""
     key = {"rule_id": rule, **{name: getattr(haul, name) for name in NAMES}}
     connection.execute(insert(hauls).on_conflict_do_nothing(), key)
     row = connection.execute(select(hauls).filter_by(**key)).one()
@@ -80,13 +80,13 @@ def of_objects(connection: Connection, numbers: set[int]) -> dict[int, list[Occu
 
 
 def seeds(connection: Connection, digest: str, source: str, symmetry: str) -> dict[str, tuple[str, int]]:
-    """For each seed that has been used in a rule, the kind of soup and how many."""
+    """Return the kind and the number of soups, for each seed that has been used in a rule."""
     rows = connection.execute(select(hauls).filter_by(rule_id=rule_with(digest), source=source, symmetry=symmetry))
     return {row.seed: (row.soup, row.soups or 0) for row in rows}
 
 
 def counts(connection: Connection, digest: str, haul: Occurrence) -> list[tuple[str, int, list[int]]]:
-    """Each apgcode in a haul, with its count and samples."""
+    """Return each apgcode in a haul, with its count and samples."""
     number = _chosen(digest, haul).scalar_subquery()
     chosen = select(objects.c.apgcode, occurrences.c["count"], occurrences.c.samples).join(occurrences)
     return [(row[0], row[1], row[2]) for row in connection.execute(chosen.where(occurrences.c.haul_id == number))]

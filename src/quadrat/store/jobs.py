@@ -38,7 +38,7 @@ def _same(specification: Specification) -> list[ColumnElement[bool]]:
 
 
 def put(connection: Connection, specification: Specification, position: Position) -> None:
-    """The job becomes the latest of its kind."""
+    """Store how far a job has got. It becomes the latest of its kind."""
     rule_id = objects.rule_id(connection, specification.rule) if specification.rule else None
     connection.execute(delete(jobs).where(*_same(specification)))
     row = {"rule_id": rule_id, "kind": specification.kind, "specification": specification.text}

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, fields
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Row, Select, func, literal_column, select
@@ -29,12 +29,12 @@ def pages(items: Sequence[Item]) -> Iterator[list[Item]]:
 
 
 def folded(name: str) -> str:
-    """Names match whatever their case, spaces and punctuation."""
+    """Return a name without its case, spaces and punctuation, which is how names are matched."""
     return re.sub(r"[\W_]", "", name.casefold()) or name
 
 
 def rule_id(connection: Connection, rule: StoredRule) -> int:
-    """The id of a rule, which is stored if it is new."""
+    """Return the id of a rule, which is stored if it is new."""
     chosen = select(rules).where(rules.c.digest == rule.digest)
     if (row := connection.execute(chosen).first()) is None:
         connection.execute(insert(rules), asdict(rule))
@@ -45,7 +45,7 @@ def rule_id(connection: Connection, rule: StoredRule) -> int:
 
 
 def stored_rules(connection: Connection, name: str | None = None) -> dict[int, StoredRule]:
-    """Every rule by its id, or those that have one name in any letter case."""
+    """Return every rule by its id, or those that have one name in any letter case."""
     chosen = select(rules)
     if name is not None:
         chosen = chosen.where(func.lower(rules.c.name) == func.lower(name))
@@ -57,13 +57,13 @@ def rules_numbered(connection: Connection, numbers: Iterable[int]) -> dict[int, 
 
 
 def rule_of(connection: Connection, number: int) -> StoredRule | None:
-    """The rule of the entry that has this id."""
+    """Return the rule of the entry that has this id."""
     row = connection.execute(select(rules).join(objects).where(objects.c.id == number)).first()
     return StoredRule(*row[1:]) if row else None
 
 
 def read(connection: Connection, chosen: Select[Any], whole: bool = False) -> Iterator[Record]:
-    """The records of some rows of `objects`, in their order, a page at a time. `whole` ones have their steps."""
+    """Yield the records of some rows of `objects`, in their order. `whole` ones have their steps."""
     for rows in connection.execute(chosen).partitions(PAGE):
         try:
             page = _records(connection, rows, whole)
@@ -96,7 +96,7 @@ def _records(connection: Connection, rows: Sequence[Row[Any]], whole: bool) -> l
 
 
 def numbered(connection: Connection, numbers: Sequence[int], whole: bool = False) -> list[Record]:
-    """The records that have these ids, in the same order. Ids that no entry has are passed over."""
+    """Return the records that have these ids, in the same order. Ids that no entry has are passed over."""
     found = {}
     for page in pages(numbers):
         chosen = select(objects).where(objects.c.id.in_(page))
@@ -105,7 +105,7 @@ def numbered(connection: Connection, numbers: Sequence[int], whole: bool = False
 
 
 def in_export_order(chosen: Select[Any]) -> Select[Any]:
-    """In an order that depends only on what is there, and not on when it came."""
+    """Return a query in an order that depends only on what is there, and not on when it came."""
     return chosen.join(rules).order_by(None).order_by(rules.c.name, rules.c.digest, objects.c.key)
 
 
@@ -114,7 +114,7 @@ def everything(connection: Connection) -> Iterator[Record]:
 
 
 def matching(connection: Connection, /, digest: str, **values: Any) -> list[Record]:
-    """The records in one rule that have these values, such as a key."""
+    """Return the records in one rule that have these values, such as a key."""
     if "key" in values:
         values["key"] = bytes.fromhex(values["key"])
     in_rule = objects.c.rule_id == rule_with(digest)
@@ -122,7 +122,7 @@ def matching(connection: Connection, /, digest: str, **values: Any) -> list[Reco
 
 
 def called(connection: Connection, name: str) -> list[Record]:
-    """The records that have just this name or alias. Plain shapes come first, and then the oldest."""
+    """Return the records that have just this name or alias. Plain shapes come first, and then the oldest."""
     chosen = select(objects).where(objects.c.id.in_(select(names.c.object_id).filter_by(folded=folded(name))))
     return list(read(connection, chosen.order_by(objects.c.shape.is_not(None), objects.c.id).limit(PAGE)))
 
@@ -132,41 +132,39 @@ def all_names(connection: Connection) -> list[str]:
 
 
 def coded(connection: Connection, code: str) -> list[Record]:
-    """The records that have this apgcode, in any rule. The oldest come first."""
+    """Return the records that have this apgcode, in any rule. The oldest come first."""
     return list(read(connection, select(objects).filter_by(apgcode=code).order_by(objects.c.id)))
 
 
 def briefly(connection: Connection, column: str, codes: Iterable[str]) -> list[tuple[StoredRule, int, str, str]]:
-    """The rule, id, shape and apgcode of each entry whose apgcode or shape, as `column` says, is one of these."""
-    wanted, rows = sorted(codes), list[Row[Any]]()
-    for start in range(0, len(wanted), PAGE):
-        chosen = select(objects.c.rule_id, objects.c.id, objects.c.shape, objects.c.apgcode)
-        rows += connection.execute(chosen.where(objects.c[column].in_(wanted[start : start + PAGE])))
-    known_rules = stored_rules(connection)
+    """Return the rule, id, shape and apgcode of each entry that has one of these in a column: apgcode, or shape."""
+    chosen, known_rules = (
+        select(objects.c.rule_id, objects.c.id, objects.c.shape, objects.c.apgcode),
+        stored_rules(connection),
+    )
+    rows = (
+        row for page in pages(sorted(codes)) for row in connection.execute(chosen.where(objects.c[column].in_(page)))
+    )
     return [(known_rules[row.rule_id], row.id, row.shape, row.apgcode) for row in rows]
 
 
 def with_borrowed_names(connection: Connection, records: list[Record]) -> list[Record]:
-    """An object that has no name takes that of the same object in another rule, if that one works in its rule."""
+    """Return the records, giving each that has no name the one that the same object has in another rule."""
     unnamed = [record.entry.apgcode for record in records if record.entry.min_rule and not record.entry.name]
-    lenders = defaultdict(list)
-    columns = objects.c.apgcode, objects.c.name, objects.c.rule_range, rules.c.name
+    lenders: dict[str | None, list[Any]] = defaultdict(list)
+    columns = objects.c.apgcode, objects.c.name, objects.c.min_rule, objects.c.max_rule, rules.c.name.label("rule")
     # The plus sign keeps SQLite from going through the index of names.
     having_names = select(*columns).join(rules).where(literal_column("+objects.name").is_not(None))
-    for start in range(0, len(unnamed), PAGE):
-        chosen = having_names.where(objects.c.apgcode.in_(unnamed[start : start + PAGE]))
-        for code, *lender in connection.execute(chosen.order_by(objects.c.id)):
-            lenders[code].append(lender)
-    named = []
-    for record in records:
-        entry = record.entry
-        for name, their_range, their_rule in () if entry.name else lenders[entry.apgcode]:
-            own_range = rule_ranges.signature(entry.min_rule, entry.max_rule)
-            if rule_ranges.admits(their_range, entry.rule) or rule_ranges.admits(own_range, their_rule):
-                record = replace(record, entry=replace(entry, name=name))
-                break
-        named.append(record)
-    return named
+    for page in pages(unnamed):
+        for row in connection.execute(having_names.where(objects.c.apgcode.in_(page)).order_by(objects.c.id)):
+            lenders[row.apgcode].append(row)
+
+    def named(record: Record) -> Record:
+        alike = (each for each in lenders[record.entry.apgcode] if rule_ranges.are_alike(each, record.entry))
+        lender = None if record.entry.name else next(alike, None)
+        return record.with_entry(name=lender.name) if lender else record
+
+    return list(map(named, records))
 
 
 def has_starter(connection: Connection, digest: str) -> bool:

@@ -10,7 +10,7 @@ from quadrat.counts import whole
 from quadrat.errors import QuadratError
 from quadrat.store.field_values import MOST_ROWS
 from quadrat.store.schema import objects, origins, rules
-from quadrat.store.selection import FIELDS, LISTS, Selection, Sort, field_called, is_tally, sort_words
+from quadrat.store.selection import FIELDS, LISTS, RowSelection, Sort, field_called, is_tally, sort_words
 
 Filters = Mapping[str, Any]
 
@@ -21,7 +21,9 @@ GROUPS = [field for field in FIELDS if field not in (*LISTS, "displacement", "na
 def page(connection: Connection, filters: Filters, sort: Sort = None, limit: int = 0, offset: int = 0) -> Select[Any]:
     """Return the statement that reads the rows of a query. A limit of 0 is none."""
     sort = None if sort is None else sort_words(sort)
-    selection = Selection(connection, filters, field_called(sort_words(sort)[0].removeprefix("-")) if limit else None)
+    selection = RowSelection(
+        connection, filters, field_called(sort_words(sort)[0].removeprefix("-")) if limit else None
+    )
     return _limited(select(objects).where(*selection.conditions()).order_by(*selection.order(sort)), limit, offset)
 
 
@@ -39,7 +41,7 @@ def numbers(connection: Connection, filters: Filters, *order: Any) -> Sequence[i
 def count(connection: Connection, filters: Filters) -> int:
     """Return how many entries pass the filters."""
     others = {field: value for field, value in filters.items() if field != "tallies"}
-    counting = select(func.count()).select_from(objects).where(*Selection(connection, others).conditions())
+    counting = select(func.count()).select_from(objects).where(*RowSelection(connection, others).conditions())
     total = connection.scalar(counting) or 0
     if filters.get("tallies") in (None, True):
         return total
@@ -58,7 +60,7 @@ def groups(
     """
     if (field := field_called(field)) not in GROUPS:
         raise QuadratError(f"entries can't be grouped by {field}, of which one may have several values")
-    selection, words = Selection(connection, filters), sort_words(sort)
+    selection, words = RowSelection(connection, filters), sort_words(sort)
     by_size = [func.count().desc() if word[0] == "-" else func.count() for word in words if _is_count(word)]
     within = None if sort is None else [word for word in words if not _is_count(word)] or None
     value, passing = selection.column(field), selection.conditions()

@@ -74,13 +74,13 @@ class Record:
         return replace(self, entry=replace(self.entry, **changes))
 
     def bare(self, **told: Any) -> "Record":
-        """The same object with nothing said of it but `told`, as a source that merely met it would give it."""
+        """Return the same object with nothing said of it but `told`, as a source that merely met it would give it."""
         silent = replace(self.entry, name=None, names=(), discoverer=None, credit=None, year=None, cost=None)
         return Record(self.rule, self.key, replace(replace(silent, origins=(), occurrences=()), **told))
 
 
 def to_lines(records: Iterable[Record]) -> Iterator[str]:
-    """A header, and then each rule before the run of objects that are in it."""
+    """Yield the lines of an export: a header, and then each rule before the run of objects that are in it."""
     yield f'{SIGNATURE}, "version": {VERSION}}}\n'
     rule = None
     for record in records:

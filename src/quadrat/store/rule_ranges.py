@@ -11,13 +11,17 @@ from functools import cache, lru_cache
 from sqlalchemy import Connection
 
 from quadrat.errors import RuleError
+from quadrat.properties import Properties
 
 EITHER = "-"
 
 
 @cache
 def _transitions() -> list[tuple[int, frozenset[int]]]:
-    """Each as 0 for birth or 1 for survival, and its cases. The fewest neighbours come first, since they tell most."""
+    """Return each transition as 0 for birth or 1 for survival, and its cases.
+
+    Those with the fewest neighbours come first, since they tell most.
+    """
     from quadrat.rules import hensel
     from quadrat.rules.neighbourhoods import MOORE
 
@@ -29,7 +33,7 @@ def _transitions() -> list[tuple[int, frozenset[int]]]:
 
 @lru_cache(maxsize=4096)
 def bits(rule: str) -> str | None:
-    """A 0 or 1 for each transition. None unless the name spells a two-state isotropic rule of eight neighbours."""
+    """Return a 0 or 1 for each transition, or None unless the rule is two-state and isotropic, with 8 neighbours."""
     from quadrat.rules import hensel
     from quadrat.rules.neighbourhoods import MOORE
 
@@ -51,19 +55,27 @@ def signature(min_rule: str | None, max_rule: str | None) -> str | None:
     return "".join(low if low == high else EITHER for low, high in zip(least, greatest, strict=True))
 
 
-def admits(stored: str | None, rule: str) -> bool:
-    """Whether a range, given as its signature, holds the rule that has this name."""
-    rule_bits = bits(rule)
-    return stored is not None and rule_bits is not None and _fitting(stored, rule_bits) == len(rule_bits)
+def works_in(found: Properties, rule: str) -> bool:
+    """Return whether an object's range holds the rule that has this name."""
+    own, rule_bits = signature(found.min_rule, found.max_rule), bits(rule)
+    return own is not None and rule_bits is not None and _fitting(own, rule_bits) == len(rule_bits)
+
+
+def are_alike(first: Properties, second: Properties) -> bool:
+    """Return whether two objects that have one apgcode, each in its own rule, do just the same."""
+    return works_in(first, second.rule) or works_in(second, first.rule)
 
 
 def glob(rule_bits: str) -> str:
-    """The SQL pattern of the signatures that admit a rule."""
+    """Return the SQL pattern of the signatures that admit a rule."""
     return "".join(f"[{bit}{EITHER}]" for bit in rule_bits)
 
 
 def admitting(connection: Connection, rule_bits: str, most: int) -> list[str] | None:
-    """The stored signatures that admit a rule. None if there are more than `most`, or they take too long to find."""
+    """Return the stored signatures that admit a rule.
+
+    None if there are more than `most`, or they take too long to find.
+    """
     cursor = connection.connection.cursor()
     found: list[str] = []
     lowest: str | None = ""
@@ -82,7 +94,7 @@ def admitting(connection: Connection, rule_bits: str, most: int) -> list[str] | 
 
 
 def _fitting(stored: str, rule_bits: str) -> int:
-    """How many of a signature's first characters agree with a rule."""
+    """Return how many of a signature's first characters agree with a rule."""
     for place, (needed, bit) in enumerate(zip(stored, rule_bits, strict=False)):
         if needed not in (bit, EITHER):
             return place
@@ -90,7 +102,7 @@ def _fitting(stored: str, rule_bits: str) -> int:
 
 
 def _next_branch(stored: str, fitting: int, rule_bits: str) -> str | None:
-    """The first beginning after this signature that can admit the rule. A dash sorts before 0 and 1."""
+    """Return the first beginning after this signature that can admit the rule. A dash sorts before 0 and 1."""
     for place in reversed(range(min(fitting + 1, len(stored), len(rule_bits)))):
         if stored[place] < rule_bits[place]:
             return stored[:place] + rule_bits[place]

@@ -62,7 +62,7 @@ class Count(TypeDecorator[int]):
         return int.from_bytes(value[4:]) if isinstance(value, bytes) else value
 
 
-class Exact(TypeDecorator[int]):
+class BigInteger(TypeDecorator[int]):
     """An integer of any size and sign, as decimal text. SQLite can't sort these."""
 
     impl = Text
@@ -77,7 +77,7 @@ class Exact(TypeDecorator[int]):
         return None if value is None else int(Decimal(value))
 
 
-class Words(TypeDecorator[str]):
+class CheckedText(TypeDecorator[str]):
     """Text. SQLite gives whatever a damaged row holds, whatever its column's type."""
 
     impl = Text
@@ -97,46 +97,49 @@ def _required(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, nullable=False)
 
 
-starters = Table("starters", metadata, Column("digest", Words, primary_key=True))
+def _table_with_ids(name: str, *parts: Any, **options: Any) -> Table:
+    return Table(name, metadata, Column("id", Integer, primary_key=True), *parts, **options)
 
-rules = Table(
+
+starters = Table("starters", metadata, Column("digest", CheckedText, primary_key=True))
+
+rules = _table_with_ids(
     "rules",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("digest", Words, nullable=False, unique=True),
-    _required("name", Words),
-    Column("definition", Words),
-    _required("symmetries", Words),
+    Column("digest", CheckedText, nullable=False, unique=True),
+    _required("name", CheckedText),
+    Column("definition", CheckedText),
+    _required("symmetries", CheckedText),
     _required("canonical_version", Integer),
 )
 
-objects = Table(
+objects = _table_with_ids(
     "objects",
-    metadata,
-    Column("id", Integer, primary_key=True),
     _owner("rule_id", "rules"),
     _required("key", LargeBinary),
-    _required("kind", Words),
-    *(Column(name, Words) for name in ("name", "apgcode", "speed", "symmetry", "structure", "shape", "discoverer")),
+    _required("kind", CheckedText),
+    *(
+        Column(name, CheckedText)
+        for name in ("name", "apgcode", "speed", "symmetry", "structure", "shape", "discoverer")
+    ),
     *(Column(name, Count) for name in ("period", "mod", "population", "particles", "width", "height")),
     *(Column(name, Count) for name in ("rotor", "stator", "lifespan", "final_population")),
     *(Column(name, Count) for name in ("colours", "colour_period", "shape_period", "year")),
     *(Column(name, Float) for name in ("heat", "volatility", "strict_volatility")),
-    *(Column(name, Words) for name in ("min_rule", "max_rule", "colouring")),
+    *(Column(name, CheckedText) for name in ("min_rule", "max_rule", "colouring")),
     *(Column(name, JSON(none_as_null=True)) for name in ("displacement", "parts", "census", "escaping", "output")),
     # Derived, for sorting: cells a generation, and the greatest count in any one source.
     Column("velocity", Float),
     Column("frequency", Count),
     # After the others, so that SQLite need not read past a long one to reach them.
-    Column("rle", Words),
+    Column("rle", CheckedText),
     Column("cost", Count),
     # The import that made the entry. See `source_records`.
     Column("import_id", Integer),
     # See `rule_ranges`.
-    Column("rule_range", Words),
+    Column("rule_range", CheckedText),
     Column("max_particles", Count),
-    Column("added", Words),
-    Column("credit", Words),
+    Column("added", CheckedText),
+    Column("credit", CheckedText),
     Column("growth", JSON(none_as_null=True)),
     UniqueConstraint("rule_id", "key"),
     *(
@@ -150,38 +153,34 @@ objects = Table(
 )
 Index("ix_objects_name_nocase", objects.c.name.collate("NOCASE"))
 
-names = Table(
+names = _table_with_ids(
     "names",
-    metadata,
-    Column("id", Integer, primary_key=True),
     _owner("object_id", "objects"),
-    _required("name", Words),
-    _required("folded", Words),
+    _required("name", CheckedText),
+    _required("folded", CheckedText),
     UniqueConstraint("object_id", "name"),
     Index(None, "folded"),
 )
 
-origins = Table(
+origins = _table_with_ids(
     "origins",
-    metadata,
-    Column("id", Integer, primary_key=True),
     _owner("object_id", "objects"),
-    _required("source", Words),
-    _required("note", Words),
+    _required("source", CheckedText),
+    _required("note", CheckedText),
     Index(None, "object_id"),
 )
 Index("ix_origins_source_nocase", origins.c.source.collate("NOCASE"))
 
 # The spellings of discoverers that the user has merged. See `discoverers`.
-discoverers = Table("discoverers", metadata, Column("spelling", Words, primary_key=True), _required("name", Words))
+discoverers = Table(
+    "discoverers", metadata, Column("spelling", CheckedText, primary_key=True), _required("name", CheckedText)
+)
 
 # A haul is always a seed's first so many soups. So of two counts of one, the greater includes the other.
-hauls = Table(
+hauls = _table_with_ids(
     "hauls",
-    metadata,
-    Column("id", Integer, primary_key=True),
     _owner("rule_id", "rules"),
-    *(_required(name, Words) for name in ("source", "soup", "symmetry", "seed")),
+    *(_required(name, CheckedText) for name in ("source", "soup", "symmetry", "seed")),
     Column("soups", Count),
     UniqueConstraint("rule_id", "source", "soup", "symmetry", "seed"),
 )
@@ -197,30 +196,26 @@ occurrences = Table(
     sqlite_with_rowid=False,
 )
 
-runs = Table(
+runs = _table_with_ids(
     "runs",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("name", Words, nullable=False, unique=True),
-    _required("rule_name", Words),
-    _required("rule_digest", Words),
-    _required("start", Exact),
-    Column("target", Exact),
+    Column("name", CheckedText, nullable=False, unique=True),
+    _required("rule_name", CheckedText),
+    _required("rule_digest", CheckedText),
+    _required("start", BigInteger),
+    Column("target", BigInteger),
     _required("until_stable", Boolean),
     _required("every", Float),
     Column("memory", Count),
     _required("keep_all", Boolean),
     _required("notes", JSON),
-    Column("rule_definition", Words),
+    Column("rule_definition", CheckedText),
 )
 
 # One that has been thinned out has no root, and stays as a line of the run's history.
-checkpoints = Table(
+checkpoints = _table_with_ids(
     "checkpoints",
-    metadata,
-    Column("id", Integer, primary_key=True),
     _owner("run_id", "runs"),
-    *(_required(name, Exact) for name in ("generation", "population", "left", "top", "width", "height", "x", "y")),
+    *(_required(name, BigInteger) for name in ("generation", "population", "left", "top", "width", "height", "x", "y")),
     _required("level", Integer),
     Column("root", LargeBinary),
     _required("saved", Float),
@@ -236,12 +231,10 @@ nodes = Table(
 )
 
 # The latest is the one with the greatest id.
-jobs = Table(
+jobs = _table_with_ids(
     "jobs",
-    metadata,
-    Column("id", Integer, primary_key=True),
     Column("rule_id", Integer, ForeignKey("rules.id", ondelete="CASCADE")),
-    *(_required(name, Words) for name in ("kind", "specification")),
+    *(_required(name, CheckedText) for name in ("kind", "specification")),
     _required("done", Count),
     _required("tallies", JSON),
     Index(None, "kind", "specification"),
@@ -253,18 +246,16 @@ classes = Table(
     metadata,
     Column("rule_id", Integer, ForeignKey("rules.id", ondelete="CASCADE"), primary_key=True),
     Column("period", Integer, primary_key=True),
-    Column("structure", Words, primary_key=True),
+    Column("structure", CheckedText, primary_key=True),
     Column("population", Integer, primary_key=True),
     _required("count", Integer),
 )
 
-steps = Table(
+steps = _table_with_ids(
     "steps",
-    metadata,
-    Column("id", Integer, primary_key=True),
     _owner("rule_id", "rules"),
     _owner("object_id", "objects"),
-    *(_required(name, Words) for name in ("key", "input", "output", "source")),
+    *(_required(name, CheckedText) for name in ("key", "input", "output", "source")),
     *(_required(name, Integer) for name in ("cost", "generations")),
     *(_required(name, JSON) for name in ("gliders", "placing", "births", "outputs", "marks")),
     UniqueConstraint("object_id", "key"),
@@ -273,43 +264,31 @@ steps = Table(
 )
 
 # The entries whose costs, and those of whatever is made from them, may have fallen.
-unpriced = Table(
-    "unpriced",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    _required("object_id", Integer),
-    sqlite_autoincrement=True,
-)
+unpriced = _table_with_ids("unpriced", _required("object_id", Integer), sqlite_autoincrement=True)
 
-imports = Table(
+imports = _table_with_ids(
     "imports",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    _required("source", Words),
+    _required("source", CheckedText),
     _required("started", Float),
     *(_required(name, Integer) for name in ("added", "known")),
     # Until it is complete, the digest of its files and options, by which it is resumed.
-    Column("unfinished", Words),
+    Column("unfinished", CheckedText),
     sqlite_autoincrement=True,
 )
 
-skips = Table(
+skips = _table_with_ids(
     "skips",
-    metadata,
-    Column("id", Integer, primary_key=True),
     _owner("import_id", "imports"),
-    *(_required(name, Words) for name in ("place", "reason")),
+    *(_required(name, CheckedText) for name in ("place", "reason")),
     Index(None, "import_id"),
 )
 
-source_records = Table(
+source_records = _table_with_ids(
     "source_records",
-    metadata,
-    Column("id", Integer, primary_key=True),
     _owner("rule_id", "rules"),
     _required("key", LargeBinary),
     Column("import_id", Integer, ForeignKey("imports.id", ondelete="CASCADE")),
-    Column("record", Words),
+    Column("record", CheckedText),
     Index(None, "rule_id", "key"),
     Index(None, "import_id"),
 )
@@ -318,7 +297,7 @@ source_records = Table(
 overrides = Table(
     "overrides",
     metadata,
-    Column("rule_digest", Words, primary_key=True),
+    Column("rule_digest", CheckedText, primary_key=True),
     Column("key", LargeBinary, primary_key=True),
     _required("deleted", Boolean),
 )
@@ -342,5 +321,5 @@ sketches = Table(
 
 
 def rule_with(digest: str) -> ScalarSelect[int]:
-    """The id of the rule that has this digest, as a subquery."""
+    """Return the id of the rule that has this digest, as a subquery."""
     return select(rules.c.id).filter_by(digest=digest).scalar_subquery()

@@ -14,7 +14,7 @@ from quadrat.errors import QuadratError, quoted
 from quadrat.files import plain_text
 from quadrat.properties import KINDS
 from quadrat.store import discoverers, field_values, rule_ranges, sources
-from quadrat.store.field_values import Condition, holding
+from quadrat.store.field_values import Condition, choices, holding
 from quadrat.store.objects import folded
 from quadrat.store.schema import Count, hauls, islands, names, objects, occurrences, origins, rule_with, rules
 
@@ -44,11 +44,6 @@ class Containing:
     numbers: list[int]
 
 
-def choices(value: Any) -> list[Any]:
-    """Return the values of which a filter wants any. A tuple is a range, and so is one value."""
-    return list(value) if isinstance(value, list | set | frozenset) else [value]
-
-
 def field_called(word: str, allowed: Sequence[str] = FIELDS) -> str:
     """Return the field that a user means by a word."""
     field = word.lower().replace("-", "_").replace("color", "colour")
@@ -61,8 +56,9 @@ def field_called(word: str, allowed: Sequence[str] = FIELDS) -> str:
 
 def sort_words(sort: Sort) -> list[str]:
     """Return the fields of a sort order, each with its minus if it has one."""
-    asked = "population" if sort is None else sort
-    return [word.strip() for word in (asked.split(",") if isinstance(asked, str) else map(str, asked))] or ["id"]
+    if sort is None or isinstance(sort, str):
+        sort = ("population" if sort is None else sort).split(",")
+    return [str(word).strip() for word in sort] or ["id"]
 
 
 def is_tally() -> Condition:
@@ -71,12 +67,12 @@ def is_tally() -> Condition:
 
 
 def _coded_from(start: str) -> Select[Any]:
-    """The beginning of an apgcode is a range of its index."""
+    """Return the query for the ids whose apgcodes begin so, which is a range of their index."""
     others = objects.alias()
     return select(others.c.id).where(others.c.apgcode.between(start, f"{start}~"))
 
 
-class Selection:
+class RowSelection:
     """The rows that pass some filters, in which `rule` is a digest and `works_in` a rule's name.
 
     `walked` is the field that a short page is sorted by, if there is one. Where it has an index, going down that and
@@ -183,7 +179,7 @@ class Selection:
             return field_values.at_speed(value)
         if isinstance(objects.c[field].type, JSON):
             return func.instr(objects.c[field], f'"{value}"') > 0
-        return objects.c[field] == value
+        return objects.c[field] == value  # type: ignore[no-any-return]
 
     def _working_in(self, rule: str) -> Condition:
         if (bits := rule_ranges.bits(rule)) is None:

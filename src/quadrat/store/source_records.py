@@ -1,8 +1,8 @@
 """What each source said of an object, so that undoing one import leaves what the others gave.
 
 Most objects have one source, which `objects.import_id` names; they need nothing more. When a second source speaks, and
-either is an import, the entry so far becomes the first account and each later record another. The entry is always its
-accounts merged in order. Whatever is no import (the starter catalog, a census, `add`) counts as one source.
+either is an import, the entry so far becomes the first source record and each later record another. The entry is always
+its source records merged in order. Whatever is no import (the starter catalog, a census, `add`) counts as one source.
 """
 
 from collections import defaultdict
@@ -23,7 +23,9 @@ Place = tuple[int, bytes]
 
 
 @dataclass(frozen=True)
-class Account:
+class SourceRecord:
+    """What one source said of an entry."""
+
     id: int
     import_id: int | None
     record: Record | None
@@ -31,7 +33,7 @@ class Account:
 
 
 def rows_at(connection: Connection, table: Table, places: Sequence[Place]) -> list[Row[Any]]:
-    """The rows of `objects` or `accounts` at some places, oldest first."""
+    """Return the rows of `objects` or `source_records` at some places, oldest first."""
     keys_by_rule = defaultdict(set)
     for rule, key in places:
         keys_by_rule[rule].add(key)
@@ -41,8 +43,10 @@ def rows_at(connection: Connection, table: Table, places: Sequence[Place]) -> li
     return sorted(rows, key=lambda row: row.id)
 
 
-def of_place(connection: Connection, place: Place, rule: StoredRule) -> list[Account]:
-    return [Account(row.id, row.import_id, _parsed(row, rule)) for row in rows_at(connection, source_records, [place])]
+def of_place(connection: Connection, place: Place, rule: StoredRule) -> list[SourceRecord]:
+    return [
+        SourceRecord(row.id, row.import_id, _parsed(row, rule)) for row in rows_at(connection, source_records, [place])
+    ]
 
 
 def _parsed(row: Row[Any], rule: StoredRule) -> Record | None:
@@ -53,7 +57,7 @@ def _parsed(row: Row[Any], rule: StoredRule) -> Record | None:
 
 
 def note(connection: Connection, page: Sequence[tuple[int, Record]], import_id: int | None) -> None:
-    """Keep accounts of the records that are about to be stored, where they will be needed."""
+    """Keep source records of the records that are about to be stored, where they will be needed."""
     places = [(rule, bytes.fromhex(record.key)) for rule, record in page]
     stored = {(row.rule_id, row.key): row for row in rows_at(connection, schema.objects, places)}
     latest = {(row.rule_id, row.key): row for row in rows_at(connection, source_records, places)}
@@ -65,7 +69,7 @@ def note(connection: Connection, page: Sequence[tuple[int, Record]], import_id: 
     rows = []
     for place, some in said.items():
         if (last := latest.get(place)) and last.import_id == import_id and last.record is not None:
-            # A census speaks every second, so a source's consecutive records share one account.
+            # A census speaks every second, so a source's consecutive records share one row.
             reword(connection, last.id, merged([_parsed(last, some[0].rule), *some]))
         else:
             rows.append(_row(place, import_id, merged(some)))
@@ -103,7 +107,7 @@ def _row(place: Place, import_id: int | None, record: Record | None) -> dict[str
 
 
 def merged(said: Iterable[Record | None]) -> Record | None:
-    """What storing some records of one object in turn would leave."""
+    """Return what storing some records of one object in turn would leave."""
     result = None
     for record in said:
         result = record if result is None or record is None else _merged(result, record)

@@ -7,24 +7,25 @@ name holds it. So "census" is the user's own census as soon as there is one, and
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, or_, select
+from sqlalchemy import ColumnElement, Connection, or_, select
 
 from quadrat.errors import QuadratError, quoted
 from quadrat.files import plain_text
+from quadrat.store.field_values import choices, holding
 from quadrat.store.schema import hauls, origins
 
 
 def meant(connection: Connection, column: Any, source: str | Iterable[str]) -> ColumnElement[bool]:
     """Return the condition that a column holds a source which some text, or any of several, means."""
     conditions = []
-    for text in source if isinstance(source, list | set | frozenset) else [source]:
+    for text in choices(source):
         if not isinstance(text, str) or text != plain_text(text):
             raise QuadratError(f"source must be text, not {quoted(str(text))}")
         named = (select(table.c.id).where(table.c.source.collate("NOCASE") == text) for table in (hauls, origins))
         if any(connection.scalar(each.limit(1)) for each in named):
             conditions.append(column.collate("NOCASE") == text)
         else:
-            conditions.append(func.instr(func.casefold(column), text.casefold()) > 0)
+            conditions.append(holding(column, text))
     return or_(False, *conditions)
 
 

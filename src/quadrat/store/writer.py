@@ -12,7 +12,7 @@ from sqlalchemy.dialects.sqlite import insert
 from quadrat.properties import Entry
 from quadrat.store import discoverers, fragments, hauls, objects, rule_ranges, schema, source_records, steps
 from quadrat.store.discoverers import Merges
-from quadrat.store.objects import PAGE, PLAIN, folded
+from quadrat.store.objects import PLAIN, folded
 from quadrat.store.records import Record
 from quadrat.store.schema import TIME_FORMAT, names, occurrences, origins, overrides, sketches, starters, unpriced
 
@@ -33,8 +33,7 @@ def put(
     """
     rule_ids = {rule: objects.rule_id(connection, rule) for rule in dict.fromkeys(record.rule for record in records)}
     outcomes = []
-    for start in range(0, len(records), PAGE):
-        page = [(rule_ids[record.rule], record) for record in records[start : start + PAGE]]
+    for page in objects.pages([(rule_ids[record.rule], record) for record in records]):
         source_records.note(connection, page, import_id)
         outcomes += _put_page(connection, page, import_id, dated)
     return outcomes
@@ -55,7 +54,7 @@ def rewrite(connection: Connection, rule_id: int, record: Record) -> None:
 
 
 def restore(connection: Connection, rule_id: int, record: Record) -> None:
-    """Store a record that was removed, without a new account of it."""
+    """Store a record that was removed, without a new source record."""
     _put_page(connection, [(rule_id, record)], None)
 
 
@@ -72,7 +71,7 @@ def put_starter(connection: Connection, records: Sequence[Record]) -> None:
             wanted.append(replace(bare, steps=record.steps))
     # Its costs may rest on steps that the user has deleted. They are then worked out from the steps that are there.
     if any(overridden.values()):
-        wanted = [replace(record, entry=replace(record.entry, cost=None)) for record in wanted]
+        wanted = [record.with_entry(cost=None) for record in wanted]
     put(connection, wanted, dated=False)
 
 
