@@ -44,8 +44,10 @@ def rewrite(connection: Connection, rule_id: int, record: Record) -> None:
     number = record.entry.id
     for table in (names, origins, occurrences):
         connection.execute(delete(table).filter_by(object_id=number))
-    kept = [step.key for step in record.steps]
-    connection.execute(delete(schema.steps).filter_by(object_id=number).where(schema.steps.c.key.not_in(kept)))
+    # Before 3.32 SQLite takes only 999 parameters, and an entry may have more steps than that.
+    stored = set(connection.scalars(select(schema.steps.c.key).filter_by(object_id=number)))
+    for page in objects.pages(list(stored - {step.key for step in record.steps})):
+        connection.execute(delete(schema.steps).filter_by(object_id=number).where(schema.steps.c.key.in_(page)))
     if connection.scalar(select(_table.c.period).filter_by(id=number)) != record.entry.period:
         fragments.forget(connection, number)
     values = _values(record.entry, discoverers.merges(connection))
