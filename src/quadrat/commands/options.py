@@ -25,7 +25,7 @@ def _parser(parse: Callable[[str], float]) -> Callable[[str | int], float]:
 count, size, duration = map(_parser, (counts.parse_count, counts.parse_size, counts.parse_duration))
 
 
-def _region(text: str | None) -> tuple[int, ...] | None:
+def region(text: str | None) -> tuple[int, ...] | None:
     if text is None:
         return None
     numbers = tuple(int(count(word)) for word in text.split(","))
@@ -104,6 +104,6 @@ ColourCount = Annotated[
 ]
 # Typer would take a tuple for four separate words, so the type is left open. The value is a tuple of four, or None.
 Region = Annotated[
-    Any, typer.Option(parser=_region, metavar="X,Y,W,H", help="Crop the result to this box: its corner, then its size.")
+    Any, typer.Option(parser=region, metavar="X,Y,W,H", help="Crop the result to this box: its corner, then its size.")
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
