@@ -113,6 +113,19 @@ def test_works_in_agrees_with_naive_runs(catalog, seed, monkeypatch):
     assert {entry.id for entry in catalog.query(works_in=name, limit=1000, **small)} == expected != set()
 
 
+def test_works_in_a_rule_that_is_not_life_like(catalog):
+    """In tlife a cell between two opposite neighbours dies. Life's ranges can't say who has such a cell."""
+    name = "B3/S2-i34q"
+    small, expected = {"rule": "Life", "population": "..10", "period": "..4"}, set()
+    for entry in catalog.query(**small):
+        cells = cells_of(catalog.load(entry))
+        steps = range(1, entry.period + 1)
+        if all(naive.run(FAMILIES["B3/S23"], cells, n) == naive.run(FAMILIES[name], cells, n) for n in steps):
+            expected.add(entry.name or entry.id)
+    assert {entry.name or entry.id for entry in catalog.query(works_in=name, **small)} == expected
+    assert {"Glider", "Beehive"} <= expected and "Blinker" not in expected
+
+
 def test_the_walk_through_signatures_misses_none(catalog):
     ranges = {rule_ranges.signature(entry.min_rule, entry.max_rule) for entry in catalog.query()} - {None}
     for name in ("B3/S23", "B34/S34", "B36/S125", "B3/S2-i34q", "B2/S", "B0/S8"):

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import PurePath
 from typing import IO, Any
 
@@ -52,9 +53,11 @@ def write(database: Database, stream: IO[bytes], format_name: str, symmetry: str
         chosen = queries.page(connection, *query)
         if format_name == "jsonl" and not any(query[1:]):
             chosen = objects.in_export_order(chosen)
-        for record in objects.read(connection, chosen, whole=format_name == "jsonl"):
-            total += 1
-            yield record
+        found = objects.read(connection, chosen, whole=format_name == "jsonl")
+        while page := list(islice(found, objects.PAGE)):
+            total += len(page)
+            # An export that is to be imported again holds only what is stored.
+            yield from page if format_name == "jsonl" else objects.with_borrowed_names(connection, page)
 
     if format_name == "census":
         from quadrat.formats.lists import census_text

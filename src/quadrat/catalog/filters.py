@@ -5,9 +5,10 @@ from typing import Any
 
 from quadrat.catalog.lookup import Stored
 from quadrat.errors import QuadratError, RuleError, quoted
-from quadrat.store import objects, selection
+from quadrat.store import objects, queries, rule_ranges, selection
 from quadrat.store.database import Database
 from quadrat.store.field_values import choices
+from quadrat.store.selection import WorkingIn
 
 
 def resolved(database: Database, filters: Mapping[str, Any]) -> dict[str, Any]:
@@ -19,8 +20,6 @@ def resolved(database: Database, filters: Mapping[str, Any]) -> dict[str, Any]:
             continue
         if field == "rule":
             value = [digest for each in choices(value) for digest in _digests(database, each)]
-        elif field == "works_in":
-            value = [_spelling(each) for each in choices(value)]
         elif field == "contains":
             from quadrat.catalog.contents import containing
 
@@ -28,7 +27,21 @@ def resolved(database: Database, filters: Mapping[str, Any]) -> dict[str, Any]:
         elif field in (*selection.LISTS, "shape"):
             value = [code for each in choices(value) for code in _codes(database, each)]
         found[field] = value
+    # This comes last, since the other filters may spare it much work.
+    if "works_in" in found:
+        rules = choices(found.pop("works_in"))
+        found["works_in"] = [_working_in(database, _spelling(rule), found) for rule in rules]
     return found
+
+
+def _working_in(database: Database, rule: str, others: Mapping[str, Any]) -> WorkingIn:
+    if (bits := rule_ranges.bits(rule)) is None:
+        raise QuadratError(f"rule ranges are indexed for two-state isotropic rules of eight neighbours, not for {rule}")
+    if not (undecided := database.read(queries.undecided, others, bits)):
+        return WorkingIn(bits, [])
+    from quadrat.catalog.other_rules import working
+
+    return WorkingIn(bits, working(database, undecided, rule))
 
 
 def _digests(database: Database, rule: Any) -> list[str]:

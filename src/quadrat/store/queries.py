@@ -8,9 +8,10 @@ from sqlalchemy import Connection, Select, func, literal_column, null, select, t
 
 from quadrat.counts import whole
 from quadrat.errors import QuadratError
+from quadrat.store import rule_ranges
 from quadrat.store.field_values import MOST_ROWS
 from quadrat.store.schema import objects, origins, rules
-from quadrat.store.selection import FIELDS, LISTS, RowSelection, Sort, field_called, is_tally, sort_words
+from quadrat.store.selection import FIELDS, LISTS, RowSelection, Sort, field_called, is_tally, matches, sort_words
 
 Filters = Mapping[str, Any]
 
@@ -36,6 +37,18 @@ def _limited(chosen: Select[Any], limit: int, offset: int) -> Select[Any]:
 def numbers(connection: Connection, filters: Filters, *order: Any) -> Sequence[int]:
     """Return the ids of the rows that `page` gives for the same arguments. They take eight bytes each."""
     return array("q", connection.scalars(page(connection, filters, *order).with_only_columns(objects.c.id)))
+
+
+def undecided(connection: Connection, filters: Filters, rule_bits: str) -> list[int]:
+    """Return the ids of the entries that pass the filters, and whose ranges can't tell whether they work in a rule."""
+    exact, loose = rule_ranges.glob(rule_bits), rule_ranges.loose_glob(rule_bits)
+    if exact == loose:
+        return []
+    life_like = objects.c.rule_id.in_(select(rules.c.id).where(~matches(rules.c.name, "*[a-z]*")))
+    unsure = life_like, matches(objects.c.rule_range, loose), ~matches(objects.c.rule_range, exact)
+    return list(
+        connection.scalars(select(objects.c.id).where(*RowSelection(connection, filters).conditions(), *unsure))
+    )
 
 
 def count(connection: Connection, filters: Filters) -> int:

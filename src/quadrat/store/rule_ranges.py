@@ -71,6 +71,14 @@ def glob(rule_bits: str) -> str:
     return "".join(f"[{bit}{EITHER}]" for bit in rule_bits)
 
 
+def loose_glob(rule_bits: str) -> str:
+    """Return the SQL pattern of the signatures that admit a rule wherever it goes by the number of neighbours alone."""
+    counts = [(alive, min(cases).bit_count()) for alive, cases in _transitions()]
+    outcomes = set(zip(counts, rule_bits, strict=True))
+    mixed = {count for count in counts if {(count, "0"), (count, "1")} <= outcomes}
+    return "".join("?" if count in mixed else f"[{bit}{EITHER}]" for count, bit in zip(counts, rule_bits, strict=True))
+
+
 def admitting(connection: Connection, rule_bits: str, most: int) -> list[str] | None:
     """Return the stored signatures that admit a rule.
 

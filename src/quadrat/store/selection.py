@@ -44,6 +44,14 @@ class Containing:
     numbers: list[int]
 
 
+@dataclass(frozen=True)
+class WorkingIn:
+    """What the filter `works_in` comes to: the entries whose ranges hold a rule, and some others by their ids."""
+
+    rule_bits: str
+    numbers: list[int]
+
+
 def field_called(word: str, allowed: Sequence[str] = FIELDS) -> str:
     """Return the field that a user means by a word."""
     field = word.lower().replace("-", "_").replace("color", "colour")
@@ -66,6 +74,15 @@ def is_tally() -> Condition:
     return objects.c.id.in_(_coded_from("zz_"))
 
 
+def matches(column: Any, glob: str) -> Condition:
+    return column.op("GLOB", is_comparison=True)(glob)  # type: ignore[no-any-return]
+
+
+def _listed(numbers: list[int]) -> Condition:
+    # There may be more ids than SQLite allows parameters, so they go as one list.
+    return objects.c.id.in_(select(func.json_each(json.dumps(numbers)).table_valued("value").c.value))
+
+
 def _coded_from(start: str) -> Select[Any]:
     """Return the query for the ids whose apgcodes begin so, which is a range of their index."""
     others = objects.alias()
@@ -73,7 +90,7 @@ def _coded_from(start: str) -> Select[Any]:
 
 
 class RowSelection:
-    """The rows that pass some filters, in which `rule` is a digest and `works_in` a rule's name.
+    """The rows that pass some filters, in which `rule` is a digest.
 
     `walked` is the field that a short page is sorted by, if there is one. Where it has an index, going down that and
     testing each row may fill the page sooner than finding every row that passes.
@@ -127,12 +144,10 @@ class RowSelection:
         if field == "tallies":
             return true() if value else ~is_tally()
         if field == "works_in":
-            return and_(True, *map(self._working_in, choices(value)))
+            return and_(True, *map(self._working_in, value))
         if field == "contains":
-            # There may be more ids than SQLite allows parameters, so they go as one list.
-            listed = select(func.json_each(json.dumps(value.numbers)).table_valued("value").c.value)
             having = select(islands.c.object_id).where(islands.c.digest.in_(value.islands))
-            return self._among(having) | objects.c.id.in_(listed)
+            return self._among(having) | _listed(value.numbers)
         if field == "source":
             told = select(origins.c.object_id).where(sources.meant(self._connection, origins.c.source, value))
             theirs = select(hauls.c.id).where(hauls.c.source.in_(self._counters or ()))
@@ -181,16 +196,16 @@ class RowSelection:
             return func.instr(objects.c[field], f'"{value}"') > 0
         return objects.c[field] == value  # type: ignore[no-any-return]
 
-    def _working_in(self, rule: str) -> Condition:
-        if (bits := rule_ranges.bits(rule)) is None:
-            raise QuadratError(
-                f"rule ranges are indexed for two-state isotropic rules of eight neighbours, not for {rule}"
-            )
+    def _working_in(self, wanted: WorkingIn) -> Condition:
+        admitting = self._admitting(wanted.rule_bits)
+        return admitting | _listed(wanted.numbers) if wanted.numbers else admitting
+
+    def _admitting(self, bits: str) -> Condition:
         if (few := rule_ranges.admitting(self._connection, bits, _FEW_RANGES)) is not None:
             condition = objects.c.rule_range.in_(few)
             if not self._is_wide(select(objects.c.id).where(condition)):
                 return condition
-        return objects.c.rule_range.op("GLOB", is_comparison=True)(rule_ranges.glob(bits))
+        return matches(objects.c.rule_range, rule_ranges.glob(bits))
 
     def _among(self, ids: Select[Any]) -> Condition:
         """Return the condition that an entry's id is one of these, in the form that is quicker for their number."""
