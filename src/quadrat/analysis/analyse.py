@@ -9,14 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quadrat.analysis import canonical, growth, measures, periods, work
+from quadrat.analysis import canonical, engines, measures, periods, work
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.blocks import without_corners
-from quadrat.analysis.cells import Cells
+from quadrat.analysis.cells import MAX_POPULATION, Cells, is_listable
 from quadrat.analysis.census import census, codes, ranked
 from quadrat.analysis.fate import (
-    MAX_POPULATION,
-    MAX_SIZE,
     Fate,
     Growing,
     Periodic,
@@ -25,15 +23,16 @@ from quadrat.analysis.fate import (
     fate_of,
     quick_fate,
 )
+from quadrat.analysis.inquiry import Inquiry
 from quadrat.analysis.marks import through_marks
 from quadrat.analysis.separation import separate, survey
 from quadrat.analysis.simulator import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD, Cycle, Observer
 from quadrat.counts import as_count
 from quadrat.errors import LimitError, QuadratError
 from quadrat.formats import rle
+from quadrat.hashlife import histories
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.pattern import Pattern, checked_pattern
-from quadrat.hashlife.steppers.stepper import Progress
 from quadrat.properties import DEFAULT_MAX_GENERATION, Identity, key_of
 from quadrat.rules.rule import automaton_of
 
@@ -66,13 +65,13 @@ def checked_limit(max_generation: int | str) -> int:
 def analyse(
     pattern: Pattern,
     max_generation: int | str = DEFAULT_MAX_GENERATION,
-    progress: Progress | None = None,
+    inquiry: Inquiry | None = None,
 ) -> "Analysis":
     """Return the analysis of a pattern. One in a rule such as LifeHistory is taken in the rule under its marks."""
     pattern, note = through_marks(checked_pattern(pattern))
     x, y, _, _ = pattern.bbox or (0, 0, 0, 0)
     start = pattern if pattern.rule.bounded else pattern.shifted(-x, -y)
-    return Analysis(start, Observer(pattern.rule, pattern.generation), max_generation, progress, note=note)
+    return Analysis(start, Observer(pattern.rule, pattern.generation), max_generation, inquiry, note=note)
 
 
 class Analysis:
@@ -83,7 +82,7 @@ class Analysis:
         subject: Pattern | Cells,
         observer: Observer,
         max_generation: int | str = DEFAULT_MAX_GENERATION,
-        progress: Progress | None = None,
+        inquiry: Inquiry | None = None,
         settled_by: int = 0,
         period: int = 0,
         fate: Fate | None = None,
@@ -91,14 +90,13 @@ class Analysis:
     ) -> None:
         """Begin an analysis. `settled_by` and `period` are hints of where to look first; a `fate` is taken on trust."""
         self.observer, self.rule, self.max_generation = observer, observer.rule, checked_limit(max_generation)
-        self.automaton, self._subject, self._progress, self._fate = automaton_of(self.rule), subject, progress, fate
+        self.automaton, self._subject, self._inquiry, self._fate = automaton_of(self.rule), subject, inquiry, fate
         self.settled_by, self._period, self._note = settled_by, period, note
         self.cells: Cells | None
         """The cells are None if they are too many to list."""
         if isinstance(subject, Pattern):
             self.population, self.size = subject.population, (subject.bbox or (0, 0, 0, 0))[2:]
-            listable = self.population <= MAX_POPULATION and max(self.size) <= MAX_SIZE
-            self.cells = arrays.of_pattern(subject) if listable else None
+            self.cells = arrays.of_pattern(subject) if is_listable(subject) else None
         else:
             self.population, self.size, self.cells = len(subject), arrays.size(subject), subject
 
@@ -112,10 +110,17 @@ class Analysis:
     @cached_property
     def fate(self) -> Fate:
         """Return what becomes of the pattern."""
-        fate = self._fate
-        if fate is None and self.cells is not None and not self.settled_by:
-            fate = quick_fate(self.cells, self.observer, self.max_generation, self._period)
-        return fate or fate_of(self.start, self.observer, self.max_generation, self._progress, None, self.settled_by)
+        if self._fate:
+            return self._fate
+        try:
+            is_quick = self.cells is not None and not self.settled_by
+            if is_quick and (quick := quick_fate(self.listed(), self.observer, self.max_generation, self._period)):
+                return quick
+            if self._inquiry:
+                return self._inquiry.fate_of(self.start, self.observer, self.max_generation)
+            return fate_of(self.start, self.observer, self.max_generation, first_look=self.settled_by)
+        except LimitError as error:
+            return Unknown(str(error))
 
     @cached_property
     def identity(self) -> Identity:
@@ -172,7 +177,7 @@ class Analysis:
                 yield from self._settling(found, settling)
             case Growing(law, None):
                 yield replace(found, kind="growing", growth=law)
-            case Growing(law, growth.SteadyState(period=period, displacement=displacement, output=output)):
+            case Growing(law, engines.SteadyState(period=period, displacement=displacement, output=output)):
                 kind = "puffer" if any(displacement) else "gun"
                 yield replace(found, kind=kind, growth=law, period=period, displacement=displacement, output=output)
             case Unknown(limit):
@@ -228,8 +233,10 @@ class Analysis:
             return fate.cycle.batch.populations
         if fate.period > _MAX_COUNTED_PHASES or fate.period * self.population > _MAX_COUNTED_CELLS:
             return np.zeros(0, np.int64)
+        if self.cells is None:
+            return np.array(histories.populations(self.start, fate.period - 1, progress=lambda _: work.spend(0)))
         if not fate.clusters:
-            return self.observer.populations(arrays.of_pattern(self.start), fate.period)
+            return self.observer.populations(self.cells, fate.period)
         # Independent parts need no long run, since their populations add up.
         by_period: dict[int, Integers] = {}
         for cluster in fate.clusters:
@@ -307,7 +314,7 @@ class Analysis:
             form = canonical.of_cycle(fate.cycle, self.observer, recolour) if recolour else self._own_form
             return Keyed(key_of(form.code), form.cells)
         if isinstance(fate, Growing) and fate.engine:
-            parts = growth.working_parts(fate.engine, self.observer)
+            parts = engines.working_parts(fate.engine, self.observer)
             forms = sorted({canonical.least([part], self.rule, recolour).code for part in parts})
             return Keyed(key_of(f"engine {fate.engine.period} {' '.join(forms)}"), cells)
         return self.as_seed

@@ -24,6 +24,8 @@ from quadrat.rules.symmetry import Symmetry
 Cells = Integers
 
 NOTHING: Cells = np.zeros((0, 3), np.int64)
+MAX_POPULATION, MAX_SIZE = 200_000, 1 << 48
+"""The most cells, and the most width, of a pattern that is watched cell by cell or has grown."""
 # In a rule of radius 1, cells further apart than this share no neighbour.
 REACH = 2
 # What `native.text` reads and writes.
@@ -60,6 +62,14 @@ class Batch(Sequence[Cells]):
         program().call("measure_sizes", self.cells, self.starts, len(self), sizes)
         return sizes
 
+    def is_mostly_repeats(self, total: int = 0) -> bool:
+        """Return whether the different lists hold under a fifth of the cells, or of `total` if that is given.
+
+        Lists of one population and box are taken for images of each other.
+        """
+        kinds = np.unique(np.column_stack([self.populations, np.sort(self.sizes())]), axis=0)
+        return bool(5 * kinds[:, 0].sum() < (total or len(self.cells)))
+
     def chosen(self, wanted: NDArray[np.bool_]) -> "Batch":
         """Return the lists for which `wanted` is true."""
         populations = self.populations
@@ -85,6 +95,11 @@ class Batch(Sequence[Cells]):
 def packed(cells: Cells) -> Cells:
     """Return an array in the form that compiled code must have."""
     return np.ascontiguousarray(cells, np.int64)
+
+
+def is_listable(pattern: Pattern) -> bool:
+    """Return whether a pattern is small enough to be watched cell by cell."""
+    return pattern.population <= MAX_POPULATION and max((pattern.bbox or (0, 0, 0, 0))[2:]) <= MAX_SIZE
 
 
 def of_pattern(pattern: Pattern) -> Cells:

@@ -6,24 +6,31 @@ of them comes up again. No list of the phases is made, which is how this differs
 
 import bisect
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
+import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis import work
 from quadrat.analysis.cells import Cells
 from quadrat.analysis.simulator import Observer, anchor
-from quadrat.hashlife.pattern import Pattern, parity_of, transformed
+from quadrat.hashlife.pattern import Pattern, parity_of, pattern_layers, transformed
 from quadrat.rules.neighbourhoods import Offset
 from quadrat.rules.rule import automaton_of
 
 _MAX_MATCHED_PERIOD = 10**7
-# A step of a quadtree, and the fixed cost of a digest, take as long as stepping this many listed cells.
+# The fixed costs of a step of a quadtree, and of a digest, are those of stepping this many listed cells.
 _CELLS_IN_A_STEP, _CELLS_IN_A_DIGEST = 30_000, 300
+# Arbitrary odd numbers, which are 3 or 5 modulo 8 so that their powers take as long as any to repeat.
+_A, _B, _PLANE, _MODULUS = 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3, 0x8BB84B93962EACCD, 1 << 64
+
+Outline = tuple[int, object, int, int]
 
 
-def _outline(pattern: Pattern) -> tuple[object, ...]:
+def _outline(pattern: Pattern) -> Outline:
     """Return what is cheap to compare, and the same wherever the pattern is free to move."""
     x, y, width, height = pattern.bbox or (0, 0, 0, 0)
     return parity_of(pattern), anchor(pattern.rule, x, y), width, height
@@ -39,23 +46,46 @@ def displacement(earlier: Pattern, later: Pattern) -> Offset | None:
 
 def prime_factors(number: int) -> list[int]:
     """Return the different primes that divide a number, from the least."""
-    factors = []
-    for factor in range(2, math.isqrt(number) + 1):
+    factors, factor = [], 2
+    while factor * factor <= number:
         if number % factor == 0:
             factors.append(factor)
-            while number % factor == 0:
-                number //= factor
+        while number % factor == 0:
+            number //= factor
+        factor += 1
     return [*factors, number] if number > 1 else factors
 
 
 def least_period(pattern: Pattern, multiple: int, shift: Offset) -> tuple[int, Offset]:
     """Return the period and displacement of a pattern that is known to be shifted so after `multiple` generations."""
     period, (dx, dy) = multiple, shift
-    for prime in prime_factors(multiple):
-        # A part of the period must make the same part of the displacement, which often spares the jump.
+    # A part of the period must make the same part of the displacement, which spares most ships any jump.
+    for prime in prime_factors(math.gcd(multiple, dx, dy)):
         while math.gcd(period, dx, dy) % prime == 0 and displacement(pattern, work.advanced(pattern, period // prime)):
             period, dx, dy = period // prime, dx // prime, dy // prime
     return period, (dx, dy)
+
+
+def fingerprint(pattern: Pattern) -> int:
+    """Return a number that is the same for a pattern wherever it lies, at a cost that goes with its distinct nodes.
+
+    It is the sum over the cells of a number for the state times A^x B^y, modulo 2^64, with the box at the origin. So
+    a node's sum follows from those of its quarters. Different patterns can have the same one.
+    """
+    layers, (x, y, _, _) = pattern_layers(pattern), pattern.bbox or (0, 0, 0, 0)
+    octets = layers.leaves.view(np.uint8).reshape(*layers.leaves.shape, -1)
+    of_octet = (np.arange(256, dtype=np.uint64)[:, None] >> np.arange(8, dtype=np.uint64) & 1) @ _powers(_A, 8)
+    lines = sum(of_octet[octets[..., place]] * power for place, power in enumerate(_powers(_A, layers.side)[::8]))
+    sums = lines @ _powers(_B, layers.side) @ _powers(_PLANE, octets.shape[1])
+    across, down = pow(_A, layers.side, _MODULUS), pow(_B, layers.side, _MODULUS)
+    for nodes in layers.nodes:
+        sums = sums[nodes] @ np.array([1, across, down, across * down % _MODULUS], np.uint64)
+        across, down = across**2 % _MODULUS, down**2 % _MODULUS
+    return int(sums[layers.root]) * pow(_A, layers.x - x, _MODULUS) * pow(_B, layers.y - y, _MODULUS) % _MODULUS
+
+
+def _powers(base: int, count: int) -> NDArray[np.uint64]:
+    return np.array([pow(base, exponent, _MODULUS) for exponent in range(count)], np.uint64)
 
 
 class BabySteps:
@@ -63,23 +93,27 @@ class BabySteps:
 
     def __init__(self, pattern: Pattern) -> None:
         self.pattern, self._observer = pattern, Observer(pattern.rule, pattern.generation)
-        self._count, self._ages = 0, dict[object, int]()
-        # A small pattern's steps are lists of cells. Those are cheaper than giant steps, so more of them are taken.
-        self._cheaper = max(_CELLS_IN_A_STEP // (pattern.population + _CELLS_IN_A_DIGEST), 1)
+        self._count, self._ages = 0, defaultdict[object, list[int]](list)
+        # Steps are lists of cells where they can be. Those are cheaper than giant steps, so more are taken.
+        self._cheaper = (_CELLS_IN_A_STEP + 2 * pattern.population) // (pattern.population + _CELLS_IN_A_DIGEST)
+        self._is_listed = arrays.is_listable(pattern)
         self._next_cells: Cells | None = None
         self._populations: set[int] = set()
         # A large pattern's steps are quadtrees. One is given a digest only when its outline comes up again.
         self._latest = pattern
-        self._by_outline: dict[tuple[object, ...], list[Pattern]] = {}
+        self._by_outline: dict[Outline, list[Pattern]] = {}
 
     def leap_for(self, longest: int) -> int:
         """Return the length of giant step that makes a search of so many generations cheapest."""
-        return max(1 << (min(math.isqrt(longest * self._cheaper), longest) - 1).bit_length(), self._observer.stride)
+        return max(
+            1 << (min(math.isqrt(longest * (self._cheaper if self._is_listed else 1)), longest) - 1).bit_length(),
+            self._observer.stride,
+        )
 
     def extend(self, count: int) -> None:
         """Take steps until there are at least so many."""
         ages, self._count = range(self._count, count), max(self._count, count)
-        if self._cheaper == 1:
+        if not self._is_listed:
             for age in ages:
                 self._latest = work.advanced(self._latest, min(age, 1))
                 self._by_outline.setdefault(_outline(self._latest), []).append(self._latest)
@@ -87,23 +121,27 @@ class BabySteps:
         first = arrays.of_pattern(self.pattern) if self._next_cells is None else self._next_cells
         generations = self._observer.generations(first, len(ages))
         for age, cells in zip(ages, generations, strict=False):
-            self._ages[self._digest(cells, self.pattern.generation + age)] = age
+            self._ages[self._digest(cells, self.pattern.generation + age)].append(age)
             self._populations.add(len(cells))
         self._next_cells = next(generations)
 
     def age_of(self, pattern: Pattern) -> int | None:
-        """Return the latest step that the pattern is a shift of, or None."""
-        if self._cheaper == 1:
+        """Return the latest step that a pattern is a shift of, or None."""
+        if not self._is_listed:
             if (alike := self._by_outline.get(_outline(pattern))) is None:
                 return None
             for step in alike:
-                self._ages[self._digest_of(step)] = step.generation - self.pattern.generation
+                self._ages[self._digest_of(step)].append(step.generation - self.pattern.generation)
             alike.clear()
         elif pattern.population not in self._populations:
             return None
-        return self._ages.get(self._digest_of(pattern))
+        ages = reversed(self._ages.get(self._digest_of(pattern), []))
+        return next((age for age in ages if displacement(work.advanced(self.pattern, age), pattern)), None)
 
     def _digest_of(self, pattern: Pattern) -> object:
+        if not self._is_listed:
+            work.spend(min(pattern.population, _CELLS_IN_A_STEP), 20)
+            return _outline(pattern), fingerprint(pattern)
         work.spend(2 * pattern.population, 5)
         return self._digest(arrays.of_pattern(pattern), pattern.generation)
 
@@ -131,9 +169,9 @@ def is_phase_of(pattern: Pattern, other: Pattern, period: int) -> bool:
     for symmetry in automaton_of(pattern.rule).symmetries:
         image = transformed(pattern, symmetry)
         for later in giant_steps(image, [steps], period):
-            if (age := steps.age_of(later)) is not None:
-                # The other may have joined this cycle without being in it.
-                return displacement(other, work.advanced(later, -age % period)) is not None
+            # The other may have joined this cycle without being in it.
+            if (age := steps.age_of(later)) is not None and displacement(other, work.advanced(later, -age % period)):
+                return True
     return False
 
 

@@ -14,8 +14,8 @@ import numpy as np
 from quadrat.analysis import ash, canonical, work
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis
-from quadrat.analysis.cells import NOTHING, Batch, Cells
-from quadrat.analysis.fate import MAX_PERIODIC_POPULATION, MAX_SIZE
+from quadrat.analysis.cells import MAX_SIZE, NOTHING, Batch, Cells
+from quadrat.analysis.fate import MAX_PERIODIC_POPULATION
 from quadrat.analysis.pieces import Division, divisions
 from quadrat.analysis.separation import separate
 from quadrat.analysis.simulator import Cycle, Observer
@@ -179,7 +179,7 @@ def _is_large_machine(clusters: Batch, observer: Observer) -> bool:
     This is a test at first sight, since following a large pattern is dear.
     """
     total = len(clusters.cells)
-    if total <= _LARGE or not _mostly_repeats(clusters, total):
+    if total <= _LARGE or not clusters.is_mostly_repeats():
         return False
     copies: dict[bytes, list[Cells]] = {}
     for cluster in clusters:
@@ -191,12 +191,6 @@ def _is_large_machine(clusters: Batch, observer: Observer) -> bool:
         return True
     restless = shapes.chosen(observer.periods(shapes, _EARLY) == 0)
     return sum(not _dies(shape, observer) for shape in restless[:_RESTLESS_TRIED]) > _RESTLESS_TRIED // 4
-
-
-def _mostly_repeats(pieces: Batch, total: int) -> bool:
-    """Return whether most cells are in repeated pieces. Those of one population and box are taken for the same."""
-    kinds = np.unique(np.column_stack([pieces.populations, np.sort(pieces.sizes())]), axis=0)
-    return bool(5 * kinds[:, 0].sum() < total)
 
 
 def _count(lists: Iterable[Cells]) -> int:
@@ -248,7 +242,7 @@ def _is_machine(division: Division, total: int) -> bool:
     at_work = [len(piece.cells) for piece in division.pieces if piece.inner]
     if total > _LARGE and 3 * sum(at_work) > 2 * total:
         return True
-    if at_work and _mostly_repeats(Batch.of([piece.cells for piece in division.pieces]), total):
+    if at_work and Batch.of([piece.cells for piece in division.pieces]).is_mostly_repeats(total):
         return True
     return division.window > _EARLY and 2 * max(at_work, default=0) > total
 

@@ -15,7 +15,7 @@ from quadrat.analysis.native.structs import DISORDERED, NO_ROOM, RETURNED, Watch
 from quadrat.errors import QuadratError
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.engine import universe_for
-from quadrat.hashlife.steppers.selection import cell_stepper
+from quadrat.hashlife.steppers.registry import cell_stepper
 from quadrat.hashlife.steppers.stepper import CellStepper
 from quadrat.rules.rule import Rule, automaton_of, built_in, grid_of
 

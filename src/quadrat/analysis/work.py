@@ -7,12 +7,12 @@ what it remembers. For the same reason, a function whose results are cached for 
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from quadrat.errors import QuadratError
+from quadrat.errors import LimitError, QuadratError
 from quadrat.hashlife.pattern import Pattern, tree_of
 from quadrat.jit.cpu_count import at_most
 
@@ -30,17 +30,17 @@ class OutOfWork(Exception):
     """Whoever set the limit catches this, so it never reaches a user."""
 
 
+class OutOfTime(LimitError):
+    """A limit on the clock has passed. Only `identify` sets one, for a person who is waiting."""
+
+
 @dataclass
 class Allowance:
     """What is left of a limit."""
 
     cells: float
-    refuse_at: float = math.inf
-    """The processor time at which a jump is given up."""
-
-    def check_patience(self, _done: float) -> None:
-        if time.process_time() > self.refuse_at:
-            raise QuadratError("running it takes far longer than its size suggests; try `identify` on it")
+    check_clock: Callable[[], None]
+    """This is called between pieces of work and during jumps, and raises if they have taken too long."""
 
 
 _allowance: ContextVar[Allowance | None] = ContextVar("allowance", default=None)
@@ -52,8 +52,28 @@ def limit(seconds: float | None) -> Iterator[None]:
     if seconds is None:
         yield
         return
-    allowance = Allowance(seconds * _CELLS_IN_A_SECOND, time.process_time() + 60 + _PATIENCE * seconds)
-    with _within(allowance), at_most(1):
+    refuse_at = time.process_time() + 60 + _PATIENCE * seconds
+
+    def check_clock() -> None:
+        if time.process_time() > refuse_at:
+            raise QuadratError("running it takes far longer than its size suggests; try `identify` on it")
+
+    with _within(Allowance(seconds * _CELLS_IN_A_SECOND, check_clock)), at_most(1):
+        yield
+
+
+@contextmanager
+def time_limit(seconds: float | None) -> Iterator[None]:
+    """Limit what is run inside to so many seconds on the clock, and to any such limit that is already set."""
+    outer, ending = _allowance.get(), time.monotonic() + (seconds or math.inf)
+
+    def check_clock() -> None:
+        if outer:
+            outer.check_clock()
+        if time.monotonic() > ending:
+            raise OutOfTime(f"the time limit of {seconds:g} s was reached")
+
+    with _within(Allowance(math.inf, check_clock)):
         yield
 
 
@@ -79,18 +99,29 @@ def spend(cells: int, calls: int = 1) -> None:
         allowance.cells -= cells + calls * _CELLS_IN_A_CALL
         if allowance.cells < 0:
             raise OutOfWork
+        allowance.check_clock()
 
 
-def advanced(pattern: Pattern, generations: int, period: int | None = None) -> Pattern:
+def advanced(
+    pattern: Pattern, generations: int, period: int = 0, progress: Callable[[float], None] | None = None
+) -> Pattern:
     """Return the pattern so many generations later, and count the jump before it is made.
 
     Hashlife need only work through about one `period` of a pattern that is known to be regular.
     """
     if (allowance := _allowance.get()) is None:
-        return pattern.advanced(generations)
-    if tree_of(pattern).universe.kernel.steps_leaves:
+        return pattern.advanced(generations, progress=progress)
+    if allowance.cells == math.inf:
+        cells = 0
+    elif tree_of(pattern).universe.kernel.steps_leaves:
         cells = pattern.population * min(generations, period or generations) // _HASHLIFE_GAIN
     else:
         cells = pattern.population * generations // _BOARD_GAIN
     spend(cells, _CALLS_IN_A_JUMP * (generations.bit_count() + 1))
-    return pattern.advanced(generations, progress=allowance.check_patience)
+
+    def report(share: float) -> None:
+        allowance.check_clock()
+        if progress:
+            progress(share)
+
+    return pattern.advanced(generations, progress=report)

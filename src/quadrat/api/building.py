@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from quadrat.analysis import canonical, measures, triangles
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import checked_limit
-from quadrat.analysis.cells import Cells
+from quadrat.analysis.cells import MAX_SIZE, Cells
 from quadrat.analysis.collisions import partners
-from quadrat.analysis.fate import MAX_PERIODIC_POPULATION, MAX_SIZE
+from quadrat.analysis.fate import MAX_PERIODIC_POPULATION
 from quadrat.analysis.marks import through_marks
 from quadrat.analysis.pieces import divisions
 from quadrat.analysis.separation import separate

@@ -17,7 +17,13 @@ from quadrat.rules.rule import automaton_of
 
 def identify(
     pattern: options.PatternArgument,
+    period: Annotated[
+        int | None, typer.Option(parser=options.count, metavar="P", help="A period that it may have, to check first.")
+    ] = None,
     max_generation: options.MaxGeneration = DEFAULT_MAX_GENERATION,
+    time_limit: Annotated[
+        float, typer.Option(parser=options.duration, metavar="TIME", help="Give up after this long, like 90s or 2h.")
+    ] = 50,
     add: Annotated[bool, typer.Option("--add", help="Store it in the catalog.")] = False,
     name: Annotated[str | None, typer.Option(metavar="TEXT", help="With --add, the name to give it.")] = None,
     rule: options.RuleOverride = None,
@@ -34,7 +40,14 @@ def identify(
     with quadrat.open_catalog(path) if add or catalogs.exists(path) else nullcontext() as catalog:
         with output.progress_bar("identifying") as progress:
             found = quadrat.identify(
-                start, max_generation=max_generation, catalog=catalog, add=add, source=source, progress=progress
+                start,
+                period=period,
+                max_generation=max_generation,
+                time_limit=time_limit,
+                catalog=catalog,
+                add=add,
+                source=source,
+                watch=progress,
             )
         if as_json:
             output.print_json(found)
