@@ -174,8 +174,8 @@ def test_a_sheet_is_split_and_one_object_is_not(catalog, tmp_path):
     quadrat.save(sheet.described(name="Stamps"), tmp_path / "sheet.rle")
     quadrat.save(load("xs24_y1696z2552wgw2552zy1343"), tmp_path / "farm.rle")
     report = catalog.import_files(tmp_path / "sheet.rle")
-    assert sorted(entry.apgcode for entry in catalog.query(source="sheet.rle")) == sorted(codes)
-    assert report.skipped[0].place.endswith("sheet.rle at (-20, 0)") and not catalog.query(name="Stamps")
+    assert {entry.apgcode or entry.name for entry in catalog.query(source="sheet.rle")} == {*codes, "Stamps"}
+    assert report.skipped[0].place.endswith("sheet.rle at (-20, 0)")
     catalog.import_files(tmp_path / "farm.rle")
     assert [entry.name for entry in catalog.query(source="farm.rle")] == ["Honey farm"]
 

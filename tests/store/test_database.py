@@ -49,6 +49,7 @@ def test_every_earlier_format_opens_whole(kept, tmp_path, catalog):
             assert [o.count for o in entry.occurrences if o.source == "Catagolue"] == [2**40]
             for name in ("etpca-gun", "acorn", "x = 2, y = 2, rule = QuadLife\nCD$DC!"):
                 assert "Kept" in each.find(quadrat.load(name).rotated(180)).names
+        assert old.named("gosper gun").growth.proved
     assert only_own_faults(path) == []
 
 

@@ -128,6 +128,7 @@ def _merged(first: Record, second: Record) -> Record:
         names=names,
         discoverer=new.discoverer if old.discoverer is None else old.discoverer,
         credit=new.credit if old.discoverer is None else old.credit,
+        growth=old.growth or new.growth,
         year=new.year if old.year is None else old.year,
         cost=min(filter(None, (old.cost, new.cost)), default=None),
         origins=tuple(dict.fromkeys((*old.origins, *new.origins))),

@@ -114,7 +114,7 @@ def _put_objects(connection: Connection, page: Page, arrival: dict[str, Any]) ->
             added.append(row)
             outcomes.append((row["id"], True))
             continue
-        news = {name: values[name] if row[name] is None else row[name] for name in ("name", "year")}
+        news = {name: values[name] if row[name] is None else row[name] for name in ("name", "year", "growth")}
         news |= {name: values[name] if row["discoverer"] is None else row[name] for name in ("discoverer", "credit")}
         # A longer look may have found what was unknown.
         if row["kind"] == "unknown" != values["kind"]:
