@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+import quadrat
 from quadrat import QuadratError, identify, load, load_rule
 from quadrat.analysis.analyse import analyse
 from quadrat.catalog import entries
@@ -87,6 +88,14 @@ def test_a_sheet_keeps_its_name_author_and_note(catalog, tmp_path):
     pair = by_name["My pair"]
     assert (pair.discoverer, pair.year, pair.origins[0].note) == ("Sample Author", 2020, "A note to keep")
     assert catalog.find(load(path)) == pair
+
+
+def test_a_synthesis_leaves_what_its_file_says_with_its_product():
+    pair = quadrat.collisions(load("glider"), load("glider"))
+    makes_a_block = next(each for each in pair if each.advanced(100).population == 4)
+    told = makes_a_block.described(name="Block synthesis", author="A. Person", comments="A note")
+    (record,) = tasks.of_pattern(lambda: told, "a", tasks.Limits(1000, None), False).steps
+    assert (record.entry.apgcode, record.entry.origins[0].note) == ("xs4_33", "Block synthesis\nA. Person\nA note")
 
 
 def test_a_machine_is_not_split():

@@ -114,14 +114,18 @@ def of_objects(pattern: Pattern, source: str, limits: Limits) -> Outcome:
         whole = whole.within(limits.seconds)
     credit, note = entries.told_of(pattern), "\n".join(pattern.comments)
     # A sheet that is too large for an entry leaves what its file says with each of its objects.
-    lines = (pattern.name, pattern.author, note) if whole.cells is None else ()
-    origin = Origin(source=source, note="\n".join(filter(None, lines)))
+    origin = Origin(source=source, note=_all_that_is_said(pattern) if whole.cells is None else "")
     outcome = _of_sheet(whole, plain, limits.seconds, bool(credit["names"]), origin)
     if outcome.objects and (whole.cells is None or not (note or any(credit.values()))):
         return outcome
     whole.listed()
     records = _records_within(whole, limits.seconds, origins=(Origin(source=source, note=note),), **credit)
     return replace(outcome, objects=[records, *outcome.objects], unfinished_key=entries.unfinished_key(whole))
+
+
+def _all_that_is_said(pattern: Pattern) -> str:
+    """Return a pattern's name, author and comments as one note, for where the pattern gets no entry of its own."""
+    return "\n".join(filter(None, [pattern.name, pattern.author, *pattern.comments]))
 
 
 def _of_sheet(whole: Analysis, pattern: Pattern, seconds: float | None, named: bool, origin: Origin) -> Outcome:
@@ -204,15 +208,18 @@ def _steps_in(pattern: Pattern, source: str, limits: Limits) -> Outcome:
         outcome = failure(
             f"after {len(steps)} of its steps, it needs more work than the time limit of {limits.seconds:g} s allows"
         )
-    outcome.steps = _step_records(steps, observer)
+    outcome.steps = _step_records(steps, observer, _all_that_is_said(pattern))
     return outcome
 
 
-def _step_records(steps: Sequence[Step], observer: Observer) -> list[Record]:
-    records = []
+def _step_records(steps: Sequence[Step], observer: Observer, note: str = "") -> list[Record]:
+    """Return the records of some steps' inputs and outputs. The note goes to the outputs that no step goes on from."""
+    records, inputs = [], {step.input for step in steps}
     for step in steps:
         origins = (Origin(source=step.source),)
         if step.input:
             records += entries.of_apgcode(step.input, observer.rule, origins=origins)
+        if step.output not in inputs:
+            origins = (Origin(source=step.source, note=note),)
         records.append(replace(entries.of_apgcode(step.output, observer.rule, origins=origins)[0], steps=(step,)))
     return records
