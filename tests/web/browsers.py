@@ -256,8 +256,36 @@ def go_to(browser, generation):
 
 
 def fits(browser):
-    """Nothing sticks out of the page, and no card cuts its text."""
+    """Nothing sticks out of the page, no card cuts its text or breaks a name's word, and no drop-down cuts a choice."""
     assert browser.js("document.documentElement.scrollWidth <= innerWidth")
     assert not browser.js(
         "[...document.querySelectorAll('.card :is(b, small)')].filter(e => e.scrollWidth > e.clientWidth).length"
     )
+    cut = browser.js("""(pen => [...document.querySelectorAll(".card b, .filters select")].flatMap(element => {
+        const isMenu = element.options, style = getComputedStyle(element);
+        pen.font = `${style.fontWeight} ${style.fontSize} ${style.fontFamily}`;
+        const texts = isMenu ? [...element.options].map(option => option.text) : element.textContent.split(/[ -]/);
+        const room = element.clientWidth - (isMenu ? 28 : 16);
+        // Apgcodes and markup are not words.
+        return texts.filter(text => room > 0 && !/[_<>]/.test(text) && pen.measureText(text).width > room);
+    }))(new OffscreenCanvas(1, 1).getContext("2d"))""")
+    assert not cut, cut
+
+
+def in_first_screen(browser, selector):
+    box = f"document.querySelector({json.dumps(selector)}).getBoundingClientRect()"
+    return browser.js(f"{box}.top >= 0 && {box}.bottom <= innerHeight && {box}.right <= innerWidth")
+
+
+def plays_recipe(browser):
+    """Press Play once, wait for the end of the cheapest recipe's last step, and give the population there."""
+    steps = "[...document.querySelectorAll('.recipe[open] [data-step]')]"
+    until = browser.js(f"JSON.parse({steps}.at(-1).dataset.step).until")
+    browser.middle("#recipe")
+    browser.shows(f"#recipe {GENERATION}", "0")
+    browser.fill("#recipe [data-is=size]", "29")
+    browser.click("#recipe [data-do=play]")
+    is_last = f"{steps}.at(-1).getAttribute('aria-current') === 'true'"
+    browser.until(f"{is_last} && document.querySelector('#recipe {GENERATION}').title === '{until}'")
+    browser.shows("#recipe [data-do=play]", "Play")
+    return int(browser.text(f"#recipe {POPULATION}"))

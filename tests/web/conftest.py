@@ -22,6 +22,9 @@ from quadrat.web.app import create_app
 def stocked(tmp_path_factory):
     with small_catalog(tmp_path_factory.mktemp("web") / "catalog.db") as catalog:
         catalog.add(load("xs8_33yzw33").described(name=NASTY, author=NASTY, comments=NASTY), source=NASTY)
+        counts = catalog.path.with_name("b3s23-C1.csv")
+        counts.write_text('"apgcode","occurrences"\n"xs4_33","1000"\n"xp2_7","1000"\n"xq4_153","20"\n')
+        catalog.import_files(counts, rule="Life", workers=1)
         catalog.runs.start(NASTY, load("acorn"), 5206)
         yield catalog
 
@@ -111,4 +114,4 @@ def browser(request, address):
     complaints, requests = opened.complaints, opened.requests
     opened.close()
     assert complaints == []
-    assert [url for url in requests if address.removeprefix("http") not in url] == []
+    assert [url for url in requests if address.removeprefix("http") not in url and url[:5] != "data:"] == []

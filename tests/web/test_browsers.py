@@ -10,7 +10,7 @@ import time
 
 import browsers
 import pytest
-from browsers import GENERATION, POPULATION, SCALE, do, fits, go_to, lit, reads
+from browsers import GENERATION, SCALE, do, fits, go_to, in_first_screen, lit, plays_recipe, reads
 from oracles import decode_rle, normalised, picture
 from samples import NASTY, POST, SEVERAL
 
@@ -71,8 +71,8 @@ def test_editing(browser, address):
     def cell(column, row):
         return x + 16 * column, y + 16 * row
 
-    do(browser, "out")
-    do(browser, "draw")
+    for action in ("follow", "out", "draw"):
+        do(browser, action)
     browser.drag(cell(-1, 1), cell(2, 1))
     reads(browser, 0, 4)
     for place, population in ((cell(2, 1), 3), (cell(1, 0), 4), (cell(0, -1), 5)):
@@ -139,17 +139,12 @@ def test_the_pages(browser, address):
 
     browser.goto(f"{address}/objects?rule=Life&name=beehive")
     browser.follow(".card")
+    browser.click(".choices [href*='colours=3']")
+    browser.until("document.querySelector('.stamps small').textContent === '3 colours'")
     browser.follow(".stamps .card:nth-child(2)")
     browser.shows("#recipes h2", "How to build this colouring")
     fits(browser)
-    until = json.loads(browser.js("document.querySelector('#recipe').dataset.viewer"))["until"]
-    browser.click(".step .card")
-    browser.shows(f"#recipe {GENERATION}", "0")
-    browser.fill("#recipe [data-is=size]", "7")
-    browser.click("#recipe [data-do=play]")
-    browser.until(f"document.querySelector('#recipe {GENERATION}').title === '{until}'")
-    browser.shows("#recipe [data-do=play]", "Play")
-    assert browser.text(f"#recipe {POPULATION}") == "6"
+    assert plays_recipe(browser) == 6
 
     browser.goto(f"{address}/identify")
     browser.fill("textarea", POST + "\n" + SEVERAL)
@@ -246,3 +241,81 @@ def test_the_widget_in_jupyter(chromium_browser, tmp_path):
         finally:
             browser.close()
             jupyter.terminate()
+
+
+@pytest.mark.parametrize("browser", ["chromium-1280", "chromium-390"], indirect=True)
+def test_the_pattern_stays_in_view_and_the_keys_stay_alive(browser, address):
+    browser.goto(f"{address}/view?pattern=acorn")
+    reads(browser, 0, 7)
+    browser.press(" ")
+    browser.until(f"document.querySelector('{GENERATION}').title > 0")
+    do(browser, "in")
+    browser.press(" ")
+    browser.shows("[data-do=play]", "Play")
+    go_to(browser, "5206")
+    reads(browser, 5206, 633)
+    # The ash and its gliders are 2,325 by 2,497 cells.
+    assert 4 < float(browser.text(SCALE).removesuffix(":1")) < 8
+    do(browser, "in")
+    reads(browser)
+    scale = browser.text(SCALE)
+    browser.press("ArrowRight")
+    reads(browser, 5207)
+    assert (
+        browser.text(SCALE) == scale and browser.js("document.querySelector('[data-do=follow]').ariaPressed") == "true"
+    )
+    browser.press("i")
+    browser.shows(".qv-message", "It is made of Blinker \xd7 41, Block \xd7 34")
+    assert in_first_screen(browser, ".qv-message") and in_first_screen(browser, "[data-do=goto]")
+
+
+@pytest.mark.parametrize("browser", ["chromium-1280"], indirect=True)
+def test_there_are_ways_back_from_far_away(browser, address):
+    browser.goto(f"{address}/view")
+    near = lit(browser)
+    go_to(browser, "3e30")
+    reads(browser, 3 * 10**30)
+    far = lit(browser)
+    do(browser, "previous")
+    assert lit(browser)[:2] == near[:2]
+    do(browser, "fit")
+    do(browser, "origin")
+    assert lit(browser)[:2] == pytest.approx([0, 0], abs=1)
+    do(browser, "previous")
+    assert lit(browser) == far
+
+    # The wheel is turned well beside the end of the stream of gliders.
+    x, y = browser.middle("canvas")
+    for _ in range(60):
+        scale = browser.text(SCALE)
+        if scale.startswith("1:"):
+            break
+        browser.wheel((x + far[0] + 20, y + far[1] + 5), -100)
+        browser.middle("canvas")
+        reads(browser)
+    assert scale.startswith("1:") and lit(browser)[:2] == pytest.approx(far[:2], abs=36)
+
+
+@pytest.mark.parametrize("browser", ["chromium-1280", "chromium-390"], indirect=True)
+def test_what_matters_is_in_sight(browser, address, stocked):
+    browser.goto(f"{address}/objects?rule=Life&period=15")
+    assert in_first_screen(browser, ".card")
+    fits(browser)
+    browser.goto(f"{address}/objects?period=soon")
+    browser.complaints.clear()
+    assert in_first_screen(browser, ".problem")
+    for page in ("records", "objects?group_by=discoverer", "compare?first=starter&second=Catagolue", "api"):
+        browser.goto(f"{address}/{page}")
+        fits(browser)
+    browser.goto(f"{address}/objects/{stocked.named('beacon').id}")
+    edges = browser.js("[...document.querySelectorAll('[href^=\"/soup\"]')].map(a => a.getBoundingClientRect().right)")
+    assert edges and max(edges) <= browser.js("innerWidth")
+
+
+@pytest.mark.parametrize("browser", ["chromium-1280"], indirect=True)
+def test_copy_says_when_the_server_fails(browser, address):
+    browser.goto(f"{address}/objects/1")
+    browser.page.route("**/text?*", lambda route: route.fulfill(status=500))
+    browser.click(".split button")
+    browser.shows(".split button", "The server failed")
+    browser.complaints.clear()

@@ -5,7 +5,7 @@ import re
 import select
 from contextlib import closing
 from pathlib import Path
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 import httpx
 import pytest
@@ -51,6 +51,7 @@ def test_the_api_gives_the_querys_list(client, stocked):
 def test_every_kind_of_page_keeps_text_as_text(client, stocked):
     entries = {(entry.rule, entry.kind, entry.rle is None): entry for entry in stocked.query(sort="-id")}
     urls = ["/", "/objects", "/objects?page=2", "/identify", "/view", "/runs", "/api", "/api/runs", "/api/stats"]
+    urls += ["/records", "/records?rule=ETPCA-0347", "/compare", "/objects?group_by=discoverer", "/objects/1?page=1"]
     urls += [f"/objects/{entry.id}" for entry in (*entries.values(), *stocked.query(name="onerror"))]
     pages = [*map(client.get, urls), client.get("/run", params={"name": NASTY})]
     pages += [client.get("/objects", params={"name": NASTY}), client.get("/view", params={"run": NASTY})]
@@ -177,7 +178,7 @@ def test_a_refused_paste_keeps_its_text_and_gets_no_advice_on_flags(client):
     for text, status in (("o" * (limits.PASTE_BYTES + 1), 413), ("x = 1, y = 1, rule = Nowhere\no!\n" + SEVERAL, 400)):
         page = client.post("/identify", data={"text": text})
         assert page.status_code == status and f"{text}</textarea>" in page.text
-        assert not re.search(r"--[a-z]|quadrat identify", words(page.text))
+        assert not re.search(r"--[a-z]|quadrat identify|folder|\bfile", words(page.text))
     assert "Try pattern 2 of 3" in page.text
 
 
@@ -213,13 +214,19 @@ def test_a_runs_plot_has_what_lies_between_checkpoints(client):
         ("/objects?page=0", 400, "page"),
         (f"/objects?page={10**30}&id={10**30}", 200, "No entry"),
         (f"/objects/{10**30}", 404, "no entry"),
-        ("/objects/x", 400, "integer"),
+        ("/objects/x", 400, "must be a whole number"),
         ("/objects/1?colouring=0009", 400, "hexadecimal"),
         ("/api/objects/1/text?format=png", 400, "format"),
         ("/run?name=none", 404, "no run"),
         ("/checkpoint.png?run=none&generation=1", 404, "no run"),
         ("/soup?rule=Life&seed=a&symmetry=Z", 400, "no symmetry"),
-        ("/nowhere", 404, "Not Found"),
+        ("/objects?page=two", 400, "the page must be a whole number"),
+        ("/run", 400, "the address needs a name"),
+        ("/objects?rule=Nowhere", 400, "neither built in nor in this catalog"),
+        ("/objects?group_by=apgcode", 400, "groups by period"),
+        ("/records?rule=/etc/passwd", 400, "rule"),
+        ("/compare?first=starter&second=nobody", 400, "no source of counts"),
+        ("/nowhere", 404, "no such page"),
     ],
 )
 def test_bad_parameters(client, url, status, message):
@@ -282,3 +289,82 @@ def test_an_object_of_a_complete_class_says_how_many_there_are():
     with quadrat.open_catalog() as catalog, TestClient(create_app(catalog), base_url="http://127.0.0.1") as client:
         assert "It is one of the 121 of 12 cells." in client.get(f"/objects/{catalog.find(load('xs12_raar')).id}").text
         assert "one of the" not in client.get(f"/objects/{catalog.named('glider').id}").text
+
+
+def test_colourings_are_paged_and_filtered(client, stocked):
+    def stamps(page):
+        return re.findall(r'href="[^"]*colouring=(\w+)[^"]*#recipes"', page)
+
+    pond = stocked.named("pond").id
+    assert f'data-replace-from="/objects/{pond}/colourings' in client.get(f"/objects/{pond}").text
+    listed = client.get(f"/api/objects/{pond}/colourings?colours=4&limit=1000").json()
+    page = client.get(f"/objects/{pond}/colourings?colours=4&page=5").text
+    codes = [row["colouring"] for row in listed["colourings"]]
+    assert stamps(page) == codes[240:] and "Page 5 of 5" in words(page)
+    assert listed["total"] == 247 and all(len(set(bytes.fromhex(code))) == 4 for code in codes)
+
+
+def test_a_recipe_downloads_as_one_sheet(client, stocked):
+    entry = stocked.named("pulsar")
+    (sheet, *_) = re.findall(
+        r'href="data:[^,]*,([^"]*)" download="recipe.rle"', client.get(f"/objects/{entry.id}").text
+    )
+    assert unquote(sheet) == stocked.recipe(stocked.load(entry)).sheet
+    assert unquote(sheet) == client.get(f"/api/objects/{entry.id}/recipes").json()[0]["sheet"]
+
+
+def test_the_gallery_explains_a_name_that_other_filters_exclude(client):
+    page = words(client.get("/objects?name=pulsar&kind=gun").text)
+    assert "Without the other filters" in page and "Did you mean" not in page
+    assert words(cards(client.get("/objects?name=glider"))[0]).endswith(" Life")
+
+
+def test_colours_that_do_not_last_are_told_what_they_become(client):
+    page = words(client.post("/identify", data={"text": ".A$2.A$3B!", "rule": "QuadLife"}).text)
+    assert "after 3 generations it is Glider in 1 colour" in page and "not in the catalog" not in page
+
+
+def test_newcomers_are_told_what_an_etpca_is_and_shown_the_api(client):
+    assert words(client.get("/").text).count("elementary triangular partitioned cellular automaton") == 1
+    page = client.get("/api").text
+    examples = [html.unescape(link) for link in re.findall(r'Try <a href="([^"]*)"', page)]
+    assert len(examples) > 6 and '"name": "Glider"' in words(page)
+    assert [link for link in examples if client.get(link).status_code != 200] == []
+
+
+def test_records_show_their_gaps(client, stocked):
+    """LifeWiki's smallest oscillators of periods 2 and 3 are the blinker and the caterer."""
+    page = words(client.get("/records").text)
+    assert "period 2 Blinker" in page and "period 3 Caterer" in page and "period 7 none in this catalog" in page
+    assert "c/4 diagonal Glider" in page
+    found = client.get("/api/records").json()
+    assert found["oscillators"][1]["first"]["name"] == "Caterer" and [7, 7] in found["gaps"]
+    count, link = re.search(r'(?s)Caterer.*?<a href="([^"]*)">(\d+) objects', client.get("/records").text).groups()[
+        ::-1
+    ]
+    assert len(cards(client.get(html.unescape(link)))) == int(count)
+
+
+def test_groups_lead_to_their_members(client, stocked):
+    groups = client.get("/api/objects?group_by=discoverer").json()
+    assert groups == answer("catalog", "query", "--group-by", "discoverer", "--catalog", stocked.path)
+    page = client.get("/objects?group_by=discoverer&rule=Life").text
+    link, count = re.search(r'(?s)<h3>Bill Gosper</h3>.*?<a href="([^"]*)">(\d+) objects', page).groups()
+    members = cards(client.get(html.unescape(link)))
+    assert len(members) == int(count) and any("Gosper glider gun" in card for card in members)
+
+
+def test_the_gallery_shows_what_is_new_and_what_has_no_recipe(client, stocked):
+    (new,) = cards(client.get("/objects?added=2020-01-01.."))
+    assert "onerror" in new
+    assert cards(client.get("/objects?cost=none&name=pulsar&rule=Life&period=3&population=48")) == []
+    assert cards(client.get("/objects?cost=none&name=gosper"))
+
+
+def test_two_censuses_are_compared(client):
+    rows = client.get("/api/compare?first=Catagolue&second=starter&limit=0").json()
+    (glider,) = (row for row in rows if row["name"] == "Glider")
+    # It is 1% of the objects in the test's file, and about 10% of Life's.
+    assert glider["counts"][0] == 20 and 0.05 < glider["ratio"] < 0.15 and glider["deviation"] < -5
+    page = words(client.get("/compare?first=Catagolue&second=starter").text)
+    assert f"Glider 20 {glider['counts'][1]:,} {glider['ratio']:.4g} \xb1 {glider['error']:.2g}" in page

@@ -108,6 +108,20 @@ def test_a_whole_turn_brings_a_selection_back(name, turns):
     assert len(seen) == turns and session.editor.pattern == load(name)
 
 
+def test_a_copied_part_does_not_have_the_name_of_the_whole():
+    session = session_of(load("r-pentomino"))
+    do(session, "select", box=["0", "0", "2", "2"])
+    assert b"pentomino" not in zlib.decompress(session.answer({"do": "text"})[1])
+    assert b"pentomino" in zlib.decompress(session.answer({"do": "text", "whole": True})[1])
+
+
+def test_identify_says_what_an_ash_holds_and_that_nothing_is_nothing():
+    text = do(session_of(load("r-pentomino").advanced(1200)), "identify")["identity"]["text"]
+    # LifeWiki gives the R-pentomino's ash.
+    assert text == "It is made of Block \xd7 8, Glider \xd7 6, Blinker \xd7 4, Beehive \xd7 4, Boat and 2 more."
+    assert "no live cells" in session_of(load("!")).answer({"do": "identify"})[0]["error"]
+
+
 def test_a_paste_in_an_etpca_keeps_the_particles_that_are_there():
     session = session_of(quadrat.Pattern.from_particles([(0, 0, "a")]))
     do(session, "paste", text=quadrat.dumps(quadrat.Pattern.from_particles([(0, 0, "e")])), at=["0", "0"])

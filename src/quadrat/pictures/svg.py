@@ -3,8 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
 
-from quadrat.pictures.glyphs import Glyphs, css
+from quadrat.pictures.glyphs import Glyphs, Point, css
 
 Cell = Sequence[int]
 """x, y and state."""
@@ -39,8 +41,8 @@ def draw(cells: Sequence[Cell], glyphs: Glyphs, view: View, scale: float | None 
     for x, y, state in cells:
         across, down = glyphs.at(x, y)
         for colour, points in glyphs.states[state]:
-            corners = (f"{round(across - left + dx, 2):.10g} {round(down - top + dy, 2):.10g}" for dx, dy in points)
-            paths[colour].append(f"M{' '.join(corners)}z")
+            dx, dy = points[0]
+            paths[colour].append(f"M{round(across - left + dx, 2):.10g} {round(down - top + dy, 2):.10g}{_outline(points)}")
     size = f' width="{width * scale:.0f}" height="{height * scale:.0f}"' if scale else ""
     # What is darkest is a ground for the rest.
     body = "".join(f'<path fill="{css(colour)}" d="{"".join(paths[colour])}"/>' for colour in sorted(paths, key=sum))
@@ -48,6 +50,20 @@ def draw(cells: Sequence[Cell], glyphs: Glyphs, view: View, scale: float | None 
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:.10g} {height:.10g}"{size}>{ground}{body}</svg>'
     )
+
+
+@lru_cache(maxsize=1024)
+def _outline(points: tuple[Point, ...]) -> str:
+    """Return a polygon's path from its first corner on. It is relative, so it is short and the same for every cell."""
+    moves = []
+    for (x, y), (next_x, next_y) in pairwise(points):
+        dx, dy = round(next_x - x, 3), round(next_y - y, 3)
+        if dx and dy:
+            moves.append(f"l{dx:g} {dy:g}")
+        else:
+            moves.append(f"h{dx:g}" if dx else f"v{dy:g}")
+    # No side is 10 cells long, so this drops only leading zeros.
+    return "".join(moves).replace("0.", ".") + "z"
 
 
 def thumbnail(rle: str, glyphs: Glyphs, pixels: int | None = None) -> str:

@@ -5,8 +5,7 @@ import hashlib
 import pickle
 import socket
 from collections.abc import Awaitable, Callable
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -17,9 +16,21 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 import quadrat
 from quadrat.api.catalog import Catalog
-from quadrat.errors import CatalogError, QuadratError
+from quadrat.errors import CatalogError, QuadratError, quoted
 from quadrat.jit.memory import default_limit
-from quadrat.web import json_api, pages, rendering, run_pages, sockets, workers
+from quadrat.web import (
+    entry_pages,
+    gallery,
+    json_api,
+    pages,
+    questions,
+    rendering,
+    run_pages,
+    scripts,
+    sockets,
+    wording,
+    workers,
+)
 from quadrat.web.limits import MEMORY_BESIDES_TABLES, PLOTS_AT_ONCE, VIEW_MEMORY, VIEW_SECONDS
 from quadrat.web.paste_queue import PasteQueue
 
@@ -62,9 +73,9 @@ def create_app(
     app.state.pattern_key = hashlib.sha256(pickled or b"").hexdigest()
     app.state.pattern_name = pattern.name if pattern else None
     app.include_router(json_api.router, prefix="/api")
-    for router in (pages.router, run_pages.router, sockets.router):
-        app.include_router(router, include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    for module in (pages, gallery, entry_pages, questions, run_pages, sockets):
+        app.include_router(module.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=scripts.STATIC))
     if local:
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
     for kind in (QuadratError, HTTPException, RequestValidationError):
@@ -81,11 +92,22 @@ def create_app(
 
 def _failure(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        status, message = error.status_code, error.detail
+        status, message = error.status_code, "there is no such page" if error.detail == "Not Found" else error.detail
     elif isinstance(error, RequestValidationError):
-        status, message = 400, "; ".join(f"{fault['loc'][-1]}: {fault['msg'].lower()}" for fault in error.errors())
+        status, message = 400, "; ".join(map(_fault_text, error.errors()))
     else:
-        status, message = 500 if isinstance(error, CatalogError) else 400, str(error)
+        status, message = 500 if isinstance(error, CatalogError) else 400, wording.for_a_page(str(error))
     if request.url.path.startswith("/api/"):
         return JSONResponse({"detail": message}, status)
     return rendering.render(request, "error.html", status, message=message)
+
+
+def _fault_text(fault: dict[str, Any]) -> str:
+    """Return what is wrong with one part of an address, in our words and not the validator's."""
+    name = fault["loc"][-1]
+    if fault["type"] == "missing":
+        return f"the address needs a {name}"
+    wanted = fault["msg"].removeprefix("Input should be ")
+    if fault["type"].startswith("int_"):
+        wanted = "a whole number"
+    return f"the {name} must be {wanted}, not {quoted(str(fault['input']))}"

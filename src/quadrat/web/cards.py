@@ -29,6 +29,18 @@ class Card:
     facts: list[str]
 
 
+@dataclass(frozen=True)
+class Stamp:
+    """One colouring of a shape, as a small card that leads to its recipe."""
+
+    href: str
+    picture: Markup
+    colours: int
+    period: int | None
+    cost: int | None
+    is_chosen: bool = False
+
+
 def cards_of(
     catalog: Catalog, entries: Iterable[Entry], sort: str = "", sources: Collection[str] | None = None
 ) -> list[Card]:
@@ -53,6 +65,11 @@ def cards_of(
 def thumbnail(pattern: "Pattern") -> Markup:
     """Return a small picture of a pattern, as SVG."""
     return Markup(svg.thumbnail_of(list(pattern.cells()), glyphs_for(pattern.rule)))
+
+
+def stored_thumbnail(rle: str, rule: Rule) -> Markup:
+    """Return a small picture of an entry's cells, as SVG. It needs no engine."""
+    return Markup(svg.thumbnail(rle, glyphs_for(rule)))
 
 
 @lru_cache(maxsize=1024)

@@ -10,7 +10,7 @@ from quadrat import files
 from quadrat.api.catalog import Catalog
 from quadrat.errors import QuadratError
 from quadrat.properties import Entry, Run
-from quadrat.web import limits, syntheses
+from quadrat.web import limits, pasting, syntheses, wording
 from quadrat.web.lookups import catalog_of, entry_of, filters_of
 from quadrat.web.paste_queue import too_large
 
@@ -21,25 +21,31 @@ _TEXT = {"requestBody": {"required": True, "content": {"text/plain": {"schema": 
 
 
 @router.get(
-    "/objects", openapi_extra={"parameters": _FILTERS}, response_model=None, responses={200: {"model": list[Entry]}}
+    "/objects",
+    openapi_extra={"parameters": _FILTERS},
+    response_model=None,
+    responses={200: {"model": list[Entry] | list[quadrat.Group]}},
 )
 def objects(
     request: Request,
     response: Response,
     sort: str | None = None,
+    group_by: str | None = None,
     limit: Annotated[int, Query(ge=0)] = 100,
     offset: Annotated[int, Query(ge=0)] = 0,
 ) -> list[dict[str, Any]]:
     """The list of `catalog query`, with any field as a filter. A limit of 0 is all, and by default it is 100.
 
-    The header X-Total-Count has the number that match, and Link leads to the next page if there is one.
+    With `group_by` it lists each `value` of that field, with its `count` and its `first` entry. The header
+    X-Total-Count has the number of entries that match, and Link leads to the next page if there is one.
     """
-    catalog, filters = catalog_of(request), filters_of(request, ("sort", "limit", "offset"))
-    entries, total = catalog.query(sort=sort, limit=limit, offset=offset, **filters), catalog.count(**filters)
-    response.headers["X-Total-Count"] = str(total)
-    if limit and offset + limit < total:
+    catalog, filters = catalog_of(request), filters_of(request, ("sort", "group_by", "limit", "offset"))
+    # One more than the limit shows whether there is a next page.
+    found = catalog.query(sort=sort, group_by=group_by, limit=limit and limit + 1, offset=offset, **filters)
+    response.headers["X-Total-Count"] = str(catalog.count(**filters))
+    if 0 < limit < len(found):
         response.headers["Link"] = f'<{request.url.include_query_params(offset=offset + limit)}>; rel="next"'
-    return [asdict(entry) for entry in entries]
+    return [asdict(each) for each in found[: limit or None]]
 
 
 @router.get("/objects/{number}", response_model=None, responses={200: {"model": Entry}})
@@ -61,19 +67,27 @@ def text(
     elif not found.apgcode:
         raise QuadratError(f"a {found.kind} has no apgcode")
     else:
-        # A code with no rule is read as Life.
-        content = f"{found.apgcode}\n" if found.rule == "B3/S23" else f"{found.apgcode}/{found.rule}\n"
+        content = wording.apgcode_text(found)
     headers = {"Content-Disposition": f'attachment; filename="quadrat-{number}.{format}"'}
     return Response(content, media_type="text/plain", headers=headers)
 
 
 @router.get("/objects/{number}/colourings")
-def colourings(request: Request, number: int) -> dict[str, Any]:
-    """Its shape's lasting colourings, with periods and costs: `all` of them, or else those that have a recipe.
+def colourings(
+    request: Request,
+    number: int,
+    colours: Annotated[int | None, Query(ge=1)] = None,
+    known: bool = False,
+    limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
+    offset: Annotated[int, Query(ge=0)] = 0,
+) -> dict[str, Any]:
+    """Its shape's lasting colourings, with periods and costs: those with so many `colours`, or a `known` recipe.
 
-    The list has at most 100 of the `total`. Unless it is `exhaustive`, the catalog's steps may give cheaper recipes.
+    The `total` is of `all` that last, or else only of those with a recipe. Unless the list is `exhaustive`, the
+    catalog's steps may give cheaper recipes.
     """
-    found = syntheses.colourings_of(catalog_of(request), entry_of(request, number))
+    catalog, entry = catalog_of(request), entry_of(request, number)
+    found = syntheses.colourings_of(catalog, entry, colours=colours, known=known, offset=offset, count=limit)
     if found is None:
         return {"colourings": [], "total": 0, "all": False, "exhaustive": False}
     rows = [
@@ -103,9 +117,39 @@ def recipes(
     if recipes.limit:
         raise QuadratError(recipes.limit)
     return [
-        {"cost": recipe.cost, "exhaustive": recipes.exhaustive, "steps": [described(step) for step in recipe.steps]}
+        {
+            "cost": recipe.cost,
+            "exhaustive": recipes.exhaustive,
+            "sheet": recipe.sheet,
+            "steps": [described(step) for step in recipe.steps],
+        }
         for recipe in recipes.known
     ]
+
+
+@router.get("/records", response_model=None, responses={200: {"model": quadrat.Records}})
+def records(request: Request, rule: str = "Life") -> dict[str, Any]:
+    """This catalog's smallest oscillator and gun of each period and spaceship of each speed, and the `gaps`."""
+    catalog = catalog_of(request)
+    return asdict(catalog.records(pasting.named_rule(rule, catalog)))
+
+
+@router.get("/compare", response_model=None, responses={200: {"model": list[quadrat.Comparison]}})
+def compare(
+    request: Request,
+    first: str,
+    second: str,
+    rule: str | None = None,
+    soups: str | None = None,
+    limit: Annotated[int, Query(ge=0)] = 100,
+) -> list[dict[str, Any]]:
+    """The list of `catalog compare`: how common each object is in two sources, the greatest deviations first.
+
+    A limit of 0 is all, and by default it is 100.
+    """
+    catalog = catalog_of(request)
+    chosen = pasting.named_rule(rule, catalog) if rule else None
+    return [asdict(row) for row in catalog.compare(first, second, rule=chosen, soups=soups, limit=limit)]
 
 
 @router.get("/stats")

@@ -32,7 +32,7 @@ def filters_of(request: Request, others: tuple[str, ...]) -> dict[str, Any]:
     for key, text in given:
         if text and key not in others:
             texts.setdefault(key.lower().replace("-", "_"), []).append(text)
-    if clash := texts.keys() & {"sort", "limit", "offset", "tallies", "self"}:
+    if clash := texts.keys() & {"sort", "limit", "offset", "group_by", "tallies", "self"}:
         raise QuadratError(f"there is no field {quoted(clash.pop())}")
     filters: dict[str, list[Any]] = dict(texts)
     for key in texts.keys() & {"rule", "works_in"}:

@@ -1,10 +1,11 @@
-"""The pages of the catalog, the paste box and the workbench."""
+"""The front page, the paste box, the workbench and the API's page."""
 
+import json
 from itertools import zip_longest
-from typing import Annotated, Any
+from typing import Any
 from urllib.parse import parse_qs, urlencode
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 
@@ -14,26 +15,22 @@ from quadrat.api.catalog import Catalog
 from quadrat.counts import parse_count
 from quadrat.errors import QuadratError
 from quadrat.properties import KINDS, Entry
-from quadrat.web import cards, json_api, limits, pasting, syntheses, wording
-from quadrat.web.limits import PAGE
-from quadrat.web.lookups import catalog_of, entry_of, filters_of, run_of
+from quadrat.web import cards, json_api, limits, pasting
+from quadrat.web.lookups import catalog_of, entry_of, run_of
 from quadrat.web.rendering import render
 from quadrat.web.workers import Refused
 
 router = APIRouter()
 
-SORTS = {
-    "-occurrences": "Commonest",
-    "population": "Smallest",
-    "-population": "Largest",
-    "-period": "Longest period",
-    "-lifespan": "Longest life",
-    "-speed": "Fastest",
-    "cost": "Cheapest",
-    "name": "Name",
-    "-id": "Newest",
+# The API's page offers to try each route, with these queries where it needs one.
+_EXAMPLES = {
+    "/api/objects": "?rule=Life&kind=oscillator&period=3..8&sort=-heat&limit=3",
+    "/api/objects/{number}/colourings": "?colours=2",
+    "/api/records": "?rule=HighLife",
+    "/api/compare": "?first=census&second=Catagolue&limit=3",
 }
-_SHELVES, _ON_A_SHELF = 12, 8
+_SAMPLE_KEYS = ("id", "name", "apgcode", "period", "speed", "population", "rle")
+_SHELVES, _ON_A_SHELF = 12, 7
 # A form may spend three bytes on a character. Text that is too long is still read, so that it can be given back.
 _MOST_FORM_BYTES = 32 * limits.PASTE_BYTES
 
@@ -55,61 +52,12 @@ def front(request: Request) -> Response:
 
 def _showpieces(catalog: Catalog, rule: str, kinds: dict[str, int]) -> list[Entry]:
     """Return a rule's most colourful and commonest entries, taking each kind in turn."""
-    some = [catalog.query(rule=rule, kind=kind, sort="-occurrences", limit=200) for kind in KINDS[:6] if kind in kinds]
-    some = [sorted(entries, key=lambda entry: -(entry.colours or 0)) for entries in some]
+    commonest = [
+        catalog.query(rule=rule, kind=kind, sort="-occurrences", limit=200) for kind in KINDS[:6] if kind in kinds
+    ]
+    some = [sorted(entries, key=lambda entry: -(entry.colours or 0)) for entries in commonest]
     chosen = [entry for row in zip_longest(*some) for entry in row if entry and entry.rle][:_ON_A_SHELF]
     return sorted(chosen, key=lambda entry: KINDS.index(entry.kind))
-
-
-@router.get("/objects")
-def gallery(request: Request, sort: str = "", page: Annotated[int, Query(ge=1)] = 1) -> Response:
-    catalog, asked = catalog_of(request), {key: value for key, value in request.query_params.items() if value}
-    # A search by name has the best match first.
-    order = sort or (None if "name" in asked else "-occurrences")
-    entries, total, sources, problem = [], 0, None, None
-    try:
-        filters: dict[str, Any] = filters_of(request, ("sort", "page")) | {"tallies": False}
-        entries = catalog.query(sort=order, limit=PAGE, offset=(page - 1) * PAGE, **filters)
-        total = catalog.count(**filters)
-        sources = catalog.count_sources(filters["source"]) if "source" in filters else None
-        if "rule" in asked:
-            asked["rule"] = pasting.named_rule(asked["rule"], catalog).name
-    except QuadratError as error:
-        problem = str(error)
-    kept = [(key, value) for key, value in request.query_params.multi_items() if key != "page" and value]
-    values = {
-        "cards": cards.cards_of(catalog, entries, order or "", sources),
-        "asked": asked,
-        "total": total,
-        "page": page,
-        "pages": -(-total // PAGE),
-        "link": lambda number: "/objects?" + urlencode([*kept, ("page", number)]),
-        "rules": sorted(catalog.rules(), key=lambda name: wording.rule_title(name).lower()),
-        "sorts": SORTS,
-        "close": catalog.similar_names(asked["name"]) if "name" in asked and not (total or problem) else (),
-        "problem": problem,
-    }
-    return render(request, "gallery.html", 400 if problem else 200, **values)
-
-
-@router.get("/objects/{number}")
-def entry(request: Request, number: int, colouring: str | None = None) -> Response:
-    catalog, found = catalog_of(request), entry_of(request, number)
-    chosen = syntheses.coloured(catalog, found, colouring) if colouring else None
-    recipes = syntheses.recipes_of(catalog, found, chosen, 3)
-    sizes = {(c.rule, c.kind, c.period, c.structure, c.population): c.count for c in catalog.complete_classes()}
-    values = {
-        "entry": found,
-        "one_of": sizes.get((found.rule, found.kind, found.period or 0, found.structure or "", found.population or 0)),
-        "states": catalog.rule_of(found).states,
-        "text": quadrat.dumps(catalog.load(found)) if found.rle else None,
-        "links": wording.links_of(found, catalog.rule_of(found), catalog),
-        "colourings": syntheses.colourings_of(catalog, found),
-        "colouring": colouring,
-        "recipes": recipes,
-    }
-    helpers = {"thumbnail": cards.thumbnail, "code_of": syntheses.code_of, "dumps": quadrat.dumps}
-    return render(request, "entry.html", **values, **helpers)
 
 
 @router.get("/identify")
@@ -174,4 +122,11 @@ def workbench(
 
 @router.get("/api")
 def api(request: Request) -> Response:
-    return render(request, "api.html", paths=request.app.openapi()["paths"])
+    ships = catalog_of(request).query(rule="Life", kind="spaceship", limit=1)
+    sample = json.dumps([{key: getattr(ship, key) for key in _SAMPLE_KEYS} for ship in ships], indent=2)
+    examples = dict(_EXAMPLES)
+    match catalog_of(request).count_sources():
+        case [first, second, *_]:
+            examples["/api/compare"] = "?" + urlencode({"first": first, "second": second, "limit": 3})
+    values = {"server": request.base_url, "sample": sample, "examples": examples}
+    return render(request, "api.html", paths=request.app.openapi()["paths"], **values)

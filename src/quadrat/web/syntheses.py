@@ -30,6 +30,8 @@ class Recipes:
     exhaustive: bool = True
     limit: str | None = None
     """The limit that kept the page from looking for any."""
+    searchable: bool = True
+    """Whether a search could find one."""
 
 
 def code_of(pattern: "Pattern") -> str:
@@ -39,19 +41,23 @@ def code_of(pattern: "Pattern") -> str:
 
 def colourings_of(catalog: Catalog, entry: Entry, **asked: Any) -> "ColouringPage | None":
     """Return some colourings of an entry's shape, as `Catalog.recipe_page` does; or None if pages show it in none."""
-    rule = _colour_rule(catalog, entry)
-    if rule is None or rule.states - 1 > _MAX_COLOURS:
-        return None
-    return catalog.recipe_page(_shape(entry, rule), **asked)
+    rule = colour_rule(catalog, entry)
+    return catalog.recipe_page(shape_of(entry, rule), **asked) if rule and has_colourings(catalog, entry) else None
+
+
+def has_colourings(catalog: Catalog, entry: Entry) -> bool:
+    """Return whether an entry's page lists colourings."""
+    rule = colour_rule(catalog, entry)
+    return rule is not None and rule.states - 1 <= _MAX_COLOURS
 
 
 def coloured(catalog: Catalog, entry: Entry, code: str) -> "Pattern":
     """Return the entry's shape in the colouring that the code names."""
     from quadrat.hashlife.pattern import Pattern
 
-    if (rule := _colour_rule(catalog, entry)) is None:
+    if (rule := colour_rule(catalog, entry)) is None:
         raise QuadratError("this entry's colourings are not shown here")
-    cells = list(_shape(entry, rule).cells())
+    cells = list(shape_of(entry, rule).cells())
     if not re.fullmatch(f"([0-9a-f]{{2}}){{{len(cells)}}}", code) or max(bytes.fromhex(code)) >= rule.states - 1:
         raise QuadratError(
             f"a colouring is two hexadecimal digits for each of the {len(cells)} cells, below the number of colours"
@@ -73,14 +79,15 @@ def recipes_of(catalog: Catalog, entry: Entry, colouring: "Pattern | None", most
     except QuadratError as error:
         # The rule lacks the glider, or these colours don't last.
         return Recipes([], str(error))
-    return Recipes([recipe, *recipe.alternatives] if recipe.steps else [], recipe.impossible, recipe.exhaustive)
+    known: list[Recipe | Alternative] = [recipe, *recipe.alternatives] if recipe.steps else []
+    return Recipes(known, recipe.impossible, recipe.exhaustive, searchable=not recipe.unsearchable)
 
 
 def _is_large(entry: Entry) -> bool:
     return (entry.population or 0) > _MAX_CELLS or (entry.period or 0) > _MAX_PERIOD
 
 
-def _colour_rule(catalog: Catalog, entry: Entry) -> Rule | None:
+def colour_rule(catalog: Catalog, entry: Entry) -> Rule | None:
     """Return the rule of an entry's colourings; or None if it has none, or is too large for a page."""
     if not (entry.rle and entry.apgcode) or _is_large(entry):
         return None
@@ -91,6 +98,6 @@ def _colour_rule(catalog: Catalog, entry: Entry) -> Rule | None:
     return quad_variant(rule) if automaton.takes_colours and automaton.transition_groups is not None else None
 
 
-def _shape(entry: Entry, rule: Rule) -> "Pattern":
+def shape_of(entry: Entry, rule: Rule) -> "Pattern":
     """Return an entry's shape in one colour, lying as its apgcode decodes."""
     return pasting.readings(entry.shape or entry.apgcode or "", rule, lambda: None, override=True)[0]()

@@ -125,6 +125,8 @@ def _packet() -> bytes:
 
 
 def _reply(reply: Message, payload: bytes = b"") -> None:
+    if "error" in reply:
+        reply["error"] = wording.for_a_page(reply["error"])
     packet = packed(reply, payload)
     sys.stdout.buffer.write(LENGTH.pack(len(packet)) + packet)
     sys.stdout.buffer.flush()

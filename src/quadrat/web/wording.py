@@ -1,19 +1,52 @@
 """How the pages put facts into words."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+import quadrat
 from quadrat.counts import abbreviated
 from quadrat.properties import Entry, Properties, frequency, growth_text
 from quadrat.rules.named import ALIASES
 from quadrat.rules.rule import Rule, automaton_of
 
 if TYPE_CHECKING:
-    from quadrat.api.catalog import Catalog
+    from quadrat import Catalog, ObjectClass
 
-MOST_PARTS = 50
+Links = dict[str, tuple[int | None, str | None]]
+"""For some apgcodes, the id of each one's entry and its name."""
+
+SORTS = {
+    "-occurrences": "Commonest",
+    "population": "Smallest",
+    "-population": "Largest",
+    "-period": "Longest period",
+    "-lifespan": "Longest life",
+    "-speed": "Fastest",
+    "cost": "Cheapest",
+    "name": "Name",
+    "-id": "Newest",
+}
+_FACTS = (
+    *("period", "mod", "speed", "population", "particles", "max_particles", "lifespan", "final_population", "symmetry"),
+    *("heat", "rotor", "stator", "volatility", "strict_volatility", "colours", "shape_period", "cost"),
+)
+_STILL_FACTS = ("population", "particles", "symmetry", "colours", "cost")
+MOST_PARTS, _NAMED_PARTS = 50, 5
+_RULE_NOTES = {
+    "B3/S23": "Conway's rule: a cell is born with three live neighbours, and survives with two or three.",
+    "Immigration": "Life in two colours. A newborn cell has the colour of most of its parents.",
+    "QuadLife": "Life in four colours. A newborn cell has the colour of most of its parents, or else the fourth.",
+    "B36/S23": "Life, but a cell is also born with six live neighbours.",
+}
+_FILE_TALK = {
+    r"^the text: ": "",
+    r"the file is empty": "there is nothing in it",
+    r"it is not built in, and its file was looked for in [^;]*": "it is neither built in nor in this catalog",
+    r"give its folder, or add that to QUADRAT_RULES": "paste a pattern with its @RULE after it",
+}
 _FATES = {
     "settles": "It settles",
     "dies": "It dies",
@@ -35,6 +68,11 @@ def rule_title(name: str) -> str:
     return _rule_titles().get(spelling, spelling) + colon + grid
 
 
+def in_menu_order(rules: Iterable[str]) -> list[str]:
+    """Return rules' names with Life first, and then in the order of their titles."""
+    return sorted(rules, key=lambda name: (name != "B3/S23", rule_title(name).lower()))
+
+
 def number(value: Any) -> str:
     if isinstance(value, float) and value < 1000:
         return f"{value:,.4g}"
@@ -45,9 +83,9 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{abbreviated(count)} {noun}s"
 
 
-def cost_text(gliders: int) -> str:
-    """Return a recipe's cost as a bound, since a cheaper one may be found. Nothing else is made by under 2 gliders."""
-    return f"{'at most ' if gliders > 2 else ''}{counted(gliders, 'glider')}"
+def cost_text(entry: Entry) -> str:
+    """Return an entry's cost, as a bound unless it is proved that no recipe is cheaper."""
+    return f"{'' if entry.cost_proved else 'at most '}{counted(entry.cost or 0, 'glider')}"
 
 
 def kind_of(found: Properties) -> str:
@@ -55,6 +93,37 @@ def kind_of(found: Properties) -> str:
     # Being strict is the usual thing, and only a still life is commonly called so.
     structure = "" if found.structure == "strict" and found.kind != "still-life" else found.structure or ""
     return _FATES.get(found.kind) or f"{structure} {found.kind.replace('-', ' ')}".strip().capitalize()
+
+
+def facts_of(found: Any) -> list[tuple[str, str]]:
+    """Return the label and the text of each short fact that a page gives of a pattern."""
+    facts = []
+    for key in _STILL_FACTS if found.kind == "still-life" else _FACTS:
+        if (value := getattr(found, key, None)) is not None:
+            label = key.replace("max_", "most ").replace("_", " ")
+            if key in ("population", "particles") and found.kind in ("oscillator", "spaceship"):
+                label = f"least {label}"
+            facts.append((label, cost_text(found) if key == "cost" else number(value)))
+    if found.width:
+        facts.append(("box", f"{number(found.width)} \xd7 {number(found.height)}"))
+    if rule_title(found.rule) != found.rule:
+        facts.append(("rulestring", found.rule))
+    return facts
+
+
+def apgcode_text(entry: Entry) -> str:
+    """Return an entry's apgcode as a file. A code with no rule is read as Life."""
+    return f"{entry.apgcode}\n" if entry.rule == "B3/S23" else f"{entry.apgcode}/{entry.rule}\n"
+
+
+def class_of(found: "Properties | ObjectClass") -> tuple[object, ...]:
+    """Return what the objects of one class have in common."""
+    return found.rule, found.kind, found.period, found.structure, found.population
+
+
+def class_sizes(catalog: "Catalog") -> dict[tuple[object, ...], int]:
+    """Return the size of each class that a catalog has whole."""
+    return {class_of(each): each.count for each in catalog.complete_classes()}
 
 
 def place_in_class(found: Properties, size: int) -> str:
@@ -73,24 +142,81 @@ def motion_of(found: Properties) -> str | None:
     return f"period {number(found.period)}" if (found.period or 0) > 1 else None
 
 
-def summary(found: Properties) -> str:
+def summary(found: Properties, links: Links) -> str:
+    """Return a few sentences that say what a pattern is, or what becomes of it."""
     growth = growth_text(found) and f"growth {growth_text(found)}"
     facts = ", ".join(filter(None, (kind_of(found), motion_of(found), growth, found.apgcode and found.apgcode[:80])))
-    return f"{found.name}. {facts}." if found.name else f"{facts}."
+    fate = fate_of(found, links)
+    sentences = [found.name and f"{found.name}.", None if fate and found.kind in _FATES else f"{facts}.", fate]
+    return " ".join(filter(None, sentences))
 
 
-def links_of(found: Properties, rule: Rule, catalog: "Catalog") -> dict[str, tuple[int | None, str | None]]:
-    """Return the id and name of each object that it is made of or makes, as far as the catalog has them.
+def fate_of(found: Properties, links: Links) -> str | None:
+    """Return a sentence that says what a pattern becomes or is made of, if it isn't one lasting object."""
+    wait = counted(found.lifespan or 0, "generation")
+    if found.kind == "dies":
+        return f"It dies in {wait}."
+    if not (counts := found.census or found.parts):
+        return None
+    names = []
+    for code, count in counts.items():
+        name = links.get(code, (None, None))[1] or code[:40]
+        names.append(name if count == 1 else f"{name} \xd7 {count:,}")
+    listed = ", ".join(names[:_NAMED_PARTS])
+    if rest := sum(list(counts.values())[_NAMED_PARTS:]):
+        listed += f" and {rest:,} more"
+    if found.shape and found.lifespan:
+        return f"Its colours don't last: after {wait} it is {listed}."
+    return f"After {wait} it has settled into {listed}." if found.lifespan else f"It is made of {listed}."
 
-    A colouring that the catalog lacks has its shape's name, but no id, since the plain object is another.
-    """
-    links: dict[str, tuple[int | None, str | None]] = {}
+
+def links_of(found: Properties, rule: Rule, catalog: "Catalog | None") -> Links:
+    """Return the id and name of each object that it is made of or makes, as far as the catalog has them."""
+    links: Links = {}
     for counts in (found.census, found.parts, found.output):
         for code in list(counts or ())[:MOST_PARTS]:
-            if entry := catalog.coded(code, rule):
-                is_only_shape = automaton_of(rule).uncoloured and catalog.rule_of(entry) != rule
-                links[code] = None if is_only_shape else entry.id, entry.name
+            if catalog is None:
+                links[code] = None, quadrat.name_of(code, rule)
+            elif entry := catalog.coded(code, rule):
+                links[code] = _link_to(entry, rule, catalog)
     return links
+
+
+def _link_to(entry: Entry, rule: Rule, catalog: "Catalog") -> tuple[int | None, str | None]:
+    if not automaton_of(rule).uncoloured:
+        return entry.id, entry.name
+    # A colouring that the catalog lacks has its shape's name, but the plain object is another.
+    if catalog.rule_of(entry) != rule:
+        return None, entry.name and f"{entry.name} in new colours"
+    return entry.id, entry.name and f"{entry.name} in {counted(entry.colours or 1, 'colour')}"
+
+
+def rule_note(name: str) -> str | None:
+    """Return a sentence that tells a newcomer what a rule is, for the families that a new catalog has."""
+    if name.startswith("ETPCA-"):
+        return (
+            "An ETPCA is an elementary triangular partitioned cellular automaton, as Kenichi Morita studies them. Its "
+            "cells are triangles that pass particles to one another, and the four digits say how."
+        )
+    return _RULE_NOTES.get(name)
+
+
+def for_a_page(message: str) -> str:
+    """Return one of the library's errors without its talk of files and folders, which a page's user can't give."""
+    for theirs, ours in _FILE_TALK.items():
+        message = re.sub(theirs, ours, message)
+    return message
+
+
+def group_title(field: str, value: Any) -> str:
+    """Return the heading of the entries that have one value of a field."""
+    if value is None:
+        return f"no {'recipe' if field == 'cost' else field} known"
+    if field in ("population", "colours", "cost"):
+        return counted(value, {"population": "cell", "colours": "colour", "cost": "glider"}[field])
+    if field == "period":
+        return f"period {number(value)}"
+    return rule_title(value) if field == "rule" else str(value)
 
 
 def card_facts(entry: Entry, sort: str = "", sources: Collection[str] | None = None) -> list[str]:
@@ -120,6 +246,6 @@ def _sorted_fact(entry: Entry, field: str) -> str:
     if value is None or field in ("name", "population", "rule"):
         return ""
     if field == "cost":
-        return cost_text(value)
+        return cost_text(entry)
     text = str(value).replace("-", " ") if field in ("id", "year", "kind") else number(value)[:80]
     return _BEFORE_VALUES.get(field, f"{field.replace('_', ' ')} ") + text

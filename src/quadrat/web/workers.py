@@ -21,6 +21,7 @@ import psutil
 from quadrat.counts import format_size
 from quadrat.errors import QuadratError
 from quadrat.properties import Identity
+from quadrat.web.wording import Links
 
 LENGTH = struct.Struct("<I")
 STOP = "stop"
@@ -50,7 +51,7 @@ class Description:
     identity: Identity
     text: str
     """The pattern alone, as RLE or macrocell."""
-    links: dict[str, tuple[int | None, str | None]]
+    links: Links
     warnings: list[str]
     patterns: int
     """How many patterns the pasted text holds."""

@@ -64,21 +64,27 @@ class Camera:
         left, top = math.floor(Fraction(self.x, UNIT) - across) - 1, math.floor(Fraction(self.y, UNIT) - down) - 1
         return left, top, math.ceil(2 * across) + 3, math.ceil(2 * down) + 3
 
-    def fitted(self, extent: Extent, glyphs: Glyphs) -> "Camera":
-        """Return the camera that has the extent in its middle, as large as it fits."""
-        zoom = min(
+    def filling_zoom(self, extent: Extent, glyphs: Glyphs) -> float:
+        """Return the closest zoom at which the whole extent is in view."""
+        return min(
             math.log2(self.width * (1 - _FREE_SHARE)) - math.log2(math.ceil(extent.width) + _FREE_CELLS),
             math.log2(self.height * (1 - _FREE_SHARE) / glyphs.rise) - math.log2(extent.height + _FREE_CELLS),
-            _CLOSEST_SKEWED_FIT if glyphs.skew else _CLOSEST_FIT,
         )
+
+    def fitted(self, extent: Extent, glyphs: Glyphs) -> "Camera":
+        """Return the camera that has the extent in its middle, as large as it fits."""
+        zoom = min(self.filling_zoom(extent, glyphs), _CLOSEST_SKEWED_FIT if glyphs.skew else _CLOSEST_FIT)
         y = extent.top + Fraction(extent.height, 2)
         x = extent.left + extent.width / 2 - Fraction(glyphs.skew) * y
         return replace(self, x=round(x * UNIT), y=round(y * UNIT), zoom=max(zoom, MIN_ZOOM))
 
-    def following(self, extent: Extent, glyphs: Glyphs) -> "Camera":
-        """Return the camera moved as little as keeps the extent in view, so that an oscillator doesn't shake it."""
+    def following(self, extent: Extent, glyphs: Glyphs, closer: float = 0) -> "Camera":
+        """Return the camera moved as little as keeps the extent in view, so that an oscillator doesn't shake it.
+
+        It may stay `closer` than that by so many doublings, where the user has zoomed in.
+        """
         fitted, skew = self.fitted(extent, glyphs), Fraction(glyphs.skew)
-        zoom = min(self.zoom, fitted.zoom)
+        zoom = max(min(self.zoom, self.filling_zoom(extent, glyphs) + closer), MIN_ZOOM)
         across, down = replace(self, zoom=zoom).reach(glyphs)
         # The pattern may stray from the centre by half of the room that it has.
         across = max(across - extent.width / 2, Fraction(0)) * UNIT / 2

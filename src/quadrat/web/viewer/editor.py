@@ -125,7 +125,8 @@ class Editor:
     def select(self, box: Box | None) -> None:
         selection = None
         if box:
-            held = self.pattern.cropped(*box)
+            # A combination has no notes, so a part is not copied under the name of the whole.
+            held = self.pattern.cropped(*box) & self.pattern
             selection = Selection(box, held, self.pattern - held)
         self._state = replace(self._state, selection=selection)
 

@@ -154,13 +154,14 @@ class Session:
         return part
 
     def _identify(self) -> Message:
+        cells, catalog = self.editor.chosen, self._catalog()
+        if not cells:
+            raise QuadratError("there are no live cells to identify")
         found = quadrat.identify(
-            self.editor.chosen,
-            catalog=self._catalog(),
-            max_generation=limits.PASTE_GENERATIONS,
-            progress=self._check_time,
+            cells, catalog=catalog, max_generation=limits.PASTE_GENERATIONS, progress=self._check_time
         )
-        return {"identity": {"text": wording.summary(found), "id": found.id}}
+        text = wording.summary(found, wording.links_of(found, cells.rule, catalog))
+        return {"identity": {"text": text, "id": found.id}}
 
     def _text(self, pattern: Pattern) -> tuple[Message, bytes]:
         format, suffix = ("rle", "rle") if pattern.population <= _MAX_RLE_CELLS else ("macrocell", "mc")
@@ -170,11 +171,11 @@ class Session:
         editor, pattern, camera = self.editor, self.editor.pattern, _camera(request["camera"])
         glyphs = glyphs_for(pattern.rule)
         extent = extent_of(pattern, glyphs)
-        fitted = camera.fitted(extent, glyphs)
-        if request.get("aim") == "fit":
-            camera = fitted
-        elif request.get("aim") == "follow" and pattern:
-            camera = camera.following(extent, glyphs)
+        match request.get("aim"):
+            case "fit":
+                camera = camera.fitted(extent, glyphs)
+            case {"closer": int(closer) | float(closer)} if pattern and closer >= 0:
+                camera = camera.following(extent, glyphs, closer)
         sample = self._sampler.sample(pattern, camera.box(glyphs), camera.shrink)
         frame = {
             "fingerprint": editor.fingerprint,
@@ -182,7 +183,7 @@ class Session:
             "earliest": None if editor.earliest is None else to_digits(editor.earliest),
             "population": to_digits(pattern.population),
             "camera": {"centre": _digits((camera.x, camera.y)), "zoom": camera.zoom},
-            "fit": fitted.zoom,
+            "fit": camera.filling_zoom(extent, glyphs),
             "corner": _digits((sample.x, sample.y)),
             "shrink": sample.shrink,
             "columns": sample.pixels.shape[1],
@@ -225,7 +226,7 @@ def style_of(rule: Rule) -> Message:
         "skew": glyphs.skew,
         "rise": glyphs.rise,
         "palette": rule.palette,
-        "shapes": shapes if glyphs.skew else None,
+        "shapes": shapes if glyphs.has_shapes else None,
         "spots": spots_of(rule),
         "bounds": _digits(grid.bounds) if grid else None,
     }

@@ -1,8 +1,6 @@
 """The live viewer in a notebook, through anywidget."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 import anywidget
@@ -10,26 +8,18 @@ import traitlets
 
 from quadrat.hashlife.engine import Engine
 from quadrat.hashlife.pattern import Pattern
+from quadrat.web import scripts
 from quadrat.web.viewer.editor import Editor
 from quadrat.web.viewer.journal import Message
 from quadrat.web.viewer.session import Session
-
-_STATIC = Path(__file__).parent.with_name("static") / "viewer"
-# Each comes after those that it imports.
-_MODULES = ("camera", "painter", "gestures", "journal", "controls", "workbench", "viewer", "widget")
-
-
-def _one_module() -> str:
-    """Return the modules joined into one, since a widget's script has no address from which to import others."""
-    text = "\n".join((_STATIC / f"{name}.js").read_text(encoding="utf-8") for name in _MODULES)
-    return re.sub(r"(?m)^import .*\n", "", text)
 
 
 class Viewer(anywidget.AnyWidget):
     """A live view in a notebook. Get one from `quadrat.view`."""
 
-    _esm = _one_module()
-    _css = (_STATIC / "viewer.css").read_text(encoding="utf-8")
+    # A widget's script has no address from which to import others.
+    _esm = scripts.joined("viewer/widget.js")
+    _css = (scripts.STATIC / "viewer/viewer.css").read_text(encoding="utf-8")
     editable = traitlets.Bool().tag(sync=True)
 
     def __init__(self, pattern: Pattern, engine: Engine, seconds: float, editable: bool) -> None:

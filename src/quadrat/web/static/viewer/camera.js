@@ -12,6 +12,7 @@ export class Camera {
   rise = 1;
   leastZoom = -10;
   moves = 0; // how often the user has moved it, so that a late reply doesn't move it back
+  earlier = []; // the views that jumps have left, the latest last
 
   // Distances lose this many bits before they become floats.
   get shift() {
@@ -65,6 +66,19 @@ export class Camera {
   take({ centre, zoom }) {
     this.centre = centre.map(BigInt);
     this.zoom = zoom;
+  }
+
+  // Goes somewhere else, in a way that `goBack` undoes.
+  jump(view) {
+    const { centre, zoom } = this;
+    this.take(view);
+    if (zoom !== this.zoom || String(centre) !== String(this.centre)) this.earlier.push({ centre, zoom });
+    this.moves++;
+  }
+
+  goBack() {
+    if (this.earlier.length) this.take(this.earlier.pop());
+    this.moves++;
   }
 
   toJSON() {

@@ -1,7 +1,11 @@
 // The viewer's markup, and how it writes numbers. Nothing that a user or a file said is ever put in as HTML.
 
 export const MARKUP = `
-<canvas tabindex="0" role="application"></canvas>
+<div class="qv-stage">
+  <canvas tabindex="0" role="application"></canvas>
+  <p class="qv-message" data-is="message" role="status"></p>
+  <button data-do="stop" hidden>Stop</button>
+</div>
 <p class="qv-status">
   <span>generation <output data-is="generation" aria-live="off">…</output></span>
   <span>population <output data-is="population" aria-live="off">…</output></span>
@@ -20,12 +24,14 @@ export const MARKUP = `
     <button data-do="fit" title="Fit the live cells (F)">Fit</button>
     <button data-do="follow" title="Keep the live cells in view (G)">Follow</button>
   </span>
+  <span class="qv-group">
+    <button data-do="previous" title="Go back to the view before the last jump (B)" disabled>Last view</button>
+    <button data-do="origin" title="Look closely at cell (0, 0), where the pattern started (O)">Origin</button>
+  </span>
   <label>step <input data-is="size" value="1" size="5" aria-label="Step size" title="Generations to a step, like 30 or 2^20 (↑ ↓)"></label>
   <label>speed <select data-is="speed" aria-label="Steps a second"><option value="4">4/s</option><option value="10">10/s</option><option value="30">30/s</option><option value="60">60/s</option></select></label>
-  <span class="qv-group"><input data-is="goal" data-enter="goto" size="9" placeholder="10^30" aria-label="Generation to go to" enterkeyhint="go"><button data-do="goto">Go to</button></span>
-  <button data-do="stop" hidden>Stop</button>
-</div>
-<p class="qv-message" data-is="message" role="status"></p>`;
+  <span class="qv-group"><input data-is="goal" data-enter="goto" size="9" aria-label="Generation to go to" enterkeyhint="go"><button data-do="goto">Go to</button></span>
+</div>`;
 
 export const HELP = "Space plays, left and right step, up and down change the step, plus and minus zoom, F fits, and Shift with an arrow moves the view.";
 

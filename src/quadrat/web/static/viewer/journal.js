@@ -26,7 +26,7 @@ async function withSnapshots(use) {
 
 export class Journal {
   records = [];
-  camera = null;
+  view = null; // where the camera was, and whether it was following
   outdated = []; // the ids of snapshots that the next save will have no use for
   isSaved = true;
 
@@ -63,7 +63,7 @@ export class Journal {
     return this.records.splice(index).length;
   }
 
-  async save(camera) {
+  async save(view) {
     if (!this.key || this.isCut) return;
     try {
       for (const record of this.records.filter(({ snapshot, id }) => snapshot && !id)) {
@@ -72,7 +72,7 @@ export class Journal {
         record.id = id;
       }
       const records = this.records.map(({ snapshot, ...rest }) => rest);
-      sessionStorage.setItem(this.key, JSON.stringify({ records, camera }));
+      sessionStorage.setItem(this.key, JSON.stringify({ records, view }));
       for (const id of this.outdated.splice(0)) await withSnapshots((store) => store.delete(id));
       this.isSaved = true;
     } catch {

@@ -42,6 +42,20 @@ export class Painter {
     return this.frame.shrink || x < 0 || x >= this.frame.columns ? 0 : (this.frame.pixels[y * this.frame.columns + x] ?? 0);
   }
 
+  // Where on the screen the live pixel is that lies nearest to this one; or null if none is in view.
+  nearestLive([x, y]) {
+    const { camera, frame } = this, [left, top] = camera.pixelOf(frame.corner), scale = camera.scale(frame.shrink);
+    let nearest = null, least = Infinity;
+    frame.pixels.forEach((pixel, index) => {
+      if (!pixel) return;
+      const row = Math.floor(index / frame.columns) + 0.5, column = (index % frame.columns) + 0.5;
+      const at = [left + scale * (column + camera.skew * row), top + scale * camera.rise * row];
+      const distance = Math.hypot(at[0] - x, at[1] - y);
+      if (distance < least && at.every((value, axis) => value >= 0 && value <= camera.size[axis])) [nearest, least] = [at, distance];
+    });
+    return nearest;
+  }
+
   paint() {
     const { canvas, pen, camera, frame, style } = this;
     [canvas.width, canvas.height] = camera.size.map((side) => Math.round(side * devicePixelRatio));

@@ -9,19 +9,28 @@ import { Workbench } from "./workbench.js";
 
 const MAX_SIDE = 4096;
 const SLOW_MILLISECONDS = 400;
+const ORIGIN_ZOOM = 2;
+// Following goes on until the user has zoomed in so many doublings past what fits.
+const MOST_CLOSER = 2;
+// A far view gets no further ahead of its last frame than so many doublings, or it would lose the live cells.
+const MOST_AHEAD = 5;
+// A zoom this many pixels from the origin is meant for the origin.
+const SNAP_PIXELS = 40;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const KEYS = { " ": "play", ArrowRight: "step", ArrowLeft: "back", ArrowUp: "faster", ArrowDown: "slower", Home: "start",
-  "+": "in", "=": "in", "-": "out", f: "fit", g: "follow", Escape: "stop" };
+  "+": "in", "=": "in", "-": "out", f: "fit", g: "follow", b: "previous", o: "origin", Escape: "stop" };
 
 const inflated = (bytes) => new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
 
 // The link has ask(request), stop() and `ready`, which is false while its other end has no pattern. One that
 // `mayClose` needs a journal.
 // The options are `source`, `label`, `editable`, `playing`, `follow`, `speed`, `until` and `storageKey`.
+// When playing reaches `until`, the root gets a "finished" event.
 export class Viewer {
   camera = new Camera();
   queue = Promise.resolve();
   waiting = 0;
+  closer = 0; // how many doublings past what fits the user has zoomed in
   losses = 0; // how often the journal has failed to bring back all that was shown
   playing = null;
 
@@ -43,6 +52,8 @@ export class Viewer {
       in: () => this.zoom(1),
       out: () => this.zoom(-1),
       fit: () => this.fit(),
+      previous: () => this.moveByHand(() => this.camera.goBack()),
+      origin: () => this.moveByHand(() => this.camera.jump({ centre: [0, 0], zoom: ORIGIN_ZOOM })),
       follow: () => {
         this.follow(!this.following);
         if (this.following) this.fit();
@@ -54,6 +65,7 @@ export class Viewer {
     };
     this.workbench = options.editable ? new Workbench(this) : null;
     this.part("speed").value = options.speed ?? 30;
+    this.part("goal").placeholder = link.sampleGeneration ?? "10^30";
     this.listen();
     this.open(options);
   }
@@ -63,10 +75,17 @@ export class Viewer {
   }
 
   listen() {
-    this.root.addEventListener("click", (event) => this.actions[event.target.dataset.do]?.());
-    this.canvas.addEventListener("keydown", (event) => this.press(event));
-    // There are no forms, since notebooks don't let them be submitted.
-    this.root.addEventListener("keydown", (event) => event.key === "Enter" && this.actions[event.target.dataset.enter]?.());
+    this.root.addEventListener("click", ({ target, detail }) => {
+      // A button that was clicked would otherwise keep the focus, and take the next Space for itself.
+      if (detail && target.dataset.do) this.focus();
+      this.actions[target.dataset.do]?.();
+    });
+    this.root.addEventListener("keydown", (event) => {
+      // There are no forms, since notebooks don't let them be submitted.
+      if (event.key !== "Enter" || !event.target.dataset.enter) return this.press(event);
+      this.actions[event.target.dataset.enter]();
+      this.focus();
+    });
     watchGestures(this.canvas, {
       pan: (pixels) => this.pan(pixels),
       zoom: (doublings, pixel) => this.zoom(doublings, pixel),
@@ -78,7 +97,14 @@ export class Viewer {
     }).observe(this.canvas);
   }
 
+  focus() {
+    this.canvas.focus({ preventScroll: true, focusVisible: false });
+  }
+
+  // Acts on a key, unless the control that has the focus has a use for it.
   press(event) {
+    if (event.target.closest("input, select, textarea, dialog")) return;
+    if (event.target.closest("button, a, summary") && [" ", "Enter"].includes(event.key)) return;
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const name = (event.ctrlKey || event.metaKey ? (event.shiftKey ? "Ctrl+Shift+" : "Ctrl+") : "") + key;
     if (event.altKey) return;
@@ -95,15 +121,16 @@ export class Viewer {
   }
 
   // Shows another pattern. It opens fitted, unless the journal knows where the camera was.
-  open({ source, until, playing, follow, storageKey }) {
+  open({ source, until, playing, follow = true, storageKey }) {
     this.play(false);
     this.queue = this.queue.then(async () => {
       Object.assign(this, { source, until, journal: new Journal(storageKey), opened: false });
       await this.journal.load();
-      if (this.journal.camera) this.camera.take(this.journal.camera);
-      this.fitting = !this.journal.camera;
+      const { view } = this.journal;
+      if (view) this.camera.take(view);
+      this.follow(view ? view.following : follow);
+      Object.assign(this, { fitting: !view, frame: null });
     });
-    this.follow(Boolean(follow));
     this.say("");
     return this.request({ do: "look" }).then((reply) => this.play(Boolean(playing) && !reply.error));
   }
@@ -142,7 +169,7 @@ export class Viewer {
   async send(action) {
     this.measure();
     const { camera } = this, moves = camera.moves;
-    const aim = this.fitting || (this.following && action.do === "goto") ? "fit" : this.following ? "follow" : null;
+    const aim = this.aimFor(action), isJump = aim === "fit" && this.frame;
     const view = { camera: camera.toJSON(), aim, style: this.painter.style?.key, shown: this.frame?.fingerprint };
     this.stale = false;
     // A notebook may ask before the canvas has its place in the page, and then the fit is made again.
@@ -151,13 +178,20 @@ export class Viewer {
     if (reply.file) return { ...reply, text: new TextDecoder().decode(await inflated(payload)) };
     for (const record of reply.records ?? []) this.journal.add(record);
     if (reply.frame) {
-      const pixels = new Uint16Array(await inflated(payload));
-      if (aim && camera.moves === moves) camera.take(reply.frame.camera);
+      const pixels = reply.frame.pixels ?? new Uint16Array(await inflated(payload));
+      if (aim && camera.moves === moves) camera[isJump ? "jump" : "take"](reply.frame.camera);
+      if (aim === "fit") this.closer = 0;
       this.show(reply.frame, pixels);
     }
-    await this.journal.save(camera);
+    await this.journal.save({ ...camera.toJSON(), following: this.following });
     if (!this.journal.isSaved) reply.notes = ["the browser can't keep this work over a reload, so download it"];
     return reply;
+  }
+
+  // How the other end is to move the camera before it makes the frame. Following waits until time moves.
+  aimFor(action) {
+    if (this.fitting || (this.following && action.do === "goto")) return "fit";
+    return this.following && action.do === "step" ? { closer: this.closer } : null;
   }
 
   // Gives the other end the pattern, as the journal has it. If some of that fails, the result says what was lost.
@@ -187,7 +221,7 @@ export class Viewer {
       this.painter.setStyle(frame.style);
       Object.assign(this.camera, { skew: frame.style.skew, rise: frame.style.rise });
     }
-    this.camera.leastZoom = frame.fit - 12;
+    this.camera.leastZoom = Math.min(frame.fit, 0) - 12;
     this.painter.setFrame(frame, pixels);
     for (const name of ["generation", "population"]) {
       Object.assign(this.part(name), { value: numberText(frame[name]), title: frame[name] });
@@ -199,6 +233,7 @@ export class Viewer {
   paint() {
     this.painter.paint();
     if (this.frame) this.workbench?.paint();
+    this.part("previous").disabled = !this.camera.earlier.length;
     this.part("scale").value = scaleText(this.camera.zoom);
   }
 
@@ -214,15 +249,38 @@ export class Viewer {
   }
 
   pan(pixels) {
-    this.follow(false);
-    this.camera.pan(pixels);
+    this.moveByHand(() => this.camera.pan(pixels));
+  }
+
+  zoom(doublings, pixel = this.camera.middle) {
+    const { camera, frame } = this;
+    if (!frame) return;
+    // Between the whole of a vast pattern and its single cells there is little to see, so the zoom hurries there.
+    const hurry = Math.max(Math.min(camera.zoom - frame.fit, -camera.zoom) / 2, 1);
+    doublings = Math.max(doublings * hurry, -MOST_AHEAD);
+    if (doublings > 0 && frame.shrink) {
+      doublings = Math.max(Math.min(doublings, MOST_AHEAD - frame.shrink - camera.zoom), 0);
+      pixel = this.liveNear(pixel);
+    }
+    camera.zoomBy(doublings, pixel);
+    this.closer = Math.max(camera.zoom - frame.fit, 0);
+    if (this.closer > MOST_CLOSER) this.follow(false);
     this.moved();
   }
 
-  // Following goes on as long as the whole pattern still fits.
-  zoom(doublings, pixel) {
-    this.camera.zoomBy(doublings, pixel);
-    if (this.camera.zoom > this.frame?.fit) this.follow(false);
+  // Where cells are smaller than pixels, no hand can point at one. So the zoom goes to the nearest that is alive, or
+  // to the origin if that is near and alive, since whatever made the rest is usually there.
+  liveNear(pixel) {
+    const origin = this.camera.pixelOf([0n, 0n]);
+    const fromOrigin = (other) => (other ? Math.hypot(other[0] - origin[0], other[1] - origin[1]) : Infinity);
+    const square = this.camera.scale(this.frame.shrink);
+    if (fromOrigin(pixel) < SNAP_PIXELS && fromOrigin(this.painter.nearestLive(origin)) < 2 * square) return origin;
+    return this.painter.nearestLive(pixel) ?? pixel;
+  }
+
+  moveByHand(move) {
+    this.follow(false);
+    move();
     this.moved();
   }
 
@@ -262,7 +320,10 @@ export class Viewer {
     while (this.playing === turn) {
       const due = performance.now() + 1000 / this.part("speed").value;
       await this.step(false);
-      if (this.playing === turn && this.frame.generation === String(this.until)) this.play(false);
+      if (this.playing === turn && this.frame.generation === String(this.until)) {
+        this.play(false);
+        this.root.dispatchEvent(new Event("finished"));
+      }
       do await new Promise(requestAnimationFrame);
       while (performance.now() < due - 8);
     }

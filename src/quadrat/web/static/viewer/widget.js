@@ -31,7 +31,7 @@ export default {
     const root = el.appendChild(document.createElement("div"));
     // This keeps Jupyter's own shortcuts from taking the viewer's keys.
     root.dataset.lmSuppressShortcuts = "true";
-    const viewer = new Viewer(root, new KernelLink(model), { editable: model.get("editable"), follow: true });
+    const viewer = new Viewer(root, new KernelLink(model), { editable: model.get("editable") });
     return () => viewer.play(false);
   },
 };

@@ -49,7 +49,7 @@ export class Workbench {
       all: () => this.choose("select").edit({ do: "select", all: true }),
       none: () => (viewer.waiting ? viewer.actions.stop() : this.edit({ do: "select", all: false })),
       mark: () => this.tool === "draw" && this.stroke(this.camera.middle)?.end(),
-      rule: () => this.edit({ do: "rule", name: viewer.part("rule").value }).then(() => this.showRule()),
+      rule: () => this.edit({ do: "rule", name: viewer.part("rule").value }),
       // The last text is still there, so a paste that was refused can be put right.
       paste: () => this.showDialog(this.dialog.querySelector("textarea").value),
       place: () => {
@@ -64,7 +64,8 @@ export class Workbench {
     this.dialog = viewer.part("dialog");
     // A canvas can't be typed in, so its paste events go to the document.
     document.addEventListener("paste", (event) => {
-      if (document.activeElement === viewer.canvas) this.paste(event.clipboardData.getData("text"));
+      const focused = document.activeElement;
+      if (viewer.root.contains(focused) && !focused.closest("input, dialog")) this.paste(event.clipboardData.getData("text"));
     });
     viewer.part("rule").addEventListener("blur", () => this.showRule());
     addEventListener("beforeunload", (event) => viewer.journal?.isSaved === false && event.preventDefault());
@@ -121,7 +122,6 @@ export class Workbench {
   begin(pixel) {
     if (this.tool === "pan") return null;
     this.viewer.play(false);
-    this.viewer.follow(false);
     return this.tool === "draw" ? this.stroke(pixel) : this.box(pixel);
   }
 
@@ -212,7 +212,7 @@ export class Workbench {
     const reply = await this.edit({ do: "paste", text, at: this.camera.cellAt(this.camera.middle).map(String) });
     if (reply.error) return;
     if (wasEmpty) this.viewer.fit();
-    this.choose("select").viewer.canvas.focus();
+    this.choose("select").viewer.focus();
   }
 
   async copy() {
