@@ -1,0 +1,56 @@
+"""The recipes on a site's pages. Laying them out is most of an export's work, so worker processes share it."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import quadrat
+from quadrat.errors import QuadratError
+from quadrat.properties import Entry
+from quadrat.web import syntheses
+from quadrat.web.syntheses import Recipes
+
+if TYPE_CHECKING:
+    from quadrat import Catalog, Pattern
+
+# An object of up to so many cells gets a recipe in each number of colours. Pricing all its colourings, as a server's
+# page does, would take a second for each object.
+MOST_CELLS_BY_COLOURS = {2: 12, 3: 8, 4: 8}
+
+
+@dataclass(frozen=True)
+class EntryRecipes:
+    """An entry's own recipe, and for some numbers of colours, its cheapest known colouring with that one's recipe."""
+
+    own: Recipes = field(default_factory=lambda: Recipes([]))
+    in_colour: "dict[int, tuple[Pattern, Recipes]]" = field(default_factory=dict)
+
+
+def lay_out(
+    file: Path, wanted: list[tuple[Entry, list[int]]], start: int, stop: int, seconds: float
+) -> tuple[int, list[EntryRecipes]]:
+    """Do one shard: find the recipes of some entries, each in the numbers of colours that it comes with."""
+    deadline, found = time.monotonic() + seconds, []
+    with quadrat.open_catalog(file, read_only=True) as catalog:
+        for entry, colours in wanted:
+            found.append(
+                EntryRecipes(syntheses.recipes_of(catalog, entry, None, 1), _in_colour(catalog, entry, colours))
+            )
+            if time.monotonic() > deadline:
+                break
+    return start + len(found), found
+
+
+def _in_colour(catalog: "Catalog", entry: Entry, numbers: list[int]) -> "dict[int, tuple[Pattern, Recipes]]":
+    found = {}
+    for colours in numbers:
+        # No colouring with so many colours may last, or the rule may have no variant in colour.
+        with suppress(QuadratError):
+            recipe = catalog.recipe(catalog.load(entry), colours=colours)
+            if recipe.steps:
+                last = recipe.steps[-1]
+                made = quadrat.Pattern.from_cells(last.pattern.advanced(last.generations).cells(), last.pattern.rule)
+                found[colours] = made, Recipes([recipe], exhaustive=recipe.exhaustive)
+    return found
