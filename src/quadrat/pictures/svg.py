@@ -41,8 +41,8 @@ def draw(cells: Sequence[Cell], glyphs: Glyphs, view: View, scale: float | None 
     for x, y, state in cells:
         across, down = glyphs.at(x, y)
         for colour, points in glyphs.states[state]:
-            dx, dy = points[0]
-            paths[colour].append(f"M{round(across - left + dx, 2):.10g} {round(down - top + dy, 2):.10g}{_outline(points)}")
+            first_x, first_y = round(across - left + points[0][0], 2), round(down - top + points[0][1], 2)
+            paths[colour].append(f"M{first_x:.10g} {first_y:.10g}{_outline(points)}")
     size = f' width="{width * scale:.0f}" height="{height * scale:.0f}"' if scale else ""
     # What is darkest is a ground for the rest.
     body = "".join(f'<path fill="{css(colour)}" d="{"".join(paths[colour])}"/>' for colour in sorted(paths, key=sum))
