@@ -74,7 +74,7 @@ class CatalogQueries(CatalogBase):
         """
         asked = resolved(self._database, filters), sort, limit or 0, offset
         if group_by is None:
-            return listings.listed(self._database, *asked)
+            return self._database.read(listings.listed, *asked)
         return self._database.read(groups.grouped, str(group_by), *asked)
 
     def iter_query(

@@ -30,12 +30,10 @@ class Statistics(dict[str, Any]):
         self.sources: dict[str, int] = counts["sources"]
 
 
-def listed(database: Database, filters: Mapping[str, Any], sort: Sort, limit: int, offset: int) -> Entries:
-    def read(connection: Connection) -> list[Record]:
-        records = objects.read(connection, queries.page(connection, filters, sort, limit, offset))
-        return objects.with_borrowed_names(connection, list(records))
-
-    return Entries(database.read(read), database.read(sources.counting, filters.get("source")))
+def listed(connection: Connection, filters: Mapping[str, Any], sort: Sort, limit: int, offset: int) -> Entries:
+    """Return the entries of a query."""
+    records = numbered(connection, queries.numbers(connection, filters, sort, limit, offset))
+    return Entries(records, sources.counting(connection, filters.get("source")))
 
 
 def streamed(database: Database, filters: Mapping[str, Any], sort: Sort, limit: int, offset: int) -> Iterator[Entry]:

@@ -93,7 +93,7 @@ class Stored(Lookup):
         return self._database.read(objects.coded, code)
 
     def numbered(self, number: int) -> Record | None:
-        return next(iter(self._database.read(objects.numbered, [min(number, 1 << 62)])), None)
+        return next(iter(self._database.read(objects.numbered, [number])), None)
 
     def names(self) -> list[str]:
         return self._database.read(objects.all_names)
@@ -108,22 +108,44 @@ class Starter(Lookup):
 
     def matching(self, digest: str, **values: Any) -> list[Record]:
         # Every entry of the starter catalog can be found by its key.
-        if "key" not in values:
-            return []
-        return [record for record in starter.keyed(values["key"]) if record.rule.digest == digest]
+        return [record for record in self._having("key", values.get("key")) if record.rule.digest == digest]
 
     def called(self, name: str) -> list[Record]:
         found = [record for record in starter.records('"names":') if folded(name) in map(folded, record.entry.names)]
-        return sorted(map(starter.with_cost, found), key=lambda record: record.entry.shape is not None)
+        return sorted(map(self._with_cost, found), key=lambda record: record.entry.shape is not None)
 
     def coded(self, code: str) -> list[Record]:
-        return starter.coded(code)
+        return self._having("apgcode", code)
 
     def numbered(self, number: int) -> Record | None:
-        return starter.numbered(number)
+        # A new catalog has the export's entries, then the enumerated ones, and then those that only steps need.
+        exported, small = list(starter.records()), starter.enumerated()
+        if 0 < number <= len(exported):
+            return self._with_cost(exported[number - 1])
+        if 0 < number - len(exported) <= len(small):
+            return self._with_cost(small.record(number - len(exported) - 1))
+        further = starter.shipped_steps().records('"origins":')
+        return dict(enumerate(further, len(exported) + len(small) + 1)).get(number)
 
     def names(self) -> Iterable[str]:
         return (name for record in starter.records('"names":') for name in record.entry.names)
 
     def class_size(self, digest: str, period: int, structure: str, population: int) -> int | None:
-        return starter.class_size(digest, period, structure, population)
+        small = starter.enumerated()
+        sizes = {
+            (small.rule.digest, each.period, each.structure, each.population): each.count for each in small.classes
+        }
+        return sizes.get((digest, period, structure, population))
+
+    def _having(self, name: str, value: str | None) -> list[Record]:
+        if value is None:
+            return []
+        text = f'"{name}":"{value}"'
+        further = (record for record in starter.shipped_steps().records(text) if record.entry.origins)
+        return [*map(self._with_cost, [*starter.records(text), *starter.enumerated().having(value)]), *further]
+
+    def _with_cost(self, record: Record) -> Record:
+        for priced in starter.shipped_steps().records(f'"key":"{record.key}"'):
+            if priced.rule == record.rule:
+                return record.with_entry(cost=priced.entry.cost)
+        return record

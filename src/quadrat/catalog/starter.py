@@ -31,12 +31,12 @@ def _text(path: Path) -> bytes:
 
 
 @cache
-def _enumerated() -> Enumerated:
+def enumerated() -> Enumerated:
     return Enumerated(gzip.decompress(_text(ENUMERATED_PATH)).decode())
 
 
 @cache
-def _steps() -> ShippedSteps:
+def shipped_steps() -> ShippedSteps:
     return ShippedSteps(gzip.decompress(_text(STEPS_PATH)).decode())
 
 
@@ -47,9 +47,9 @@ def digest() -> str:
 def install(database: Database) -> bool:
     """Merge the starter into a catalog that lacks it, and return whether it did."""
 
-    def put(connection: Connection, exported: list[Record], enumerated: Enumerated, priced: list[Record]) -> None:
+    def put(connection: Connection, exported: list[Record], small: Enumerated, priced: list[Record]) -> None:
         writer.put_starter(connection, exported)
-        enumerated.put(connection)
+        small.put(connection)
         writer.put_starter(connection, priced)
         steps.narrow_queue(connection, SOURCE)
         fragments.put_lines(connection, gzip.decompress(_text(INDEX_PATH)).decode().splitlines())
@@ -57,14 +57,14 @@ def install(database: Database) -> bool:
 
     if database.read(objects.has_starter, digest()):
         return False
-    database.write(put, list(records()), _enumerated(), _steps().whole())
+    database.write(put, list(records()), enumerated(), shipped_steps().whole())
     return True
 
 
 def install_objects(database: Database) -> None:
     """Merge all but the steps into a catalog, which is where the making of those starts."""
     database.write(writer.put_starter, list(records()))
-    database.write(_enumerated().put)
+    database.write(enumerated().put)
 
 
 def records(holding: str = "") -> Iterator[Record]:
@@ -72,42 +72,3 @@ def records(holding: str = "") -> Iterator[Record]:
     header, *lines = _text(PATH).decode().splitlines()
     reader = LineReader(header)
     return filter(None, (reader.read(line) for line in lines if holding in line or line.startswith('{"rule"')))
-
-
-def keyed(key: str) -> list[Record]:
-    return _having("key", key)
-
-
-def coded(code: str) -> list[Record]:
-    return _having("apgcode", code)
-
-
-def _having(name: str, value: str) -> list[Record]:
-    text = f'"{name}":"{value}"'
-    further = (record for record in _steps().records(text) if record.entry.origins)
-    return [*map(with_cost, [*records(text), *_enumerated().having(value)]), *further]
-
-
-def with_cost(record: Record) -> Record:
-    for priced in _steps().records(f'"key":"{record.key}"'):
-        if priced.rule == record.rule:
-            return record.with_entry(cost=priced.entry.cost)
-    return record
-
-
-def numbered(number: int) -> Record | None:
-    """Return the record that has this id in a new catalog."""
-    place = 0
-    for place, record in enumerate(records(), 1):
-        if place == number:
-            return with_cost(record)
-    if 0 < number - place <= len(_enumerated()):
-        return with_cost(_enumerated().record(number - place - 1))
-    further = enumerate(_steps().records('"origins":'), place + len(_enumerated()) + 1)
-    return next((record for own, record in further if own == number), None)
-
-
-def class_size(rule_digest: str, period: int, structure: str, population: int) -> int | None:
-    """Return how many objects a class has, if they are all here."""
-    sizes = {(each.period, each.structure, each.population): each.count for each in _enumerated().classes}
-    return sizes.get((period, structure, population)) if rule_digest == _enumerated().rule.digest else None

@@ -5,9 +5,8 @@ way of removing an entry can leave a class wrongly marked.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import Connection, Select, case, func, insert, select
+from sqlalchemy import ColumnElement, Connection, case, func, insert, select
 
 from quadrat.store import objects, schema
 from quadrat.store.records import StoredRule
@@ -34,30 +33,20 @@ def put(connection: Connection, rule: StoredRule, found: ObjectClass) -> None:
     connection.execute(insert(classes).prefix_with("OR REPLACE"), row | {"rule_id": objects.rule_id(connection, rule)})
 
 
-def complete(connection: Connection) -> list[ObjectClass]:
-    return _listed(connection, _complete().order_by(rules.c.name, *classes.primary_key))
-
-
-def if_complete(
-    connection: Connection, digest: str, period: int, structure: str, population: int
-) -> ObjectClass | None:
-    chosen = _complete().where(
-        rules.c.digest == digest,
-        classes.c.period == period,
-        classes.c.structure == structure,
-        classes.c.population == population,
-    )
-    return next(iter(_listed(connection, chosen)), None)
-
-
-def _complete() -> Select[Any]:
+def complete(connection: Connection, *conditions: ColumnElement[bool]) -> list[ObjectClass]:
+    """Return the classes of which the catalog has every object."""
     kind, table = case(KINDS, value=classes.c.period), schema.objects
     alike = (table.c[column.name] == column for column in classes.primary_key)
     held = select(func.count()).select_from(table).where(table.c.kind == kind, *alike).scalar_subquery()
     columns = classes.c.period, classes.c.structure, classes.c.population, classes.c["count"]
     chosen = select(rules.c.name.label("rule"), kind.label("kind"), *columns).join_from(classes, rules)
-    return chosen.where(held == classes.c["count"])
-
-
-def _listed(connection: Connection, chosen: Select[Any]) -> list[ObjectClass]:
+    chosen = chosen.where(held == classes.c["count"], *conditions).order_by(rules.c.name, *classes.primary_key)
     return [ObjectClass(**row) for row in connection.execute(chosen).mappings()]
+
+
+def if_complete(
+    connection: Connection, digest: str, period: int, structure: str, population: int
+) -> ObjectClass | None:
+    """Return one class, if the catalog has every object of it."""
+    its_own = classes.c.period == period, classes.c.structure == structure, classes.c.population == population
+    return next(iter(complete(connection, rules.c.digest == digest, *its_own)), None)

@@ -5,6 +5,8 @@ would write into a log that its parent then deletes. So a fork waits until other
 the child closes every connection that it inherited before it opens its own.
 """
 
+from __future__ import annotations
+
 import os
 import sqlite3
 import threading
@@ -66,32 +68,25 @@ def uri_of(path: PurePath) -> str:
     return "file://" + uri.removeprefix("file:")
 
 
-class _Turn:
-    """A thread holds its turn during each of its transactions."""
-
-    def __init__(self) -> None:
-        self.lock = threading.RLock()
-
-
 def turn() -> threading.RLock:
+    """Return this thread's own lock, which it holds during each of its transactions."""
     if not hasattr(_own, "turn"):
         with _forking:
-            _turns.add(new := _Turn())
-            _own.turn = new
-    lock: threading.RLock = _own.turn.lock
-    return lock
+            _own.turn = threading.RLock()
+            _turns.add(_own.turn)
+    return _own.turn  # type: ignore[no-any-return]
 
 
 def _before_fork() -> None:
     _forking.acquire()
     for each in list(_turns):
-        each.lock.acquire()
+        each.acquire()
         _held.append(each)
 
 
 def _after_fork() -> None:
     while _held:
-        _held.pop().lock.release()
+        _held.pop().release()
     _forking.release()
 
 
@@ -102,8 +97,8 @@ def _in_child() -> None:
 
 
 _drivers: weakref.WeakSet[Driver] = weakref.WeakSet()
-_turns: weakref.WeakSet[_Turn] = weakref.WeakSet()
-_held: list[_Turn] = []
+_turns: weakref.WeakSet[threading.RLock] = weakref.WeakSet()
+_held: list[threading.RLock] = []
 _own = threading.local()
 _forking = threading.Lock()
 

@@ -42,6 +42,7 @@ _CHECKED_SIZE = 64 << 20
 _READ_ATTEMPTS = 20
 _JOURNAL_WAIT_SECONDS = 5
 _WRITABLE, _READ_ONLY, _UNCHANGING = "mode=rwc", "mode=ro", "immutable=1"
+_LOGS = "-wal", "-journal"
 _ADVICE = "restore it from a copy, or save what is left with sqlite3's .recover"
 _CAUSES = {
     "SQLITE_NOTADB": "this is not an SQLite database, or its header is damaged",
@@ -252,13 +253,10 @@ class Database:
 
     def _stamp(self) -> tuple[int, int, bool]:
         status = self.file.stat()
-        return status.st_mtime_ns, status.st_size, self._is_in_use()
+        return status.st_mtime_ns, status.st_size, self._has_beside(*_LOGS)
 
-    def _is_in_use(self) -> bool:
-        return self._has_beside("-wal") or self._has_beside("-journal")
-
-    def _has_beside(self, suffix: str) -> bool:
-        return os.path.exists(os.path.realpath(self.file) + suffix)  # noqa: PTH110
+    def _has_beside(self, *suffixes: str) -> bool:
+        return any(os.path.exists(os.path.realpath(self.file) + suffix) for suffix in suffixes)  # noqa: PTH110
 
     def _take(self) -> tuple[Connection, Driver]:
         with suppress(IndexError):
@@ -273,7 +271,7 @@ class Database:
     def _connect(self) -> Driver:
         mode = self._mode
         if not self._may_lock:
-            mode = _READ_ONLY if self._is_in_use() else _UNCHANGING
+            mode = _READ_ONLY if self._has_beside(*_LOGS) else _UNCHANGING
         driver = connections.connect(self.file, mode, timeout=0.2)
         driver.execute("PRAGMA foreign_keys = ON")
         if self._is_on_network:
@@ -351,11 +349,10 @@ class Database:
 
         # None of these can be set in a transaction. With foreign keys on, remaking a table deletes its children.
         _patiently(connection, "PRAGMA foreign_keys = OFF")
+        # An older file keeps the journal that it has, since it may be this machine that serves the file to others.
         if is_new:
             _patiently(connection, "PRAGMA auto_vacuum = INCREMENTAL")
-        # A file that has a journal keeps it, since it may be this machine that serves the file to others.
-        if is_new and not self._is_on_network:
-            _patiently(connection, "PRAGMA journal_mode = WAL")
+            _patiently(connection, f"PRAGMA journal_mode = {'DELETE' if self._is_on_network else 'WAL'}")
         _patiently(connection, "BEGIN IMMEDIATE")
         # Another process may have got here first.
         if (revision := self._revision(connection)) != schema.REVISION:

@@ -35,10 +35,9 @@ def folded(name: str) -> str:
 
 def rule_id(connection: Connection, rule: StoredRule) -> int:
     """Return the id of a rule, which is stored if it is new."""
-    chosen = select(rules).where(rules.c.digest == rule.digest)
+    chosen = select(rules).filter_by(digest=rule.digest)
     if (row := connection.execute(chosen).first()) is None:
-        connection.execute(insert(rules), asdict(rule))
-        row = connection.execute(chosen).one()
+        return int(connection.execute(insert(rules), asdict(rule)).lastrowid)
     if row.canonical_version != rule.canonical_version:
         raise CatalogError(f"the objects of {rule.name} are keyed by another version of Quadrat's canonical form")
     return int(row.id)
