@@ -7,10 +7,24 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import JSON, Boolean, Connection, Float, Select, and_, case, func, or_, select, true, union_all
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    ColumnElement,
+    Connection,
+    Float,
+    Select,
+    and_,
+    case,
+    func,
+    or_,
+    select,
+    true,
+    union_all,
+)
 from sqlalchemy.sql import operators
 
-from quadrat.errors import QuadratError, quoted
+from quadrat.errors import LimitError, QuadratError, quoted
 from quadrat.files import plain_text
 from quadrat.properties import KINDS
 from quadrat.store import discoverers, field_values, rule_ranges, sources
@@ -34,6 +48,7 @@ WIDE = 5000
 _CHOICES = {"kind": KINDS, "structure": ("strict", "pseudo", "constellation")}
 _INDEXED = ("id", "population", "period", "lifespan", "occurrences", "cost", "added")
 _FEW_RANGES = 40
+_MOST_TERMS = 400
 
 
 @dataclass(frozen=True)
@@ -78,9 +93,9 @@ def matches(column: Any, glob: str) -> Condition:
     return column.op("GLOB", is_comparison=True)(glob)  # type: ignore[no-any-return]
 
 
-def _listed(numbers: list[int]) -> Condition:
-    # There may be more ids than SQLite allows parameters, so they go as one list.
-    return objects.c.id.in_(select(func.json_each(json.dumps(numbers)).table_valued("value").c.value))
+def _listed(values: list[Any], column: ColumnElement[Any] = objects.c.id) -> Condition:
+    # There may be more values than SQLite allows parameters, so they go as one list.
+    return column.in_(select(func.json_each(json.dumps(values)).table_valued("value").c.value))
 
 
 def _coded_from(start: str) -> Select[Any]:
@@ -153,7 +168,13 @@ class RowSelection:
             theirs = select(hauls.c.id).where(hauls.c.source.in_(self._counters or ()))
             counted = select(occurrences.c.object_id).where(occurrences.c.haul_id.in_(theirs))
             return self._among(told) | self._among(counted)
-        condition = or_(False, *(self._having(field, each) for each in choices(value)))
+        # SQLite refuses an expression of a thousand terms.
+        if len(values := choices(value)) > _MOST_TERMS:
+            wanted_type = str if field == "apgcode" else int if field == "id" else None
+            if not all(type(each) is wanted_type for each in values):
+                raise LimitError(f"a filter may list {_MOST_TERMS} values, or any number of ids or apgcodes")
+            return _listed(values, objects.c[field])
+        condition = or_(False, *(self._having(field, each) for each in values))
         is_range = field in _INDEXED and getattr(condition, "operator", None) not in (operators.eq, operators.is_)
         if field == "discoverer" or (is_range and self._walked not in (None, field)):
             # SQLite can't tell how many rows pass. A subquery makes it use their index, and a function stops it.
