@@ -20,7 +20,7 @@ from quadrat.hashlife.pattern import tree_of, with_tree
 from quadrat.hashlife.steppers.board import Board
 from quadrat.hashlife.steppers.hashlife import Hashlife
 from quadrat.hashlife.steppers.sleeping import SleepingBoard
-from quadrat.hashlife.steppers.tiles import Tiles
+from quadrat.hashlife.steppers.tiles import TileStepper
 from quadrat.hashlife.steppers.windows import Windows
 from quadrat.jit import cpu_count
 
@@ -53,7 +53,7 @@ def test_bad_settings_are_refused_at_once(settings):
         Engine(**settings)
 
 
-@pytest.mark.parametrize("kind", [Hashlife, Board, Tiles, Windows, SleepingBoard])
+@pytest.mark.parametrize("kind", [Hashlife, Board, TileStepper, Windows, SleepingBoard])
 def test_every_stepper_keeps_to_the_protocol(kind, tuned):
     """With no time allowed, each call is one round. The tree is asked for after each, even in the middle of a jump."""
     tuned(effort=20, least_boiling=0)

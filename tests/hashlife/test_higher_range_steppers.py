@@ -16,7 +16,7 @@ from quadrat.hashlife.kernels import differences
 from quadrat.hashlife.pattern import tree_of, with_tree
 from quadrat.hashlife.steppers.byte_board import ByteBoard
 from quadrat.hashlife.steppers.hashlife import Hashlife
-from quadrat.hashlife.steppers.tiles import Tiles
+from quadrat.hashlife.steppers.tiles import TileStepper
 from quadrat.jit.cpu_count import Contention
 from quadrat.rules.rule import automaton_of, grid_of
 
@@ -29,7 +29,7 @@ def results(start, *legs):
     universe, grid = tree_of(start).universe, grid_of(start.rule)
     steppers = [ByteBoard(universe, grid)] if automaton_of(start.rule).phases[0].sums else []
     if universe.kernel.steps_leaves:
-        steppers += [Tiles(universe, grid)] if grid else [Tiles(universe), Hashlife()]
+        steppers += [TileStepper(universe, grid)] if grid else [TileStepper(universe), Hashlife()]
     for stepper in steppers:
         yield cells_of(stepped(stepper, start, *legs))
 

@@ -12,7 +12,7 @@ from oracles import answer, cells_of
 import quadrat
 from quadrat.api.run import run
 from quadrat.hashlife.histories import envelope, populations
-from quadrat.hashlife.simulation import Simulation, watching
+from quadrat.hashlife.simulation import Simulation, loaded_cell_stepper
 
 near = st.integers(-8, 8)
 actions = st.integers(1, 6) | st.sampled_from(["undo", "redo", "look"]) | st.tuples(near, near, st.integers(0, 1))
@@ -55,7 +55,7 @@ def test_long_and_short_steps_mix():
     for generations in (7, "3e12", 20, 3):
         simulation.step(generations)
     assert simulation.population == 36 + 5 * (10**11 + 1) and simulation.pattern.name == gun.name
-    assert watching(simulation.pattern) is None
+    assert loaded_cell_stepper(simulation.pattern) is None
     assert [simulation.undo() for _ in range(3)] == [True, True, False]
     assert simulation.generation == 3 * 10**12 + 7
 

@@ -16,7 +16,7 @@ from oracles import ROOT, bgolly, cells_of, command, normalised
 import quadrat
 from quadrat.hashlife import universe
 from quadrat.hashlife.pattern import tree_of, with_tree
-from quadrat.hashlife.steppers.tiles import Tiles
+from quadrat.hashlife.steppers.tiles import TileStepper
 from quadrat.jit import cache
 
 seeds = st.integers(0, 2**32)
@@ -86,7 +86,7 @@ def test_many_collections_in_a_long_run_match_the_tile_stepper(name, collections
     result, limit = in_the_least_memory(start, generations)
     assert limit in collections and len(collections) > 3
     with tree_of(start).universe.working():
-        tiles = Tiles(tree_of(start).universe)
+        tiles = TileStepper(tree_of(start).universe)
         tiles.load(tree_of(start))
         tiles.run(generations)
         assert result == with_tree(start, tiles.tree(), 0)
@@ -99,7 +99,7 @@ def test_the_tile_stepper_matches_the_naive_simulator(name, seed, steps):
     cells = naive.soup(seed, rule(name).states, 36, 4)
     start = pattern(name, cells)
     with tree_of(start).universe.working():
-        tiles = Tiles(tree_of(start).universe, capacity=2)
+        tiles = TileStepper(tree_of(start).universe, capacity=2)
         tiles.load(tree_of(start))
         for step in steps:
             tiles.run(step)

@@ -36,11 +36,11 @@ SHARING = {
 @pytest.fixture(autouse=True)
 def shared_out(monkeypatch, tuned):
     """Lists how many workers had jobs in hand after each round."""
-    busy, run, jump = [], jump_workers.Workers.round, jump_workers.Workers._jump
+    busy, run, jump = [], jump_workers.JumpWorkers.round, jump_workers.JumpWorkers._jump
 
     def spy(self, effort):
         statuses = run(self, effort)
-        busy.append(sum(any(desk.frames()) for desk in self._desks))
+        busy.append(sum(any(desk.frames()) for desk in self._memories))
         return statuses
 
     def after_an_offer(self, number, effort):
@@ -51,8 +51,8 @@ def shared_out(monkeypatch, tuned):
             time.sleep(1e-5)
         return jump(self, number, effort)
 
-    monkeypatch.setattr(jump_workers.Workers, "round", spy)
-    monkeypatch.setattr(jump_workers.Workers, "_jump", after_an_offer)
+    monkeypatch.setattr(jump_workers.JumpWorkers, "round", spy)
+    monkeypatch.setattr(jump_workers.JumpWorkers, "_jump", after_an_offer)
     tuned(**SHARING)
     return busy
 

@@ -48,7 +48,7 @@ class Contents(NamedTuple):
 
 
 class Encoded:
-    """The contents are made again when asked for, so that only the digests take room.
+    """A tree in its stored form. The contents are made again when asked for, so that only the digests take room.
 
     The leaves and then the inner nodes of each level are numbered in one series.
     """
@@ -70,7 +70,7 @@ class Encoded:
         self._order = order[_is_present(self._digests)[order]]
 
     def digests(self) -> Bytes:
-        """A row for each node, in order."""
+        """Return a row for each node, in order."""
         return self._digests.take(self._order, axis=0)
 
     def nodes(self, known: Bytes) -> Iterator[tuple[bytes, Contents]]:
@@ -107,7 +107,10 @@ class Encoded:
 
 
 def _prefixes(digests: Bytes) -> NDArray[np.uint64]:
-    """Numbers are much faster to sort than strings. Where two are equal, a node is at worst written again."""
+    """Return each digest's first half.
+
+    Numbers are much faster to sort than strings. Where two are equal, a node is at worst written again.
+    """
     return digests.view(">u8")[:, 0].astype(np.uint64)
 
 
@@ -136,7 +139,10 @@ def _digest(content: bytes) -> bytes:
 
 
 def decode(root: bytes, level: int, x: int, y: int, fetch: Callable[[list[bytes]], Mapping[bytes, bytes]]) -> Layers:
-    """Every node is checked against its digest."""
+    """Return the tree under a root, reading its nodes with `fetch`.
+
+    Raises DamagedNode if one doesn't match its digest.
+    """
     if not (
         isinstance(root, bytes) and len(root) == 16 and isinstance(level, int) and _LEAF_LEVEL < level <= MAX_LEVEL
     ):

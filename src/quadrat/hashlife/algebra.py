@@ -11,7 +11,7 @@ from quadrat.hashlife import leaves, measurement
 from quadrat.hashlife.construction import MAX_COORDINATE, Canvas
 from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.node_table import References
-from quadrat.hashlife.quadtree import Quadtree, empty, layers_of, plant, rebuild
+from quadrat.hashlife.quadtree import Quadtree, blocks_of, empty, layers_of, plant, rebuild, sixteenths
 from quadrat.hashlife.universe import Rows, Universe
 from quadrat.rules.symmetry import Symmetry
 
@@ -45,7 +45,7 @@ def shifted(tree: Quadtree, dx: int, dy: int) -> Quadtree:
 
 
 def window(tree: Quadtree, x: int, y: int, level: int) -> Quadtree:
-    """The cells in the square of side 2^level whose top-left cell is (x, y)."""
+    """Return the cells in the square of side 2^level whose top-left cell is (x, y)."""
     universe = tree.universe
     if (x, y, level) == (tree.x, tree.y, tree.level) or not tree.root:
         return plant(universe, tree.root, level, x, y)
@@ -55,10 +55,8 @@ def window(tree: Quadtree, x: int, y: int, level: int) -> Quadtree:
 
     # A square is described by the node of twice its side that it lies in, at (dx, dy) modulo its own side.
     def split(blocks: References, level: int) -> References:
-        grid = universe.quarters(universe.quarters(blocks[:, 0])).reshape(-1, 2, 2, 2, 2).swapaxes(2, 3)
         column, row = dx >> (level - 1) & 1, dy >> (level - 1) & 1
-        nine = grid.reshape(-1, 4, 4)[:, row : row + 3, column : column + 3]
-        return universe.join(np.stack([nine[:, i : i + 2, j : j + 2] for i in (0, 1) for j in (0, 1)], axis=1))
+        return universe.join(blocks_of(sixteenths(universe, blocks[:, 0])[:, row : row + 3, column : column + 3]))
 
     def make_leaves(blocks: References) -> Rows:
         column, row = dx % universe.side, dy % universe.side
@@ -72,7 +70,7 @@ def window(tree: Quadtree, x: int, y: int, level: int) -> Quadtree:
 
 
 def covering(tree: Quadtree, box: Box) -> Quadtree:
-    """The tree, padded until it covers a box."""
+    """Return the tree, padded until it covers a box."""
     x, y, width, height = box
     while min(x - tree.x, y - tree.y) < 0 or max(x + width - tree.x, y + height - tree.y) > 1 << tree.level:
         tree = tree.padded()
@@ -97,7 +95,7 @@ def combined(a: Quadtree, b: Quadtree, combiner: Combiner) -> Quadtree:
 
 
 def from_cells(universe: Universe, cells: list[tuple[int, int, int]]) -> Quadtree:
-    """From x, y and state. Cells too far apart for 64 bits are built a neighbourhood at a time."""
+    """Build a tree from x, y and state. Cells too far apart for 64 bits are built a neighbourhood at a time."""
     groups: dict[tuple[int, int], list[tuple[int, int, int]]] = {}
     size, tree = MAX_COORDINATE, empty(universe)
     left, top = (min((cell[axis] for cell in cells), default=0) for axis in (0, 1))
@@ -143,7 +141,7 @@ def cropped(tree: Quadtree, box: Box) -> Quadtree:
 
 
 def transformed(tree: Quadtree, symmetry: Symmetry) -> Quadtree:
-    """The image under a rotation or reflection about cell (0, 0)."""
+    """Return the image under a rotation or reflection about cell (0, 0)."""
     move = _sheared if all(symmetry.matrix[:2]) or all(symmetry.matrix[2:]) else _turned
     image = move(tree, symmetry)
     if not symmetry.pieces:
@@ -155,7 +153,7 @@ def transformed(tree: Quadtree, symmetry: Symmetry) -> Quadtree:
 
 
 def recoloured(tree: Quadtree, states: Sequence[int]) -> Quadtree:
-    """Each cell in state s put into `states[s]`. State 0 must stay."""
+    """Return the tree with each cell in state s put into `states[s]`. State 0 must stay."""
     table = np.array(states, np.uint8)
     return plant(tree.universe, _mapped(tree, [0, 1, 2, 3], lambda cells: table[cells]), tree.level, tree.x, tree.y)
 
@@ -172,7 +170,7 @@ def _mapped(tree: Quadtree, order: Sequence[int], change: Callable[[leaves.State
 
 
 def _turned(tree: Quadtree, symmetry: Symmetry) -> Quadtree:
-    """A map that takes squares to squares treats the quarters of a node as it treats the cells of a leaf."""
+    """Apply a map that takes squares to squares. It treats a node's quarters as it treats a leaf's cells."""
     a, b, c, d = symmetry.matrix
 
     def turn(squares: leaves.States) -> leaves.States:
@@ -185,7 +183,7 @@ def _turned(tree: Quadtree, symmetry: Symmetry) -> Quadtree:
 
 
 def _sheared(tree: Quadtree, symmetry: Symmetry) -> Quadtree:
-    """Turning a skewed lattice doesn't take squares to squares, so it goes cell by cell."""
+    """Turn a skewed lattice cell by cell, since that doesn't take squares to squares."""
     layers, box = layers_of(tree), measurement.bounding_box(tree)
     if box is None:
         return tree

@@ -19,7 +19,7 @@ def check_state(state: int, rule: Rule) -> None:
 
 
 def live_cells(cells: Iterable[tuple[int, ...]], rule: Rule) -> list[tuple[int, int, int]]:
-    """Each live cell once, as x, y and state. Where a cell is given twice, the last counts."""
+    """Return each live cell once, as x, y and state. Where a cell is given twice, the last counts."""
     states = {}
     for cell in cells:
         if not hasattr(cell, "__len__") or len(cell) not in (2, 3):
@@ -36,7 +36,7 @@ def check_particles(rule: Rule) -> None:
 
 
 def particle_cells(particles: Iterable[tuple[int, int, str]], rule: Rule) -> list[tuple[int, int, int]]:
-    """The x, y and state of each square that holds some of the particles."""
+    """Return the x, y and state of each square that holds some of the particles."""
     check_particles(rule)
     known = automaton_of(rule).particle_letters
     states: dict[tuple[int, int], int] = {}
@@ -60,8 +60,8 @@ def state_array(array: ArrayLike, rule: Rule) -> NDArray[Any]:
         raise QuadratError(f"the array must have 2 dimensions, not {states.ndim}")
     if states.dtype.kind not in "biu" and not (states.dtype.kind == "f" and (states == states.round()).all()):
         raise QuadratError("the array must hold whole numbers")
-    for extreme in (states.min(), states.max()) if states.size else ():
-        check_state(extreme.item(), rule)
+    check_state(states.min(initial=0).item(), rule)
+    check_state(states.max(initial=0).item(), rule)
     return states
 
 

@@ -12,11 +12,11 @@ def program() -> Program:
 
 @cache
 def byte_board_program() -> Program:
-    """This is compiled apart, so that only those who run Larger than Life wait for it."""
+    """Return the byte board's code. It is compiled apart, so that only those who run Larger than Life wait for it."""
     return Program("quadrat.hashlife.native.byte_board", "the stepper for Larger than Life")
 
 
 @cache
 def streamlife_program(may_compile: bool = True) -> Program:
-    """This is compiled apart too. Raises NotCompiled if it isn't in the cache and may not be compiled."""
+    """Return StreamLife's code. Raises NotCompiled if it isn't in the cache and may not be compiled."""
     return Program("quadrat.hashlife.native.streamlife", "StreamLife", may_compile=may_compile)

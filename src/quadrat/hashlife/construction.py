@@ -37,7 +37,10 @@ class Canvas:
         self._spare_pieces = _SPARE_PIECES
 
     def paint(self, xs: Integers, ys: Integers, lengths: Integers | int, states: States | int) -> None:
-        """Coordinates must be within MAX_COORDINATE, states above 0, and lengths from 1 to MAX_RUN."""
+        """Add runs of cells.
+
+        Coordinates must be within MAX_COORDINATE, states above 0, and lengths from 1 to MAX_RUN.
+        """
         if not len(xs):
             return
         shift, ends, states = self._universe.leaf_level, xs + lengths, np.broadcast_to(states, xs.shape)
@@ -66,7 +69,7 @@ class Canvas:
         self._bits.append(np.stack(planes, axis=1).astype(universe.row_type))
 
     def finish(self, x: int = 0, y: int = 0) -> Quadtree:
-        """The tree, with the canvas's origin at (x, y)."""
+        """Return the tree, with the canvas's origin at (x, y)."""
         universe = self._universe
         if not self._ys:
             return empty(universe)
@@ -83,12 +86,12 @@ class Canvas:
 
 
 def changes(a: Integers, b: Integers) -> Integers:
-    """Where each stretch of equal pairs begins."""
+    """Return where each stretch of equal pairs begins."""
     return np.flatnonzero(np.concatenate([[True], (a[1:] != a[:-1]) | (b[1:] != b[:-1])]))
 
 
 def distinct_places(columns: Integers, rows: Integers) -> tuple[Integers, Integers, Integers]:
-    """The different places, and which of them each given one is."""
+    """Return the different places, and which of them each given one is."""
     order = np.lexsort((columns, rows))
     starts = changes(columns[order], rows[order])
     which = np.empty(len(order), np.int64)
@@ -97,7 +100,7 @@ def distinct_places(columns: Integers, rows: Integers) -> tuple[Integers, Intege
 
 
 def from_leaves(universe: Universe, columns: Integers, rows: Integers, bits: Rows, x: int, y: int) -> Quadtree:
-    """A tree of leaves at different places on a grid of leaves whose origin is the cell (x, y)."""
+    """Return a tree of leaves at different places on a grid of leaves whose origin is the cell (x, y)."""
     if not len(columns):
         return empty(universe)
     first_column, first_row = int(columns.min()), int(rows.min())
@@ -113,7 +116,7 @@ def from_leaves(universe: Universe, columns: Integers, rows: Integers, bits: Row
 
 
 def from_placed_leaves(universe: Universe, columns: Integers, rows: Integers, bits: Rows, x: int, y: int) -> Quadtree:
-    """As `from_leaves`, but as an operation of its own, which first collects if it must."""
+    """Call `from_leaves` as an operation of its own, which first collects if it must."""
     with universe.holding():
         universe.expect(int(2 * len(rows) * universe.leaves.record_bytes))
         return from_leaves(universe, columns, rows, bits, x, y)
@@ -130,7 +133,7 @@ def from_array(universe: Universe, states: NDArray[Any], x: int, y: int) -> Quad
 
 
 def with_side(layers: Layers, side: int) -> Layers:
-    """The same cells in leaves of another size, under at least one layer of nodes."""
+    """Return the same cells in leaves of another size, under at least one layer of nodes."""
     rows, nodes, root = layers.leaves, list(layers.nodes), layers.root
     while rows.shape[-1] > side:
         rows, quarters = distinct(leaves.quartered(rows))
@@ -144,7 +147,7 @@ def with_side(layers: Layers, side: int) -> Layers:
 
 
 def from_layers(universe: Universe, layers: Layers) -> Quadtree:
-    """Planes beyond the universe's must be empty."""
+    """Build a tree in a universe from layers. Planes beyond the universe's must be empty."""
     layers = with_side(layers, universe.side)
     rows = layers.leaves[:, : universe.planes]
     references = universe.add_leaves(np.pad(rows, ((0, 0), (0, universe.planes - rows.shape[1]), (0, 0))))

@@ -4,7 +4,7 @@ from math import inf
 
 from quadrat.errors import LimitError
 from quadrat.hashlife.quadtree import Quadtree
-from quadrat.hashlife.steppers.description import Description, Outline
+from quadrat.hashlife.steppers.description import Outline, RunDescription
 from quadrat.hashlife.steppers.stepper import Offer, Stepper
 
 # A jump has stalled once it has taken so many times as long as the last, which was at least half its length.
@@ -14,9 +14,9 @@ _ENDLESS = 10**200
 
 
 class Contender:
-    """It starts where a description was made. Generations count from the start of the run, which ends at `goal`."""
+    """A stepper that starts where a description was made. Generations count from the run's start, up to `goal`."""
 
-    def __init__(self, stepper: Stepper, offer: Offer, description: Description, goal: int) -> None:
+    def __init__(self, stepper: Stepper, offer: Offer, description: RunDescription, goal: int) -> None:
         self.stepper, self.offer, self._goal = stepper, offer, goal
         self._universe, self._grid, self._cells = description.universe, description.grid, description.cells
         self.start = self.reached = goal - description.generations
@@ -55,12 +55,12 @@ class Contender:
         if done or not stepper.underway:
             self._was_chaos, self._novelty, self._seconds_underway = self._novelty.is_chaos, universe.novelty(), 0.0
 
-    def description(self, seconds: float) -> Description:
+    def description(self, seconds: float) -> RunDescription:
         """Return the run as it would be with this stepper leading, when it has lasted so long."""
         underway = self.stepper.underway
         is_stalled = underway > 0 and self._seconds_underway > _OVERDUE * self.last_seconds
         speed = min(underway, _ENDLESS) / self._seconds_underway if is_stalled else self._last_speed
-        return Description(
+        return RunDescription(
             self._universe,
             self._grid,
             self._cells,

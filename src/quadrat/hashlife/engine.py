@@ -23,12 +23,23 @@ _entered: ContextVar[tuple["Engine", ...]] = ContextVar("engines", default=())
 class Engine:
     """Tables of its own, and limits for the runs in them.
 
-    Inside `with engine:`, patterns are made and advanced in this engine. Outside, a pattern stays in the engine that
-    it is in, and new ones go to the default engine. Patterns of different engines combine and compare as any do.
+    Inside `with engine:`, patterns are made and advanced in this engine. Outside, a pattern stays in the engine that it
+    is in, and new ones go to the default engine. Patterns of different engines combine and compare as any do. A call's
+    own `memory` or `threads` takes precedence over the engine's.
 
-    `memory` limits each rule's table, in bytes or as text like "4G"; by default it is half of the machine's.
-    `threads` is by default one for each core. A call's own `memory` or `threads` takes precedence.
-    `tuning` is for Quadrat's own tests.
+    Args:
+        memory: A limit on each rule's table, in bytes or as text like "4G". By default it is half of the machine's
+            memory.
+        threads: The most threads that a run uses. By default there is one for each core.
+        tuning: Other thresholds, for Quadrat's own tests.
+
+    Raises:
+        QuadratError: If `memory` is not a size, or `threads` is not a whole number from 1 up.
+
+    Example:
+        >>> with quadrat.Engine(memory="200M", threads=1):
+        ...     quadrat.load("acorn").advanced(5206).population
+        633
     """
 
     def __init__(
@@ -60,7 +71,7 @@ class Engine:
         return f"Engine(memory={self._memory}, threads={self._threads})"
 
     def __getitem__(self, automaton: Automaton) -> Universe:
-        """The universe that its patterns of this behaviour share. It goes when the last of them does."""
+        """Return the universe that its patterns of this behaviour share. It goes when the last of them does."""
         if universe := self._universes.get(automaton.digest):
             return universe
         # Compiling can take a while, so no other rule is kept waiting for it.
@@ -75,7 +86,9 @@ _default = Engine()
 
 
 def universe_for(automaton: Automaton, beside: Universe | None = None) -> Universe:
-    """A rule's universe in the engine that has been entered, or else in that of `beside`, or else in the default."""
+    """Return a rule's universe in the engine that has been entered, or else in that of `beside`, or else in the
+    default.
+    """
     if entered := _entered.get():
         return entered[-1][automaton]
     return beside.sibling(automaton) if beside else _default[automaton]

@@ -15,7 +15,7 @@ from quadrat.hashlife.pattern import (
     with_tree,
 )
 from quadrat.hashlife.quadtree import Quadtree, empty, layers_of
-from quadrat.hashlife.simulation import watching
+from quadrat.hashlife.simulation import loaded_cell_stepper
 from quadrat.hashlife.steppers.stepper import CellStepper, PlacedLeaves, Progress
 from quadrat.hashlife.universe import Universe
 
@@ -27,9 +27,12 @@ _MOST_UNMERGED = 1 << 16
 
 
 def populations(pattern: Pattern, generations: int | str, *, progress: Progress | None = None) -> list[int]:
-    """The population now and after each of so many generations. In a reversible rule the count may be negative."""
+    """Return the population now and after each of so many generations.
+
+    In a reversible rule the count may be negative.
+    """
     pattern, count = _forwards(pattern, generations)
-    found, stepper = [pattern.population], watching(pattern)
+    found, stepper = [pattern.population], loaded_cell_stepper(pattern)
     while len(found) <= count:
         if stepper is None:
             pattern = pattern.advanced(1)
@@ -42,9 +45,9 @@ def populations(pattern: Pattern, generations: int | str, *, progress: Progress 
 
 
 def envelope(pattern: Pattern, generations: int | str, *, progress: Progress | None = None) -> Pattern:
-    """The cells that are alive now or in any of so many generations, all in state 1."""
+    """Return the cells that are alive now or in any of so many generations, all in state 1."""
     start, count = _forwards(pattern, generations)
-    stepper, universe = watching(start), tree_of(start).universe
+    stepper, universe = loaded_cell_stepper(start), tree_of(start).universe
     if stepper is None:
         union = now = start
         for done in range(1, count + 1):
@@ -72,7 +75,10 @@ def _forwards(pattern: Pattern, generations: int | str) -> tuple[Pattern, int]:
 
 
 def _swept(universe: Universe, stepper: CellStepper, count: int, progress: Progress | None) -> Quadtree:
-    """A stepper's leaves lie on a grid that may shift between generations, so there is a union for each grid."""
+    """Return the union of so many generations.
+
+    A stepper's leaves lie on a grid that may shift between generations, so there is a union for each grid.
+    """
     grids: dict[tuple[int, int], list[PlacedLeaves]] = {}
     unmerged = 0
     for done in range(count + 1):

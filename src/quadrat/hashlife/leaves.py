@@ -13,7 +13,7 @@ def row_type(side: int) -> np.dtype[np.unsignedinteger]:
 
 
 def unpack(rows: Rows) -> States:
-    """States indexed by leaf, y and x."""
+    """Return states indexed by leaf, y and x."""
     count, planes, side = rows.shape
     bits = np.unpackbits(np.ascontiguousarray(rows).view(np.uint8), bitorder="little").reshape(
         count, planes, side, side
@@ -31,19 +31,26 @@ def pack(states: States, planes: int) -> Rows:
 
 
 def alive(rows: Rows) -> Rows:
-    """One plane that is set where any is."""
+    """Return one plane that is set where any is."""
     return np.bitwise_or.reduce(rows, axis=-2, keepdims=True)
 
 
+def in_state(rows: Rows, state: int) -> Rows:
+    """Return each leaf's rows with a bit for each cell that is in a state."""
+    planes = [bits if state >> plane & 1 else ~bits for plane, bits in enumerate(rows.swapaxes(0, 1))]
+    having: Rows = np.bitwise_and.reduce(planes)
+    return having
+
+
 def quartered(rows: Rows) -> Rows:
-    """Each leaf's nw, ne, sw and se, one after another."""
+    """Return each leaf's nw, ne, sw and se, one after another."""
     count, planes, side = rows.shape
     halves = np.ascontiguousarray(rows).view(row_type(side // 2)).reshape(count, planes, 2, side // 2, 2)
     return halves.transpose(0, 2, 4, 1, 3).reshape(4 * count, planes, side // 2)
 
 
 def joined(quarters: Rows) -> Rows:
-    """Leaves of twice the side, from quarters indexed by leaf and quarter."""
+    """Return leaves of twice the side, from quarters indexed by leaf and quarter."""
     count, _, planes, side = quarters.shape
     halves = quarters.reshape(count, 2, 2, planes, side).transpose(0, 3, 1, 4, 2)
     return np.ascontiguousarray(halves).view(row_type(2 * side)).reshape(count, planes, 2 * side)

@@ -19,7 +19,7 @@ from quadrat.counts import abbreviated, whole
 from quadrat.errors import LimitError, QuadratError
 from quadrat.hashlife import algebra, leaves, measurement
 from quadrat.hashlife.node_table import References
-from quadrat.hashlife.quadtree import Quadtree, distinct, empty, layers_of, plant
+from quadrat.hashlife.quadtree import Quadtree, blocks_of, distinct, empty, layers_of, plant, sixteenths
 from quadrat.hashlife.scheduler import Scheduler
 from quadrat.hashlife.universe import Rows, Universe
 from quadrat.rules.symmetry import Symmetry
@@ -42,17 +42,21 @@ Placed = TypeVar("Placed")
 
 @dataclass(frozen=True)
 class Match(Generic[Placed]):
-    """One place where a part was found."""
+    """One place where a part was found.
+
+    Attributes:
+        pattern: The part, where it lies.
+        x: The left edge of its box.
+        y: The top edge of its box.
+        orientation: What was done to the part, such as "identity", "rotate90" or "mirror rotate180".
+        phase: How many generations the part was advanced by, before that.
+    """
 
     pattern: Placed
-    """The part, where it lies."""
     x: int
     y: int
-    """The top-left corner of its box."""
     orientation: str
-    """What was done to the part, such as "identity", "rotate90" or "mirror rotate180"."""
     phase: int
-    """How many generations the part was advanced by, before that."""
 
 
 class _Image(NamedTuple):
@@ -81,7 +85,10 @@ def find(
     phases: bool | int | None,
     limit: int | None,
 ) -> list[Match[Placed]]:
-    """The matches, in reading order. Both trees are of one universe, which must not be held, and of one parity."""
+    """Return the matches, in reading order.
+
+    Both trees are of one universe, which must not be held, and of one parity.
+    """
     if limit is not None and whole(limit, "the limit") < 0:
         raise QuadratError("the limit can't be negative")
     images = _images(part, parity, corner_parity, orientations, phases)
@@ -117,7 +124,7 @@ def replaced(
     orientations: bool,
     phases: bool | int | None,
 ) -> Quadtree:
-    """The field with `new` moved, turned and advanced as `old` had to be for each match."""
+    """Return the field with `new` moved, turned and advanced as `old` had to be for each match."""
     universe, images = field.universe, _images(old, parity, corner_parity, orientations, phases)
     wanted = {image.phase for image in images}
     later = {time: tree for time, tree in _generations(new, parity, corner_parity, max(wanted) + 1) if time in wanted}
@@ -134,13 +141,14 @@ def replaced(
 def _images(
     part: Quadtree, parity: int, corner_parity: int, orientations: bool, phases: bool | int | None
 ) -> list[_Image]:
-    """The different images of a part. Of those that are alike, the earliest phase and least turn stands."""
+    """Return the different images of a part. Of those that are alike, the earliest phase and least turn stands."""
     if not part.root:
         raise QuadratError("the part to look for is empty")
     universe = part.universe
     images: dict[tuple[int, bytes], _Image] = {}
     symmetries = universe.automaton.symmetries if orientations else universe.automaton.symmetries[:1]
-    for phase, tree in _phases(part, parity, corner_parity, orientations if phases is None else phases):
+    phases = orientations if phases is None else phases
+    for phase, tree in _phases(part, parity, corner_parity, phases):
         with universe.working():
             for symmetry in symmetries:
                 image = algebra.transformed(tree, symmetry)
@@ -167,7 +175,7 @@ def _phases(part: Quadtree, parity: int, corner_parity: int, phases: bool | int)
 
 
 def _generations(tree: Quadtree, parity: int, corner_parity: int, count: int) -> Iterator[tuple[int, Quadtree]]:
-    """Those of the first `count` generations that have the parity of the first."""
+    """Yield those of the first `count` generations that have the parity of the first."""
     yield 0, tree
     # A part is run on the plane, so it is moved to where its triangles point as they do on its own grid.
     stride, moved = tree.universe.period, algebra.shifted(tree, corner_parity, 0)
@@ -177,7 +185,7 @@ def _generations(tree: Quadtree, parity: int, corner_parity: int, count: int) ->
 
 
 def _form(tree: Quadtree) -> tuple[int, bytes]:
-    """Equal for cells that differ only by a shift that the lattice allows."""
+    """Return a key that is equal for cells that differ only by a shift that the lattice allows."""
     with tree.universe.working():
         x, y, _, _ = measurement.bounding_box(tree) or (0, 0, 0, 0)
         cells = [np.column_stack(some).astype(np.int64) for some in measurement.live_cells(layers_of(tree), x, y)]
@@ -185,7 +193,7 @@ def _form(tree: Quadtree) -> tuple[int, bytes]:
 
 
 def _tiles(tree: Quadtree, halo: int) -> list[_Tile]:
-    """A template in tiles, those with most live cells first. Cells within `halo` of a live one must be dead."""
+    """Return a template in tiles, those with most live cells first. Cells within `halo` of a live one must be dead."""
     side = tree.universe.side
     x, y, width, height = measurement.bounding_box(tree) or (0, 0, 0, 0)
     x, y, columns, rows = x - halo, y - halo, -(-(width + 2 * halo) // side), -(-(height + 2 * halo) // side)
@@ -204,7 +212,7 @@ def _tiles(tree: Quadtree, halo: int) -> list[_Tile]:
 
 
 def _widened(marked: NDArray[np.bool_], margin: int) -> NDArray[np.bool_]:
-    """Each mark spread so far up and down."""
+    """Return the array with each mark spread so far up and down."""
     before = np.cumsum(np.pad(marked, ((margin + 1, margin), (0, 0))), axis=0, dtype=np.int32)
     return before[2 * margin + 1 :] > before[: len(marked)]
 
@@ -224,10 +232,8 @@ class _Blocks:
         items, self._top = distinct(np.array([(within.root if within else 0, universe.join([around])[0])], np.int32))
         self._steps: list[References] = []
         for level in range(source.level - 1, universe.leaf_level - 1, -1):
-            grid = universe.quarters(universe.quarters(items[:, 1])).reshape(-1, 2, 2, 2, 2).swapaxes(2, 3)
             column, row = dx >> level & 1, dy >> level & 1
-            nine = grid.reshape(-1, 4, 4)[:, row : row + 3, column : column + 3]
-            blocks = np.stack([nine[:, i : i + 2, j : j + 2] for i in (0, 1) for j in (0, 1)], axis=1).reshape(-1, 4)
+            blocks = blocks_of(sixteenths(universe, items[:, 1])[:, row : row + 3, column : column + 3]).reshape(-1, 4)
             own = universe.quarters(items[:, 0]).ravel()
             if within:
                 blocks[own == 0] = 0
@@ -236,7 +242,10 @@ class _Blocks:
         self._items = items
 
     def trees(self, make: Callable[[Rows, Rows], Sequence[Rows]]) -> list[Quadtree]:
-        """Trees on the same square. `make` takes leaves of `within`, and their blocks, to leaves of each tree."""
+        """Return trees on the same square.
+
+        `make` takes leaves of `within`, and their blocks, to leaves of each tree.
+        """
         source, universe, made = self._source, self._source.universe, []
         for first in range(0, len(self._items), _CHUNK):
             own, blocks = self._items[first : first + _CHUNK].T
@@ -251,7 +260,7 @@ class _Blocks:
 
 
 def _interned(universe: Universe, rows: Rows) -> References:
-    """Nearly all the leaves are empty, and need no looking up."""
+    """Return the leaves' references. Nearly all are empty, and need no looking up."""
     references, occupied = np.zeros(len(rows), np.int32), np.flatnonzero(rows.reshape(len(rows), -1).any(axis=1))
     planes = ((0, 0), (0, universe.planes - rows.shape[1]), (0, 0))
     references[occupied] = universe.add_leaves(np.pad(rows[occupied], planes))
@@ -259,7 +268,7 @@ def _interned(universe: Universe, rows: Rows) -> References:
 
 
 def _with_margin(tree: Quadtree, margin: int) -> Quadtree:
-    """The same cells, at least so far from the edges of their square."""
+    """Return the same cells, at least so far from the edges of their square."""
     tree = tree.padded()
     while 1 << tree.level < 4 * margin:
         tree = tree.padded()
@@ -267,7 +276,7 @@ def _with_margin(tree: Quadtree, margin: int) -> Quadtree:
 
 
 def _shifts(field: Quadtree, parts: list[Quadtree], halo: int) -> list[Quadtree]:
-    """For each part, a live cell at (dx, dy) for each shift that puts it on the field."""
+    """Return for each part a tree with a live cell at (dx, dy) for each shift that puts it on the field."""
     if whole(halo, "the halo") < 0:
         raise QuadratError("the halo can't be negative")
     tiled = [_tiles(part, halo) for part in parts]
@@ -288,7 +297,10 @@ def _shifts(field: Quadtree, parts: list[Quadtree], halo: int) -> list[Quadtree]
 
 
 def _allowed(field: Quadtree, tile: _Tile) -> Rows:
-    """The places in a leaf that a tile may be moved to. Where triangles point up and down by turns, that is half."""
+    """Return the places in a leaf that a tile may be moved to.
+
+    Where triangles point up and down by turns, that is half.
+    """
     side = field.universe.side
     allowed = np.ones((1, side, side), np.uint8)
     if field.universe.automaton.checkered:
@@ -309,14 +321,13 @@ class _Tester:
         self._in_state: dict[int, Rows] = {}
 
     def _rows_in(self, state: int) -> Rows:
-        """All the blocks' rows end to end, with a bit for each cell that is in a state."""
+        """Return all the blocks' rows end to end, with a bit for each cell that is in a state."""
         if state not in self._in_state:
-            planes = (rows if state >> plane & 1 else ~rows for plane, rows in enumerate(self._blocks.swapaxes(0, 1)))
-            self._in_state[state] = np.bitwise_and.reduce(list(planes)).ravel()
+            self._in_state[state] = leaves.in_state(self._blocks, state).ravel()
         return self._in_state[state]
 
     def matches(self, template: Template, allowed: Rows) -> Rows:
-        """For each block, which of the `allowed` places in its first leaf have the template's top-left corner."""
+        """Return for each block which of the `allowed` places in its first leaf have the template's top-left corner."""
         count, side = len(self._blocks), self._side
         # Live cells are rarer than dead ones, so they rule out more.
         cells = np.concatenate([np.argwhere(template > 0), np.argwhere(template == 0)]).tolist()
@@ -336,7 +347,7 @@ class _Tester:
 
 
 def _stamped(shifts: Quadtree, stamp: Quadtree) -> Quadtree:
-    """The stamp at every one of the shifts."""
+    """Return the stamp at every one of the shifts."""
     universe, side = shifts.universe, shifts.universe.side
     total = empty(universe)
     # A cell is reached from shifts up to a tile before it, so each leaf's block ends with that leaf.

@@ -11,6 +11,7 @@ from quadrat.hashlife import leaves
 from quadrat.hashlife.leaves import States
 from quadrat.hashlife.node_table import References
 from quadrat.hashlife.quadtree import Layers, Quadtree
+from quadrat.rules.grid import Grid
 
 Box = tuple[int, int, int, int]
 """x, y, width and height."""
@@ -25,12 +26,12 @@ def population(layers: Layers) -> int:
 
 
 def leaf_count(layers: Layers) -> int:
-    """The number of places that have a leaf which isn't empty."""
+    """Return the number of places that have a leaf which isn't empty."""
     return _total(layers, np.asarray(layers.leaves.any(axis=(1, 2)), np.int64))
 
 
 def _total(layers: Layers, counts: NDArray[Any]) -> int:
-    """The sum over the whole tree of a count for each leaf."""
+    """Return the sum over the whole tree of a count for each leaf."""
     for level, nodes in enumerate(layers.nodes, layers.side.bit_length()):
         counts = (counts if level <= _SMALL_AREA else counts.astype(object))[nodes].sum(axis=1)
     return int(counts[layers.root])
@@ -45,8 +46,14 @@ def bounding_box(tree: Quadtree) -> Box | None:
     return tree.x + left, tree.y + top, right - left + 1, bottom - top + 1
 
 
+def gap_to_edge(box: Box, grid: Grid) -> int:
+    """Return the number of empty lines between a box and the nearest edge of a grid."""
+    (x, y, width, height), (left, top, right, bottom) = box, grid.bounds
+    return min(x - left, y - top, right + 1 - x - width, bottom + 1 - y - height)
+
+
 def _gap(tree: Quadtree, near: list[int], far: list[int]) -> int:
-    """The number of empty lines along the edge that the quarters `near` lie on."""
+    """Return the number of empty lines along the edge that the quarters `near` lie on."""
     universe, gap = tree.universe, 0
     frontier = np.array([tree.root], np.int32)
     for level in range(tree.level, universe.leaf_level, -1):
@@ -61,7 +68,7 @@ def _gap(tree: Quadtree, near: list[int], far: list[int]) -> int:
 
 
 def placed_leaves(tree: Quadtree, x: int, y: int) -> tuple[NDArray[np.int64], NDArray[np.int64], References]:
-    """The column, row and reference of each leaf that isn't empty, counted from the leaf that holds cell (x, y).
+    """Return the column, row and reference of each leaf that isn't empty, counted from the leaf that holds cell (x, y).
 
     They must all be within 2^60 cells of it.
     """
@@ -71,7 +78,7 @@ def placed_leaves(tree: Quadtree, x: int, y: int) -> tuple[NDArray[np.int64], ND
 def placed_nodes(
     tree: Quadtree, x: int, y: int, lowest: int
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], References]:
-    """As `placed_leaves`, for the squares of any level up to the tree's own."""
+    """Return what `placed_leaves` does, for the squares of any level up to the tree's own."""
     universe, references = tree.universe, np.array([tree.root], np.int32)
     columns = rows = np.zeros(1, np.int64)
     for level in range(tree.level - 1, lowest - 1, -1):
@@ -93,7 +100,7 @@ class Band(NamedTuple):
 
 
 def bands(layers: Layers) -> Iterator[Band]:
-    """From top to bottom. `y` is from the top of the tree."""
+    """Yield the rows of leaves from top to bottom. `y` is from the top of the tree."""
     xs = np.zeros(1, np.int64 if layers.level <= _SMALL_SIDE else object)
     stack = [(len(layers.nodes), Band(0, xs, np.array([layers.root], np.int32)))] if layers.root else []
     while stack:
@@ -117,7 +124,7 @@ class Cells(NamedTuple):
 
 
 def live_cells(layers: Layers, x: int, y: int) -> Iterator[Cells]:
-    """The live cells in reading order, some rows at a time, with coordinates taken from (x, y)."""
+    """Yield the live cells in reading order, some rows at a time, with coordinates taken from (x, y)."""
     dx, dy = layers.x - x, layers.y - y
     small = max(layers.level, dx.bit_length(), dy.bit_length()) <= _SMALL_SIDE
     kind = np.int64 if small else object

@@ -99,7 +99,7 @@ class Pool:
         program().call("touch", self.fields, start, self._touched)
 
     def intern(self, keys: References) -> References:
-        """References to the records with these keys. There must be room for them all."""
+        """Return references to the records with these keys. There must be room for them all."""
         assert keys.shape[1:] == (self.fields.width,) and self.count + len(keys) <= self.capacity
         references = np.empty(len(keys), np.int32)
         program().call("intern", self.fields, self._lot, np.ascontiguousarray(keys, np.int32), len(keys), references)

@@ -19,7 +19,7 @@ class Notes:
     comments: tuple[str, ...] = ()
 
     def tidied(self) -> "Notes":
-        """With each text as one printable line, so that any format can write it as it is."""
+        """Return the notes with each text as one printable line, so that any format can write it as it is."""
         name, author = (_line(text or "").lstrip() or None for text in (self.name, self.author))
         comments = (_line(line) for comment in self.comments for line in comment.split("\n"))
         return Notes(name, author, self.year, tuple(comments))

@@ -32,9 +32,15 @@ _NO_NOTES = Notes()
 
 
 class Pattern:
-    """Cells in a rule. Get one from `quadrat.load`, `Pattern.from_cells` or `Pattern.from_numpy`.
+    """Cells in a rule, at a generation. A pattern never changes: every operation returns a new one.
 
-    x runs right and y down. Two patterns are equal when their rules, cells and positions are.
+    Get one from `quadrat.load`, `Pattern.from_cells` or `Pattern.from_numpy`. x runs right and y down. Two patterns are
+    equal when their rules, cells and positions are.
+
+    Example:
+        >>> glider = quadrat.load("glider")
+        >>> glider.advanced(4) == glider.shifted(1, 1)
+        True
     """
 
     _rule: Rule
@@ -50,7 +56,23 @@ class Pattern:
 
     @staticmethod
     def from_cells(cells: Iterable[tuple[int, ...]], rule: RuleSpec = "Life", *, generation: int = 0) -> "Pattern":
-        """From (x, y) or (x, y, state) tuples. Where a cell is given twice, the last counts."""
+        """Make a pattern from a list of cells.
+
+        Args:
+            cells: Tuples of (x, y) or (x, y, state). Where a cell is given twice, the last counts.
+            rule: A Rule, its name, or the path of its file.
+            generation: The generation that the pattern is at.
+
+        Returns:
+            The pattern.
+
+        Raises:
+            QuadratError: If a cell is malformed, has a state that the rule lacks, or lies outside the rule's grid.
+
+        Example:
+            >>> quadrat.Pattern.from_cells([(0, 0), (1, 0), (2, 0)]).advanced(1).bbox
+            (1, -1, 1, 3)
+        """
         found = given_rule(rule)
         live = checks.live_cells(cells, found)
         return make_pattern(found, lambda universe: algebra.from_cells(universe, live), generation)
@@ -59,9 +81,20 @@ class Pattern:
     def from_particles(
         particles: Iterable[tuple[int, int, str]], rule: RuleSpec = "ETPCA-0347", *, generation: int = 0
     ) -> "Pattern":
-        """In an ETPCA, from the x and y of each particle's square and its letter, from "a" to "f".
+        """Make a pattern of an ETPCA or a partitioned rule from its particles.
 
-        Several letters, such as "abc", are several particles in that square.
+        Args:
+            particles: Tuples of a square's x and y and a particle's letter. Several letters are several particles in
+                that square. In an ETPCA the letters are "a" to "f". On squares they are "n", "e", "s" and "w", for the
+                way that the particle moves.
+            rule: A Rule, its name, or the path of its file.
+            generation: The generation that the pattern is at.
+
+        Returns:
+            The pattern.
+
+        Raises:
+            QuadratError: If the rule has no particles, or one is malformed.
         """
         found = given_rule(rule)
         return Pattern.from_cells(checks.particle_cells(particles, found), found, generation=generation)
@@ -70,14 +103,28 @@ class Pattern:
     def from_numpy(
         array: ArrayLike, rule: RuleSpec = "Life", *, x: int = 0, y: int = 0, generation: int = 0
     ) -> "Pattern":
-        """From an array of states indexed [y, x], with its top-left cell placed at (x, y)."""
+        """Make a pattern from an array.
+
+        Args:
+            array: States indexed [y, x].
+            rule: A Rule, its name, or the path of its file.
+            x: The column of the array's top-left cell.
+            y: The row of that cell.
+            generation: The generation that the pattern is at.
+
+        Returns:
+            The pattern.
+
+        Raises:
+            QuadratError: If the array isn't a rectangle of the rule's states, or doesn't fit the rule's grid.
+        """
         found, corner = given_rule(rule), (whole(x, "x"), whole(y, "y"))
         states = checks.state_array(array, found)
         return make_pattern(found, lambda universe: construction.from_array(universe, states, *corner), generation)
 
     @property
     def rule(self) -> Rule:
-        """Its rule, with any bounded grid."""
+        """The pattern's rule, with any bounded grid."""
         return self._rule
 
     @property
@@ -94,7 +141,7 @@ class Pattern:
 
     @property
     def bbox(self) -> Box | None:
-        """(x, y, width, height) of the live cells; None if there are none."""
+        """The x, y, width and height of the live cells, or None if there are none."""
         if self._bbox is None:
             with self._tree.universe.working():
                 self._bbox = measurement.bounding_box(self._tree)
@@ -102,17 +149,17 @@ class Pattern:
 
     @property
     def name(self) -> str | None:
-        """What its file or the catalog calls it."""
+        """The name that its file or the catalog gives it, if any."""
         return self._notes.name
 
     @property
     def author(self) -> str | None:
-        """Who found it."""
+        """The name of whoever found it, if that is known."""
         return self._notes.author
 
     @property
     def year(self) -> int | None:
-        """When it was found."""
+        """The year in which it was found, if that is known."""
         return self._notes.year
 
     @property
@@ -121,18 +168,26 @@ class Pattern:
         return self._notes.comments
 
     def cells(self) -> Iterator[tuple[int, int, int]]:
-        """(x, y, state) of each live cell, row by row. They are worked out as they are asked for."""
+        """Yield the x, y and state of each live cell, row by row. They are worked out as they are asked for."""
         for cells in measurement.live_cells(pattern_layers(self), 0, 0):
             yield from zip(cells.xs.tolist(), cells.ys.tolist(), cells.states.tolist(), strict=True)
 
     def particles(self) -> Iterator[tuple[int, int, str]]:
-        """In an ETPCA, (x, y, letter) of each particle, row by row."""
+        """Yield the x, y and letter of each particle, row by row. The letters are those of `from_particles`.
+
+        Raises:
+            QuadratError: If the rule is neither an ETPCA nor a partitioned rule.
+        """
         checks.check_particles(self._rule)
         bits = sorted((letter, bit) for bit, letter in enumerate(automaton_of(self._rule).particle_letters))
         return ((x, y, letter) for x, y, state in self.cells() for letter, bit in bits if state >> bit & 1)
 
     def to_numpy(self) -> NDArray[np.uint8]:
-        """The states in the bounding box, indexed [y, x]."""
+        """Return the states in the bounding box, as an array indexed [y, x].
+
+        Raises:
+            QuadratError: If the box has more than 2^31 cells.
+        """
         x, y, width, height = self.bbox or (0, 0, 0, 0)
         if width * height > MAX_ARRAY_CELLS:
             raise LimitError(
@@ -152,11 +207,20 @@ class Pattern:
         threads: int | None = None,
         progress: Callable[[float], None] | None = None,
     ) -> "Pattern":
-        """The pattern so many generations later, or in a reversible ETPCA earlier.
+        """Return the pattern so many generations later.
 
-        `memory` limits the engine's tables, in bytes or as text like "4G". `threads` is by default one for
-        each core, and never changes the result. `progress` is called several times a second with roughly the
-        share that is done, and may raise to stop the run.
+        Args:
+            generations: A number, or text like "2^40". It may be negative in a reversible rule.
+            memory: A limit on the engine's tables, in bytes or as text like "4G". By default it is the engine's.
+            threads: The most threads to use, by default one for each core. The result never depends on it.
+            progress: A function that is told several times a second what share is done. It may raise to stop the run.
+
+        Raises:
+            QuadratError: If the memory limit is too small, or the rule can't be run backwards.
+
+        Example:
+            >>> quadrat.load("gosper-gun").advanced("3e12").population
+            500000000036
         """
         count = as_count(generations, "generations")
         if count < 0:
@@ -167,11 +231,22 @@ class Pattern:
             return advanced_within(self, count, inf, report)
 
     def shifted(self, dx: int, dy: int) -> "Pattern":
-        """Moved right by `dx` and down by `dy`."""
+        """Return the pattern moved right by `dx` and down by `dy`.
+
+        Raises:
+            QuadratError: If a cell would lie outside the rule's bounded grid.
+        """
         return self._derived(lambda: algebra.shifted(self._tree, whole(dx, "dx"), whole(dy, "dy")))
 
     def rotated(self, degrees: int = 90) -> "Pattern":
-        """Turned clockwise about cell (0, 0): by quarter turns, or by sixths on hexagons and triangles."""
+        """Return the pattern turned clockwise about cell (0, 0).
+
+        Args:
+            degrees: A multiple of 90, or of 60 on hexagons and triangles.
+
+        Raises:
+            QuadratError: If the lattice has no such turn, or the result would leave the rule's grid.
+        """
         automaton = automaton_of(self._rule)
         turns = {motion.degrees: motion for motion in automaton.motions if not motion.mirrored}
         if whole(degrees, "degrees") % 360 not in turns:
@@ -179,9 +254,13 @@ class Pattern:
         return transformed(self, turns[degrees % 360])
 
     def flipped(self, direction: str = "left-right") -> "Pattern":
-        """Mirrored about cell (0, 0): "left-right", "top-bottom", or "diagonal", which exchanges x and y.
+        """Return the pattern mirrored about cell (0, 0). It warns in a rule that has no mirror symmetry.
 
-        It warns in a rule that has no mirror symmetry, as most ETPCAs don't.
+        Args:
+            direction: "left-right", "top-bottom", or "diagonal", which exchanges x and y.
+
+        Raises:
+            QuadratError: If the direction is none of those, or the result would leave the rule's grid.
         """
         if direction not in _MIRRORS:
             raise QuadratError(f"a flip is {', '.join(_MIRRORS)}; not {quoted(str(direction))}")
@@ -192,7 +271,11 @@ class Pattern:
         return transformed(self, next(m for m in automaton.motions if m.mirrored and m(1, 0) == _MIRRORS[direction]))
 
     def cropped(self, x: int, y: int, width: int, height: int) -> "Pattern":
-        """Only the cells in a box."""
+        """Return only the cells in the box whose top-left cell is (x, y).
+
+        Raises:
+            QuadratError: If the width or the height is negative.
+        """
         box = checked_box((x, y, width, height))
         return self._derived(lambda: algebra.cropped(self._tree, box))
 
@@ -205,11 +288,25 @@ class Pattern:
         phases: bool | int | None = None,
         limit: int | None = None,
     ) -> "list[Match[Pattern]]":
-        """Each place where `part` lies with no other live cell within `halo` of its cells, in reading order.
+        """Find each place where a part lies.
 
-        With `orientations` it may be turned by any symmetry of the rule. With `phases`, which follows `orientations`
-        unless it is given, a part of period up to 64 may be in any phase; a number tries that many generations of
-        any part. `limit` gives only the first so many.
+        Args:
+            part: The pattern to look for, in the same rule.
+            halo: How far from the part's cells there must be no other live cell.
+            orientations: Whether the part may be turned by any symmetry of the rule.
+            phases: With True, a part of period up to 64 may be in any phase. A number tries that many generations of
+                any part. By default it follows `orientations`.
+            limit: The most matches to return.
+
+        Returns:
+            The matches, in reading order.
+
+        Raises:
+            QuadratError: If the part is empty or in another rule, or there are over 2,000,000 matches to return.
+
+        Example:
+            >>> len(quadrat.load("gosper-gun").advanced(120).find(quadrat.load("glider")))
+            4
         """
         from quadrat.hashlife import matching
 
@@ -234,7 +331,19 @@ class Pattern:
         orientations: bool = True,
         phases: bool | int | None = None,
     ) -> "Pattern":
-        """With `new` in place of each match that `find` gives of `old`, moved, turned and advanced as that was."""
+        """Return the pattern with one part in place of another, wherever `find` finds that.
+
+        Args:
+            old: The part to look for, in the same rule.
+            new: What to put in its place. It is moved, turned and advanced as `old` had to be.
+            halo: How far from the part's cells there must be no other live cell.
+            orientations: Whether the part may be turned by any symmetry of the rule.
+            phases: With True, a part of period up to 64 may be in any phase. A number tries that many generations of
+                any part. By default it follows `orientations`.
+
+        Raises:
+            QuadratError: If `old` is empty, a part is in another rule, or the result would leave the rule's grid.
+        """
         from quadrat.hashlife import matching
 
         trees = self._tree, self._tree_of(old), self._tree_of(new)
@@ -244,17 +353,32 @@ class Pattern:
         return _on_its_grid(_pattern(self._rule, tree, self._generation, _NO_NOTES))
 
     def with_particles(self, other: "Pattern") -> "Pattern":
-        """In an ETPCA, the particles of both. Unlike `|`, it keeps them all where both have some in one square."""
+        """Return the particles of both patterns. Unlike `|`, it keeps them all where both have some in one square.
+
+        Raises:
+            QuadratError: If the rule has no particles, or `other` is in another rule.
+        """
         checks.check_particles(self._rule)
         return self._combined(checked_pattern(other), np.bitwise_or)
 
     def without_particles(self, other: "Pattern") -> "Pattern":
-        """In an ETPCA, without the particles that the other has. Unlike `-`, it keeps the rest of their squares."""
+        """Return the particles that the other pattern lacks. Unlike `-`, it keeps the rest of their squares.
+
+        Raises:
+            QuadratError: If the rule has no particles, or `other` is in another rule.
+        """
         checks.check_particles(self._rule)
         return self._combined(checked_pattern(other), algebra.unshared_bits)
 
     def with_rule(self, rule: RuleSpec) -> "Pattern":
-        """The same cells in another rule, which must have all their states."""
+        """Return the same cells in another rule.
+
+        Args:
+            rule: A Rule, its name, or the path of its file.
+
+        Raises:
+            QuadratError: If that rule lacks a state that a cell has, or its grid is too small.
+        """
         found, layers = given_rule(rule), pattern_layers(self)
         if found.states < self._rule.states:
             checks.check_state(leaves.highest_state(layers.leaves), found)
@@ -268,7 +392,14 @@ class Pattern:
         year: int | None = None,
         comments: Iterable[str] | str | None = None,
     ) -> "Pattern":
-        """With the notes that are given in place of its own."""
+        """Return the same cells with other notes. Those that aren't given stay as they are.
+
+        Args:
+            name: What it is called.
+            author: Who found it.
+            year: When it was found.
+            comments: One line of comment, or several.
+        """
         changes: dict[str, Any] = {
             key: str(text) for key, text in (("name", name), ("author", author)) if text is not None
         }
@@ -279,23 +410,23 @@ class Pattern:
         return _pattern(self._rule, self._tree, self._generation, replace(self._notes, **changes).tidied())
 
     def __or__(self, other: "Pattern") -> "Pattern":
-        """The cells of both. Where both are alive, the state is the right one's."""
+        """Return the cells of both. Where both are alive, the state is the right one's."""
         return self._combined(other, algebra.overlay)
 
     def __and__(self, other: "Pattern") -> "Pattern":
-        """The left one's cells where the right one is alive."""
+        """Return the left one's cells where the right one is alive."""
         return self._combined(other, algebra.inside)
 
     def __sub__(self, other: "Pattern") -> "Pattern":
-        """The left one's cells where the right one is not alive."""
+        """Return the left one's cells where the right one is not alive."""
         return self._combined(other, algebra.outside)
 
     def __xor__(self, other: "Pattern") -> "Pattern":
-        """The cells that are alive in just one."""
+        """Return the cells that are alive in just one."""
         return self._combined(other, algebra.either)
 
     def __getitem__(self, cell: tuple[int, int]) -> int:
-        """`pattern[x, y]` is that cell's state."""
+        """Return the state of a cell, as in `pattern[x, y]`."""
         if not isinstance(cell, tuple) or len(cell) != 2:
             raise QuadratError("index a pattern as pattern[x, y], and list its cells with cells()")
         return next((state for _, _, state in self.cropped(*cell, 1, 1).cells()), 0)
@@ -320,7 +451,7 @@ class Pattern:
         return f"<Pattern in {self._rule}: population {population}, generation {generation}>"
 
     def _repr_png_(self) -> bytes:
-        """For Jupyter. This is the one import that points up the layers."""
+        """Return a picture for Jupyter. This is the one import that points up the layers."""
         from quadrat.pictures.images import picture
 
         return picture([self], 480).png()
@@ -346,7 +477,7 @@ class Pattern:
             return _on_its_grid(_pattern(self._rule, make(), self._generation, self._notes))
 
     def _tree_of(self, other: "Pattern") -> Quadtree:
-        """Another pattern's cells, in this one's universe."""
+        """Return another pattern's cells, in this one's universe."""
         if self._rule != checked_pattern(other).rule:
             raise QuadratError(f"can't combine patterns in {self._rule} and {other.rule}; use with_rule first")
         if self._parity != parity_of(other):
@@ -374,7 +505,7 @@ def notes_of(pattern: Pattern) -> Notes:
 
 
 def parity_of(pattern: Pattern) -> int:
-    """Which of its rule's phases comes next. It is 0 unless the rule alternates, as B0 rules do."""
+    """Return which of its rule's phases comes next. It is 0 unless the rule alternates, as B0 rules do."""
     return pattern._parity
 
 
@@ -389,18 +520,20 @@ def advanced_within(
 
 
 def pattern_layers(pattern: Pattern) -> Layers:
-    """A copy of the pattern's quadtree that needs no table."""
+    """Return a copy of the pattern's quadtree that needs no table."""
     with pattern._tree.universe.working():
         return layers_of(pattern._tree)
 
 
 def beside(pattern: Pattern, other: Pattern) -> Pattern:
-    """The other pattern, of the same rule, in the first one's universe."""
+    """Return the other pattern, of the same rule, in the first one's universe."""
     return _moved(other, pattern._tree.universe)
 
 
 def in_current_engine(pattern: Pattern) -> Pattern:
-    """The pattern in the engine that has been entered, if one has, and in a table that keeps to the memory limit."""
+    """Return the pattern in the engine that has been entered, if one has, and in a table that keeps to the memory
+    limit.
+    """
     universe = universe_for(automaton_of(pattern.rule), pattern._tree.universe)
     moved = _moved(pattern, universe)
     with universe.working():
@@ -416,7 +549,7 @@ def _moved(pattern: Pattern, universe: Universe) -> Pattern:
 
 
 def with_tree(pattern: Pattern, tree: Quadtree, generation: int) -> Pattern:
-    """The same rule and notes, with other cells, which must lie on the rule's grid."""
+    """Return the same rule and notes, with other cells, which must lie on the rule's grid."""
     return _pattern(pattern.rule, tree, generation, pattern._notes)
 
 
@@ -425,7 +558,7 @@ def transformed(pattern: Pattern, symmetry: Symmetry) -> Pattern:
 
 
 def time_reversed(pattern: Pattern) -> Pattern:
-    """The same cells in a rule whose time runs the other way, at minus the generation."""
+    """Return the same cells in a rule whose time runs the other way, at minus the generation."""
     rule = pattern.rule
     inverse = automaton_of(rule).inverse
     if not rule.reversible or inverse is None:
@@ -444,7 +577,7 @@ def make_pattern(
     notes: Notes = _NO_NOTES,
     near: Universe | None = None,
 ) -> Pattern:
-    """The pattern whose cells `build` makes, in the rule's universe. `near` is as `universe_for`'s `beside`."""
+    """Return the pattern whose cells `build` makes, in the rule's universe. `near` is as `universe_for`'s `beside`."""
     generation = checked_generation(whole(generation, "a generation"))
     universe = universe_for(automaton_of(rule), near)
     with universe.working():
@@ -458,7 +591,7 @@ def _pattern(rule: Rule, tree: Quadtree, generation: int, notes: Notes) -> Patte
 
 
 def _restored(rule: Rule, layers: Layers, generation: int, notes: Notes, near: Universe | None = None) -> Pattern:
-    """Pickles call this by name, with the first four arguments."""
+    """Return the pattern that has these layers. Pickles call this by name, with the first four arguments."""
     return make_pattern(rule, lambda universe: construction.from_layers(universe, layers), generation, notes, near)
 
 

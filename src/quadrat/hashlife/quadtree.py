@@ -31,25 +31,25 @@ class Quadtree:
         return self.handle.reference
 
     def padded(self) -> "Quadtree":
-        """The same cells in a square of twice the side, about the same centre."""
+        """Return the same cells in a square of twice the side, about the same centre."""
         nw, ne, sw, se = self.universe.quarters(self.root).tolist()
         quarters = self.universe.join([(0, 0, 0, nw), (0, 0, ne, 0), (0, sw, 0, 0), (se, 0, 0, 0)])
         margin = 1 << (self.level - 1)
         return plant(self.universe, self.universe.join(quarters)[0], self.level + 1, self.x - margin, self.y - margin)
 
     def trimmed(self, least_level: int = 0) -> "Quadtree":
-        """The same cells in the smallest square about the same centre."""
+        """Return the same cells in the smallest square about the same centre."""
         tree, universe = self, self.universe
         while tree.level > max(universe.leaf_level + 1, least_level):
-            sixteenths = universe.quarters(universe.quarters(tree.root))
-            centre = sixteenths[range(4), range(3, -1, -1)]
-            if np.count_nonzero(sixteenths) > np.count_nonzero(centre):
+            grid = sixteenths(universe, np.array([tree.root], np.int32))[0]
+            centre = grid[1:3, 1:3]
+            if np.count_nonzero(grid) > np.count_nonzero(centre):
                 break
             tree = tree.centred(universe.join(centre)[0])
         return tree
 
     def centred(self, reference: int) -> "Quadtree":
-        """A node of half the side, placed in the middle of this square."""
+        """Return a node of half the side, placed in the middle of this square."""
         margin = 1 << (self.level - 2)
         return plant(self.universe, reference, self.level - 1, self.x + margin, self.y + margin)
 
@@ -64,8 +64,20 @@ def empty(universe: Universe) -> Quadtree:
     return plant(universe, 0, universe.leaf_level + 1, 0, 0)
 
 
+def sixteenths(universe: Universe, nodes: References) -> References:
+    """Return the quarters of each node's quarters, indexed by node, row and column."""
+    return universe.quarters(universe.quarters(nodes)).reshape(-1, 2, 2, 2, 2).swapaxes(2, 3).reshape(-1, 4, 4)
+
+
+def blocks_of(grids: References) -> References:
+    """Return the overlapping two by two blocks of some square grids, indexed by grid, block and quarter."""
+    size = grids.shape[1] - 1
+    quarters = [grids[:, y : y + size, x : x + size] for y in (0, 1) for x in (0, 1)]
+    return np.stack(quarters, axis=-1).reshape(len(grids), size * size, 4)
+
+
 def distinct(items: NDArray[Any]) -> tuple[NDArray[Any], References]:
-    """The different items along the first axis, with all zeros first, and each item's place among them."""
+    """Return the different items along the first axis, with all zeros first, and each item's place among them."""
     items = np.ascontiguousarray(np.concatenate([np.zeros((1, *items.shape[1:]), items.dtype), items]))
     size = items[0].nbytes
     keys = items.reshape(len(items), -1).view(f"u{size}" if size in (1, 2, 4, 8) else f"V{size}").ravel()

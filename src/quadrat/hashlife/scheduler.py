@@ -16,7 +16,7 @@ from quadrat.hashlife import blocks
 from quadrat.hashlife.contender import Contender
 from quadrat.hashlife.explanation import record
 from quadrat.hashlife.quadtree import Quadtree
-from quadrat.hashlife.steppers.description import Description, Outline
+from quadrat.hashlife.steppers.description import Outline, RunDescription
 from quadrat.hashlife.steppers.registry import STEPPERS
 from quadrat.hashlife.steppers.stepper import Offer, Progress, Prospect, Stepper
 from quadrat.jit.cache import NotCompiled
@@ -81,7 +81,7 @@ class Scheduler:
         """Return a leader for a run that has none. If none can start, raise the first error that was met."""
         cells = Outline(lambda: tree, (self._parity + generation) % self._universe.period)
         seconds = self._seconds() if self._stopped_at else 0.0
-        description = Description(self._universe, self._grid, cells, self._goal - generation, seconds)
+        description = RunDescription(self._universe, self._grid, cells, self._goal - generation, seconds)
         for kind in self._kinds:
             try:
                 began = self._seconds()
@@ -96,7 +96,7 @@ class Scheduler:
         assert error
         raise error
 
-    def _start(self, offer: Offer, description: Description) -> Contender:
+    def _start(self, offer: Offer, description: RunDescription) -> Contender:
         began = self._seconds()
         self._steppers.append(stepper := offer.make())
         # Compiled code is kept for later runs, so the time that making a stepper takes isn't held against it.
@@ -145,7 +145,7 @@ class Scheduler:
                 return winner
         return leader
 
-    def _challenger(self, kind: type[Stepper], leader: Contender, description: Description) -> Contender | None:
+    def _challenger(self, kind: type[Stepper], leader: Contender, description: RunDescription) -> Contender | None:
         """Return a stepper of this kind, loaded for a trial, if it makes an offer that is worth one."""
         with suppress(LimitError, NotCompiled):
             offer = kind.offer(description)
@@ -158,7 +158,7 @@ class Scheduler:
                 return self._start(offer, description)
         return None
 
-    def _wins(self, challenger: Contender, leader: Contender, description: Description) -> bool:
+    def _wins(self, challenger: Contender, leader: Contender, description: RunDescription) -> bool:
         """Give a challenger its trial, and return whether it should lead."""
         offer, stepper, tuning = challenger.offer, challenger.stepper, self._tuning
         is_certain = offer.prospect is Prospect.CERTAIN

@@ -32,8 +32,8 @@ _FEW_LEAVES, _FEW_COPIES = 20_000, 16
 _PROGRESS_SECONDS = 0.05
 
 
-def watching(pattern: Pattern) -> CellStepper | None:
-    """A stepper loaded with the pattern, for going a generation at a time. None where Hashlife does that better."""
+def loaded_cell_stepper(pattern: Pattern) -> CellStepper | None:
+    """Return a stepper that holds the pattern, for going a generation at a time, or None if Hashlife is better."""
     tree, grid = tree_of(pattern), grid_of(pattern.rule)
     if tree.universe.automaton.emulator:
         # Only the scheduler marks a Margolus rule's cells.
@@ -61,14 +61,25 @@ class _Moment(NamedTuple):
 class Simulation:
     """A pattern to step and edit, with undo. Single steps are far cheaper than `Pattern.advanced(1)`.
 
-    `memory` and `threads` are as in `Pattern.advanced`. The last `history` steps and edits can be undone; the
-    oldest are forgotten sooner if their memory is needed. One thread at a time may use a simulation.
+    One thread at a time may use a simulation.
+
+    Args:
+        pattern: The pattern to start from.
+        memory: A limit on the engine's tables, in bytes or as text like "4G". By default it is the engine's.
+        threads: The most threads to use, by default one for each core. The result never depends on it.
+        history: How many steps and edits can be undone. The oldest are forgotten sooner if their memory is needed.
+
+    Example:
+        >>> simulation = quadrat.Simulation(quadrat.load("r-pentomino"))
+        >>> simulation.step(5)
+        >>> simulation.generation, simulation.population
+        (5, 9)
     """
 
     _now: _Moment
     _stepper: CellStepper | None
     """It holds the present cells, when there is one."""
-    _may_watch: bool
+    _may_step_cells: bool
     """False once Hashlife has been found the better for short steps."""
 
     def __init__(
@@ -101,7 +112,7 @@ class Simulation:
             return with_tree(start, self._stepper.tree(), start.generation + later)
 
     def _forget(self) -> bool:
-        """Drop the older half of the history, whose patterns take room in the table. False if there is none."""
+        """Drop the older half of the history, which takes room in the table. Return False if there is none."""
         if not (self._past or self._future):
             return False
         for _ in range((len(self._past) + 1) // 2):
@@ -130,7 +141,15 @@ class Simulation:
         return bool(self._future)
 
     def step(self, generations: int | str = 1, *, progress: Progress | None = None) -> None:
-        """Advance, or in a reversible rule go back. If it fails, or `progress` raises, nothing has changed."""
+        """Advance the pattern. If that fails, or `progress` raises, nothing has changed.
+
+        Args:
+            generations: A number, or text like "2^40". It may be negative in a reversible rule.
+            progress: A function that is told several times a second what share is done. It may raise to stop the run.
+
+        Raises:
+            QuadratError: If the memory limit is too small, or the rule can't be run backwards.
+        """
         count = generations if type(generations) is int else as_count(generations, "generations")
         if not count:
             return
@@ -154,14 +173,14 @@ class Simulation:
                 self._step_cells(self._stepper, count, progress)
                 return
             except LimitError:
-                self._may_watch = False
+                self._may_step_cells = False
         with limits(self._memory, self._threads, progress) as report:
             self._step_within_limits(count, report)
 
     def _step_within_limits(self, count: int, progress: Progress | None) -> None:
         try:
-            if self._stepper is None and self._may_watch:
-                self._stepper = watching(self.pattern)
+            if self._stepper is None and self._may_step_cells:
+                self._stepper = loaded_cell_stepper(self.pattern)
             if self._stepper is not None:
                 self._step_cells(self._stepper, count, progress)
                 return
@@ -169,7 +188,7 @@ class Simulation:
             # A quadtree may fit where tiles don't.
             pass
         self._change(self.pattern.advanced(count, progress=progress))
-        self._may_watch = False
+        self._may_step_cells = False
 
     def _step_cells(self, stepper: CellStepper, count: int, progress: Progress | None) -> None:
         # A stepper that is interrupted is at no known generation, so it is kept only once it has finished.
@@ -187,14 +206,21 @@ class Simulation:
         self._change(in_current_engine(checked_pattern(pattern)))
 
     def set_cells(self, cells: Iterable[tuple[int, ...]]) -> None:
-        """Edit cells, given as (x, y) or (x, y, state). State 0 erases."""
+        """Edit some cells.
+
+        Args:
+            cells: Tuples of (x, y) or (x, y, state). State 0 erases.
+
+        Raises:
+            QuadratError: If a cell is malformed, has a state that the rule lacks, or lies outside the rule's grid.
+        """
         now, listed = self.pattern, list(cells)
         drawn = Pattern.from_cells(listed, now.rule, generation=now.generation)
         touched = Pattern.from_cells((tuple(cell)[:2] for cell in listed), now.rule, generation=now.generation)
         self._change(with_tree(now, tree_of(now - touched | drawn), now.generation))
 
     def undo(self) -> bool:
-        """Go back to before the last step or edit. False if there is none."""
+        """Go back to before the last step or edit. Return False if there is none."""
         if not self._past:
             return False
         self._future.append(self._now)
@@ -202,7 +228,7 @@ class Simulation:
         return True
 
     def redo(self) -> bool:
-        """Take back the last `undo`. False if there is none, or if there has been a step or an edit since."""
+        """Take back the last `undo`. Return False if there is none, or if there has been a step or an edit since."""
         if not self._future:
             return False
         self._past.append(self._now)
@@ -222,4 +248,4 @@ class Simulation:
 
     def _go_to(self, moment: _Moment) -> None:
         self._stepper = None
-        self._now, self._may_watch = moment, True
+        self._now, self._may_step_cells = moment, True

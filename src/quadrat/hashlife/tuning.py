@@ -10,7 +10,7 @@ from quadrat.jit.cpu_count import Contention
 
 @dataclass(frozen=True)
 class Tuning:
-    """Tests pass other values to an `Engine`, so that a small pattern takes the paths that a large one would."""
+    """The engine's thresholds. Tests change them, so that a small pattern takes the paths that a large one would."""
 
     effort: int = 200_000
     """Hashlife's work between returns to Python, where Ctrl-C is noticed. This is a few hundredths of a second."""

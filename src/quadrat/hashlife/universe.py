@@ -40,7 +40,7 @@ _COURTESY_SECONDS = 0.002
 _MOST_SPREADING, _ROOTS_FOR_A_THREAD = 32, 128
 
 
-class Run(Protocol):
+class ReferenceHolder(Protocol):
     """A jump in progress, which keeps references between its rounds."""
 
     limit: int
@@ -49,9 +49,10 @@ class Run(Protocol):
 
 
 class Universe:
-    """References are good only inside `working` or `holding`, and only until the next collection. Roots last.
+    """One rule's tables of nodes and leaves.
 
-    One thread at a time holds a universe. A run holds it for one round at a time, so others never wait long.
+    References are good only inside `working` or `holding`, and only until the next collection. Roots last. One thread
+    at a time holds a universe. A run holds it for one round at a time, so others never wait long.
     """
 
     def __init__(
@@ -90,7 +91,7 @@ class Universe:
         self._lock = threading.RLock()
         self._depth = 0
         self._waiting: set[int] = set()
-        self._runs: dict[Run, int] = {}
+        self._runs: dict[ReferenceHolder, int] = {}
         """Each with its thread's identity."""
         self._chore: object = None
         self._doing_chore = threading.Lock()
@@ -141,14 +142,14 @@ class Universe:
         if self._waiting:
             time.sleep(_COURTESY_SECONDS)
 
-    def add_run(self, run: Run) -> None:
+    def add_run(self, run: ReferenceHolder) -> None:
         self._runs[run] = threading.get_ident()
 
-    def remove_run(self, run: Run) -> None:
+    def remove_run(self, run: ReferenceHolder) -> None:
         self._runs.pop(run, None)
 
     def forget_other_threads(self) -> None:
-        """After a fork, only the thread that made it is left."""
+        """Forget all threads but this one, which is the only one that a fork leaves."""
         self._runs = {run: thread for run, thread in self._runs.items() if thread == threading.get_ident()}
         self._waiting, self._doing_chore = set(), threading.Lock()
 
@@ -172,7 +173,7 @@ class Universe:
         return root
 
     def quarters(self, nodes: References | int) -> References:
-        """Each node's nw, ne, sw and se, along a new last axis."""
+        """Return each node's nw, ne, sw and se, along a new last axis."""
         return np.take(self.nodes.records, nodes, axis=0)[..., :NODE_WIDTH]
 
     def rows(self, leaves: References) -> Rows:
@@ -180,7 +181,7 @@ class Universe:
         return words.view(self.row_type).reshape(*leaves.shape, self.planes, self.side)
 
     def join(self, quarters: References | Sequence[Sequence[int]]) -> References:
-        """The node with each row of quarters."""
+        """Return the node with each row of quarters."""
         return self._intern(self.nodes, np.asarray(quarters, np.int32).reshape(-1, NODE_WIDTH))
 
     def add_leaves(self, rows: Rows) -> References:
@@ -214,7 +215,7 @@ class Universe:
         return self.size_of([pool.capacity for pool in self._pools])
 
     def novelty(self) -> Novelty:
-        """What it gains from now on."""
+        """Return a measure of what the tables gain from now on."""
         return Novelty(self.nodes, self.leaves, self.tuning)
 
     def size_of(self, counts: Sequence[int]) -> int:
@@ -252,9 +253,9 @@ class Universe:
         return int(min(self.limit, self.budget.size))
 
     def _uninterrupted(self, chore: Callable[[], object]) -> None:
-        """Ctrl-C must get through at once, but must not leave the tables half rebuilt.
+        """Do a chore that Ctrl-C must not leave half done, although it must get through at once.
 
-        It only ever reaches the main thread, so another does the work, and the next operation waits for it.
+        Ctrl-C only ever reaches the main thread, so another does the work, and the next operation waits for it.
         """
         failures: list[Exception] = []
         finished = threading.Event()
@@ -296,7 +297,7 @@ class Universe:
         return True
 
     def _needs(self) -> list[int]:
-        """The least capacities that work can go on with."""
+        """Return the least capacities that work can go on with."""
         return [pool.count + 2 * pool.reserve for pool in self._pools]
 
     def _share_out(self, budget: int, before: Sequence[int] = ()) -> None:

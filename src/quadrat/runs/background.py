@@ -11,9 +11,10 @@ Item = TypeVar("Item")
 
 
 class Background:
-    """Ctrl-C may leave `start` or `finish` at any point, and `finish` is sound after that.
+    """One piece of work for another thread.
 
-    `Thread.join` and `concurrent.futures` make no such promise.
+    Ctrl-C may leave `start` or `finish` at any point, and `finish` is sound after that. `Thread.join` and
+    `concurrent.futures` make no such promise.
     """
 
     def __init__(self, work: Callable[[], None]) -> None:
@@ -42,7 +43,7 @@ class Background:
 
 
 def ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """The same items, each made in the background while the one before is being used."""
+    """Yield the same items, each made in the background while the one before is being used."""
     ready = list(islice(items, 1))
     while ready:
         item, maker = ready.pop(), Background(lambda: ready.extend(islice(items, 1)))

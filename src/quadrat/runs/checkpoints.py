@@ -37,7 +37,7 @@ _NEARLY_DONE = 0.25
 
 
 def thinned(history: list[StoredCheckpoint]) -> Iterator[StoredCheckpoint]:
-    """Those whose cells can go. What has gone stays in the history, so each keeps its number."""
+    """Yield the checkpoints whose cells can go. What has gone stays in the history, so each keeps its number."""
     for number, checkpoint in enumerate(history):
         spacing = 1 << max(((len(history) - 1 - number) // _DENSITY).bit_length() - 1, 0)
         if number % spacing and checkpoint.root is not None:
@@ -45,7 +45,7 @@ def thinned(history: list[StoredCheckpoint]) -> Iterator[StoredCheckpoint]:
 
 
 class SavedRun:
-    """Whoever writes through this must hold the run's claim."""
+    """A saved run's checkpoints. Whoever writes through this must hold the run's claim."""
 
     def __init__(self, database: Database, run: StoredRun, rule: Rule | None = None) -> None:
         self.database, self.run, self._rule = database, run, rule
@@ -124,7 +124,7 @@ class SavedRun:
         return checkpoint_nodes.decode(checkpoint.root, checkpoint.level, checkpoint.x, checkpoint.y, fetch)
 
     def save(self, pattern: Pattern) -> None:
-        """With the run's own row, in one transaction."""
+        """Store a checkpoint together with the run's own row, in one transaction."""
         self._writing(pattern)()
 
     def _writing(self, pattern: Pattern) -> Callable[[], None]:
@@ -176,7 +176,7 @@ class SavedRun:
             self._stored, self._littered = self._stored[:0], True
 
     def advance(self, pattern: Pattern, generation: int, progress: Progress | None = None) -> Pattern:
-        """To a generation, with checkpoints on the way. If it is stopped, what it had reached is saved."""
+        """Advance to a generation, with checkpoints on the way. If it is stopped, what it had reached is saved."""
         try:
             return self._advance(pattern, generation, progress)
         finally:
@@ -215,7 +215,7 @@ class SavedRun:
         return reached()
 
     def _is_due(self, seconds: float, count: int, left: int) -> bool:
-        """After a step of `count` generations that took so long, with `left` to go."""
+        """Return whether to save, after a step of `count` generations that took so long, with `left` to go."""
         # Saving now is nearer the time than saving after one more such step.
         if time.monotonic() + seconds / 2 < self._saved_at + self.run.every:
             return False
@@ -236,7 +236,7 @@ class SavedRun:
         return all(each.generation != pattern.generation for each in self.kept)
 
     def _await_writer(self) -> None:
-        """Raises what stopped the writer. One that was abandoned ends at once, and stores nothing."""
+        """Wait for the writer, and raise what stopped it. One that was abandoned ends at once, and stores nothing."""
         if writer := self._writer:
             writer.finish()
             self._writer, was_abandoned, self._is_abandoned = None, self._is_abandoned, False
@@ -245,4 +245,4 @@ class SavedRun:
 
 
 class Outdated(CatalogError):
-    """Only a reader can meet this, beside the process that is running the run."""
+    """A checkpoint was thinned out as it was being read. Only a reader beside the running process can meet this."""

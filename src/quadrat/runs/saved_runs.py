@@ -24,7 +24,14 @@ MAX_NAME_LENGTH = 200
 
 
 class Runs:
-    """The runs that are saved in a catalog's file. Get this from `Catalog.runs`."""
+    """The runs that are saved in a catalog's file. Get this from `Catalog.runs`.
+
+    Example:
+        >>> with quadrat.open_catalog("runs.db") as catalog:
+        ...     _ = catalog.runs.start("acorn", quadrat.load("acorn"), 3000)
+        ...     catalog.runs.resume("acorn", to=5206).population
+        633
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -42,7 +49,25 @@ class Runs:
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> "Pattern":
-        """Advance a pattern by some generations, or until it is stable, with a checkpoint `every` so many seconds."""
+        """Advance a pattern, and keep checkpoints of it. If the run is stopped, what it had reached is saved.
+
+        Args:
+            name: A new name of up to 200 printable characters, with no @.
+            pattern: The pattern to start from.
+            generations: How many to advance by. With `until_stable` it is the most, and may be left out.
+            until_stable: Whether to stop when the pattern has settled or become periodic.
+            every: The time between checkpoints, in seconds or as text like "10m". It is a minute by default.
+            keep_all: Whether to keep every checkpoint, and not thin the old ones out.
+            memory: A limit on the engine's tables, in bytes or as text like "4G". By default it is the engine's.
+            threads: The most threads to use, by default one for each core. The result never depends on it.
+            progress: A function that is told several times a second what share is done. It may raise to stop the run.
+
+        Returns:
+            The pattern at the end.
+
+        Raises:
+            QuadratError: If the name is taken or malformed, or the memory limit is too small.
+        """
         from quadrat.analysis.until_stable import check_limit
         from quadrat.hashlife.pattern import Pattern, checked_generation, notes_of, time_reversed
         from quadrat.jit.cpu_count import at_most
@@ -89,7 +114,24 @@ class Runs:
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> "Pattern":
-        """Go on to the run's target or `to` another generation, from the nearest checkpoint or the one at `start`."""
+        """Go on with a saved run.
+
+        Args:
+            name: The run's name.
+            to: A generation to reach in place of the run's target. One beyond the target becomes the target.
+            start: The generation of a checkpoint to start from, in place of the nearest.
+            every: The time between checkpoints, in seconds or as text like "10m". It is remembered, as `memory` is.
+            memory: A limit on the engine's tables, in bytes or as text like "4G". By default it is the engine's.
+            threads: The most threads to use, by default one for each core. The result never depends on it.
+            progress: A function that is told several times a second what share is done. It may raise to stop the run.
+
+        Returns:
+            The pattern that was reached.
+
+        Raises:
+            QuadratError: If there is no such run or checkpoint, another process is running it, or the checkpoint is
+                damaged.
+        """
         from quadrat.hashlife.pattern import checked_generation
         from quadrat.jit.cpu_count import at_most
         from quadrat.runs.checkpoints import SavedRun
@@ -111,7 +153,15 @@ class Runs:
             return _finish(saved, pattern, progress) if goal is None else _reach(saved, pattern, goal, progress)
 
     def load(self, name: str, generation: int | str | None = None) -> "Pattern":
-        """The run as far as it has got, or at any generation. Nothing is stored."""
+        """Return a run's pattern, and store nothing.
+
+        Args:
+            name: The run's name.
+            generation: Any generation that the run can reach. By default it is the furthest that it has reached.
+
+        Raises:
+            QuadratError: If there is no such run, or the nearest checkpoint is damaged.
+        """
         from quadrat.runs.checkpoints import Outdated, SavedRun
 
         while True:
@@ -124,15 +174,30 @@ class Runs:
             return pattern.advanced(goal - pattern.generation)
 
     def list(self) -> list[Run]:
-        """Every saved run, by name."""
+        """Return every saved run, in order of name."""
         return [self._described(run) for run in self._stored()]
 
     def get(self, name: str) -> Run:
-        """One saved run, with its checkpoints."""
+        """Return one saved run, with its checkpoints.
+
+        Raises:
+            QuadratError: If there is no such run.
+        """
         return self._described(self._run(name))
 
     def prune(self, name: str, *, keep: int = 1) -> int:
-        """Keep the cells of only the first checkpoint and the last `keep`. Gives the number of nodes freed."""
+        """Drop the cells of a run's older checkpoints. Their populations and boxes stay in its history.
+
+        Args:
+            name: The run's name.
+            keep: How many of the latest checkpoints to keep, besides the first.
+
+        Returns:
+            The number of nodes that were freed.
+
+        Raises:
+            QuadratError: If there is no such run, or another process is running it.
+        """
         if whole(keep, "keep") < 1:
             raise QuadratError("the latest checkpoint is always kept, so keep must be at least 1")
         with self._claim(self._run(name).name):
@@ -142,7 +207,11 @@ class Runs:
         return self._free()
 
     def delete(self, name: str) -> int:
-        """Delete a run. Gives the number of nodes freed."""
+        """Delete a run, and return the number of nodes that were freed.
+
+        Raises:
+            QuadratError: If there is no such run, or another process is running it.
+        """
         with self._claim(self._run(name).name):
             self._database.write(runs.delete_run, self._run(name))
         return self._free()
@@ -212,7 +281,7 @@ def _finish(saved: "SavedRun", pattern: "Pattern", progress: Progress | None) ->
 
 
 def _settle(saved: "SavedRun", reached: "Pattern", progress: Progress | None) -> "Pattern":
-    """Make the generation at which it settles the run's target, and give a pattern to reach that from."""
+    """Make the generation at which it settles the run's target, and return a pattern to reach that from."""
     from quadrat.analysis.until_stable import settling_time
 
     run, first = saved.run, saved.load(saved.nearest(saved.run.start))

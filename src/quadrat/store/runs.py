@@ -42,7 +42,7 @@ class StoredRun:
 
 @dataclass(frozen=True)
 class StoredCheckpoint:
-    """Its quadtree is 2^level across, with its corner at (x, y). The other four are its bounding box."""
+    """A checkpoint's row. Its quadtree is 2^level across, with its corner at (x, y), and the other four are its box."""
 
     generation: int
     population: int
@@ -74,7 +74,7 @@ def delete_run(connection: Connection, run: StoredRun) -> None:
 
 
 def history(connection: Connection, run: StoredRun) -> list[StoredCheckpoint]:
-    """In the order that the run passes them."""
+    """Return a run's checkpoints in the order that the run passes them."""
     rows = connection.execute(select(checkpoints).filter_by(run_id=run.id))
     return sorted((StoredCheckpoint(*row[2:]) for row in rows), key=lambda each: run.direction * each.generation)
 
@@ -104,7 +104,10 @@ ON CONFLICT DO UPDATE SET content = excluded.content WHERE content IS NOT exclud
 
 
 def put_nodes(connection: Connection, digests: bytes, contents: bytes, starts: "Numbers", lengths: "Numbers") -> None:
-    """Each digest is 16 bytes. A node that is there already is left alone, unless it is damaged."""
+    """Store nodes, whose digests are 16 bytes each.
+
+    A node that is there already is left alone, unless it is damaged.
+    """
     connection.exec_driver_sql(_PUT_NODES, (digests, contents, json.dumps((starts << 16 | lengths).tolist())))
 
 
@@ -129,7 +132,7 @@ WITH RECURSIVE places(start) AS (VALUES (2), (18), (34), (50)), reached(digest) 
 
 
 def sweep(database: Database) -> int:
-    """Delete the nodes that no checkpoint reaches, and give their number.
+    """Delete the nodes that no checkpoint reaches, and return their number.
 
     They are found without the write lock. Then only the checkpoints made meanwhile, which may have taken some of
     them up again, are gone through with it.

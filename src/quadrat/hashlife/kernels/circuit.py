@@ -19,12 +19,12 @@ _PARITY, _MAJORITY = 0x96, 0xE8
 
 
 def vector_count(rows: int, vector_bits: int) -> int:
-    """How many vectors a square block's rows are dealt to."""
+    """Return how many vectors a square block's rows are dealt to."""
     return rows // min(rows, vector_bits // rows)
 
 
 def emit(phases: Sequence[Circuit], side: int, vector_bits: int) -> ir.Module:
-    """A kernel that runs one circuit, or two that take turns."""
+    """Return a kernel that runs one circuit, or two that take turns."""
     return Emitter(side, vector_bits).kernel(phases)
 
 
@@ -43,7 +43,7 @@ class Emitter(KernelFrame):
         return self.finish()
 
     def run(self, phases: Sequence[Circuit], planes: list[list[Value]]) -> list[list[Value]]:
-        """Each plane's vectors, after all the generations."""
+        """Return each plane's vectors, after all the generations."""
         builder = self.builder
         with builder.goto_entry_block():
             state = [[builder.alloca(self.vector) for _ in vectors] for vectors in planes]
@@ -142,7 +142,7 @@ class Emitter(KernelFrame):
 
 @cache
 def _shortest_formulas() -> dict[int, tuple[str, int, int]]:
-    """For each function of three inputs, the last step of a shortest formula: an operation on two others."""
+    """Return for each function of three inputs the last step of a shortest formula: an operation on two others."""
     formulas: dict[int, tuple[str, int, int]] = {}
     by_cost = [[*INPUT_TABLES, 0, 0xFF]]
     while sum(map(len, by_cost)) < 256:

@@ -24,7 +24,7 @@ class BoardTiles(Tiles):
         return self.builder.load(self.builder.gep(self.argument(_ARGUMENTS[dy], self._vector), [LONG(index)]), align=8)
 
     def _only(self, rows: Value, vector: int, wanted: range) -> Value:
-        """The cells of a vector that are in the wanted rows of the block."""
+        """Return the cells of a vector that are in the wanted rows of the block."""
         lanes = [self.cell_bits * (y in wanted) for y in range(vector, self.rows, self.vectors)]
         return self.builder.and_(rows, self._vector(lanes))
 

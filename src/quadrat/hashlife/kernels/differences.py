@@ -33,7 +33,7 @@ class Plan(NamedTuple):
 
 
 def plan(weights: Sequence[NDArray[np.int16]]) -> Plan:
-    """The cheapest way to get the sums for all of these squares of weights from one table."""
+    """Return the cheapest way to get the sums for all of these squares of weights from one table."""
     padded = np.pad(np.array(weights, np.int32), ((0, 0), (MOST_MARGIN, 0), (MOST_MARGIN, MOST_MARGIN)))
     directions, terms = min(_choices((), padded, list(_COSTS)), key=_cost)
     top = sum(dy for _, dy in directions)

@@ -35,7 +35,7 @@ class KernelFrame:
         return self.module
 
     def variable(self, value: Value) -> Value:
-        """A place that is set to this value here."""
+        """Return a place that is set to this value here."""
         with self.builder.goto_entry_block():
             place = self.builder.alloca(value.type)
         self.builder.store(value, place)
@@ -61,7 +61,7 @@ class KernelFrame:
         return self.builder.bitcast(self.builder.gep(leaf, [LONG(plane * self.side**2 // 8)]), kind.as_pointer())
 
     def shuffle(self, first: Value, second: Value, lanes: Iterable[int]) -> Value:
-        """The chosen lanes of two vectors laid end to end."""
+        """Return the chosen lanes of two vectors laid end to end."""
         chosen = list(lanes)
         return self.builder.shuffle_vector(first, second, ir.VectorType(WORD, len(chosen))(chosen))
 
@@ -72,7 +72,7 @@ class KernelFrame:
         return vectors[0]
 
     def rows_of(self, vectors: list[Value], rows: range) -> Value:
-        """Some of the rows that were dealt to these vectors, gathered up again in order."""
+        """Return some of the rows that were dealt to these vectors, gathered up again in order."""
         block, count, lanes = self.concatenate(vectors), len(vectors), vectors[0].type.count
         return self.shuffle(block, block, (y % count * lanes + y // count for y in rows))
 

@@ -15,7 +15,7 @@ from quadrat.errors import RuleError
 from quadrat.hashlife.kernels.lookup_tables import Stages
 from quadrat.hashlife.native.structs import LANES, PATCH_REACH, PATCH_SIDE, WINDOW_SIDE
 from quadrat.jit import cache
-from quadrat.jit.cache import NotCompiled as NotCompiled
+from quadrat.jit.cache import NotCompiled
 from quadrat.rules.circuit import CircuitTooLarge
 from quadrat.rules.rule import Automaton
 
@@ -82,7 +82,7 @@ def has_sums(automaton: Automaton) -> bool:
 
 @lru_cache(maxsize=64)
 def patch_kernel_for(automaton: Automaton) -> Kernel:
-    """A kernel of the other shape, for searches: see `kernels.tile`."""
+    """Return a kernel of the other shape, for searches: see `kernels.tile`."""
     return _cached(automaton, "patch", lambda: _build_tiled(automaton, "patch"))
 
 
@@ -93,7 +93,7 @@ def board_kernel_for(automaton: Automaton, may_compile: bool) -> Kernel:
 
 @lru_cache(maxsize=64)
 def window_kernel_for(automaton: Automaton, may_compile: bool) -> Kernel:
-    """For a rule whose leaf kernel is a circuit: see `kernels.window`."""
+    """Return the kernel of windows, for a rule whose leaf kernel is a circuit: see `kernels.window`."""
 
     def build() -> tuple[llvm.ModuleRef, dict[str, Any]]:
         if not may_compile:
@@ -157,7 +157,7 @@ def _build_sums(automaton: Automaton) -> tuple[llvm.ModuleRef, dict[str, Any]]:
 
     # Each tile's table has a border as wide as the radius, and this keeps most of the work inside it.
     tile_level = 7 if automaton.radius <= LANES // 2 else min((16 * automaton.radius).bit_length(), 12)
-    tables = [sums.Table(phase.sums, 1 << tile_level) for phase in automaton.phases if phase.sums]
+    tables = [sums.RunningSums(phase.sums, 1 << tile_level) for phase in automaton.phases if phase.sums]
     assert len(tables) == len(automaton.phases)
     module = ir.Module()
     rectangle = sums.emit(module, tables)

@@ -30,7 +30,7 @@ _RING = 4
 _GROUP_BITS = 128
 
 
-class Table:
+class RunningSums:
     """One phase's running sums, laid out for rectangles up to `widest` across."""
 
     def __init__(self, sums: WeightedSums, widest: int) -> None:
@@ -51,12 +51,15 @@ class Table:
         return (1 + sum(int(np.count_nonzero(terms)) for terms in self.plan.terms) // 16) * self.bits // 8
 
     def size(self, height: int) -> int:
-        """The bytes of scratch space for a rectangle so high."""
+        """Return the bytes of scratch space for a rectangle so high."""
         return int((self.first_row + height + self.extra_rows + 1) * self.stride * self.bits // 8)
 
 
 def birth_radius(sums: WeightedSums) -> int:
-    """How far outside the box of all live cells a cell can be born. Further out, too few neighbours are in the box."""
+    """Return how far outside the box of all live cells a cell can be born.
+
+    Further out, too few neighbours are in the box.
+    """
     least = min((first for first, _ in sums.birth), default=sums.bounds[1] + 1)
     if least <= 0:
         return sums.radius
@@ -65,7 +68,7 @@ def birth_radius(sums: WeightedSums) -> int:
     return max(int(np.count_nonzero(line[: sums.radius].cumsum() >= least)) for line in lines)
 
 
-def emit(module: ir.Module, tables: Sequence[Table]) -> Value:
+def emit(module: ir.Module, tables: Sequence[RunningSums]) -> Value:
     """Add the function for one phase, or for two that take turns."""
     frame = _Rectangle(module)
     if len(tables) == 1:
@@ -88,7 +91,7 @@ class _Rectangle(KernelFrame):
         self.stride = self.generations
         self.width, self.height, self.odd = (self.builder.load(self._long(shape, index)) for index in range(3))
 
-    def generation(self, table: Table) -> None:
+    def generation(self, table: RunningSums) -> None:
         self.table = table
         self._make_table()
         self._step_cells()
@@ -116,7 +119,7 @@ class _Rectangle(KernelFrame):
                 self.store(total, self._entry(x, last))
 
     def _worth(self, states: Value) -> Value:
-        """What each cell adds to a sum, before its place's weight."""
+        """Return what each cell adds to a sum, before its place's weight."""
         builder, sums = self.builder, self.table.sums
         if sums.state_weights == (0, 1):
             return builder.zext(states, self.table.vector)
@@ -127,7 +130,7 @@ class _Rectangle(KernelFrame):
         return builder.zext(worth, self.table.vector)
 
     def _summed_along(self, values: Value, step: int, carry: Value) -> Value:
-        """Each lane plus every `step`th before it, in this vector and in all the earlier ones."""
+        """Return each lane plus every `step`th before it, in this vector and in all the earlier ones."""
         builder, zero = self.builder, splat(values.type, 0)
         group, shift = _GROUP_BITS // self.table.bits, step
         while shift < group:
@@ -178,7 +181,7 @@ class _Rectangle(KernelFrame):
         builder.store(builder.select(moves, place, old), edge)
 
     def _step_vector(self, x: Value, y: Value) -> Value:
-        """Gives a bit for each cell of `out` that it changed."""
+        """Return a bit for each cell of `out` that it changed."""
         builder, sums = self.builder, self.table.sums
         total, *flipped = (self._sum(terms, x, y) for terms in self.table.plan.terms)
         if flipped:
@@ -216,7 +219,7 @@ class _Rectangle(KernelFrame):
         return total
 
     def _added(self, corner: Value, offsets: differences.Coefficients, all_terms: int) -> Value:
-        """The sum of the table's vectors that lie so many bytes from a corner."""
+        """Return the sum of the table's vectors that lie so many bytes from a corner."""
         builder, vector = self.builder, self.table.vector
         total = self.variable(splat(vector, 0))
 

@@ -9,7 +9,7 @@ from llvmlite import ir
 
 from quadrat.hashlife.kernels import differences
 from quadrat.hashlife.kernels.frame import ADDRESS, BYTE, LONG, WORD, KernelFrame, Value, splat
-from quadrat.hashlife.kernels.sums import CELLS, FLAGS, Table
+from quadrat.hashlife.kernels.sums import CELLS, FLAGS, RunningSums
 from quadrat.hashlife.native.structs import LANES
 from quadrat.rules.circuit import plane_count
 
@@ -20,8 +20,8 @@ _SPARE_ROWS = differences.MOST_MARGIN + 2
 _COPY = (_BLOCK + 2 * _SPARE_ROWS) * _BLOCK
 
 
-def emit(module: ir.Module, rectangle: Value, tables: Sequence[Table]) -> None:
-    """The block's top-left cell must have x + y even."""
+def emit(module: ir.Module, rectangle: Value, tables: Sequence[RunningSums]) -> None:
+    """Add the leaf kernel to a module. The block's top-left cell must have x + y even."""
     frame = KernelFrame(SIDE, module)
     builder, planes = frame.builder, plane_count(tables[0].sums.states)
     radius = max(table.sums.radius for table in tables)

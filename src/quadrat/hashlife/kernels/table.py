@@ -32,7 +32,7 @@ class Emitter(KernelFrame):
         return self.finish()
 
     def run(self, border: int) -> None:
-        """Only the cells that can still reach those inside the border are worked out. The rest hold rubbish."""
+        """Step only the cells that can still reach those inside the border. The rest hold rubbish."""
         builder = self.builder
         with self.loop(LONG(0), self.generations) as done:
             after = builder.add(done, LONG(1))
@@ -76,7 +76,7 @@ class Emitter(KernelFrame):
         builder.store(index, out)
 
     def _look_up(self, stage: Stage, row: Value, columns: range) -> None:
-        """One at a time, through memory: on most processors that beats a gather."""
+        """Look up a row's cells one at a time, through memory: on most processors that beats a gather."""
         builder, entry = self.builder, BYTE if stage is self.stages.stages[-1] else WORD
         table = builder.inttoptr(builder.add(self.data, LONG(stage.start)), entry.as_pointer())
         for x in columns:

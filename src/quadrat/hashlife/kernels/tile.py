@@ -48,7 +48,7 @@ class Tiles(ABC):
         return self.builder.bitcast(self.frame.leaves[number], kind.as_pointer())
 
     def widened(self, west: Value, own: Value, east: Value) -> Value:
-        """Rows, with their spare bits filled from either side."""
+        """Return rows, with their spare bits filled from either side."""
         builder, side = self.builder, splat(own.type, self.side)
         return builder.or_(own, builder.or_(builder.lshr(west, side), builder.shl(east, side)))
 

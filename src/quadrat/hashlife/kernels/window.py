@@ -75,7 +75,7 @@ class _Emitter(circuit.Emitter):
         return self.builder.bitcast(address, LONG.as_pointer())
 
     def _words(self, copy: Value, plane: int, vector: int) -> tuple[Value, Value]:
-        """The addresses of a vector's rows in the western strip and in the eastern."""
+        """Return the addresses of a vector's rows in the western strip and in the eastern."""
         builder = self.builder
         lines = builder.mul(builder.add(builder.mul(copy, LONG(self.planes)), LONG(plane)), LONG(self.vectors))
         start = builder.add(builder.mul(lines, self.line), self.starts[vector])
@@ -90,7 +90,7 @@ class _Emitter(circuit.Emitter):
         return self._funnel("r", east, west)
 
     def _write(self, copy: Value, vector: int, results: list[list[Value]], state: list[list[Value]]) -> Value:
-        """Overwrite the cells that are sure, take the rest of the window from that copy, and give the changes."""
+        """Overwrite the cells that are sure, take the rest of the window from that copy, and return the changes."""
         builder, zero, changes = self.builder, splat(self.vector, 0), []
         for plane in range(self.planes):
             words = self._words(copy, plane, vector)
@@ -104,13 +104,13 @@ class _Emitter(circuit.Emitter):
         return reduce(builder.or_, changes)
 
     def _inside(self, vector: int, border: int) -> Value:
-        """A vector's cells that aren't in a border of the window."""
+        """Return a vector's cells that aren't in a border of the window."""
         inside = range(border, WINDOW_SIDE - border)
         bits = sum(1 << x for x in inside)
         return self.vector([bits if y in inside else 0 for y in range(vector, WINDOW_SIDE, self.vectors)])
 
     def _row_bits(self, vector: int, rows: Value) -> Value:
-        """Bit y, in each row y that isn't empty."""
+        """Return bit y, in each row y that isn't empty."""
         zero, bits = splat(self.vector, 0), [1 << y for y in range(vector, WINDOW_SIDE, self.vectors)]
         return self.builder.select(self.builder.icmp_unsigned("!=", rows, zero), self.vector(bits), zero)
 

@@ -15,7 +15,7 @@ _TILES_IN_A_JOB = 32
 
 @inlined
 def _slot(sheet: Sheet, column: int, row: int) -> int:
-    """The slot that holds the tile at a place, or else the free one where it belongs."""
+    """Return the slot that holds the tile at a place, or else the free one where it belongs."""
     slot: int = mix(column ^ _COLUMN_SALT, row ^ _ROW_SALT) & sheet.slot_mask
     while sheet.slots[slot]:
         tile = item(sheet.tiles, sheet.slots[slot])
@@ -27,7 +27,7 @@ def _slot(sheet: Sheet, column: int, row: int) -> int:
 
 @inlined
 def _tile_at(sheet: Sheet, column: int, row: int) -> int:
-    """The tile at a place, added if need be, with its cells not yet written. 0 if there is no room."""
+    """Return the tile at a place, added if need be, with its cells not yet written. 0 if there is no room."""
     slot = _slot(sheet, column, row)
     if not sheet.slots[slot] and sheet.count < sheet.capacity:
         tile, sources = item(sheet.tiles, sheet.count), at(sheet.sources, 4 * sheet.count)
@@ -47,7 +47,7 @@ def clear(sheet: Sheet) -> None:
 
 @inlined
 def _bit(field: Field, plane: int, x: int, y: int) -> int:
-    """Where in a leaf a cell's bit is. A row never straddles two words."""
+    """Return where in a leaf a cell's bit is. A row never straddles two words."""
     return int((((plane << field.leaf_level) + y) << field.leaf_level) + x)
 
 
@@ -62,7 +62,7 @@ def _state(field: Field, cells: Pointer, x: int, y: int) -> int:
 
 @native
 def set_cell(field: Field, x: int, y: int, state: int) -> bool:
-    """False if there is no room for the cell's tile."""
+    """Set a cell's state. Return False if there is no room for the cell's tile."""
     sheet, level = item(field.sheets, field.present), field.leaf_level
     x, y, last = x - sheet.x, y - sheet.y, (1 << level) - 1
     index = _tile_at(sheet, x >> level, y >> level)
@@ -81,7 +81,7 @@ def set_cell(field: Field, x: int, y: int, state: int) -> bool:
 
 @inlined
 def _span(first: int, last: int, side: int) -> int:
-    """Bits `first` to `last`, of those that a row has."""
+    """Return bits `first` to `last`, of those that a row has."""
     first, last = max(first, 0), min(last, side - 1)
     return (2 << last) - (1 << first) if first <= last else 0
 
@@ -99,7 +99,9 @@ def _copy_seams(field: Field, sheet: Sheet) -> bool:
         for number in range(field.seam_count):
             seam = item(field.seams, number)
             span = _span(seam.left - left, seam.right - left, side)
-            for row in range(max(seam.top - top, 0), min(seam.bottom - top + 1, side) if span else 0):
+            if not span:
+                continue
+            for row in range(max(seam.top - top, 0), min(seam.bottom - top + 1, side)):
                 alive = 0
                 for plane in range(field.planes):
                     bit = _bit(field, plane, 0, row)
@@ -132,7 +134,7 @@ def _clip(field: Field, cells: Pointer, left: int, top: int) -> None:
 
 @inlined
 def _columns(field: Field, cells: Pointer, first: int, stop: int) -> int:
-    """A bit for each column with a live cell in some rows, or in others that share their words."""
+    """Return a bit for each column with a live cell in some rows, or in others that share their words."""
     level, bits = field.leaf_level, 0
     for plane in range(field.planes):
         for word in range(_bit(field, plane, 0, first) >> 5, (_bit(field, plane, 0, stop) + 31) >> 5):
@@ -146,7 +148,9 @@ def _columns(field: Field, cells: Pointer, first: int, stop: int) -> int:
 
 @inlined
 def _felt_as(field: Field, cells: Pointer, depth: int) -> int:
-    """A bit for each quarter of a block in which this tile would have cells within `depth` of the block's centre."""
+    """Return a bit for each quarter of a block in which this tile would have cells within `depth` of the block's
+    centre.
+    """
     side = 1 << field.leaf_level
     half = side >> 1
     if depth >= half:
@@ -236,7 +240,9 @@ def _population(field: Field) -> int:
     words = 1 << (2 * field.leaf_level - 5)
     for index in range(1, sheet.count):
         cells = at(sheet.cells, index * field.width)
-        for pair in range(words >> 1 if item(sheet.tiles, index).live else 0):
+        if not item(sheet.tiles, index).live:
+            continue
+        for pair in range(words >> 1):
             alive = long_at(cells, 2 * pair)
             for plane in range(1, field.planes):
                 alive |= long_at(cells, plane * words + 2 * pair)
@@ -245,7 +251,7 @@ def _population(field: Field) -> int:
 
 
 def take_cells(field: Field, out: Pointer, room: int) -> int:
-    """The population. If there is room for all the live cells, they are listed as x, y and state."""
+    """Return the population. If there is room for all the live cells, they are listed as x, y and state."""
     population = _population(field)
     if population > room:
         return population
@@ -253,7 +259,9 @@ def take_cells(field: Field, out: Pointer, room: int) -> int:
     words = 1 << (2 * level - 5)
     for index in range(1, sheet.count):
         tile, cells = item(sheet.tiles, index), at(sheet.cells, index * field.width)
-        for word in range(words if tile.live else 0):
+        if not tile.live:
+            continue
+        for word in range(words):
             alive = 0
             for plane in range(field.planes):
                 alive |= cells[plane * words + word] & 0xFFFFFFFF
@@ -268,7 +276,10 @@ def take_cells(field: Field, out: Pointer, room: int) -> int:
 
 
 def count_tiles(field: Field, end: Pointer, effort: int) -> int:
-    """As `step_tiles`, but a generation at a time. The populations are listed, the last of them just before `end`."""
+    """Do as `step_tiles` does, but a generation at a time.
+
+    The populations are listed, the last of them just before `end`.
+    """
     while field.remaining:
         if effort <= 0:
             return PAUSED

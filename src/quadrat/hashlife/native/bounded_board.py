@@ -22,7 +22,7 @@ _MOVES_AHEAD = 128
 
 @inlined
 def _cells_after(board: Board, edges: Edges, copy: int, passes: int) -> Pointer:
-    """Where the rim is after so many passes of a step that starts from this copy."""
+    """Return where the rim is after so many passes of a step that starts from this copy."""
     words = board.rows * board.columns * board.width
     if passes == 0:
         return at(board.cells, copy * words)
@@ -33,7 +33,10 @@ def _cells_after(board: Board, edges: Edges, copy: int, passes: int) -> Pointer:
 
 @inlined
 def _fill_border(board: Board, edges: Edges, first: int, stop: int, copy: Pointer) -> None:
-    """In some rows of tiles. A word that another band reads meanwhile is changed only in bits that it ignores."""
+    """Fill the border in some rows of tiles.
+
+    A word that another band reads meanwhile is changed only in bits that it ignores.
+    """
     for plane in range(edges.planes):
         cells = at(copy, plane * board.width // edges.planes)
         end = edges.first_moves[stop]
@@ -47,7 +50,7 @@ def _fill_border(board: Board, edges: Edges, first: int, stop: int, copy: Pointe
 
 @inlined
 def _middle(board: Board, edges: Edges, row: int, depth: int) -> tuple[int, int]:
-    """The first column and the stop of a row's tiles that are more than `depth` tiles from the rim."""
+    """Return the first column and the stop of a row's tiles that are more than `depth` tiles from the rim."""
     first, stop = 2 + depth, edges.right - depth
     if row < 2 + depth or row >= edges.bottom - depth or stop <= first:
         return 1, 1
@@ -94,7 +97,7 @@ def _step_rim(board: Board, edges: Edges, row: int, copy: int, passes: int, pari
 
 @inlined
 def _meet(board: Board, edges: Edges, band: int, stage: int) -> int:
-    """Wait until all the bands have finished so many stages. Gives the spins, or -1 if the sweep was abandoned."""
+    """Wait until all the bands have finished so many stages. Return the spins, or -1 if the sweep was abandoned."""
     spins = 0
     publish(at(edges.stages, band * WORDS_IN_A_CACHE_LINE), stage)
     for other in range(edges.band_count):
@@ -107,7 +110,10 @@ def _meet(board: Board, edges: Edges, band: int, stage: int) -> int:
 
 
 def sweep_bounded(board: Board, edges: Edges, band: int, steps: int, changes: Pointer) -> int:
-    """One band's part in up to so many steps. Gives the number made. `changes` is scratch space for three numbers."""
+    """Do one band's part in up to so many steps.
+
+    Return the number made. `changes` is scratch space for three numbers.
+    """
     first, stop, stage, spins = edges.bands[band], edges.bands[band + 1], 0, 0
     # The rows of tiles above and below the grid hold only border.
     top, bottom = 0 if band == 0 else first, board.rows if band == edges.band_count - 1 else stop

@@ -71,7 +71,9 @@ def _spread(board: ByteBoard, box: Box) -> None:
     """Wake the surroundings of a box of changes. On a torus, copy it to the border beyond the opposite edges too."""
     _wake(board, box.left, box.top, box.right, box.bottom)
     radius, cells = board.radius, at(board.cells, board.present * board.size)
-    for image in range(9 if board.edges == TORUS else 0):
+    if board.edges != TORUS:
+        return
+    for image in range(9):
         dx, dy = (image % 3 - 1) * board.width, (image // 3 - 1) * board.height
         left, right = max(box.left + dx, -radius), min(box.right + dx, board.width + radius)
         top, bottom = max(box.top + dy, -radius), min(box.bottom + dy, board.height + radius)

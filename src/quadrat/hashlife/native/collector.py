@@ -24,7 +24,7 @@ def _rank(pool: Pool, index: int) -> int:
 
 @inlined
 def _moved(table: Table, reference: int) -> int:
-    """Where a reference points after the slide. Only a result can be unmarked, and it is forgotten."""
+    """Return where a reference points after the slide. Only a result can be unmarked, and it is forgotten."""
     if reference >= FIRST_CODE:
         return reference
     if reference < 0:
@@ -34,7 +34,7 @@ def _moved(table: Table, reference: int) -> int:
 
 @inlined
 def _set_mark(pool: Pool, index: int) -> bool:
-    """False if it was set already, by any thread."""
+    """Mark a record. Return False if its mark was set already, by any thread."""
     word, bit = at(pool.marks, index >> 6), 1 << (index & 63)
     while True:
         marks = word[0]
@@ -46,7 +46,7 @@ def _set_mark(pool: Pool, index: int) -> bool:
 
 def mark(table: Table, roots: Pointer, count: int, with_results: int, stack: Pointer) -> int:
     """Mark the roots' descendants, and their results if asked. The stack needs ten words a level."""
-    nodes = table.nodes
+    nodes, words = table.nodes, NODE_STRIDE if with_results else NODE_WIDTH
     for root in range(count):
         stack[0], depth = roots[root], 1
         while depth:
@@ -55,7 +55,7 @@ def mark(table: Table, roots: Pointer, count: int, with_results: int, stack: Poi
             if reference < 0:
                 _set_mark(table.leaves, -reference)
             elif reference < FIRST_CODE and _set_mark(nodes, reference):
-                for word in range(NODE_STRIDE if with_results else NODE_WIDTH):
+                for word in range(words):
                     child = nodes.records[reference * NODE_STRIDE + word]
                     prefetch(at(nodes.records, child * NODE_STRIDE))
                     stack[depth] = child
@@ -71,7 +71,7 @@ def correct(table: Table, references: Pointer, count: int) -> int:
 
 
 def slide(table: Table, pool: Pool, start: int, stop: int) -> int:
-    """Slide the marked records of a stretch down to its start, correct their references, and give their number.
+    """Slide the marked records of a stretch down to its start, correct their references, and return their number.
 
     The stretch is counted in words of marks, which have 64 records each. Slots are left stale.
     """

@@ -28,7 +28,7 @@ def _wake(due: Pointer, changes: int, side: int) -> None:
 
 @native
 def step_row(board: Board, row: int, odd: int, generations: int, parity: int, changes: Pointer) -> tuple[int, int]:
-    """Gives the number of tiles that were stepped, and of those that were boiling."""
+    """Step a row's due tiles. Return their number, and how many of them were boiling."""
     columns, width, kernel = board.columns, board.width, board.kernel
     now, later = (odd * board.rows + row) * columns, ((1 - odd) * board.rows + row) * columns
     stepped, boiling = 0, 0
@@ -48,7 +48,7 @@ def step_row(board: Board, row: int, odd: int, generations: int, parity: int, ch
 
 
 def sweep(board: Board, first: int, stop: int, steps: int, changes: Pointer) -> int:
-    """One band's part in an even number of steps. `changes` is scratch space for three numbers."""
+    """Do one band's part in an even number of steps. `changes` is scratch space for three numbers."""
     stepped, boiling = 0, 0
     for step in range(steps):
         for row in range(first, stop):

@@ -51,7 +51,7 @@ def _home(hashed: int, buckets: int) -> int:
 
 @inlined
 def next_unused(pool: Pool, lot: Lot) -> int:
-    """The record that a lot would give next. It is taken by counting `lot.next` on."""
+    """Return the record that a lot would give next. It is taken by counting `lot.next` on."""
     if lot.next == lot.end:
         lot.next = fetch_add(pool.count, LOT)
         lot.end = lot.next + LOT
@@ -122,7 +122,7 @@ def _intern(pool: Pool, lot: Lot, keys: Pointer, count: int, indices: Pointer, w
 
 @native
 def intern_nodes(nodes: Pool, lot: Lot, keys: Pointer, count: int, references: Pointer) -> None:
-    """The node for each four quarters in `keys`, of at most QUEUE. The pool must have room."""
+    """Find or add the node for each four quarters in `keys`, of at most QUEUE. The pool must have room."""
     _intern(nodes, lot, keys, count, references, NODE_WIDTH, NODE_STRIDE)
 
 

@@ -11,14 +11,14 @@ from quadrat.jit.intrinsics import acquire, at, exchange, pause, publish
 
 @inlined
 def post(signals: Pointer, count: int) -> None:
-    """All earlier jobs must have been finished."""
+    """Post so many jobs. All earlier jobs must have been finished."""
     signals[FIRST_JOB] = signals[LISTED]
     publish(at(signals, LISTED), signals[LISTED] + count)
 
 
 @inlined
 def take(signals: Pointer) -> int:
-    """The number of a job among those last posted, or -1 if there is none just now."""
+    """Return the number of a job among those last posted, or -1 if there is none just now."""
     number = acquire(at(signals, TAKEN_JOBS))
     if number < acquire(at(signals, LISTED)) and exchange(at(signals, TAKEN_JOBS), number, number + 1):
         return int(number - signals[FIRST_JOB])

@@ -35,7 +35,7 @@ def _band(lane: int) -> int:
 
 @inlined
 def _turned(bands: int, offset: int) -> int:
-    """The same bands, counted from a corner that is `offset` bands lower."""
+    """Return the same bands, counted from a corner that is `offset` bands lower."""
     turn = offset % BANDS
     return (bands << turn | bands >> BANDS - turn) & _ALL_BANDS
 
@@ -47,7 +47,7 @@ def _step(table: Table, nw: Pointer, ne: Pointer, sw: Pointer, se: Pointer, out:
 
 @inlined
 def _block_row(block: Pointer, width: int, side: int, plane: int, y: int) -> int:
-    """A row of four leaves that are stored one after another."""
+    """Return a row of four leaves that are stored one after another."""
     west = at(block, 2 * width if y >= side else 0)
     row = plane * side + (y & side - 1)
     return row_of(west, side, row) | row_of(at(west, width), side, row) << side
@@ -55,13 +55,13 @@ def _block_row(block: Pointer, width: int, side: int, plane: int, y: int) -> int
 
 @inlined
 def _inside(side: int, margin: int) -> int:
-    """The bits of a block's row that are at least `margin`, from 1 up, from both of its ends."""
+    """Return the bits of a block's row that are at least `margin`, from 1 up, from both of its ends."""
     return (1 << 2 * side - 2 * margin) - 1 << margin
 
 
 @native
 def _evolve_block(table: Table, node: Pointer, scratch: Pointer) -> Pointer:
-    """A block of four leaves in empty space at generations 0 to 4, as 20 leaves in the scratch space."""
+    """Return a block of four leaves in empty space at generations 0 to 4, as 20 leaves in the scratch space."""
     width, blocks = table.leaves.width, at(scratch, 9 * table.leaves.width)
     # The kernel gives only a centre. So first make the nine leaves that are centred on the corners of these four.
     for y in range(3):
@@ -92,7 +92,9 @@ def _study_block(table: Table, node: Pointer, scratch: Pointer) -> int:
             not_backward |= later ^ (below >> 1 if slope > 0 else below << 1)
     flags = 0 if not_forward & _inside(side, 4) else FORWARD
     flags |= 0 if not_backward & _inside(side, 4) else BACKWARD
-    for generation in range(4 if flags else 0):
+    if not flags:
+        return KNOWN
+    for generation in range(4):
         for y in range(generation, 2 * side - generation):
             cells = 0
             for plane in range(table.planes):
@@ -112,7 +114,7 @@ def _known(table: Table, node: int) -> int:
 
 @inlined
 def _directions(table: Table, nodes: Pointer, count: int) -> int:
-    """Those that what is known of these nodes leaves possible for them all."""
+    """Return those that what is known of these nodes leaves possible for them all."""
     directions = FORWARD | BACKWARD
     for i in range(count):
         directions &= _known(table, nodes[i]) or _EMPTY
@@ -129,7 +131,7 @@ def _first_unknown(table: Table, nodes: Pointer, count: int) -> int:
 
 @inlined
 def _bands_at(table: Table, part: int, level: int, x: int, y: int) -> int:
-    """The bands of a half-square that is x and y quarter-sides from the corner of a node of this level."""
+    """Return the bands of a half-square that is x and y quarter-sides from the corner of a node of this level."""
     return _turned(_known(table, part) >> _FLAG_BITS, x - table.slope * y << level - 2 - BAND_LEVEL)
 
 
@@ -164,7 +166,7 @@ def _study_node(table: Table, worker: Worker, reference: int, level: int, scratc
 
 @native
 def _lanes(table: Table, worker: Worker, reference: int, top: int) -> int:
-    """All that there is to know of a node, or 0 if there wasn't the time or the room to find out."""
+    """Return all that there is to know of a node, or 0 if there wasn't the time or the room to find out."""
     # `path` has the node that is being studied at each level.
     path, scratch, level = worker.new_leaves, at(worker.new_leaves, 64), top
     path[top] = reference
@@ -186,7 +188,7 @@ def _lanes(table: Table, worker: Worker, reference: int, top: int) -> int:
 
 @inlined
 def are_passing(table: Table, worker: Worker, forward: int, backward: int, level: int) -> bool:
-    """Whether two nodes that aren't empty are proved to be opposite streams which never touch."""
+    """Return whether two nodes that aren't empty are proved to be opposite streams which never touch."""
     if level > _HIGHEST_LEVEL:
         return False
     first = table.lanes[forward] or _lanes(table, worker, forward, level)

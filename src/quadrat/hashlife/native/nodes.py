@@ -22,7 +22,7 @@ def leaf_at(table: Table, reference: int) -> Pointer:
 
 @inlined
 def row_of(leaf: Pointer, side: int, row: int) -> int:
-    """A row of a leaf as bits. The rows are numbered on through the planes."""
+    """Return a row of a leaf as bits. The rows are numbered on through the planes."""
     return int(leaf[row * side >> 5] >> (row * side & 31) & (1 << side) - 1)
 
 
@@ -34,7 +34,7 @@ def put(keys: Pointer, index: int, nw: int, ne: int, sw: int, se: int) -> None:
 
 @inlined
 def put_cross(records: Pointer, quarters: Pointer, keys: Pointer) -> None:
-    """The keys of the five half-squares that straddle a node's quarters: north, west, centre, east and south."""
+    """Write the keys of the five half-squares that straddle a node's quarters: north, west, centre, east and south."""
     nw, ne = node_at(records, quarters[NW]), node_at(records, quarters[NE])
     sw, se = node_at(records, quarters[SW]), node_at(records, quarters[SE])
     put(keys, 0, nw[NE], ne[NW], nw[SE], ne[SW])
@@ -46,7 +46,7 @@ def put_cross(records: Pointer, quarters: Pointer, keys: Pointer) -> None:
 
 @inlined
 def is_full(table: Table) -> bool:
-    """Whether a stage by every worker might not find room."""
+    """Return whether a stage by every worker might not find room."""
     nodes, leaves, workers = table.nodes, table.leaves, table.worker_count
     return bool(
         nodes.count[0] + workers * NODE_RESERVE > nodes.capacity

@@ -45,7 +45,7 @@ _PATIENCE = 10_000
 
 @inlined
 def is_short(table: Table, level: int) -> bool:
-    """Whether the jump is shorter than this level's longest, so that its jobs are tasks."""
+    """Return whether the jump is shorter than this level's longest, so that its jobs are tasks."""
     return bool(table.exponent < level - 2 - table.radius_level)
 
 
@@ -67,7 +67,7 @@ def _run_kernel(table: Table, worker: Worker, count: int, generations: int) -> N
 
 @inlined
 def _open_nine(records: Pointer, nodes: Pointer, count: int, nine: Pointer, keys: Pointer, spacing: int) -> None:
-    """A node's nine half-squares are listed as the five that straddle its quarters, and then those quarters.
+    """Begin to list each node's nine half-squares: the five that straddle its quarters, and then those quarters.
 
     This lists the quarters, and makes keys for the five, each node's `spacing` keys after the last's.
     """
@@ -97,7 +97,7 @@ def join_four(table: Table, worker: Worker, count: int, joined: Pointer) -> None
 
 @native
 def claim(records: Pointer, worker: Worker, parts: Pointer, count: int, next_stage: int) -> int:
-    """Claim the parts whose results are neither known nor being worked out, and turn to them. Gives their number."""
+    """Claim the parts whose results are neither known nor being worked out, and turn to them. Return their number."""
     queue, unknown, claimed = jobs_at(worker, worker.level - 1), 0, 0
     for i in range(count):
         queue[unknown] = parts[i]
@@ -158,7 +158,7 @@ def take_centres(table: Table, worker: Worker, nodes: Pointer, count: int) -> No
 
 @inlined
 def step_code(table: Table, level: int) -> int:
-    """What marks the tasks of this level, or 0 if its jobs are nodes."""
+    """Return what marks the tasks of this level, or 0 if its jobs are nodes."""
     return int(STEP + 2 * table.exponent + table.parity) if is_short(table, level) else 0
 
 
@@ -206,7 +206,7 @@ def gather(table: Table, worker: Worker, number: int, results: Pointer) -> int:
 
 @inlined
 def finish_batch(table: Table, worker: Worker) -> int:
-    """Publish the results that are in `references`. Gives the effort spent."""
+    """Publish the results that are in `references`. Return the effort spent."""
     frame, jobs = item(worker.frames, worker.level), jobs_in_hand(worker)
     count: int = frame.batch
     effort = count * (_KERNEL_EFFORT if worker.level == table.bottom else 1)
@@ -227,7 +227,7 @@ def take_batch(table: Table, worker: Worker) -> None:
 
 @inlined
 def advance_batch(table: Table, worker: Worker, number: int) -> int:
-    """Take the present batch through its next stage, or wait until it can be. Gives the effort spent."""
+    """Take the present batch through its next stage, or wait until it can be. Return the effort spent."""
     frame, jobs = item(worker.frames, worker.level), jobs_in_hand(worker)
     count: int = frame.batch
     results = worker.references if frame.stage == MIDDLE else worker.keys
@@ -253,7 +253,7 @@ def _stage(table: Table, worker: Worker, number: int) -> int:
 
 @inlined
 def work(table: Table, number: int, effort: int, stage: Callable[[Table, Worker, int], int]) -> int:
-    """One worker's round. It ends when the jump is DONE, a pool is FULL, or any worker has spent its effort."""
+    """Do one worker's round. It ends when the jump is DONE, a pool is FULL, or any worker has spent its effort."""
     worker, status = item(table.workers, number), PAUSED
     while True:
         if worker.level > table.top and number:

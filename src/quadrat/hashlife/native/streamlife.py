@@ -113,7 +113,7 @@ def _pairs_first(records: Pointer, jobs: Pointer, count: int) -> None:
 
 @inlined
 def _batch_of_one_kind(records: Pointer, jobs: Pointer, left: int, most: int) -> int:
-    """How many of the jobs that are left to take. Each pair takes the room of two nodes."""
+    """Return how many of the jobs that are left to take. Each pair takes the room of two nodes."""
     kind, count = _is_pair(records, jobs[0]), 1
     while count < min(left, most >> 1 if kind else most) and _is_pair(records, jobs[count]) == kind:
         count += 1
@@ -181,8 +181,9 @@ def _hand_down(table: Table, worker: Worker, jobs: Pointer, count: int, parts: P
     """Turn to the parts that make up the first half of a batch's time, or the second."""
     records, short, below = table.nodes.records, is_short(table, worker.level), worker.level - 1
     layers = worker.new_leaves
-    for i in range(count if stage == START else 0):
-        layers[i], layers[count + i] = node_at(records, jobs[i])[NW], node_at(records, jobs[i])[NE]
+    if stage == START:
+        for i in range(count):
+            layers[i], layers[count + i] = node_at(records, jobs[i])[NW], node_at(records, jobs[i])[NE]
     if stage == START and not short:
         list_halves(table, worker, layers, 2 * count, parts)
         count, next_stage = 9 * count, MIDDLE

@@ -28,7 +28,10 @@ _BORDER = WINDOW_COPIES * WINDOW_SIDE
 
 @inlined
 def _moves(lines: int) -> tuple[int, int]:
-    """How far to move a window so that these lines are in its middle. The two differ if that takes two windows."""
+    """Return how far to move a window so that these lines are in its middle.
+
+    The two differ if that takes two windows.
+    """
     first, last = trailing_zeros(lines), 63 - leading_zeros(lines)
     least, most = last - _LAST, first - _FIRST
     if least > most:

@@ -44,7 +44,7 @@ def _share(worker: Worker, level: int) -> int:
 
 @inlined
 def _best_level(table: Table, worker: Worker, below: int) -> int:
-    """The highest with enough jobs to deal, or 0."""
+    """Return the highest level with enough jobs to deal, or 0."""
     best, level = 0, worker.level
     for _ in range(_LOOK_UP):
         if level >= below:
@@ -71,7 +71,7 @@ def deal(table: Table, worker: Worker) -> None:
 
 @native
 def wait(table: Table, number: int, word: Pointer, value: int, patience: int) -> int:
-    """Until a word changes from `value`, jobs are dealt, or the round or patience ends. Gives the effort spent.
+    """Wait until a word changes from `value`, jobs are dealt, or the round or patience ends. Return the effort spent.
 
     It keeps its core. Waits are mostly a microsecond, and a core that is yielded is gone for milliseconds.
     """

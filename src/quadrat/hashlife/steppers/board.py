@@ -14,7 +14,7 @@ from quadrat.hashlife.kernels.kernel import Kernel, board_kernel_for, has_sums
 from quadrat.hashlife.native import structs
 from quadrat.hashlife.native.structs import BOILING, PATCH_REACH, STEPPED, Bytes, Longs, Words
 from quadrat.hashlife.quadtree import Quadtree
-from quadrat.hashlife.steppers.description import Description
+from quadrat.hashlife.steppers.description import RunDescription
 from quadrat.hashlife.steppers.stepper import Offer, Prospect, RoundStepper, Unsuitable
 from quadrat.hashlife.universe import Rows, Universe
 from quadrat.jit.memory import Block
@@ -104,9 +104,9 @@ class BitTiles:
         return [1, *cuts.tolist(), down + 1]
 
 
-def check_room(universe: Universe, size: int) -> None:
+def check_room(universe: Universe, size: int, copies: int = 2 + _PASSING_COPIES) -> None:
     """Raise Unsuitable unless there is memory for a board with so many bytes in each copy."""
-    if (2 + _PASSING_COPIES) * size > min(universe.limit - universe.allotted, universe.tuning.most_board_bytes):
+    if copies * size > min(universe.limit - universe.allotted, universe.tuning.most_board_bytes):
         raise Unsuitable
 
 
@@ -115,7 +115,7 @@ def scratch() -> Integers:
     return np.empty(32, np.int64)
 
 
-def is_boiling(description: Description) -> bool:
+def is_boiling(description: RunDescription) -> bool:
     """Return whether Hashlife has just made a jump through chaos, with enough of the run left to repay a board."""
     tuning = description.universe.tuning
     if description.grid or not description.is_chaos or description.is_underway or description.cells.parity:
@@ -124,7 +124,7 @@ def is_boiling(description: Description) -> bool:
 
 
 class Board(RoundStepper):
-    """It gives up when most of its work is moving spaceships, which Hashlife does better, or when it can't grow."""
+    """The stepper for chaos. It gives up when most of its work is moving spaceships, or when it can't grow."""
 
     name = "board"
 
@@ -135,7 +135,7 @@ class Board(RoundStepper):
         """The generations in a sweep."""
 
     @staticmethod
-    def offer(description: Description) -> Offer | None:
+    def offer(description: RunDescription) -> Offer | None:
         universe, tuning = description.universe, description.universe.tuning
         if has_sums(universe.automaton) or not is_boiling(description):
             return None

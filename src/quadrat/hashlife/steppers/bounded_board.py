@@ -19,7 +19,7 @@ from quadrat.hashlife.native.structs import PATCH_REACH, Longs, Words
 from quadrat.hashlife.quadtree import Quadtree
 from quadrat.hashlife.steppers.board import BitTiles, check_room, scratch
 from quadrat.hashlife.steppers.cycles import CycleSkippingStepper, Snapshot
-from quadrat.hashlife.steppers.description import Description
+from quadrat.hashlife.steppers.description import RunDescription
 from quadrat.hashlife.steppers.stepper import Offer, Prospect, Unsuitable
 from quadrat.hashlife.universe import Universe
 from quadrat.jit.memory import WORDS_IN_A_CACHE_LINE, Block
@@ -46,7 +46,7 @@ def _check_room(universe: Universe, grid: Grid) -> None:
 
 
 class BoundedBoard(CycleSkippingStepper):
-    """It runs on a finite grid, in a rule on the nine nearest cells."""
+    """The stepper for a well-filled finite grid, in a rule on the nine nearest cells."""
 
     name = "bounded board"
 
@@ -63,7 +63,7 @@ class BoundedBoard(CycleSkippingStepper):
         self._stride = _STRIDE * self._reach
 
     @staticmethod
-    def offer(description: Description) -> Offer | None:
+    def offer(description: RunDescription) -> Offer | None:
         universe, grid, tuning = description.universe, description.grid, description.universe.tuning
         if grid is None or not (grid.width and grid.height) or has_sums(universe.automaton):
             return None

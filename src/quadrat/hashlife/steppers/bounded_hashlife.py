@@ -5,13 +5,12 @@ across each edge are laid around it, as deep as light travels in the time. So a 
 """
 
 from functools import partial
-from math import inf
 
 from quadrat.hashlife import algebra, measurement
 from quadrat.hashlife.quadtree import Quadtree, layers_of
 from quadrat.hashlife.steppers import byte_board, jumps
 from quadrat.hashlife.steppers.cycles import CycleFinder, Snapshot, TreeShape
-from quadrat.hashlife.steppers.description import Description
+from quadrat.hashlife.steppers.description import RunDescription
 from quadrat.hashlife.steppers.hashlife import JumpStepper
 from quadrat.hashlife.steppers.stepper import Offer, Prospect
 from quadrat.rules.grid import Grid
@@ -24,7 +23,7 @@ _SLACK = 2
 
 
 class BoundedHashlife(JumpStepper):
-    """It makes each leap twice as long as the last, and gives up at an edge that it can't leap over."""
+    """The stepper that leaps, each time twice as far as the last. It gives up at an edge that it can't leap over."""
 
     name = "bounded hashlife"
 
@@ -32,7 +31,7 @@ class BoundedHashlife(JumpStepper):
         self._grid, self._length = grid, first_leap
 
     @staticmethod
-    def offer(description: Description) -> Offer | None:
+    def offer(description: RunDescription) -> Offer | None:
         universe, grid, tuning = description.universe, description.grid, description.universe.tuning
         if grid is None or byte_board.suits(universe, grid):
             return None
@@ -56,31 +55,27 @@ class BoundedHashlife(JumpStepper):
 
     def load(self, tree: Quadtree, parity: int = 0) -> None:
         super().load(tree, parity)
-        self._tree, self._cycles, self._elapsed = tree, CycleFinder(), 0
+        self._tree, self._landed_parity, self._cycles, self._elapsed = tree, parity, CycleFinder(), 0
         self._leap = self._leapt = 0
         """The length of the leap in hand, and how much of it has been jumped."""
 
-    def run(self, generations: int, seconds: float = inf) -> int:
-        assert self._leap <= generations
-        clock, done = self.universe.tuning.clock, 0
-        deadline = clock() + seconds
-        while done < generations and (self._leap or self._take_off(generations - done)):
-            self._leapt += self._round(self._leap - self._leapt)
-            self.underway = self._leapt + (self._jump.generations_done() if self._jump else 0)
-            if self._leapt == self._leap:
-                done += self._land(generations - done)
-            if clock() >= deadline:
-                break
-        return done
+    def _round(self, generations: int) -> int:
+        if not 0 < self._leap <= generations and not self._take_off(generations):
+            return 0
+        self._leapt += super()._round(self._leap - self._leapt)
+        self.underway += self._leapt
+        return self._land(generations) if self._leapt == self._leap else 0
 
     def _take_off(self, generations: int) -> bool:
         """Begin a leap, or else give up and return False."""
+        self.close()
         grid, automaton, tree = self._grid, self.universe.automaton, self._tree
+        self._leapt, self._parity = 0, self._landed_parity
         # Copies of triangles evolve as their originals do only if they are an even number of cells away.
         wraps = grid.kind == "T" and not (automaton.checkered and (grid.width % 2 or grid.height % 2))
         with self.universe.working():
             box = measurement.bounding_box(tree)
-            room = _shorter_side(grid) if wraps or box is None else _gap(box, grid)
+            room = _shorter_side(grid) if wraps or box is None else measurement.gap_to_edge(box, grid)
             self._leap = min(self._length, generations, room // automaton.radius)
             if self._leap and wraps:
                 for seam in grid.seams(self._leap * automaton.radius):
@@ -96,7 +91,7 @@ class BoundedHashlife(JumpStepper):
         with self.universe.working():
             self._tree = algebra.cropped(self._layers[0], _box(*self._grid.bounds))
         done, self._length, self._elapsed = self._leap, 2 * self._leap, self._elapsed + self._leap
-        self._leap = self._leapt = self.underway = 0
+        self._leap, self.underway, self._landed_parity = 0, 0, self._parity
         shape = TreeShape(self._tree)
         snapshot = Snapshot((shape.x, shape.y, self._parity, shape))
         return done + self._cycles.skip(snapshot, self._elapsed, generations - done)[0]
@@ -107,12 +102,6 @@ class BoundedHashlife(JumpStepper):
 
 def _shorter_side(grid: Grid) -> int:
     return min(side for side in (grid.width, grid.height) if side)
-
-
-def _gap(box: measurement.Box, grid: Grid) -> int:
-    """Return the number of empty lines between a box and the nearest edge of the grid."""
-    (x, y, width, height), (left, top, right, bottom) = box, grid.bounds
-    return min(x - left, y - top, right + 1 - x - width, bottom + 1 - y - height)
 
 
 def _box(left: int, top: int, right: int, bottom: int) -> measurement.Box:

@@ -19,7 +19,7 @@ from quadrat.hashlife.native.structs import LANES, OPEN, OVER, PLANE, TORUS, Byt
 from quadrat.hashlife.quadtree import Quadtree
 from quadrat.hashlife.steppers.board import STRIDE, is_boiling
 from quadrat.hashlife.steppers.cycles import CycleSkippingStepper, Snapshot, TreeShape
-from quadrat.hashlife.steppers.description import Description
+from quadrat.hashlife.steppers.description import RunDescription
 from quadrat.hashlife.steppers.stepper import Offer, PlacedLeaves, Prospect, Unsuitable
 from quadrat.hashlife.universe import Universe
 from quadrat.jit.memory import Block
@@ -63,7 +63,7 @@ class ByteBoard(CycleSkippingStepper):
     _stride = _CYCLE_STRIDE
 
     def __init__(self, universe: Universe, grid: Grid | None = None, may_give_up: bool = False) -> None:
-        """With `may_give_up`, outgrowing the memory is no error, since Hashlife can take the run back."""
+        """Make an empty board. With `may_give_up` it gives up, and raises nothing, when it outgrows the memory."""
         self.universe, self._grid, self._may_give_up = universe, grid, may_give_up
         self._radius, self._notes = universe.automaton.radius, universe.kernel.notes
         self._scratch: list[tuple[Block, Integers]] = []
@@ -78,7 +78,7 @@ class ByteBoard(CycleSkippingStepper):
         )
 
     @staticmethod
-    def offer(description: Description) -> Offer | None:
+    def offer(description: RunDescription) -> Offer | None:
         universe, grid = description.universe, description.grid
         if suits(universe, grid):
             return Offer(partial(ByteBoard, universe, grid), Prospect.CERTAIN)

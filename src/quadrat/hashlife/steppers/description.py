@@ -59,7 +59,7 @@ class Outline:
 
 
 @dataclass(frozen=True)
-class Description:
+class RunDescription:
     """A run as it stands. The *leader* is the stepper that is running it, if one is."""
 
     universe: Universe

@@ -5,19 +5,18 @@ expected, as in chaos, it starts with a short jump and makes each as long as all
 """
 
 from functools import partial
-from math import inf
 
 from quadrat.hashlife.quadtree import Quadtree
 from quadrat.hashlife.steppers import jumps
-from quadrat.hashlife.steppers.description import Description
+from quadrat.hashlife.steppers.description import RunDescription
 from quadrat.hashlife.steppers.jump_workers import Lanes
-from quadrat.hashlife.steppers.stepper import Offer, Prospect, Stepper
+from quadrat.hashlife.steppers.stepper import Offer, Prospect, RoundStepper
 
 # A shorter trial than this would hardly get past the first jump.
 _STARTING_SECONDS = 0.015
 
 
-class JumpStepper(Stepper):
+class JumpStepper(RoundStepper):
     """A base for the steppers whose form of a pattern is the quadtree. They say how long each jump is."""
 
     remembers = True
@@ -30,15 +29,8 @@ class JumpStepper(Stepper):
         self._streak = 0
         """The generations that it has jumped since it began to double its jumps."""
 
-    def run(self, generations: int, seconds: float = inf) -> int:
-        clock, done = self.universe.tuning.clock, 0
-        deadline = clock() + seconds
-        while done < generations and not self.has_given_up:
-            done += self._round(generations - done)
-            # With an allowance it returns between jumps, since that is when another stepper can take over.
-            if seconds < inf and (self._jump is None or clock() >= deadline):
-                break
-        return done
+    def _is_between_jumps(self) -> bool:
+        return not self.underway
 
     def _round(self, generations: int) -> int:
         """Work on the jump in hand or the next one, and return its length if it has ended."""
@@ -73,15 +65,17 @@ class JumpStepper(Stepper):
 
 
 class Hashlife(JumpStepper):
+    """The stepper that starts every run on the plane, unless the rule's range is too large for it."""
+
     name = "hashlife"
     _FIRST_JUMP, _LONGEST_JUMP = 16, 1 << 24
 
     def __init__(self, doubles: bool = False) -> None:
-        """With `doubles`, it starts with short jumps. Otherwise it turns to those if the pattern proves chaotic."""
+        """Make a stepper that starts with short jumps if it `doubles`, and otherwise turns to those only in chaos."""
         self._doubles = doubles
 
     @staticmethod
-    def offer(description: Description) -> Offer | None:
+    def offer(description: RunDescription) -> Offer | None:
         if description.grid or not description.universe.kernel.steps_leaves:
             return None
         # In the middle of a run, only short jumps show its speed soon enough.

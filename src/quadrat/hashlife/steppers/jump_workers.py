@@ -33,19 +33,19 @@ class Lanes:
         self._block, self._collections = Block(0), universe.collections
 
     def pointer(self) -> Any:
-        """It is good until the pools are next resized."""
+        """Return the memory's address, which is good until the pools are next resized."""
         if self._collections != self._universe.collections:
             self._block, self._collections = Block(0), self._universe.collections
         self._block.resize(self.BYTES_FOR_A_NODE * self._universe.nodes.capacity)
         return self._block.pointer(Longs)
 
 
-class _Desk:
+class _WorkerMemory:
     """The memory behind one `structs.Worker`."""
 
     def __init__(self, fields: structs.Worker, top: int, leaf_width: int) -> None:
         self._top, self._fields = top, fields
-        starts = list(accumulate(_Desk.words(top, leaf_width), initial=0))
+        starts = list(accumulate(_WorkerMemory.words(top, leaf_width), initial=0))
         self._block = Block(4 * starts[-1])
         frames, hashes, keys, references, new_leaves, lists, _ = (self._block.address + 4 * start for start in starts)
         self._lists = self._block.array(np.int32)[starts[-2] : starts[-1]]
@@ -57,7 +57,7 @@ class _Desk:
 
     @staticmethod
     def words(top: int, leaf_width: int) -> tuple[int, ...]:
-        """The sizes of its frames, hashes, keys, references, new leaves and lists."""
+        """Return the sizes of its frames, hashes, keys, references, new leaves and lists."""
         frames = ctypes.sizeof(structs.Frame) // 4 * (top + 1)
         return frames, 2 * QUEUE, NODE_WIDTH * QUEUE, QUEUE, leaf_width * QUEUE, structs.lists_below(top + 1)
 
@@ -67,7 +67,7 @@ class _Desk:
         self._fields.level = self._top
 
     def frames(self) -> Iterator[tuple[int, Any]]:
-        """Those in use, with their levels, from the lowest."""
+        """Yield the frames in use, with their levels, from the lowest."""
         level = self._fields.level
         while level <= self._top:
             yield level, self._fields.frames[level]
@@ -81,8 +81,11 @@ class _Desk:
             yield self._lists[parts : parts + frame.waiting]
 
 
-class Workers:
-    """The first is the calling thread. It starts with the task, and the others get their jobs from it."""
+class JumpWorkers:
+    """The workers on one jump.
+
+    The first is the calling thread, which starts with the task and deals the others their jobs.
+    """
 
     def __init__(
         self,
@@ -98,7 +101,7 @@ class Workers:
         self._top, self._exponent, self._parity = top, exponent, parity
         self._thread_pool = ThreadPool(universe.tuning.contention)
         self._fields = (structs.Worker * most)()
-        self._desks: list[_Desk] = []
+        self._memories: list[_WorkerMemory] = []
         self._takers = 1
         # All workers read the flag at every stage, so it has a cache line to itself.
         signals = np.zeros(2 * WORDS_IN_A_CACHE_LINE + MAX_THREADS, np.int32)
@@ -107,8 +110,8 @@ class Workers:
 
     @staticmethod
     def most(universe: Universe, top: int) -> int:
-        """As many as were asked for, if there is room for each one's desk and for what its batch may add."""
-        each = 4 * sum(_Desk.words(top, universe.leaves.fields.width)) if top > structs.WIDE_LEVELS else 0
+        """Return as many workers as were asked for, if there is room for their memory and what their batches add."""
+        each = 4 * sum(_WorkerMemory.words(top, universe.leaves.fields.width)) if top > structs.WIDE_LEVELS else 0
         each += universe.size_of([structs.NODE_RESERVE, structs.LEAF_RESERVE])
         return min(universe.threads, max(int(universe.tuning.share_for_workers * universe.limit) // each, 1))
 
@@ -118,8 +121,8 @@ class Workers:
         universe = self._universe
         with universe.holding():
             universe.unfinished = self._withdraw
-            if not self._desks:
-                self._add_desk().start(self._task.reference)
+            if not self._memories:
+                self._add_worker().start(self._task.reference)
                 universe.add_run(self)
             self._install()
             program().call("mark_jobs", universe.table, UNKNOWN, PENDING)
@@ -128,19 +131,21 @@ class Workers:
             self._rest()
             universe.unfinished = None
 
-    def _add_desk(self) -> _Desk:
-        self._desks.append(_Desk(self._fields[len(self._desks)], self._top, self._universe.leaves.fields.width))
-        return self._desks[-1]
+    def _add_worker(self) -> _WorkerMemory:
+        self._memories.append(
+            _WorkerMemory(self._fields[len(self._memories)], self._top, self._universe.leaves.fields.width)
+        )
+        return self._memories[-1]
 
     def _install(self) -> None:
         """Make this the jump that the compiled code works on."""
         table = self._universe.table
         table.exponent, table.parity, table.top = self._exponent, self._parity, self._top
         table.slope, table.lanes = (self._lanes.slope, self._lanes.pointer()) if self._lanes else (0, None)
-        table.workers, table.worker_count, table.takers = self._fields, len(self._desks), self._takers
+        table.workers, table.worker_count, table.takers = self._fields, len(self._memories), self._takers
         table.stop = ctypes.cast(self._stop.ctypes.data, Words)
         table.offers = ctypes.cast(self._offers.ctypes.data, Words)
-        self._universe.make_way_for(max(len(self._desks), 1))
+        self._universe.make_way_for(max(len(self._memories), 1))
 
     def _rest(self) -> None:
         program().call("mark_jobs", self._universe.table, PENDING, UNKNOWN)
@@ -153,25 +158,25 @@ class Workers:
         self._rest()
 
     def hire(self) -> None:
-        """As many as the machine can spare. Any beyond those finish the jobs they have, and are dealt no more."""
+        """Use as many workers as the machine can spare. Any others finish their jobs, and are dealt no more."""
         self._takers = self._thread_pool.hire(self._most)
-        while len(self._desks) < self._takers:
-            self._add_desk()
+        while len(self._memories) < self._takers:
+            self._add_worker()
 
     def round(self, effort: int) -> list[int]:
-        """Why each worker stopped."""
+        """Return why each worker stopped."""
         self._stop[0] = 0
-        laid_off = range(self._takers, len(self._desks))
+        laid_off = range(self._takers, len(self._memories))
         size = max((number + 1 for number in laid_off if self._fields[number].level <= self._top), default=self._takers)
         return self._thread_pool.run(lambda number: self._jump(number, effort), size)
 
     def round_of(self, work: Callable[[], int]) -> int:
-        """A round of other work on the tables, which only the first worker can do."""
+        """Do a round of other work on the tables, which only the first worker can do."""
         size = self._thread_pool.hire(min(self._universe.threads, 2))
         return self._thread_pool.run(lambda number: self._touch_ahead() if number else work(), size)[0]
 
     def _touch_ahead(self) -> int:
-        """A helper does this, so that the first worker never waits for the system's memory."""
+        """Touch the next records' pages, so that the first worker never waits for the system's memory."""
         self._universe.nodes.touch_ahead()
         self._universe.leaves.touch_ahead()
         return 0
@@ -187,13 +192,13 @@ class Workers:
         self._universe.remove_run(self)
 
     def held(self) -> list[References]:
-        """The references in the frames that are in use."""
-        return [references for desk in self._desks for references in desk.held()]
+        """Return the references in the frames that are in use."""
+        return [references for memory in self._memories for references in memory.held()]
 
     def share_done(self) -> float:
         """Return roughly the share of the jump that is done, judged by the first worker's frames from the highest."""
         share, weight = 0.0, 1.0
-        if not self._desks:
+        if not self._memories:
             return share
         for level in range(self._top, self._fields[0].level, -1):
             frame = self._fields[0].frames[level]

@@ -6,7 +6,7 @@ from quadrat.errors import LimitError
 from quadrat.hashlife import algebra
 from quadrat.hashlife.native.structs import DONE, FULL, PAIR, RESULT, STEP, UNKNOWN
 from quadrat.hashlife.quadtree import Quadtree
-from quadrat.hashlife.steppers.jump_workers import Lanes, Workers
+from quadrat.hashlife.steppers.jump_workers import JumpWorkers, Lanes
 
 _DIGITS_IN_A_GROUP = 64
 
@@ -63,7 +63,7 @@ class Jump:
     def __init__(self, layers: list[Quadtree], exponent: int, parity: int, lanes: Lanes | None = None) -> None:
         self._universe = universe = layers[0].universe
         self.exponent, self._parity, self._lanes = exponent, parity, lanes
-        self._workers: Workers | None = None
+        self._workers: JumpWorkers | None = None
         self.result: list[Quadtree] | None = layers
         """The layers at its end, once that is reached."""
         if not any(layer.root for layer in layers):
@@ -83,11 +83,11 @@ class Jump:
             self._task = universe.root(int(universe.join([task])[0]))
             self.result = self._known_result()
         if self.result is None:
-            self._start(Workers.most(universe, level))
+            self._start(JumpWorkers.most(universe, level))
 
     def _start(self, threads: int) -> None:
         self._threads, self._effort = threads, self._universe.tuning.effort // 10
-        self._workers = Workers(
+        self._workers = JumpWorkers(
             self._universe, self._task, self._tree.level, self.exponent, self._parity, threads, self._lanes
         )
 

@@ -9,7 +9,7 @@ from quadrat.hashlife.steppers.hashlife import Hashlife
 from quadrat.hashlife.steppers.sleeping import SleepingBoard
 from quadrat.hashlife.steppers.stepper import CellStepper, Stepper
 from quadrat.hashlife.steppers.streamlife import StreamLife
-from quadrat.hashlife.steppers.tiles import Tiles
+from quadrat.hashlife.steppers.tiles import TileStepper
 from quadrat.hashlife.steppers.windows import Windows
 from quadrat.hashlife.universe import Universe
 from quadrat.rules.grid import Grid
@@ -18,7 +18,7 @@ STEPPERS: list[type[Stepper]] = [
     Hashlife,
     ByteBoard,
     BoundedBoard,
-    Tiles,
+    TileStepper,
     BoundedHashlife,
     Board,
     StreamLife,
@@ -30,4 +30,4 @@ STEPPERS: list[type[Stepper]] = [
 
 def cell_stepper(universe: Universe, grid: Grid | None) -> CellStepper:
     """Return the stepper that is fastest for looking at every generation."""
-    return ByteBoard(universe, grid) if byte_board.suits(universe, grid) else Tiles(universe, grid)
+    return ByteBoard(universe, grid) if byte_board.suits(universe, grid) else TileStepper(universe, grid)

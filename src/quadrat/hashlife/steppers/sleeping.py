@@ -16,8 +16,8 @@ from quadrat.hashlife.native.structs import FULL, QUEUE, SLEEPING_TURN, Bytes, W
 from quadrat.hashlife.node_table import References
 from quadrat.hashlife.quadtree import Quadtree, plant
 from quadrat.hashlife.steppers import jumps
-from quadrat.hashlife.steppers.description import Description
-from quadrat.hashlife.steppers.jump_workers import Workers
+from quadrat.hashlife.steppers.description import RunDescription
+from quadrat.hashlife.steppers.jump_workers import JumpWorkers
 from quadrat.hashlife.steppers.stepper import Offer, Prospect, RoundStepper, Unsuitable
 from quadrat.hashlife.universe import Universe
 
@@ -40,13 +40,16 @@ _LEAST_LEAVES, _QUIET_SHARE, _MOST_CELLS = 256, 1 / 4, 1 << 30
 
 
 class SleepingBoard(RoundStepper):
-    """It changes the size of its tiles to suit the work. It gives up when they would be vast, or many are awake."""
+    """The stepper whose tiles are nodes, of a size to suit the work.
+
+    It gives up if they get vast, or many are awake.
+    """
 
     name, remembers = "sleeping board", True
     _tiles: "SleepingTiles | None" = None
 
     @staticmethod
-    def offer(description: Description) -> Offer | None:
+    def offer(description: RunDescription) -> Offer | None:
         tuning, cells = description.universe.tuning, description.cells
         is_long = description.generations >= tuning.least_quiet_generations
         if not (description.is_machine and is_long and description.seconds >= tuning.machine_seconds):
@@ -145,7 +148,7 @@ class SleepingTiles:
         self._blocks = np.empty(QUEUE, np.int32)
         self._fields = structs.SleepingBoard(jump=program().address("jump"), blocks=self._blocks.ctypes.data_as(Words))
         with universe.holding():
-            self._workers = Workers(universe, universe.root(0), level + 1, exponent, 0, 1)
+            self._workers = JumpWorkers(universe, universe.root(0), level + 1, exponent, 0, 1)
 
     def load(self, tree: Quadtree) -> None:
         """Cut up a tree that is aligned for jumps, and at an even generation. This can be done only once."""

@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple, Protocol
 from quadrat.errors import LimitError
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.quadtree import Quadtree
-from quadrat.hashlife.steppers.description import Description
+from quadrat.hashlife.steppers.description import RunDescription
 from quadrat.hashlife.universe import Rows, Universe
 
 Progress = Callable[[float], None]
@@ -61,7 +61,7 @@ class Stepper(Protocol):
     """The bytes that it takes outside the universe's tables."""
 
     @staticmethod
-    def offer(description: Description) -> Offer | None:
+    def offer(description: RunDescription) -> Offer | None:
         """Return the terms on which it would take the run over, or None if it doesn't apply.
 
         This is asked many times a second, so it must make its cheap tests first.
@@ -95,9 +95,13 @@ class RoundStepper(Stepper):
         deadline = inf if seconds == inf else clock() + seconds
         while done < generations and not self.has_given_up:
             done += self._round(generations - done)
-            if done < generations and clock() >= deadline:
+            if done < generations and seconds < inf and (self._is_between_jumps() or clock() >= deadline):
                 break
         return done
+
+    def _is_between_jumps(self) -> bool:
+        """Return whether it should pause although it has time left, since another stepper could take over now."""
+        return False
 
     def _round(self, generations: int) -> int:
         """Work for a few hundredths of a second at most, and return the generations gained."""

@@ -17,7 +17,7 @@ from quadrat.hashlife import algebra
 from quadrat.hashlife.compiled import streamlife_program
 from quadrat.hashlife.quadtree import Quadtree, plant
 from quadrat.hashlife.steppers import jumps
-from quadrat.hashlife.steppers.description import Description
+from quadrat.hashlife.steppers.description import RunDescription
 from quadrat.hashlife.steppers.hashlife import JumpStepper
 from quadrat.hashlife.steppers.jump_workers import Lanes
 from quadrat.hashlife.steppers.stepper import Offer, Prospect
@@ -39,7 +39,7 @@ def suits(universe: Universe) -> bool:
 
 
 class StreamLife(JumpStepper):
-    """It is exact for any pattern in a rule that `suits` it, and fast for streams along one diagonal."""
+    """StreamLife is exact for any pattern in a rule that `suits` it, and fast for streams along one diagonal."""
 
     name = "streamlife"
 
@@ -48,7 +48,7 @@ class StreamLife(JumpStepper):
         self._slope, self._program = slope, streamlife_program(may_compile)
 
     @staticmethod
-    def offer(description: Description) -> Offer | None:
+    def offer(description: RunDescription) -> Offer | None:
         universe, tuning = description.universe, description.universe.tuning
         # Hashlife keeps up with streams that it has seen before, and then it doesn't stall.
         if not (description.is_machine and description.is_stalled and suits(universe)):

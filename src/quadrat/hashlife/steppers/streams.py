@@ -5,7 +5,7 @@ import numpy as np
 from quadrat.hashlife import leaves
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.native.structs import BAND_LEVEL, BANDS, FIRST_CODE
-from quadrat.hashlife.steppers.tiles import Tiles
+from quadrat.hashlife.steppers.tiles import TileStepper
 from quadrat.hashlife.universe import Universe
 
 _SAMPLE = 64
@@ -56,7 +56,7 @@ def passing_streams(universe: Universe, since: int) -> tuple[float, int]:
     """Return the share of the nodes made after the first `since` that are passing streams, and the streams' slope."""
     with universe.holding():
         cells, sides = _sampled_cells(universe, since)
-    tiles = Tiles(universe)
+    tiles = TileStepper(universe)
     tiles.put(cells)
     tiles.run(4)
     xs, ys, _ = tiles.take().T

@@ -15,7 +15,7 @@ from quadrat.hashlife.native import structs
 from quadrat.hashlife.native.structs import DONE, FULL, OVER, Words
 from quadrat.hashlife.quadtree import Quadtree, layers_of
 from quadrat.hashlife.steppers.cycles import CycleSkippingStepper, Snapshot
-from quadrat.hashlife.steppers.description import Description
+from quadrat.hashlife.steppers.description import RunDescription
 from quadrat.hashlife.steppers.stepper import Offer, PlacedLeaves, Prospect
 from quadrat.hashlife.universe import Rows, Universe
 from quadrat.jit.memory import Block
@@ -33,7 +33,7 @@ _LEAST_SHARED_STEPS, _JOBS_FOR_A_THREAD = 16, 4
 _LEAF_SECONDS = 1e-5
 
 
-class Tiles(CycleSkippingStepper):
+class TileStepper(CycleSkippingStepper):
     """A `CellStepper` that keeps a pattern as leaves on a sparse grid. Compiled code steps it through `field`."""
 
     name = "tiles"
@@ -68,17 +68,17 @@ class Tiles(CycleSkippingStepper):
         self._allocate(capacity)
 
     @staticmethod
-    def offer(description: Description) -> Offer | None:
+    def offer(description: RunDescription) -> Offer | None:
         universe, grid = description.universe, description.grid
         if grid is None or not universe.kernel.steps_leaves:
             return None
         if not description.speed:
-            return Offer(partial(Tiles, universe, grid), Prospect.POSSIBLE)
+            return Offer(partial(TileStepper, universe, grid), Prospect.POSSIBLE)
         # A board that covers the grid is never much slower, so only Hashlife is challenged.
         if not description.new_nodes:
             return None
         seconds = _LEAF_SECONDS * description.cells.leaves
-        return Offer(partial(Tiles, universe, grid), Prospect.POSSIBLE, seconds)
+        return Offer(partial(TileStepper, universe, grid), Prospect.POSSIBLE, seconds)
 
     def _allocate(self, capacity: int) -> None:
         """Make two empty sheets."""
@@ -129,20 +129,14 @@ class Tiles(CycleSkippingStepper):
             raise LimitError(f"on a bounded grid, cells must be within {abbreviated(FAR // 2)} of the origin")
         if universe.automaton.checkered and (x + y + self._corner_parity) % 2:
             x, width = x - 1, width + 1
-        layers = layers_of(algebra.window(tree, x, y, max(width, height, universe.side).bit_length()))
-        bands, count = [measurement.Band(0, np.zeros(0, np.int64), np.zeros(0, np.int32))], 0
-        for band in measurement.bands(layers):
-            bands.append(band)
-            count += len(band.xs)
-            if count * universe.leaves.record_bytes > universe.limit:
-                raise LimitError(f"the pattern's tiles don't fit in the memory limit of {format_size(universe.limit)}")
-        columns = np.concatenate([band.xs for band in bands]) >> universe.leaf_level
-        rows = np.concatenate([np.full(len(band.xs), band.y >> universe.leaf_level, np.int64) for band in bands])
-        cells = layers.leaves[np.concatenate([band.leaves for band in bands])]
+        tree = algebra.window(tree, x, y, max(width, height, universe.side).bit_length())
+        if (count := measurement.leaf_count(layers_of(tree))) * universe.leaves.record_bytes > universe.limit:
+            raise LimitError(f"the pattern's tiles don't fit in the memory limit of {format_size(universe.limit)}")
+        columns, rows, references = measurement.placed_leaves(tree, x, y)
         self.field.present, self.field.parity = 0, parity
         self._forget_cycles()
         self._sheets[0].x, self._sheets[0].y = x, y
-        self._place(columns, rows, cells, 2 * count + 1)
+        self._place(columns, rows, universe.rows(references), 2 * count + 1)
 
     def put(self, cells: Integers, parity: int = 0) -> None:
         self.field.parity = parity

@@ -14,7 +14,8 @@ from quadrat.hashlife.kernels.kernel import window_kernel_for
 from quadrat.hashlife.native import structs
 from quadrat.hashlife.native.structs import FULL, PATCH_REACH, WINDOW_COPIES, WINDOW_SIDE, Words
 from quadrat.hashlife.quadtree import Quadtree
-from quadrat.hashlife.steppers.description import Description
+from quadrat.hashlife.steppers.board import check_room
+from quadrat.hashlife.steppers.description import RunDescription
 from quadrat.hashlife.steppers.stepper import Offer, Prospect, RoundStepper, Unsuitable
 from quadrat.hashlife.universe import Universe
 from quadrat.jit.memory import Block
@@ -40,7 +41,7 @@ _COMPILING_SHARE = 1 / 4
 
 
 class Windows(RoundStepper):
-    """It runs on one thread, in a rule with a circuit. It gives up when many windows are awake."""
+    """The stepper for a few signals, on one thread and in a rule with a circuit. It gives up when many are awake."""
 
     name = "windows"
 
@@ -48,7 +49,7 @@ class Windows(RoundStepper):
         self.universe, self._kernel = universe, window_kernel_for(universe.automaton, may_compile)
 
     @staticmethod
-    def offer(description: Description) -> Offer | None:
+    def offer(description: RunDescription) -> Offer | None:
         universe, tuning, cells = description.universe, description.universe.tuning, description.cells
         is_long = description.generations >= tuning.least_quiet_generations
         if not (description.is_machine and is_long and universe.kernel.is_circuit):
@@ -73,7 +74,10 @@ class Windows(RoundStepper):
             margin = _MARGIN + int(_GROWTH * min(width, height)) // WINDOW_SIDE
             # An odd number of squares down keeps the lines out of each other's places in the cache.
             across, down = width // WINDOW_SIDE + 2 + 2 * margin, height // WINDOW_SIDE + 2 + 2 * margin | 1
-            self._check_room(across * down * WINDOW_SIDE**2)
+            # There is one more copy while the cells are moved to a tree, and there are two lists.
+            cells = across * down * WINDOW_SIDE**2
+            size = (WINDOW_COPIES + 1) * universe.planes * cells // 8 + 2 * 8 * cells // _CELLS_FOR_A_WINDOW
+            check_room(universe, size, copies=1)
             columns, rows, references = measurement.placed_leaves(tree, x, y)
             leaves = universe.rows(references)
         side, border = universe.side, margin * WINDOW_SIDE
@@ -87,13 +91,6 @@ class Windows(RoundStepper):
         steps = np.arange(0, side, _MIDDLE) - 2 * PATCH_REACH
         xs, ys = np.broadcast_arrays(columns[:, None, None] * side + steps, rows[:, None, None] * side + steps[:, None])
         self._loaded = np.stack([xs.ravel(), ys.ravel()], axis=1)
-
-    def _check_room(self, cells: int) -> None:
-        universe = self.universe
-        # There is one more copy while the cells are moved to a tree, and there are two lists.
-        size = (WINDOW_COPIES + 1) * universe.planes * cells // 8 + 2 * 8 * cells // _CELLS_FOR_A_WINDOW
-        if size > min(universe.limit - universe.allotted, universe.tuning.most_board_bytes):
-            raise Unsuitable
 
     def _allocate(self, across: int, down: int) -> None:
         universe, vectors = self.universe, self._kernel.vectors
