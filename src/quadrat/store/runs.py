@@ -99,7 +99,7 @@ def forget(connection: Connection, run: StoredRun, forgotten: Iterable[StoredChe
 _PUT_NODES = """
 INSERT OR FAIL INTO nodes
 SELECT substr(?, 16 * key + 1, 16), substr(?, (value >> 16) + 1, value & 65535) FROM json_each(?) WHERE true
-ON CONFLICT DO UPDATE SET content = excluded.content WHERE content IS NOT excluded.content
+ON CONFLICT (digest) DO UPDATE SET content = excluded.content WHERE content IS NOT excluded.content
 """
 
 
