@@ -140,7 +140,7 @@ def test_leaps_match_the_naive_simulator(kind, name):
 def test_changing_stepper_at_random_matches_golly(name, golly, tmp_path, tuned, monkeypatch):
     """A clock that jumps about makes each stepper win now and then."""
     draw = random.Random(1)
-    monkeypatch.setattr("quadrat.hashlife.steppers.bounded_hashlife._SLACK", 1000)
+    monkeypatch.setattr("quadrat.hashlife.steppers.bounded_hashlife._SLACK", 10**6)
     clock = clock_of_rounds(monkeypatch, lambda: 10 ** draw.uniform(-2, 0))
     tuned(clock=clock, least_seconds=0, leap_seconds=0, leg_seconds=0, trial_share=1e-3, least_generations=10**9)
     start, shares = pattern(name, filling(4, name, 40, 40)), []

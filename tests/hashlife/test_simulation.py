@@ -128,7 +128,7 @@ def test_following_a_run_forwards_backwards_and_not_at_all():
         lambda p: Simulation(p).set_cells([(0, 0, 2)]),
         lambda p: Simulation(p).edit(None),
         lambda p: populations(p, -1),
-        lambda p: envelope(p, 10**12),
+        lambda p: populations(p, 10**12),
         lambda p: run(p),
         lambda p: run(p, 1, keep_all=True),
         lambda p: run(p, 1, region=(0, 0, 1)),

@@ -66,7 +66,7 @@ def window(tree: Quadtree, x: int, y: int, level: int) -> Quadtree:
     block = universe.join([(tree.root, 0, 0, 0)])
     for above in range(tree.level, level, -1):
         block = split(block[:1, None], above)
-    return plant(universe, rebuild(universe, level, (block[0],), split, make_leaves), level, x, y)
+    return plant(universe, rebuild(universe, level, [(block[0],)], split, make_leaves)[0], level, x, y)
 
 
 def covering(tree: Quadtree, box: Box) -> Quadtree:
@@ -84,14 +84,21 @@ def combined(a: Quadtree, b: Quadtree, combiner: Combiner) -> Quadtree:
     elif box := measurement.bounding_box(b):
         a = covering(a, box)
     b = window(b, a.x, a.y, a.level)
-    root = rebuild(
+    (root,) = combined_nodes(universe, [(a.root, b.root)], a.level, combiner)
+    return plant(universe, root, a.level, a.x, a.y).trimmed()
+
+
+def combined_nodes(
+    universe: Universe, pairs: References | list[tuple[int, ...]], level: int, combiner: Combiner
+) -> References:
+    """Return the combination of each pair of nodes of one level, or of leaves."""
+    return rebuild(
         universe,
-        a.level,
-        (a.root, b.root),
+        level,
+        pairs,
         lambda pairs, _: universe.quarters(pairs).swapaxes(1, 2),
         lambda pairs: combiner(universe.rows(pairs[:, 0]), universe.rows(pairs[:, 1])),
     )
-    return plant(universe, root, a.level, a.x, a.y).trimmed()
 
 
 def from_cells(universe: Universe, cells: list[tuple[int, int, int]]) -> Quadtree:
@@ -136,7 +143,7 @@ def cropped(tree: Quadtree, box: Box) -> Quadtree:
             (states if axis else states.swapaxes(1, 2))[items[:, 1] >> bit & 1 == 1, beyond] = 0
         return leaves.pack(states, universe.planes)
 
-    root = rebuild(universe, tree.level, (tree.root, 0b1111), split, make_leaves)
+    (root,) = rebuild(universe, tree.level, [(tree.root, 0b1111)], split, make_leaves)
     return plant(universe, root, tree.level, tree.x, tree.y).trimmed()
 
 
@@ -160,13 +167,14 @@ def recoloured(tree: Quadtree, states: Sequence[int]) -> Quadtree:
 
 def _mapped(tree: Quadtree, order: Sequence[int], change: Callable[[leaves.States], leaves.States]) -> int:
     universe = tree.universe
-    return rebuild(
+    (root,) = rebuild(
         universe,
         tree.level,
-        (tree.root,),
+        [(tree.root,)],
         lambda nodes, _: universe.quarters(nodes[:, 0])[:, order],
         lambda items: leaves.pack(change(leaves.unpack(universe.rows(items[:, 0]))), universe.planes),
     )
+    return int(root)
 
 
 def _turned(tree: Quadtree, symmetry: Symmetry) -> Quadtree:

@@ -120,25 +120,25 @@ def layers_of(tree: Quadtree) -> Layers:
 def rebuild(
     universe: Universe,
     level: int,
-    start: tuple[int, ...],
+    starts: References | list[tuple[int, ...]],
     split: Callable[[References, int], References],
     make_leaves: Callable[[References], Rows],
-) -> int:
-    """Build a node from a description of it: a few integers, which are all 0 for the empty square.
+) -> References:
+    """Build nodes of one level from descriptions of them: a few integers, which are all 0 for the empty square.
 
     `split` takes descriptions of squares of one level to those of their quarters, indexed by square and
     quarter. `make_leaves` takes descriptions of leaves to their rows.
     """
-    items, places = distinct(np.array([start], np.int32))
+    items, places = distinct(np.array(starts, np.int32))
     steps = []
     for above in range(level, universe.leaf_level, -1):
-        items, quarters = distinct(split(items, above).reshape(-1, len(start)).astype(np.int32))
+        items, quarters = distinct(split(items, above).reshape(-1, items.shape[1]).astype(np.int32))
         steps.append(quarters.reshape(-1, 4))
     chunks = (items[first : first + _CHUNK] for first in range(0, len(items), _CHUNK))
     references = np.concatenate([universe.add_leaves(make_leaves(chunk)) for chunk in chunks])
     for quarters in reversed(steps):
         references = universe.join(references[quarters])
-    return int(references[places[0]])
+    return references[places]
 
 
 # Leaves made at a time, since some ways of making them take a byte for each cell.

@@ -15,7 +15,7 @@ import numpy as np
 from quadrat.hashlife.compiled import program
 from quadrat.hashlife.native import structs
 from quadrat.hashlife.native.structs import MIDDLE, NODE_WIDTH, PENDING, QUEUE, UNKNOWN, Longs, Words
-from quadrat.hashlife.node_table import References, Root
+from quadrat.hashlife.node_table import References
 from quadrat.hashlife.universe import Universe
 from quadrat.jit.cache import Program
 from quadrat.jit.cpu_count import MAX_THREADS
@@ -61,9 +61,9 @@ class _WorkerMemory:
         frames = ctypes.sizeof(structs.Frame) // 4 * (top + 1)
         return frames, 2 * QUEUE, NODE_WIDTH * QUEUE, QUEUE, leaf_width * QUEUE, structs.lists_below(top + 1)
 
-    def start(self, task: int) -> None:
-        self._lists[structs.lists_below(self._top)] = task
-        self._fields.frames[self._top] = structs.Frame(queued=1, caller=self._top + 1)
+    def start(self, jobs: References | list[int]) -> None:
+        self._lists[structs.lists_below(self._top) :][: len(jobs)] = jobs
+        self._fields.frames[self._top] = structs.Frame(queued=len(jobs), caller=self._top + 1)
         self._fields.level = self._top
 
     def frames(self) -> Iterator[tuple[int, Any]]:
@@ -84,20 +84,21 @@ class _WorkerMemory:
 class JumpWorkers:
     """The workers on one jump.
 
-    The first is the calling thread, which starts with the task and deals the others their jobs.
+    The first is the calling thread, which starts with the `first_jobs` and deals the others theirs. Several first jobs
+    need a single worker, since the jump is over when that has finished.
     """
 
     def __init__(
         self,
         universe: Universe,
-        task: Root,
+        first_jobs: Callable[[], References | list[int]],
         top: int,
         exponent: int,
         parity: int,
         most: int,
         lanes: Lanes | None = None,
     ) -> None:
-        self._universe, self._task, self._most, self._lanes = universe, task, most, lanes
+        self._universe, self._first_jobs, self._most, self._lanes = universe, first_jobs, most, lanes
         self._top, self._exponent, self._parity = top, exponent, parity
         self._thread_pool = ThreadPool(universe.tuning.contention)
         self._fields = (structs.Worker * most)()
@@ -122,7 +123,7 @@ class JumpWorkers:
         with universe.holding():
             universe.unfinished = self._withdraw
             if not self._memories:
-                self._add_worker().start(self._task.reference)
+                self._add_worker().start(self._first_jobs())
                 universe.add_run(self)
             self._install()
             program().call("mark_jobs", universe.table, UNKNOWN, PENDING)

@@ -1,12 +1,18 @@
 """Hashlife's jumps. A jump is a power of two of generations, so any count takes one for each of its binary digits."""
 
+from collections.abc import Callable
 from contextlib import closing
+from functools import partial
+
+import numpy as np
 
 from quadrat.errors import LimitError
 from quadrat.hashlife import algebra
-from quadrat.hashlife.native.structs import DONE, FULL, PAIR, RESULT, STEP, UNKNOWN
+from quadrat.hashlife.native.structs import DONE, FULL, PAIR, PAUSED, QUEUE, RESULT, STEP, UNKNOWN
+from quadrat.hashlife.node_table import References
 from quadrat.hashlife.quadtree import Quadtree
 from quadrat.hashlife.steppers.jump_workers import JumpWorkers, Lanes
+from quadrat.hashlife.universe import Universe
 
 _DIGITS_IN_A_GROUP = 64
 
@@ -54,6 +60,38 @@ def next_exponent(generations: int, parity: int) -> int:
     return (even & (1 << end_of_group) - 1).bit_length() - 1
 
 
+def padded_for(layers: list[Quadtree], exponent: int) -> list[Quadtree]:
+    """Return trees that have one centre in a square whose central half holds all that 2^exponent generations make."""
+    # Cells spread by at most 2^spread.
+    spread = exponent + layers[0].universe.radius_level
+    layers = [layer.trimmed(spread + 1) for layer in layers]
+    level = max(spread + 3, *(layer.level + 2 for layer in layers))
+    while layers[0].level < level or layers[-1].level < level:
+        layers = [layer.padded() if layer.level < level else layer for layer in layers]
+    return layers
+
+
+def work_out(universe: Universe, nodes: References, level: int, report: Callable[[int], None]) -> None:
+    """Give results to some different nodes of one level, on one thread. `report` is told each round's new nodes.
+
+    The caller must have registered the array with the universe, so that collections keep it correct.
+    """
+    with universe.holding():
+        unknown = np.flatnonzero(universe.nodes.records[nodes, RESULT] == UNKNOWN)
+    for start in range(0, len(unknown), QUEUE):
+        jobs, status = partial(nodes.take, unknown[start : start + QUEUE]), PAUSED
+        with closing(JumpWorkers(universe, jobs, level, level - 2 - universe.radius_level, 0, 1)) as workers:
+            while status != DONE:
+                universe.give_way()
+                with workers.at_work():
+                    before = universe.nodes.made
+                    (status,) = workers.round(universe.tuning.effort)
+                    made = universe.nodes.made - before
+                    if status == FULL:
+                        universe.make_room(stepping=True)
+                report(made)
+
+
 class Jump:
     """A jump of 2^exponent generations, made a round at a time. It must be closed.
 
@@ -68,13 +106,8 @@ class Jump:
         """The layers at its end, once that is reached."""
         if not any(layer.root for layer in layers):
             return
-        # Cells spread by at most 2^spread, and the result is only the central half.
-        spread = exponent + universe.radius_level
         with universe.holding():
-            layers = [layer.trimmed(spread + 1) for layer in layers]
-            level = max(spread + 3, *(layer.level + 2 for layer in layers))
-            while layers[0].level < level or layers[-1].level < level:
-                layers = [layer.padded() if layer.level < level else layer for layer in layers]
+            layers = padded_for(layers, exponent)
             self._tree, step = layers[0], STEP + 2 * exponent + parity
             if lanes:
                 task = (layers[0].root, layers[1].root, PAIR + (lanes.slope < 0), step)
@@ -83,12 +116,13 @@ class Jump:
             self._task = universe.root(int(universe.join([task])[0]))
             self.result = self._known_result()
         if self.result is None:
-            self._start(JumpWorkers.most(universe, level))
+            self._start(JumpWorkers.most(universe, self._tree.level))
 
     def _start(self, threads: int) -> None:
         self._threads, self._effort = threads, self._universe.tuning.effort // 10
+        task, top = self._task, self._tree.level
         self._workers = JumpWorkers(
-            self._universe, self._task, self._tree.level, self.exponent, self._parity, threads, self._lanes
+            self._universe, lambda: [task.reference], top, self.exponent, self._parity, threads, self._lanes
         )
 
     def round(self) -> None:

@@ -147,8 +147,7 @@ class SleepingTiles:
         """The generations since `load`."""
         self._blocks = np.empty(QUEUE, np.int32)
         self._fields = structs.SleepingBoard(jump=program().address("jump"), blocks=self._blocks.ctypes.data_as(Words))
-        with universe.holding():
-            self._workers = JumpWorkers(universe, universe.root(0), level + 1, exponent, 0, 1)
+        self._workers = JumpWorkers(universe, lambda: [0], level + 1, exponent, 0, 1)
 
     def load(self, tree: Quadtree) -> None:
         """Cut up a tree that is aligned for jumps, and at an even generation. This can be done only once."""
