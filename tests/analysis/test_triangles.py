@@ -29,7 +29,7 @@ def small_cycles(identifier, count):
         seed = [
             (chance.randrange(3), chance.randrange(2), chance.choice("abcdef")) for _ in range(chance.randint(2, 7))
         ]
-        cells = observer.advanced(arrays.of_particles(seed), 4)
+        cells = observer.advanced(arrays.of_pattern(quadrat.Pattern.from_particles(seed, observer.rule)), 4)
         if 0 < len(cells) < 6 and (cycle := observer.cycle(cells, 12)):
             yield cycle, observer
 

@@ -14,15 +14,7 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis.blocks import without_corners
 from quadrat.analysis.cells import MAX_POPULATION, Cells, is_listable
 from quadrat.analysis.census import census, codes, ranked
-from quadrat.analysis.fate import (
-    Fate,
-    Growing,
-    Periodic,
-    Settling,
-    Unknown,
-    fate_of,
-    quick_fate,
-)
+from quadrat.analysis.fate import Fate, Growing, Periodic, Settling, Unknown, fate_of, quick_fate
 from quadrat.analysis.inquiry import Inquiry
 from quadrat.analysis.marks import through_marks
 from quadrat.analysis.separation import separate, survey
@@ -63,9 +55,7 @@ def checked_limit(max_generation: int | str) -> int:
 
 
 def analyse(
-    pattern: Pattern,
-    max_generation: int | str = DEFAULT_MAX_GENERATION,
-    inquiry: Inquiry | None = None,
+    pattern: Pattern, max_generation: int | str = DEFAULT_MAX_GENERATION, inquiry: Inquiry | None = None
 ) -> "Analysis":
     """Return the analysis of a pattern. One in a rule such as LifeHistory is taken in the rule under its marks."""
     pattern, note = through_marks(checked_pattern(pattern))
@@ -153,20 +143,13 @@ class Analysis:
         return Analysis(self.listed(), self.observer, self.max_generation, fate=Unknown(limit))
 
     def _at_first_sight(self) -> Identity:
-        cells, automaton = self.cells, self.automaton
-        on_the_plane = cells is not None and len(cells) and not self.rule.bounded
-        return Identity(
-            rule=self.rule.name,
-            kind="unknown",
-            note=self._note,
-            population=self.population,
-            width=self.size[0],
-            height=self.size[1],
-            symmetry=measures.symmetry(cells, automaton) if cells is not None and on_the_plane else None,
-            particles=int(np.bitwise_count(cells[:, 2]).sum())
-            if cells is not None and automaton.particle_bits
-            else None,
-        )
+        cells, (width, height) = self.cells, self.size
+        found = Identity(rule=self.rule.name, kind="unknown", population=self.population, width=width, height=height)
+        if cells is not None and len(cells) and not self.rule.bounded:
+            found = replace(found, symmetry=measures.symmetry(cells, self.automaton))
+        if cells is not None and self.automaton.particle_bits:
+            found = replace(found, particles=int(np.bitwise_count(cells[:, 2]).sum()))
+        return replace(found, note=self._note) if self._note else found
 
     def _findings(self, found: Identity) -> Iterator[Identity]:
         """Yield ever fuller identities, one before each piece of work that a limit may end."""
@@ -247,18 +230,9 @@ class Analysis:
         observer = self.observer
         surveyed = survey(cycle, observer)
         min_rule, max_rule = measures.rule_range(surveyed.cases, observer)
-        rotor, stator, volatility, strict_volatility = (None,) * 4 if cycle.moves else measures.volatility_of(cycle)
-        found = replace(
-            found,
-            mod=measures.mod(cycle, observer),
-            heat=round(surveyed.changes / cycle.period, 6),
-            rotor=rotor,
-            stator=stator,
-            volatility=volatility,
-            strict_volatility=strict_volatility,
-            min_rule=min_rule,
-            max_rule=max_rule,
-        )
+        changing = {} if cycle.moves else measures.volatility_of(cycle)._asdict()
+        mod, heat = measures.mod(cycle, observer), round(surveyed.changes / cycle.period, 6)
+        found = replace(found, mod=mod, heat=heat, min_rule=min_rule, max_rule=max_rule, **changing)
         yield found
         structure, parts = separate(cycle, observer, surveyed)
         counts = ranked(Counter(codes(parts, cycle.period, observer))) if len(parts) > 1 else None

@@ -123,22 +123,14 @@ def lifespan(start: Pattern, ash: Ash, reach: int) -> int:
         work.spend(2 * pattern.population + 80 * len(ash.clusters), 2)
         return bool(np.array_equal(arrays.of_pattern(pattern), ash.at(pattern.generation - start.generation)))
 
-    def matches(generation: int) -> bool:
-        return is_ash(work.advanced(start, generation))
-
-    # Going on from the latest that doesn't match makes each try a single jump.
-    found, before = 0, start
-    if not is_ash(start):
-        for exponent in reversed(range(ash.generation.bit_length())):
-            jump = 1 << exponent
-            if found + jump < ash.generation and not is_ash(later := work.advanced(before, jump)):
-                found, before = found + jump, later
-        found += 1
+    found = first_generation(start, is_ash, ash.generation)
     # Once it matches it goes on matching, unless a passing ship makes a spark that leaves no trace.
     passing = {
         generation
         for first, last in encounters(ash.clusters, reach)
         for generation in range(max(ash.generation + first, found), min(ash.generation + last + 2, ash.generation))
     }
-    last_spark = next((generation for generation in sorted(passing, reverse=True) if not matches(generation)), None)
-    return found if last_spark is None else first_generation(matches, last_spark, ash.generation)
+    for generation in sorted(passing, reverse=True):
+        if not is_ash(sparking := work.advanced(start, generation)):
+            return generation + first_generation(sparking, is_ash, ash.generation - generation)
+    return found

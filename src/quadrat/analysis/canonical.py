@@ -1,7 +1,7 @@
 """Canonical forms: the shortest apgcode over all phases and symmetries, ties going to the first in ASCII order."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -25,6 +25,7 @@ MAX_RECOLOURINGS = 20_000
 _MOST_RECOLOURED_CELLS = 500_000
 # A sixth of a turn can square the area of a box, and compiled code needs room for all of it.
 _SMALL_SIDE = 1000
+_UNMOVED = np.array([(1, 0, 0, 1)], np.int64)
 
 Generators = tuple[tuple[int, ...], ...]
 
@@ -40,31 +41,33 @@ class Form:
 
 
 def least(phases: Sequence[Cells], rule: Rule, recolour: bool = False) -> Form:
-    """Return the least form, without a prefix. With `recolour`, it is also over the exchanges of colour.
-
-    The four ways below give the same form. Each of the first three is the fastest for its rules.
-    """
+    """Return the least form, without a prefix. With `recolour`, it is also over the exchanges of colour."""
     automaton, batch = automaton_of(rule), Batch.of(phases)
     if 0 in batch.populations.tolist():
         return Form("0", arrays.NOTHING)
-    sizes = batch.sizes().tolist()
-    if sum(width * height for width, height in sizes) > MAX_AREA:
+    sizes = batch.sizes()
+    if sizes.prod(axis=1, dtype=float).sum() > MAX_AREA:
         raise LimitError(f"its phases cover more than the {MAX_AREA:,} cells that an apgcode is worked out for")
-    work.spend(3 * len(batch.cells), 4)
-    if automaton.particle_bits and max(map(max, sizes)) <= _SMALL_SIDE:
-        return _least_of_particles(batch, rule)
     matrices = whole_cell_matrices(automaton)
-    if matrices is None or not automaton.has_square_cells:
+    if automaton.particle_bits and sizes.max() <= _SMALL_SIDE:
+        # Compiled code can't turn particles, so it is given each image to compare as it is.
+        images = (arrays.each_transformed(batch, symmetry) for symmetry in automaton.symmetries)
+        forms = [_least_compiled(each, _UNMOVED, rule) for each in images]
+    elif matrices is None or not automaton.has_square_cells:
         return least_in_general(batch, rule, recolour)
-    if recolour and automaton.recolourings:
-        return _least_of_colours(batch, sizes, matrices, rule)
-    return _least_of_squares(batch, sizes, matrices, rule)
+    elif recolour and automaton.recolourings:
+        lots = ((number, lot) for number, phase in enumerate(batch) for lot in _in_each_colouring(phase, rule))
+        forms = [replace(_least_compiled(lot, matrices, rule), phase=number) for number, lot in lots]
+    else:
+        return _least_compiled(batch, matrices, rule)
+    return min(forms, key=lambda form: (len(form.code), form.code, form.phase))
 
 
-def _least_of_squares(phases: Batch, sizes: list[list[int]], matrices: Integers, rule: Rule) -> Form:
+def _least_compiled(phases: Batch, matrices: Integers, rule: Rule) -> Form:
     """Return the least form by compiled code, for symmetries that only move cells and keep the sides of a box."""
-    values = apgcode.state_values(rule)
-    side, area = max(map(max, sizes)), max(width * height for width, height in sizes)
+    work.spend(3 * len(phases.cells), 4)
+    values, sizes = apgcode.state_values(rule), phases.sizes()
+    side, area = int(sizes.max()), int(sizes.prod(axis=1).max())
     # A box has at most this many columns in its strips of five rows. A live one takes at most four characters with
     # the zeros before it, 39 further zeros take two, and a strip takes one.
     columns = area // 5 + side
@@ -78,32 +81,14 @@ def _least_of_squares(phases: Batch, sizes: list[list[int]], matrices: Integers,
     return Form(codes[0].tobytes().partition(b"\0")[0].decode(), arrays.normalised(cells), phase)
 
 
-def _least_of_colours(phases: Batch, sizes: list[list[int]], matrices: Integers, rule: Rule) -> Form:
-    """Return the least form over exchanges of colour, by giving compiled code each phase in each of its colourings."""
-    generators, images, numbers, room = automaton_of(rule).recolourings, [], [], _MOST_RECOLOURED_CELLS
-    for number, phase in enumerate(phases):
-        colourings, which = _colourings(phase, generators)
-        work.spend(2 * len(colourings) * len(phase))
-        room -= len(colourings) * len(phase)
-        if room < 0:
-            return least_in_general(phases, rule, True)
-        copies = np.tile(phase, (len(colourings), 1))
-        copies[:, 2] = np.array(colourings)[:, which].ravel()
-        images.append(copies)
-        numbers += [number] * len(colourings)
-    batch = Batch(np.concatenate(images), np.append(0, np.cumsum(phases.populations[numbers])))
-    form = _least_of_squares(batch, sizes, matrices, rule)
-    return Form(form.code, form.cells, numbers[form.phase])
-
-
-def _least_of_particles(phases: Batch, rule: Rule) -> Form:
-    """Return the least form of particles. Compiled code can't turn them, so it is given each image to compare."""
-    forms, unmoved = [], np.array([(1, 0, 0, 1)], np.int64)
-    for symmetry in automaton_of(rule).symmetries:
-        work.spend(4 * len(phases.cells), 3)
-        images = arrays.each_transformed(phases, symmetry)
-        forms.append(_least_of_squares(images, images.sizes().tolist(), unmoved, rule))
-    return min(forms, key=lambda form: (len(form.code), form.code, form.phase))
+def _in_each_colouring(cells: Cells, rule: Rule) -> Iterator[Batch]:
+    """Yield the cells under each exchange of colours that the rule respects, in batches of a bounded size."""
+    colourings, which = _colourings(cells, automaton_of(rule).recolourings)
+    at_once = _MOST_RECOLOURED_CELLS // (len(cells) + 1) + 1
+    for first in range(0, len(colourings), at_once):
+        states = np.array(colourings[first : first + at_once], np.int64)[:, which]
+        copies = np.column_stack([np.tile(cells[:, :2], (len(states), 1)), states.ravel()])
+        yield Batch(copies, len(cells) * np.arange(len(states) + 1))
 
 
 def least_in_general(phases: Iterable[Cells], rule: Rule, recolour: bool) -> Form:
@@ -132,13 +117,8 @@ def least_in_general(phases: Iterable[Cells], rule: Rule, recolour: bool) -> For
 def least_seed(cells: Cells, rule: Rule) -> Cells:
     """Return the image that comes first as a list of cells. Unlike an apgcode, that costs nothing for empty space."""
     images = (arrays.normalised(arrays.transformed(cells, symmetry)) for symmetry in automaton_of(rule).symmetries)
-    recoloured = (each for image in images for each in _recoloured(image, automaton_of(rule).recolourings))
+    recoloured = (each for image in images for lot in _in_each_colouring(image, rule) for each in lot)
     return min(recoloured, key=lambda image: (arrays.size(image)[::-1], image.astype(">i8").tobytes()))
-
-
-def _recoloured(cells: Cells, generators: Generators) -> Iterator[Cells]:
-    colourings, which = _colourings(cells, generators)
-    return (np.column_stack([cells[:, :2], np.take(colours, which)]) for colours in colourings)
 
 
 def _colourings(cells: Cells, generators: Generators) -> tuple[list[tuple[int, ...]], Integers]:

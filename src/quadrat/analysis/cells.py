@@ -1,7 +1,7 @@
 """Small patterns as arrays with a row of x, y and state for each live cell, in reading order."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 from typing import overload
 
@@ -17,7 +17,6 @@ from quadrat.hashlife.leaves import States
 from quadrat.hashlife.pattern import Pattern, make_pattern, tree_of
 from quadrat.hashlife.quadtree import Quadtree
 from quadrat.hashlife.universe import Universe
-from quadrat.rules.etpca import Particle, state_of
 from quadrat.rules.rule import Rule
 from quadrat.rules.symmetry import Symmetry
 
@@ -58,9 +57,8 @@ class Batch(Sequence[Cells]):
 
     def sizes(self) -> Integers:
         """Return the width and height of each list. None of them may be empty."""
-        sizes = np.empty((len(self), 2), np.int64)
-        program().call("measure_sizes", self.cells, self.starts, len(self), sizes)
-        return sizes
+        places, firsts = self.cells[:, :2], self.starts[:-1]
+        return np.maximum.reduceat(places, firsts) - np.minimum.reduceat(places, firsts) + 1  # type: ignore[no-any-return]
 
     def is_mostly_repeats(self, total: int = 0) -> bool:
         """Return whether the different lists hold under a fifth of the cells, or of `total` if that is given.
@@ -231,11 +229,6 @@ def merged(cells: Cells) -> Cells:
     cells = ordered(cells[cells[:, 2] > 0])
     starts = np.flatnonzero(np.diff(cells[:, :2], axis=0, prepend=cells[:1, :2] - 1).any(axis=1))
     return np.column_stack([cells[starts, :2], np.bitwise_or.reduceat(cells[:, 2], starts)])
-
-
-def of_particles(particles: Iterable[Particle]) -> Cells:
-    """Return the cells that hold some of an ETPCA's particles."""
-    return merged(np.array([(x, y, state_of(letter)) for x, y, letter in particles], np.int64).reshape(-1, 3))
 
 
 def place_keys(xs: Integers, ys: Integers, margin: int) -> tuple[Integers, int]:

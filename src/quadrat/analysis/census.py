@@ -28,15 +28,10 @@ def census(cycles: Iterable[Cycle], observer: Observer) -> Census:
 
 def codes(parts: Sequence[Cells], period: int, observer: Observer) -> list[str]:
     """Return the apgcode of each part of something with this period."""
-    found: dict[bytes, str] = {}
-    listed = []
-    for part in parts:
-        if (form := arrays.form(part)) not in found:
-            cycle = observer.cycle(part, period * len(parts))
-            assert cycle is not None
-            found[form] = canonical.of_cycle(cycle, observer).code
-        listed.append(found[form])
-    return listed
+    shapes = {arrays.form(part): part for part in parts}
+    cycles = {form: observer.cycle(part, period * len(parts)) for form, part in shapes.items()}
+    found = {form: canonical.of_cycle(cycle, observer).code for form, cycle in cycles.items() if cycle}
+    return [found[arrays.form(part)] for part in parts]
 
 
 def ranked(counts: Counter[str]) -> Census:

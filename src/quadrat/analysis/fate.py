@@ -1,8 +1,10 @@
 """Running a pattern, for twice as long each time, until its fate is certain or a limit is reached."""
 
 import math
+import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 
 from quadrat.analysis import ash, engines, growth, periods, work
 from quadrat.analysis import cells as arrays
@@ -172,7 +174,7 @@ def _ended(start: Pattern, now: Pattern) -> Settling | Unknown | None:
     """Return the fate, if the pattern has died out or has passed a limit on size."""
     generation, grid = now.generation - start.generation, grid_of(start.rule)
     if not now:
-        return Settling(periods.first_generation(lambda g: not work.advanced(start, g), 0, generation), 0, [])
+        return Settling(periods.first_generation(start, operator.not_, generation), 0, [])
     if now.population > max(MAX_POPULATION, 2 * start.population):
         return Unknown(f"its population passed the limit of {MAX_POPULATION:,} by generation {generation:,}")
     if grid and _span(now) > max(_MAX_TUBE_LENGTH, 2 * _span(start), grid.width, grid.height):
@@ -254,20 +256,21 @@ def _repeating(
 def _from_period(start: Pattern, generation: int, multiple: int, observer: Observer) -> Periodic | Settling:
     """Return the fate of a pattern that, from `generation` on, is shifted after each `multiple` of its period."""
 
-    def shift(generation: int) -> tuple[int, int] | None:
-        earlier = work.advanced(start, generation)
-        return periods.displacement(earlier, work.advanced(earlier, multiple))
+    @cache
+    def shift(pattern: Pattern) -> tuple[int, int] | None:
+        return periods.displacement(pattern, work.advanced(pattern, multiple))
 
-    lifespan = 0 if shift(0) else periods.first_generation(lambda g: shift(g) is not None, 1, generation)
-    period, displacement = periods.least_period(start.advanced(lifespan), multiple, shift(lifespan) or (0, 0))
+    lifespan = periods.first_generation(start, shift, generation)
+    settled = work.advanced(start, lifespan)
+    period, displacement = periods.least_period(settled, multiple, shift(settled) or (0, 0))
     if not lifespan:
         return periodic(start, period, displacement, observer)
     clusters = None
     if not start.rule.bounded:
         # The observer runs from generations of the start's parity.
-        ending = periodic(start.advanced(lifespan + lifespan % observer.stride), period, displacement, observer)
+        ending = periodic(settled.advanced(lifespan % observer.stride), period, displacement, observer)
         clusters = [ending.cycle] if ending.cycle else ending.clusters
-    return Settling(lifespan, start.advanced(lifespan).population, clusters, (period, displacement))
+    return Settling(lifespan, settled.population, clusters, (period, displacement))
 
 
 def periodic(start: Pattern, period: int, displacement: tuple[int, int], observer: Observer) -> Periodic:

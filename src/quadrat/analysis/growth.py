@@ -4,13 +4,13 @@ The population must follow one polynomial at every q-th generation, while it is 
 million times q. Where q is too long for that, the degree shows in the populations of distant generations.
 """
 
+import bisect
 import math
 from contextlib import suppress
 
 import numpy as np
 
 from quadrat.analysis import work
-from quadrat.analysis.periods import first_generation
 from quadrat.errors import LimitError
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.pattern import Pattern
@@ -90,5 +90,5 @@ def distant_period(pattern: Pattern, degree: int) -> int | None:
                 break
         else:
             return None
-        return odd << first_generation(lambda exponent: fits(odd << exponent), 0, _SPACING_EXPONENT)
+        return odd << bisect.bisect_left(range(_SPACING_EXPONENT), True, key=lambda exponent: fits(odd << exponent))
     return None

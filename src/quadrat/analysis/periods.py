@@ -4,7 +4,6 @@ To find a period of up to n, take digests of the first sqrt(n) generations, then
 of them comes up again. No list of the phases is made, which is how this differs from `Observer.cycle`.
 """
 
-import bisect
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -175,6 +174,13 @@ def is_phase_of(pattern: Pattern, other: Pattern, period: int) -> bool:
     return False
 
 
-def first_generation(holds: Callable[[int], bool], low: int, high: int) -> int:
-    """Return the first generation from `low` on of something that holds at `high`, and for ever once it holds."""
-    return low + bisect.bisect_left(range(low, high), True, key=holds)
+def first_generation(start: Pattern, holds: Callable[[Pattern], object], high: int) -> int:
+    """Return the first generation of something that holds at `high`, and for ever once it holds."""
+    if holds(start):
+        return 0
+    # Going on from the latest at which it doesn't hold makes each try a single jump.
+    found = 0
+    for jump in (1 << exponent for exponent in reversed(range(high.bit_length()))):
+        if found + jump < high and not holds(later := work.advanced(start, jump)):
+            found, start = found + jump, later
+    return found + 1

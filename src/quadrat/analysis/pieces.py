@@ -95,19 +95,16 @@ def _indices_in(cells: Cells, lists: list[Cells]) -> Integers:
 def _labels(cells: Cells, pieces: list[IndependentPiece], observer: Observer, window: int) -> Integers | None:
     """Return, for each cell, the first cell of its piece after `window` generations; or None if it explodes."""
     labels = np.arange(len(cells))
-    for indices in _by_piece(cells, pieces):
-        labels[indices] = indices[0]
+    if pieces:
+        earlier = Batch.of([piece.cells for piece in pieces])
+        indices = _indices_in(cells, [earlier.cells])
+        labels[indices] = indices[earlier.starts[:-1]].repeat(earlier.populations)
     running = _restless(cells, pieces, observer, window)
     followed = _followed(cells[running], np.searchsorted(running, labels[running]), observer, window, bool(pieces))
     if followed is None:
         return None
     labels[running] = running[followed]
     return labels
-
-
-def _by_piece(cells: Cells, pieces: list[IndependentPiece]) -> list[Integers]:
-    lists = [piece.cells for piece in pieces]
-    return np.split(_indices_in(cells, lists), np.cumsum([len(each) for each in lists])[:-1]) if pieces else []
 
 
 def _restless(cells: Cells, pieces: list[IndependentPiece], observer: Observer, window: int) -> Integers:

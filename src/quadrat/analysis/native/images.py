@@ -47,17 +47,6 @@ def matching_images(cells: Pointer, target: Pointer, count: int, matrices: Point
     return matching
 
 
-def measure_sizes(cells: Pointer, starts: Pointer, count: int, sizes: Pointer) -> int:
-    """Write the width and height of each of `count` lists, none of which is empty."""
-    for number in range(count):
-        left, right = _FAR, -_FAR
-        for i in range(starts[number], starts[number + 1]):
-            left, right = min(left, cells[3 * i]), max(right, cells[3 * i])
-        sizes[2 * number] = right - left + 1
-        sizes[2 * number + 1] = cells[3 * starts[number + 1] - 2] - cells[3 * starts[number] + 1] + 1
-    return 0
-
-
 @inlined
 def _digit(value: int) -> int:
     return _ZERO + value if value < 10 else _A + value - 10

@@ -19,7 +19,6 @@ EXPORTS: Exports = {
     survey.list_meetings: (Sweep, Longs, Longs, c_int64, c_int64, Longs, Longs, Longs, c_int64),
     survey.mark_changes: (Longs, Longs, c_int64, c_int64, Longs, Bytes),
     images.matching_images: (Longs, Longs, c_int64, Longs, c_int64),
-    images.measure_sizes: (Longs, Longs, c_int64, Longs),
     images.least_code: (Longs, Longs, c_int64, Longs, c_int64, Longs, Bytes, Longs, Bytes, Bytes),
     text.read_plane: (Bytes, c_int64, Longs),
     text.write_runs: (Longs, c_int64, Bytes),
