@@ -10,6 +10,7 @@ from quadrat.search.census.call import census
 from quadrat.search.enumeration.call import enumerate
 from quadrat.search.particles.call import survey
 from quadrat.search.rectangle.call import continue_search, search
+from quadrat.search.rulespace.call import solve_rule
 from quadrat.search.solve.call import solve
 from quadrat.store import classes
 from quadrat.store.classes import ObjectClass
@@ -42,6 +43,7 @@ class CatalogSearches(CatalogBase):
     enumerate = _method(enumerate)
     survey = _method(survey)
     solve = _method(solve)
+    solve_rule = _method(solve_rule)
 
     def complete_classes(self) -> list[ObjectClass]:
         """Return the classes of which the catalog has every object, as `enumerate` has shown."""

@@ -3,6 +3,15 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from quadrat.commands import options
+
+Limit = Annotated[
+    int, typer.Option(parser=options.count, metavar="N", help="The number of finds wanted, or 0 for all.")
+]
 
 
 @contextmanager

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import typer
 
 import quadrat
-from quadrat.commands import options, output
-from quadrat.commands.searching import resumable
+from quadrat.commands import options, output, solve_rule
+from quadrat.commands.searching import Limit, resumable
 
 app = typer.Typer(
     help="Find an object to order, or prove that none fits. Finds go into the catalog.", no_args_is_help=True
@@ -24,7 +24,6 @@ Symmetry = Annotated[
     str,
     typer.Option(metavar="NAME", help="none; or alike on left and right: odd, even, or gutter for an empty middle."),
 ]
-Limit = Annotated[int, typer.Option(parser=options.count, metavar="N", help="The number of finds wanted.")]
 RuleName = Annotated[str | None, typer.Option("--rule", metavar="RULE", help="By default Life.")]
 
 
@@ -118,6 +117,9 @@ def predecessor(
     target = quadrat.load(pattern, rule=rule, rules=rules or ())
     box = {"cols": cols, "rows": rows, "symmetry": symmetry, "pattern": target, "generations": generations}
     _solve("predecessor", path, as_json, limit=limit, workers=workers, scheduler=scheduler, **box)
+
+
+app.command("rule")(solve_rule.solve_rule)
 
 
 def _solve(kind: str, path: Path | None, as_json: bool, **keywords: Any) -> None:

@@ -53,7 +53,7 @@ def solve(
         rows: Its height, with the same default. A spaceship with none may be of any length.
         symmetry: "none"; or alike on left and right: "odd", "even", or "gutter" for an empty middle column.
         colours: In a colour variant, exactly how many colours a find has.
-        limit: The number of finds wanted.
+        limit: The number of finds wanted, or 0 for all.
         rule: The rule, or its name. By default it is Life, or the pattern's own.
         rules: Folders in which to look for rule files.
         workers: The number of processes. By default there is one for each core.
@@ -73,9 +73,8 @@ def solve(
         ...     catalog.solve("spaceship", speed="2c/4", cols=5).finds[0].name
         'Lightweight spaceship'
     """
-    from quadrat.hashlife.pattern import Pattern
     from quadrat.jobs.workers import Workers
-    from quadrat.search.arguments import one_of
+    from quadrat.search.arguments import checked_pattern, one_of
     from quadrat.search.solve import job, request
 
     kind = one_of(request.KINDS, kind, "what can be solved for is a")
@@ -83,11 +82,10 @@ def solve(
     if pattern is None:
         its_rule = rule_called(database, "Life" if rule is None else rule, rules)
         asked = request.periodic(its_rule, kind, speed, period, cols, rows, symmetry, colours)
-    elif not isinstance(pattern, Pattern):
-        raise QuadratError(f"give a Pattern, as from quadrat.load, not {type(pattern).__name__}")
     elif colours is not None:
         raise QuadratError("a search for predecessors takes no number of colours")
     else:
+        checked_pattern(pattern)
         if rule is not None:
             pattern = pattern.with_rule(rule_called(database, rule, rules))
         asked = request.predecessor(pattern, 1 if generations is None else generations, cols, rows, symmetry)

@@ -15,7 +15,7 @@ from quadrat.hashlife.pattern import Pattern
 from quadrat.jobs import runner
 from quadrat.jobs.runner import Job, Progress
 from quadrat.jobs.workers import Work, Workers
-from quadrat.search.arguments import within
+from quadrat.search.arguments import finds_wanted
 from quadrat.search.solve import box, rows, sat, strip, turns
 from quadrat.search.solve.finds import Verified, Verifier
 from quadrat.search.solve.request import Request
@@ -89,7 +89,7 @@ def run(
         strip.check(request)
     else:
         box.check_size(request)
-    job = SolveJob(database, request, pattern, within("limit", limit, 1, MAX_FINDS, "the limit of finds"), workers)
+    job = SolveJob(database, request, pattern, finds_wanted(limit, MAX_FINDS), workers)
     if request.rows is None and not workers.scheduler:
         # On one machine the search row by row uses threads, which share its tables.
         workers = Workers(1)

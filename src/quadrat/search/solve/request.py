@@ -1,7 +1,6 @@
 """What a solver is asked for, checked before any work is done."""
 
 import math
-import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +14,7 @@ from quadrat.errors import LimitError, QuadratError, quoted
 from quadrat.hashlife.pattern import Pattern
 from quadrat.rules.neighbourhoods import Offset
 from quadrat.rules.rule import Automaton, Rule, automaton_of, unmarked_rule
+from quadrat.search.arguments import parse_speed
 from quadrat.store.records import StoredRule
 
 KINDS = ("spaceship", "oscillator", "still-life", "predecessor")
@@ -22,11 +22,6 @@ SYMMETRIES = ("none", "odd", "even", "gutter")
 MAX_SIDE, MAX_PERIOD = 256, 100
 
 _LEFT_TO_RIGHT = (-1, 0, 0, 1)
-_SPEED = re.compile(
-    r"(?:\((?P<far>\d{1,9}),(?P<aside>\d{1,9})\)|(?P<cells>\d{0,9}))c(?:/(?P<period>\d{1,9}))?"
-    r"(?P<way>|o|orthogonal|d|diagonal|oblique)",
-    re.ASCII,
-)
 
 
 @dataclass(frozen=True)
@@ -104,7 +99,7 @@ def periodic(
     if rows is None and kind != "spaceship":
         raise QuadratError("give the height to search", option="rows")
     if speed is not None:
-        period, displacement = _parse_speed(speed, automaton)
+        period, displacement = parse_speed(speed, automaton)
     elif period is None:
         # Where the background flashes, what is as still as can be has period 2.
         period = stride
@@ -131,9 +126,7 @@ def predecessor(pattern: Pattern, generations: int, columns: int | None, rows: i
     automaton = _checked_automaton(pattern.rule)
     if not 1 <= whole(generations, "the number of generations") <= MAX_PERIOD:
         raise QuadratError(f"the number of generations must be from 1 to {MAX_PERIOD}", option="generations")
-    if pattern.bbox is None:
-        raise QuadratError("the pattern is empty")
-    _, _, width, height = pattern.bbox
+    _, _, width, height = pattern.bbox or (0, 0, 0, 0)
     if max(width, height) > MAX_SIDE:
         raise LimitError(f"a predecessor can be sought only for a pattern of up to {MAX_SIDE} by {MAX_SIDE}")
     columns = width + 2 * generations if columns is None else columns
@@ -183,34 +176,6 @@ def _in_box(rule: Rule, kind: str, period: int, columns: int, rows: int | None, 
         if columns < (3 if symmetry == "gutter" else 1):
             raise QuadratError(f"the box is too narrow for {symmetry} symmetry", option="cols")
     return Request(entries.stored_rule(rule), kind, period, columns, rows, symmetry)
-
-
-def _parse_speed(speed: str, automaton: Automaton) -> tuple[int, Offset]:
-    """Return a speed's period, and one displacement. That is straight up if the speed is orthogonal."""
-    parts = _SPEED.fullmatch("".join(str(speed).lower().split()))
-    if not parts or (parts["way"] == "oblique" and not parts["far"]):
-        raise QuadratError(f"{quoted(str(speed))} is not a speed; write it like 2c/5, c/4 diagonal or (2,1)c/6")
-    period = int(parts["period"] or 1)
-    if parts["far"]:
-        x, y = int(parts["far"]), int(parts["aside"])
-    elif parts["way"].startswith("d"):
-        # On hexagons and triangles, the nearest cell along a diagonal is at (2, 1), which is two steps away.
-        x = int(parts["cells"] or 1)
-        if x % 2 and not automaton.has_square_cells:
-            raise QuadratError(
-                f"on a {automaton.lattice} lattice a diagonal step counts as 2, "
-                f"so write {2 * x}c/{2 * period} diagonal",
-                option="speed",
-            )
-        y = x if automaton.has_square_cells else x // 2
-    else:
-        x, y = int(parts["cells"] or 1), 0
-    if not period or not (x or y):
-        raise QuadratError(f"{quoted(speed)} is not a ship's speed, since it has a zero in it", option="speed")
-    images = sorted(motion(x, y) for motion in automaton.motions)
-    if min(max(map(abs, image)) for image in images) > period:
-        raise QuadratError(f"{quoted(speed)} is faster than light", option="speed")
-    return period, next((image for image in images if image[0] == 0), (x, y))
 
 
 def _headings(displacement: Offset, request: Request) -> tuple[Offset, ...]:
