@@ -22,7 +22,6 @@ from quadrat.analysis.simulator import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD, Cycle,
 from quadrat.counts import as_count
 from quadrat.errors import LimitError, QuadratError
 from quadrat.formats import rle
-from quadrat.hashlife import histories
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.pattern import Pattern, checked_pattern
 from quadrat.properties import DEFAULT_MAX_GENERATION, Identity, key_of
@@ -217,6 +216,9 @@ class Analysis:
         if fate.period > _MAX_COUNTED_PHASES or fate.period * self.population > _MAX_COUNTED_CELLS:
             return np.zeros(0, np.int64)
         if self.cells is None:
+            # Few patterns come here, and the others start sooner without this.
+            from quadrat.hashlife import histories
+
             return np.array(histories.populations(self.start, fate.period - 1, progress=lambda _: work.spend(0)))
         if not fate.clusters:
             return self.observer.populations(self.cells, fate.period)

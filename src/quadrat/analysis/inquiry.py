@@ -67,6 +67,7 @@ class Inquiry:
             self.status = f"a period of {claim:,} is not yet checked"
             later = work.advanced(start, claim, progress=lambda share: self.report(share, self.status))
             if shift := periods.displacement(start, later):
+                self.status = f"it returns after {claim:,} generations, but may do so sooner"
                 return fate.periodic(start, *periods.least_period(start, claim, shift), observer)
             self.refuted.append(claim)
             self.status = f"it does not return after {claim:,} generations"

@@ -38,6 +38,11 @@ class IndependentPiece:
     inner: tuple[Cycle, ...]
     rest: Cells
 
+    @property
+    def cycles(self) -> tuple[Cycle, ...]:
+        """Return the piece's own cycle, or else those of the periodic pieces in it."""
+        return (self.cycle,) if self.cycle else self.inner
+
 
 @dataclass(frozen=True)
 class Division:
@@ -81,7 +86,7 @@ def _piece(cells: Cells, parts: list[IndependentPiece], observer: Observer, long
         return parts[0]
     if cycle := observer.unlikely_cycle(cells, longest):
         return IndependentPiece(cells, cycle, (), NOTHING)
-    inner = tuple(each for part in parts for each in ([part.cycle] if part.cycle else part.inner))
+    inner = tuple(each for part in parts for each in part.cycles)
     return IndependentPiece(
         cells, None, inner, arrays.without(cells, np.concatenate([NOTHING, *(c.phases[0] for c in inner)]))
     )

@@ -206,7 +206,7 @@ def _sorted_out(division: Division, observer: Observer) -> tuple[list[Cycle], li
     cycles: list[Cycle] = []
     others, labels = [], []
     for piece in division.pieces:
-        cycles += [piece.cycle] if piece.cycle else piece.inner
+        cycles += piece.cycles
         if len(piece.rest) and _dies(piece.rest, observer):
             labels.append(piece.rest)
         elif len(piece.rest):

@@ -74,7 +74,7 @@ def objects(pattern: Pattern, *, max_generation: int | str = 512) -> list[Placed
     if not pattern:
         return []
     *_, division = divisions(cells, observer, checked_limit(max_generation))
-    cycles = [cycle for piece in division.pieces for cycle in ([piece.cycle] if piece.cycle else piece.inner)]
+    cycles = [cycle for piece in division.pieces for cycle in piece.cycles]
     pieces: list[tuple[Cells, Cycle | None]] = [(cycle.phases[0], cycle) for cycle in cycles]
     for piece in division.pieces:
         rest = piece.rest
