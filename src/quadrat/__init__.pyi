@@ -85,5 +85,7 @@ from .synthesis.search.collision_job import CollisionResult as CollisionResult
 from .synthesis.search.job import ComponentResult as ComponentResult
 from .web.server import browse as browse
 from .web.server import view as view
+from .web.site.export import SiteReport as SiteReport
+from .web.site.export import export_site as export_site
 
 __version__: str
