@@ -34,6 +34,8 @@ from .api.run import run as run
 from .api.save import dumps as dumps
 from .api.save import save as save
 from .api.soups import soup as soup
+from .api.when import WhenResult as WhenResult
+from .api.when import when as when
 from .catalog.comparisons import Comparison as Comparison
 from .catalog.groups import Group as Group
 from .catalog.groups import Records as Records

@@ -14,6 +14,7 @@ from quadrat.commands import options
 _COMMANDS = {
     "run": ("run", "run"),
     "resume": ("run", "resume"),
+    "when": ("when", "when"),
     "convert": ("convert", "convert"),
     "identify": ("identify", "identify"),
     "search": ("search", "search"),
