@@ -73,6 +73,8 @@ from .search.enumeration.job import EnumerationResult as EnumerationResult
 from .search.particles.job import SurveyResult as SurveyResult
 from .search.rectangle.job import Find as Find
 from .search.rectangle.job import SearchResult as SearchResult
+from .search.rulespace.job import RuleSearchResult as RuleSearchResult
+from .search.rulespace.worker import RuleRange as RuleRange
 from .search.solve.job import Solution as Solution
 from .search.solve.job import SolveResult as SolveResult
 from .store.classes import ObjectClass as ObjectClass
