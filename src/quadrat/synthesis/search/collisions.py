@@ -215,7 +215,7 @@ class CollisionSpace:
             batch.by_function, status = bool(self.input), structs.PAUSED
             while status != structs.DONE:
                 batch.hit_count = 0
-                status = call("run_collisions", plain.ash, colour.ash, batch, EFFORT)
+                status = call("run_collisions", plain.space, colour.space, batch, EFFORT)
                 hits += [(mark, flight.listed(gliders[row])) for row, mark in found[: batch.hit_count].tolist()]
                 if status == structs.FULL:
                     for buffers in (plain, colour):
@@ -231,5 +231,5 @@ class CollisionSpace:
         buffers.drop_counts()
         cycles = [replay.cycle_of(code, buffers.observer) for code in self.wanted]
         for cycle in cycles:
-            program().call("want", buffers.ash, cycle.phases[0].astype(np.int32), len(cycle.phases[0]), cycle.period)
+            program().call("want", buffers.space, cycle.phases[0].astype(np.int32), len(cycle.phases[0]), cycle.period)
         return [max(map(len, cycle.phases)) for cycle in cycles]

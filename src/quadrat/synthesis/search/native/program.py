@@ -6,7 +6,7 @@ from quadrat.hashlife.native.structs import Words
 from quadrat.jit.compiler import Exports, Pointer, inlined, native
 from quadrat.jit.intrinsics import at, item, mix
 from quadrat.search.field.native import patch, shapes, strips
-from quadrat.search.field.native.structs import DONE, FULL, PAUSED, Ash
+from quadrat.search.field.native.structs import DONE, FULL, PAUSED, Workspace
 from quadrat.synthesis.search.native.structs import Collisions
 
 _LONGEST_PERIOD = 30
@@ -16,38 +16,38 @@ _SALT = 0x2D358DCCAA6C78A5
 
 
 @inlined
-def _put(ash: Ash, batch: Collisions, colouring: Pointer) -> None:
-    cells, places = ash.clusters.cells, at(batch.places, 2 * batch.size * batch.done)
+def _put(space: Workspace, batch: Collisions, colouring: Pointer) -> None:
+    cells, places = space.clusters.cells, at(batch.places, 2 * batch.size * batch.done)
     for i in range(batch.size):
         cells[3 * i], cells[3 * i + 1], cells[3 * i + 2] = places[2 * i], places[2 * i + 1], colouring[i]
-    strips.put(ash.strips, cells, batch.size)
+    strips.put(space.strips, cells, batch.size)
 
 
 @native
-def _product(ash: Ash, batch: Collisions) -> int:
+def _product(space: Workspace, batch: Collisions) -> int:
     """Return the species that a collision leaves, or 0 if it is not wanted. `generation` is one by which it
     was made.
     """
-    field, cells, earlier = ash.strips, ash.clusters.cells, -1
-    _put(ash, batch, batch.colourings)
-    ash.generation, count = 0, 0
-    while field.queued and ash.generation < batch.generations:
+    field, cells, earlier = space.strips, space.clusters.cells, -1
+    _put(space, batch, batch.colourings)
+    space.generation, count = 0, 0
+    while field.queued and space.generation < batch.generations:
         for _ in range(3):
             strips.step(field)
-        ash.generation += 3 * strips.REACH
+        space.generation += 3 * strips.REACH
         count = strips.population(field)
         if count > batch.most_cells or field.overflowed:
             return 0
-        if ash.generation == batch.generations - 60:
+        if space.generation == batch.generations - 60:
             earlier = count
     if not 0 < count <= batch.largest or (field.queued and count != earlier):
         return 0
-    period = shapes.period_of(ash, cells, strips.take(field, cells), _LONGEST_PERIOD, 1)
+    period = shapes.period_of(space, cells, strips.take(field, cells), _LONGEST_PERIOD, 1)
     if not period:
         return 0
-    single = batch.any_object and patch.group_trace(ash.bench, 2, ash.parts) and ash.parts.count == 1
-    species = shapes.species_of(ash, cells, count, period, single or batch.any_constellation)
-    return species if single or batch.any_constellation or item(ash.shapes, species).count else 0
+    single = batch.any_object and patch.group_trace(space.bench, 2, space.parts) and space.parts.count == 1
+    species = shapes.species_of(space, cells, count, period, single or batch.any_constellation)
+    return species if single or batch.any_constellation or item(space.shapes, species).count else 0
 
 
 @inlined
@@ -57,15 +57,15 @@ def _report(batch: Collisions, mark: int) -> None:
 
 
 @inlined
-def _report_once(ash: Ash, batch: Collisions, species: int) -> None:
-    shape = item(ash.shapes, species)
+def _report_once(space: Workspace, batch: Collisions, species: int) -> None:
+    shape = item(space.shapes, species)
     if species and not shape.sampled:
         shape.sampled = 1
         _report(batch, shape.key)
 
 
 @native
-def _colouring(colour: Ash, batch: Collisions, generations: int, period: int) -> None:
+def _colouring(colour: Workspace, batch: Collisions, generations: int, period: int) -> None:
     """Try each colouring but the plain one. If the first of them leaves a single colour, the others are spared."""
     field, cells, function = colour.strips, colour.clusters.cells, 0
     for colouring in range(1, batch.colouring_count):
@@ -86,25 +86,28 @@ def _colouring(colour: Ash, batch: Collisions, generations: int, period: int) ->
         _report(batch, function)
 
 
-def run_collisions(ash: Ash, colour: Ash, batch: Collisions, effort: int) -> int:
+def run_collisions(space: Workspace, colour: Workspace, batch: Collisions, effort: int) -> int:
     """Go on until they are DONE, a table of shapes is FULL, or `effort` tiles have been stepped."""
     while batch.done < batch.count:
         if effort < 0 or batch.hit_count + batch.colouring_count > batch.hit_capacity:
             return PAUSED
-        species = _product(ash, batch)
+        species = _product(space, batch)
         if species:
-            _report_once(ash, batch, species)
-            _colouring(colour, batch, ash.generation, item(ash.shapes, species).period)
-        if ash.full or colour.full:
+            _report_once(space, batch, species)
+            _colouring(colour, batch, space.generation, item(space.shapes, species).period)
+        if space.full or colour.full:
             return FULL
-        batch.done, effort = batch.done + 1, effort - ash.strips.work * (4 if species else 1)
+        batch.done, effort = batch.done + 1, effort - space.strips.work * (4 if species else 1)
     return DONE
 
 
-def want(ash: Ash, cells: Pointer, count: int, period: int) -> int:
+def want(space: Workspace, cells: Pointer, count: int, period: int) -> int:
     """Mark a species as wanted, which it is while its count isn't 0."""
-    item(ash.shapes, shapes.species_of(ash, cells, count, period, 1)).count = 1
+    item(space.shapes, shapes.species_of(space, cells, count, period, 1)).count = 1
     return 0
 
 
-EXPORTS: Exports = {run_collisions: (Ash, Ash, Collisions, c_int64), want: (Ash, Words, c_int64, c_int64)}
+EXPORTS: Exports = {
+    run_collisions: (Workspace, Workspace, Collisions, c_int64),
+    want: (Workspace, Words, c_int64, c_int64),
+}

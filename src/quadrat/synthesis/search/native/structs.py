@@ -1,8 +1,9 @@
 """What Python and the compiled collision search share."""
 
-from ctypes import Structure, c_int64
+from ctypes import Structure
 
 from quadrat.hashlife.native.structs import Bytes, Longs, Words
+from quadrat.jit.structures import integers
 
 
 class Collisions(Structure):
@@ -12,9 +13,9 @@ class Collisions(Structure):
         ("places", Words),  # The x and y of each cell.
         ("colourings", Bytes),
         ("hits", Longs),  # For each hit, its collision and a mark for what was new in it.
-        *((name, c_int64) for name in ("size", "count", "done", "colouring_count", "hit_count", "hit_capacity")),
+        *integers("size count done colouring_count hit_count hit_capacity"),
         # The limits: of time, of the population on the way, and of the product's population.
-        *((name, c_int64) for name in ("generations", "most_cells", "largest")),
+        *integers("generations most_cells largest"),
         # Whether to keep products that weren't asked for, and to give one mark for all the colourings together.
-        *((name, c_int64) for name in ("any_object", "any_constellation", "by_function")),
+        *integers("any_object any_constellation by_function"),
     )
