@@ -12,7 +12,7 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis.simulator import Observer
 from quadrat.colour.ancestry import Palette
 from quadrat.hashlife.engine import universe_for
-from quadrat.hashlife.steppers.selection import cell_stepper
+from quadrat.hashlife.steppers.registry import cell_stepper
 from quadrat.rules.rule import automaton_of
 from quadrat.synthesis.recipes.routes import ancestry_of
 from quadrat.synthesis.steps import gliders, replay

@@ -14,6 +14,7 @@ from oracles import answer, bgolly, cells_of, command, decode_rle, normalised, r
 import quadrat
 from quadrat import QuadratError, load
 from quadrat.analysis import cells as arrays
+from quadrat.synthesis.salvos import collision_index
 from quadrat.synthesis.search import collisions
 from quadrat.synthesis.steps import gliders, step_files
 from tools import collide, step_folder
@@ -99,7 +100,9 @@ def test_components_carry_steps_to_other_still_lifes(shared, empty, tmp_path):
         check_naively(empty.recipe(empty.load(entry)).steps, cells_of(empty.load(entry)), "B3/S23")
 
 
-def test_a_search_on_demand_finds_and_keeps_a_recipe(empty):
+def test_a_search_on_demand_finds_and_keeps_a_recipe(empty, monkeypatch):
+    # The index would answer at once, and an object that is beyond it takes far longer to find.
+    monkeypatch.setattr(collision_index, "collisions_through", lambda *_: ())
     wanted = quad("2A$A.B$.2B!")
     empty.search_steps()
     assert empty.recipe(wanted).cost is None
@@ -244,7 +247,7 @@ def test_symmetric_collisions_and_gliders_aimed_at_an_object(tmp_path):
 
 
 def test_the_commands():
-    assert answer("synth", "find", "xs8_33yzw33").items() >= {"cost": None, "steps": []}.items()
+    assert answer("synth", "find", "acorn").items() >= {"cost": None, "steps": []}.items()
     assert answer("synth", "find", "glider")["cost"] == 1
     assert (
         len(table := answer("synth", "table", "beehive", "--colours", 2)) == 13

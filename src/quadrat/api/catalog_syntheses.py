@@ -36,10 +36,11 @@ class CatalogSyntheses(CatalogBase):
         workers: int | None = None,
         progress: Progress | None = None,
     ) -> Recipe:
-        """Return the cheapest known way to build an object from gliders, in just its colours and place.
+        """Return the cheapest known way to build a pattern from gliders, in just its colours and place.
 
         Args:
-            pattern: A still life, oscillator, spaceship or constellation.
+            pattern: A still life, oscillator, spaceship or constellation; or an active pattern, such as the pi, which
+                then appears alone after the last step's generations.
             colours: Build its shape in any lasting colouring with this many colours, and not in its own.
             alternatives: The most further recipes to give, each with another last step.
             search: A time, like "5m", to spend first on looking for a recipe or a cheaper one. Its finds are stored.

@@ -35,13 +35,13 @@ def recipe(
 
     def known(others: int) -> Recipe:
         if colours is None:
-            found = answers.find(database, subject, others)
+            found = answers.find(database, subject, others, progress)
         else:
-            found = answers.in_any_colours(database, subject, colours, others)
+            found = answers.in_any_colours(database, subject, colours, others, progress)
         return replace(found, unsearchable=synthesis_job.why_unsearchable(subject))
 
     first = known(more)
-    if seconds is None or first.impossible or first.cost_proved:
+    if seconds is None or first.impossible or first.cost_proved or not subject.is_periodic:
         return first
     synthesis_job.work_towards(database, subject, colours, lambda: known(0).cost, seconds, Workers(workers), progress)
     return known(more)

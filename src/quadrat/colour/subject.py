@@ -60,13 +60,28 @@ class Subject:
         return palette_of(self.rule)
 
     @cached_property
+    def _cycle(self) -> Cycle | None:
+        return self.shapes.cycle(plain(self.cells), MAX_PERIOD)
+
+    @property
+    def is_periodic(self) -> bool:
+        return self._cycle is not None
+
+    @property
     def cycle(self) -> Cycle:
         """This is the cycle of the subject's shape. Raises QuadratError if it has none."""
-        if (cycle := self.shapes.cycle(plain(self.cells), MAX_PERIOD)) is None:
+        if self._cycle is None:
             raise QuadratError(
                 f"its shape must be a still life, oscillator or spaceship, of period up to {MAX_PERIOD:,}"
             )
-        return cycle
+        return self._cycle
+
+    @cached_property
+    def colour_period(self) -> int:
+        """This is the period of the colouring that the subject's own settles into."""
+        if self.cycle.period == 1 and not self.cycle.moves:
+            return 1
+        return self.cycle.period * int(self.shape.settled(own_colours(self))[1][0])
 
     @cached_property
     def code(self) -> str:

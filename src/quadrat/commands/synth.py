@@ -15,7 +15,7 @@ from quadrat.commands.imports import print_import, summing_up
 
 app = typer.Typer(help="Build objects from gliders, in any colours.", no_args_is_help=True)
 
-_SAMPLED = "some steps have too many colourings to try, so cheaper ones or others may exist"
+_SAMPLED = "there were too many colourings or arrangements to try, so the known steps may do better"
 
 
 @app.command()
@@ -39,7 +39,7 @@ def find(
     path: options.CatalogFile = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Give the cheapest known recipe for an object, in just its colours."""
+    """Give the cheapest known recipe for an object, a constellation or an active pattern, in its colours."""
     patterns.check_destination(out, None, as_json)
     wanted = coloured(pattern, rule, rules)
     with quadrat.open_catalog(path) as catalog, output.progress_bar("searching") as progress:
@@ -62,7 +62,10 @@ def find(
         print(f"It can't be done, since {recipe.impossible}.")
     elif recipe.cost is None:
         _print_nearest(recipe)
-        if recipe.unsearchable:
+        if recipe.missing:
+            print("\nThese parts of it have no recipe. Give each to `synth find --search 5m`:\n")
+            print("\n".join(map(runs_of, recipe.missing)))
+        elif recipe.unsearchable:
             print(f"\nSalvos can't be searched for it, since {recipe.unsearchable}.")
         else:
             print(f"\nThe same command {'again goes on searching' if search else 'with --search 5m looks for one'}.")

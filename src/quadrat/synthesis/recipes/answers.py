@@ -1,11 +1,13 @@
 """Asking the catalog how to build something."""
 
 import itertools
+import math
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
 from quadrat.colour.ancestry import Colours, from_keys
 from quadrat.colour.colourings import MAX_LAPS
@@ -13,27 +15,28 @@ from quadrat.colour.subject import Subject, in_two_colours, is_least_cost, own_c
 from quadrat.errors import LimitError, QuadratError
 from quadrat.formats import rle
 from quadrat.hashlife.pattern import Pattern
+from quadrat.jobs.runner import Progress
 from quadrat.rules.rule import automaton_of
 from quadrat.store.database import Database
 from quadrat.synthesis.recipes import layout
+from quadrat.synthesis.recipes.constellations import ConstellationSearch, groups_of, objects_of
 from quadrat.synthesis.recipes.costs import graph_to
 from quadrat.synthesis.recipes.layout import PlacedStep
 from quadrat.synthesis.recipes.routes import RouteSearch, as_coded
+from quadrat.synthesis.recipes.single_collisions import SingleCollisions
 from quadrat.synthesis.steps import gliders, replay
 
 MAX_ALTERNATIVES = 1000
 _NEAREST = 3
 # With up to this many colourings to try, it is quick to prove that none lasts.
 _COUNTED = 4**12
-# Smaller objects have pasts in plenty, so no proof that they can't be made is looked for.
-_FEWEST_FORCED = 16
+# Fewer cells within this reach of one another have pasts in plenty, so no proof that they can't be made is looked for.
+_FEWEST_FORCED, _FORCING_REACH = 16, 4
 
 
 @dataclass(frozen=True, kw_only=True)
 class RecipeStep:
-    """A step is some `gliders` and the last step's output. After `generations` it is the next step's input,
-    in place.
-    """
+    """A step is some `gliders` and the last step's output. After `generations` it is the next step's input."""
 
     rle: str
     gliders: int
@@ -68,9 +71,7 @@ class NearColouring:
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """A recipe is the cheapest known route to build an object. If none is known, `cost` is None and `nearest`
-    may help.
-    """
+    """A recipe is the cheapest known way to build a pattern. If none is known, its `cost` is None."""
 
     rule: str
     cost: int | None = None
@@ -82,8 +83,11 @@ class Recipe:
     """The steps side by side, as RLE."""
     alternatives: tuple[Alternative, ...] = ()
     nearest: tuple[NearColouring, ...] = ()
+    """If none is known, the most similar colourings that have one."""
+    missing: tuple[str, ...] = ()
+    """If none is known for a constellation, the RLE of each different part that has no recipe of its own."""
     exhaustive: bool
-    """False if some steps had too many colourings to try, so that a cheaper recipe may exist."""
+    """False if a limit left some colourings or arrangements untried, so that the known steps may do better."""
     pattern: Pattern | None = field(default=None, repr=False)
     """The sheet."""
     impossible: str | None = None
@@ -98,33 +102,66 @@ def routes_to(database: Database, subject: Subject, count: int = 1) -> RouteSear
     return RouteSearch(graph, [subject.code], subject.shapes, subject.palette, count)
 
 
-def find(database: Database, subject: Subject, alternatives: int = 0) -> Recipe:
-    """Return the cheapest known recipe for the subject in its own colours and place."""
+def find(database: Database, subject: Subject, alternatives: int = 0, progress: Progress | None = None) -> Recipe:
+    """Return the cheapest known recipe for the subject in its own colours and place.
+
+    `progress` is told of the making of the index of collisions, if that is needed and isn't yet there.
+    """
     _check_request(subject, alternatives)
+    if not subject.is_periodic:
+        return _by_one_collision(subject, None, alternatives, progress)
     _check_lasting(subject)
-    code, colours = as_coded(subject)
     routes, laid_out = _laid_out(database, subject, alternatives)
     if not (laid_out or routes.complete) and (simpler := in_two_colours(subject)):
         # The search gave up, but one in just these two colours has far less to try.
         states = np.unique(subject.cells[:, 2])[[0, -1]]
         laid_out = [layout.recoloured(stages, states) for stages in _laid_out(database, simpler, alternatives)[1]]
+    cost = sum(stage.gliders for stage in laid_out[0]) if laid_out else math.inf
+    recipe = Recipe(rule=subject.rule.name, exhaustive=routes.complete)
+    if cost > 3 and groups_of(subject):
+        search = ConstellationSearch(database, subject, progress)
+        stages = search.steps(fewer_than=cost)
+        if not (stages or laid_out or search.missing()):
+            search = ConstellationSearch(database, subject, progress, thorough=True)
+            stages = search.steps(fewer_than=cost)
+        if stages:
+            laid_out = [stages, *laid_out[:alternatives]]
+        missing = [] if laid_out else [arrays.to_rle(part.cells, part.rule) for part in search.missing()]
+        recipe = replace(recipe, exhaustive=routes.complete and search.complete, missing=tuple(dict.fromkeys(missing)))
+    elif not routes.costs(subject.code) and not laid_out:
+        recipe = _by_one_collision(subject, None, alternatives, progress, routes.complete)
+    if laid_out or recipe.cost:
+        return _with_steps(recipe, laid_out, subject)
+    if reason := _why_impossible(subject):
+        return Recipe(rule=subject.rule.name, exhaustive=True, impossible=reason)
+    return replace(recipe, nearest=_nearest(routes, *as_coded(subject), subject))
+
+
+def _by_one_collision(
+    subject: Subject, colours: int | None, alternatives: int, progress: Progress | None, exhaustive: bool = True
+) -> Recipe:
+    """Return the recipe of the first collisions in the index that make the subject, or its shape in so many colours."""
+    collisions = SingleCollisions(subject, progress, colours)
+    every = itertools.chain(collisions.of(2), collisions.of(3))
+    # A symmetric pattern is made by each image of a collision, and the pairs have some collisions twice.
+    found: dict[bytes, list[PlacedStep]] = {}
+    for step in every:
+        earlier = subject.shapes.advanced(arrays.plain(step.cells), max(step.generations - 1, 0))
+        found.setdefault(bytes([step.gliders]) + canonical.least_seed(earlier, subject.shapes.rule).tobytes(), [step])
+        if len(found) > alternatives:
+            break
+    # Collisions that went untried have three gliders, so they matter only if none was found.
+    recipe = Recipe(rule=subject.rule.name, exhaustive=exhaustive and (collisions.complete or bool(found)))
+    return _with_steps(recipe, list(found.values()), subject)
+
+
+def _with_steps(recipe: Recipe, laid_out: list[list[PlacedStep]], subject: Subject) -> Recipe:
+    """Return a recipe that has the first of some ways to build the subject, and the others as its alternatives."""
     if not laid_out:
-        reason = _why_impossible(subject)
-        nearest = () if reason else _nearest(routes, code, colours, subject)
-        return Recipe(
-            rule=subject.rule.name, nearest=nearest, exhaustive=routes.complete or bool(reason), impossible=reason
-        )
+        return recipe
     best, *others = (_described(stages, subject) for stages in laid_out)
-    return Recipe(
-        rule=subject.rule.name,
-        cost=best.cost,
-        cost_proved=is_least_cost(best.cost),
-        steps=best.steps,
-        sheet=best.sheet,
-        alternatives=tuple(others),
-        exhaustive=routes.complete,
-        pattern=best.pattern,
-    )
+    recipe = replace(recipe, cost=best.cost, cost_proved=is_least_cost(best.cost), alternatives=tuple(others))
+    return replace(recipe, steps=best.steps, sheet=best.sheet, pattern=best.pattern)
 
 
 def _check_request(subject: Subject, alternatives: int) -> None:
@@ -145,7 +182,7 @@ def _laid_out(database: Database, subject: Subject, alternatives: int) -> tuple[
 
 def _why_impossible(subject: Subject, in_its_colours: bool = True) -> str | None:
     """Return the proof that no gliders make the subject, in words, or None if none is found."""
-    if len(subject.cells) < _FEWEST_FORCED:
+    if max(arrays.clusters(subject.cells, _FORCING_REACH).populations) < _FEWEST_FORCED:
         return None
     from quadrat.synthesis.recipes import forcing
 
@@ -159,10 +196,14 @@ def _why_impossible(subject: Subject, in_its_colours: bool = True) -> str | None
     return f"no gliders can make it{how}: a patch with {count:,} of its cells has no past but itself"
 
 
-def in_any_colours(database: Database, subject: Subject, colours: int, alternatives: int) -> Recipe:
-    """Return the cheapest known recipe for the subject's shape in so many colours, lying as its apgcode decodes."""
+def in_any_colours(
+    database: Database, subject: Subject, colours: int, alternatives: int, progress: Progress | None = None
+) -> Recipe:
+    """Return the cheapest known recipe for the subject's shape in so many colours."""
     _check_request(subject, alternatives)
     subject.check_count(colours)
+    if not subject.is_periodic:
+        return _by_one_collision(subject, colours, alternatives, progress)
     _check_some_last(subject, colours)
     code, routes = subject.code, routes_to(database, subject)
     shape = routes.shape(code)
@@ -172,11 +213,27 @@ def in_any_colours(database: Database, subject: Subject, colours: int, alternati
         return lasting[np.flatnonzero(shape.colour_counts(lasting) == colours)]
 
     routes.explore(lambda _: len(wanted()) > 0)
-    if not len(found := wanted()):
-        reason = _why_impossible(subject, in_its_colours=False)
-        return Recipe(rule=subject.rule.name, exhaustive=routes.complete or bool(reason), impossible=reason)
-    recipe = find(database, Subject(shape.coloured(found[0]), subject.rule), alternatives)
-    return replace(recipe, exhaustive=recipe.exhaustive and routes.complete)
+    recipes = [
+        find(database, Subject(shape.coloured(row), subject.rule), alternatives, progress) for row in wanted()[:1]
+    ]
+    if in_parts := _coloured_by_parts(Subject(shape.cells, subject.rule), colours):
+        recipes.append(find(database, in_parts, alternatives, progress))
+    elif subject.cycle.period == 1 and not routes.costs(code):
+        recipes.append(_by_one_collision(Subject(shape.cells, subject.rule), colours, alternatives, progress))
+    exhaustive = routes.complete and all(recipe.exhaustive for recipe in recipes)
+    if known := [recipe for recipe in recipes if recipe.cost]:
+        return replace(min(known, key=lambda recipe: recipe.cost or 0), exhaustive=exhaustive)
+    reason = _why_impossible(subject, in_its_colours=False)
+    return Recipe(rule=subject.rule.name, exhaustive=exhaustive or bool(reason), impossible=reason)
+
+
+def _coloured_by_parts(subject: Subject, colours: int) -> Subject | None:
+    """Return a shape with one colour for each object, and so many in all, or None if it has too few objects."""
+    objects = objects_of(subject)
+    if len(objects) < colours:
+        return None
+    painted = [each.cells * (1, 1, 0) + (0, 0, 1 + number % colours) for number, each in enumerate(objects)]
+    return Subject(arrays.ordered(np.concatenate(painted)), subject.rule)
 
 
 def _check_some_last(subject: Subject, colours: int) -> None:

@@ -1,6 +1,7 @@
 """Laying a route out as patterns that can be run, in just the colours and place that were asked for."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from quadrat.analysis.simulator import Observer
 from quadrat.colour.ancestry import Palette, as_keys
 from quadrat.colour.colourings import MAX_LAPS, every_colouring
 from quadrat.hashlife.construction import Integers
-from quadrat.rules.symmetry import SQUARE
+from quadrat.rules.symmetry import SQUARE, Symmetry
 from quadrat.synthesis.recipes.routes import Route, ancestry_of
 from quadrat.synthesis.steps import replay
 
@@ -23,54 +24,78 @@ _MARGIN = 20
 class PlacedStep:
     """After `generations`, a placed step's `cells` have become exactly its `output`, which is the next one's input."""
 
-    cells: Cells
-    gliders: int
+    input: Cells
+    salvo: Cells
+    """Five cells for each glider in turn."""
     generations: int
     output: Cells
     source: str
     any_colour: list[tuple[int, int]]
     """The corner of each glider's box whose colour doesn't matter, even if all of those are changed."""
 
+    @property
+    def cells(self) -> Cells:
+        return arrays.ordered(np.concatenate([self.input, self.salvo]))
 
-def lay_out(route: Route, wanted: Cells, observer: Observer, palette: Palette) -> list[PlacedStep]:
-    """Return a route's steps, placed so that they end in the wanted cells.
+    @property
+    def gliders(self) -> int:
+        return len(self.salvo) // 5
 
-    It works from the last step back, running each in the rule itself until what is wanted of it appears.
+
+def lay_out(route: Route | None, wanted: Cells, observer: Observer, palette: Palette) -> list[PlacedStep]:
+    """Return a route's steps, placed so that they end in the wanted cells. It works from the last step back."""
+    steps: list[PlacedStep] = []
+    while route:
+        steps.insert(0, last_steps(route, wanted, observer, palette)[0])
+        route, wanted = route.before, steps[0].input
+    return steps
+
+
+def last_steps(route: Route, wanted: Cells, observer: Observer, palette: Palette, span: int = 1) -> list[PlacedStep]:
+    """Return a route's last step in each orientation in which it leaves the wanted cells.
+
+    The step is run in the rule itself until those cells appear, turned or recoloured, and for a `span` of generations.
     """
-    stages: list[PlacedStep] = []
     shapes = observer.plain if palette.size > 1 else observer
-    while True:
-        step, colours = route.step, np.frombuffer(route.colours, np.uint8)
-        start = replay.freely(replay.cycle_of(step.input, shapes), step.gliders, 0)
-        inputs = len(colours) - len(step.gliders)
-        start[:, 2] = 1 + np.concatenate([colours[:inputs], colours[inputs:].repeat(5)]).astype(np.int64)
-        generations, start = _aimed(start, step.generations, wanted, observer, palette)
-        free = _indifferent(route, shapes, palette) if palette.size > 1 else []
-        corners = [arrays.corner(arrays.ordered(start[inputs + 5 * glider :][:5])) for glider in free]
-        stages.insert(
-            0, PlacedStep(arrays.ordered(start), len(step.gliders), generations, wanted, step.source, corners)
-        )
-        if route.before is None:
-            return stages
-        route, wanted = route.before, arrays.ordered(start[:inputs])
-
-
-def _aimed(start: Cells, earliest: int, wanted: Cells, observer: Observer, palette: Palette) -> tuple[int, Cells]:
-    """Return the generations to run, and the start turned, moved and recoloured. Its cells keep their order."""
-    shape = arrays.form(plain(wanted))
-    for generation, frame in enumerate(itertools.chain([start], observer.frames(start, earliest + 40 * MAX_LAPS))):
-        if generation < earliest or len(frame) != len(wanted):
-            continue
-        for symmetry in SQUARE:
-            image = arrays.transformed(frame, symmetry)
-            if arrays.form(plain(image)) != shape:
-                continue
-            fits = (palette.exchanges[:, image[:, 2] - 1] == wanted[:, 2] - 1).all(axis=1)
-            if fits.any():
-                xs, ys = symmetry(start[:, 0], start[:, 1])  # type: ignore[arg-type]
-                states = palette.exchanges[fits.argmax()][start[:, 2] - 1].astype(np.int64) + 1
-                return generation, arrays.shifted(np.column_stack([xs, ys, states]), *(wanted[0, :2] - image[0, :2]))
+    step, colours = route.step, np.frombuffer(route.colours, np.uint8)
+    start = replay.freely(replay.cycle_of(step.input, shapes), step.gliders, 0)
+    inputs = len(colours) - len(step.gliders)
+    start[:, 2] = 1 + np.concatenate([colours[:inputs], colours[inputs:].repeat(5)]).astype(np.int64)
+    free = _indifferent(route, shapes, palette) if palette.size > 1 else []
+    output, found = observer.advanced(arrays.ordered(start), step.generations), list[PlacedStep]()
+    frames = itertools.chain([output], map(arrays.ordered, observer.frames(output, 40 * MAX_LAPS)))
+    for generation, frame in enumerate(frames, step.generations):
+        for cells in _aimed(start, frame, wanted, palette):
+            given, salvo = arrays.ordered(cells[:inputs]), cells[inputs:]
+            found.append(PlacedStep(given, salvo, generation, wanted, step.source, corners_of(salvo, free)))
+        if found and generation + 1 >= found[0].generations + span:
+            return found
     raise AssertionError("a route's last step makes its colouring")
+
+
+def _aimed(start: Cells, frame: Cells, wanted: Cells, palette: Palette) -> Iterator[Cells]:
+    """Yield a start, turned, moved and recoloured in each way that makes one of its later frames the wanted cells."""
+    if len(frame) != len(wanted):
+        return
+    for symmetry in SQUARE:
+        image = arrays.transformed(frame, symmetry)
+        if arrays.form(plain(image)) != arrays.form(plain(wanted)):
+            continue
+        fits = (palette.exchanges[:, image[:, 2] - 1] == wanted[:, 2] - 1).all(axis=1)
+        if fits.any():
+            cells = arrays.shifted(turned(start, symmetry), *(wanted[0, :2] - image[0, :2]))
+            cells[:, 2] = palette.exchanges[fits.argmax()][start[:, 2] - 1].astype(np.int64) + 1
+            yield cells
+
+
+def turned(cells: Cells, symmetry: Symmetry) -> Cells:
+    """Return the image of some cells. Unlike `cells.transformed`, this keeps them in their order."""
+    return np.column_stack([cells[:, :2] @ np.reshape(symmetry.matrix, (2, 2)).T, cells[:, 2]])
+
+
+def corners_of(salvo: Cells, gliders: list[int]) -> list[tuple[int, int]]:
+    """Return the corner of the box of each of some gliders of a salvo."""
+    return [arrays.corner(arrays.ordered(salvo[5 * glider :][:5])) for glider in gliders]
 
 
 def _indifferent(route: Route, observer: Observer, palette: Palette) -> list[int]:
@@ -94,7 +119,12 @@ def recoloured(stages: list[PlacedStep], states: Integers) -> list[PlacedStep]:
     def changed(cells: Cells) -> Cells:
         return np.column_stack([cells[:, :2], states[cells[:, 2] - 1]])
 
-    return [replace(stage, cells=changed(stage.cells), output=changed(stage.output), any_colour=[]) for stage in stages]
+    return [
+        replace(
+            stage, input=changed(stage.input), salvo=changed(stage.salvo), output=changed(stage.output), any_colour=[]
+        )
+        for stage in stages
+    ]
 
 
 def sheet(stages: list[PlacedStep], observer: Observer) -> Cells:

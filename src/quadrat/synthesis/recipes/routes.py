@@ -103,6 +103,7 @@ class _Object:
     """For each least colouring, the cheapest moves to it, each with its row of what was fresh."""
     unreached: int | None = None
     """Where they can be counted, how many colourings it still lacks, with its images counted apart."""
+    layers: list[_Layer] = field(default_factory=list)
 
 
 class RouteSearch:
@@ -133,6 +134,11 @@ class RouteSearch:
         """Return the cost of each least colouring of an object that has been reached, the cheapest first."""
         return {colouring: moves[0][0].cost for colouring, moves in self._objects[code].reached.items()}
 
+    def cost(self, code: str, colouring: bytes) -> int | None:
+        """Return the cost of one least colouring, or None if it has not been reached."""
+        moves = self._objects[code].reached.get(colouring)
+        return moves[0][0].cost if moves else None
+
     def count(self, code: str, colouring: bytes) -> int:
         """Return how many routes to a least colouring have been found."""
         return len(self._objects[code].reached.get(colouring, ()))
@@ -140,6 +146,22 @@ class RouteSearch:
     def to(self, code: str, colouring: bytes) -> list[Route]:
         """Return the cheapest routes to a least colouring that have different last steps."""
         return [self._route(colouring, *last) for last in self._objects[code].reached.get(colouring, ())]
+
+    def every_route(self, code: str, colouring: bytes) -> Iterator[Route]:
+        """Yield routes to a least colouring from all that has been reached, the cheapest first.
+
+        There is one for each last step, each cost of its input, and each way round that it can leave the colouring.
+        """
+        if (cheapest := self.cost(code, colouring)) is None:
+            return
+        due = [(link, layer) for link in self._graph.entering[code] for layer in self._objects[link.input].layers]
+        for link, layer in sorted(due, key=lambda pair: pair[0].cost + pair[1].cost):
+            if (cost := link.cost + layer.cost) < cheapest or (step := self._graph.step(link)) is None:
+                continue
+            if move := self._move(link, step, cost, layer, Outcomes(len(step.outputs), self._palette), MAX_COLOURINGS):
+                for row, least in enumerate(keys_of(self.shape(code).least(move.fresh.colours))):
+                    if least == colouring:
+                        yield self._route(colouring, move, row)
 
     def _route(self, colouring: bytes, move: _Move, row: int) -> Route:
         chain = [(colouring, move, row)]
@@ -184,6 +206,7 @@ class RouteSearch:
         return self._alternatives > 1 and code in self._goals
 
     def _queue_steps(self, layer: _Layer, estimates: dict[str, int]) -> None:
+        self._objects[layer.code].layers.append(layer)
         for link in self._graph.leaving.get(layer.code, ()):
             if link.output in estimates:
                 cost = layer.cost + link.cost
@@ -208,11 +231,6 @@ class RouteSearch:
         for link, layer in due:
             if (step := self._graph.step(link)) is None:
                 continue
-            if palette.size == 1:
-                first = np.zeros(1, np.int64)
-                fresh = NewColourings(np.zeros((1, len(step.outputs)), np.uint8), first, first)
-                yield _Move(step, cost, layer, [], np.zeros((1, 0), np.uint8), fresh)
-                continue
             # A step that is to be an alternative must tell of colourings that others have made.
             if known.outcomes is None or self._keeps_others(code):
                 known.outcomes = Outcomes(len(step.outputs), palette)
@@ -225,6 +243,10 @@ class RouteSearch:
 
     def _move(self, link: Link, step: Step, cost: int, layer: _Layer, outcomes: Outcomes, room: int) -> _Move | None:
         """Take one layer through one step, and return what is new, if anything is."""
+        if self._palette.size == 1:
+            first = np.zeros(1, np.int64)
+            plain = NewColourings(np.zeros((1, len(step.outputs)), np.uint8), first, first)
+            return _Move(step, cost, layer, [], np.zeros((1, 0), np.uint8), plain)
         starts = layer.starts
         if link.id not in self._circuits:
             ancestry = Ancestry(starts.shape[1] + len(step.gliders), step.births, step.outputs)

@@ -12,7 +12,9 @@ from typing import Any
 
 import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
+from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
 from quadrat.analysis.simulator import Observer
 from quadrat.hashlife.construction import Integers
@@ -132,12 +134,14 @@ class WantedObjects:
 class SalvoFilter:
     """A filter runs salvos in one rule. It holds work in progress, so each thread needs its own: see `filter_for`."""
 
-    def __init__(self, observer: Observer) -> None:
+    def __init__(self, observer: Observer, tight: bool = False) -> None:
+        """Gliders that go the same way must stay over two cells apart, or if `tight`, only not disturb each other."""
         self.observer = observer
+        too_near = (disturbing(observer) if tight else crowded()).astype(np.int64)
         self._kernels = {side: kernel_for(automaton_of(observer.rule), side) for side in (SMALL, LARGE)}
         self._boards = {side: self._new_board(side) for side in (SMALL, LARGE)}
         self._gliders = np.zeros((structs.MAX_GLIDERS, 3), np.int64)
-        self._salvo = structs.Salvo(gliders=_longs(self._gliders), stamps=_longs(_stamps()), crowded=_longs(_crowded()))
+        self._salvo = structs.Salvo(gliders=_longs(self._gliders), stamps=_longs(_stamps()), crowded=_longs(too_near))
         self._salvo.paths = _longs(np.zeros((structs.MAX_GLIDERS, 4), np.int64))
         self._salvo.entries = _longs(np.zeros(structs.MAX_GLIDERS, np.int64))
         self.parts, self._libraries = lru_cache(maxsize=12)(self._parts), lru_cache(maxsize=16)(self._library)
@@ -209,6 +213,22 @@ class SalvoFilter:
         listed = np.ascontiguousarray(salvos, np.int64), len(salvos)
         program().call("film", self._boards[LARGE], self._salvo, *listed, frames, starts, rows)
         return starts, rows
+
+    def phases(
+        self, salvos: Integers, begins: Integers, generations: int, stride: int, lag: int
+    ) -> tuple[Integers, Integers, Integers]:
+        """Return the hashes of some collisions' phases, the row that each is from, and when each collision has died.
+
+        `PhaseList` explains the arguments. A collision that doesn't die does so at NEVER.
+        """
+        hashes, rows = np.empty((2, len(salvos) * (generations // stride + 2)), np.int64)
+        begins, deaths = np.ascontiguousarray(begins, np.int64), np.full(len(salvos), structs.NEVER)
+        listing = structs.PhaseList(_longs(begins), generations, stride, lag, _longs(hashes), _longs(rows))
+        listing.deaths = _longs(deaths)
+        self._aim_at("", salvos.shape[1])
+        listed = np.ascontiguousarray(salvos, np.int64), len(salvos)
+        count = program().call("list_phases", listing, self._boards[LARGE], self._salvo, *listed)
+        return hashes[:count], rows[:count], deaths
 
     def hits(
         self,
@@ -348,17 +368,28 @@ def _stamps() -> Integers:
     return stamps
 
 
-def _crowded() -> Integers:
+def crowded() -> NDArray[np.bool_]:
     """Tabulate whether two gliders that go the same way ever have cells within two of each other."""
     lanes, delays, times = np.mgrid[-NEAR_LANES : NEAR_LANES + 1, -NEAR_TIME : NEAR_TIME + 1, :4]
     gaps = flight.places(0, lanes, delays + times)[..., None, :] - flight.places(0, 0 * lanes, times)[..., None, :, :]
-    return np.array((abs(gaps).max(axis=-1) <= 2).any(axis=(2, 3, 4)), np.int64)
+    return np.asarray((abs(gaps).max(axis=-1) <= 2).any(axis=(2, 3, 4)))
 
 
 @lru_cache(maxsize=8)
-def filter_for(observer: Observer) -> SalvoFilter:
+def disturbing(observer: Observer) -> NDArray[np.bool_]:
+    """Tabulate whether two gliders that go the same way disturb each other, by their difference in lane and time."""
+    table = crowded()
+    for lane, delay in np.argwhere(table).tolist():
+        pair = (0, 0, 0), (0, lane - NEAR_LANES, delay - NEAR_TIME)
+        frames = enumerate(map(arrays.ordered, observer.frames(flight.cells_of(pair), 4)), 1)
+        table[lane, delay] = any(not np.array_equal(f, arrays.ordered(flight.cells_of(pair, t))) for t, f in frames)
+    return table
+
+
+@lru_cache(maxsize=8)
+def filter_for(observer: Observer, tight: bool = False) -> SalvoFilter:
     """Return the salvo filter of an observer's rule. Like the observer, it belongs to one thread."""
-    return SalvoFilter(observer)
+    return SalvoFilter(observer, tight)
 
 
 def replayed(candidate: Candidate, observer: Observer) -> Step | None:

@@ -3,7 +3,6 @@
 import itertools
 import math
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -27,10 +26,12 @@ from quadrat.search.field.buffers import EFFORT, Buffers, buffers_for
 from quadrat.search.field.native import structs
 from quadrat.store.records import StoredRule
 from quadrat.synthesis.salvos.native.structs import NEAR_LANES, NEAR_TIME
+from quadrat.synthesis.salvos.salvo_filter import disturbing
 from quadrat.synthesis.search.native.structs import Collisions
 from quadrat.synthesis.steps import gliders as flight
 from quadrat.synthesis.steps import replay
 from quadrat.synthesis.steps.gliders import Glider
+from quadrat.synthesis.steps.pairs import PAIRS, different_pairs
 
 Hit = tuple[int, tuple[Glider, ...]]
 """A mark for what is new about a collision, and its gliders."""
@@ -46,31 +47,8 @@ def program() -> Program:
 
 
 def pairs(observer: Observer) -> list[tuple[Glider, ...]]:
-    """Return each collision of two gliders once. Shifts leave two lanes at right angles, and eight times head-on."""
-    across = (((0, 0, 40), (1, lane, 40 + time)) for lane in (0, 1) for time in range(-40, 41))
-    head_on = (((0, 0, 40), (2, lane, 40 + time)) for lane in range(-9, 10) for time in range(8))
-    found, nothing = {}, replay.cycle_of("", observer)
-    for pair in itertools.chain(across, head_on):
-        with suppress(replay.NothingTouches):
-            touch = replay.first_touch(nothing, pair, -40, observer)
-            found[replay.collision_key(nothing, pair, touch, observer)] = pair
-    return [tuple((direction, lane, time + 40) for direction, lane, time in pair) for pair in found.values()]
-
-
-@cache
-def _touching(rule: StoredRule) -> Any:
-    """Tabulate whether two gliders that go the same way disturb each other, by their difference in lane and time.
-
-    The salvo filter's table is stricter, and the same in every rule. This one lets the search try all that can fly.
-    """
-    observer, table = Observer(entries.rule_of(rule)), np.zeros((2 * NEAR_LANES + 1, 2 * NEAR_TIME + 1), bool)
-    for lane, delay in np.ndindex(table.shape):
-        pair = (0, 0, 0), (0, lane - NEAR_LANES, delay - NEAR_TIME)
-        frames = enumerate(observer.frames(flight.cells_of(pair), 4), 1)
-        table[lane, delay] = any(
-            not np.array_equal(arrays.ordered(f), arrays.ordered(flight.cells_of(pair, t))) for t, f in frames
-        )
-    return table
+    """Return each collision of two gliders once."""
+    return [flight.listed(PAIRS[row] + (0, 0, 40)) for row in different_pairs(observer)]
 
 
 @cache
@@ -145,7 +123,7 @@ class CollisionSpace:
         for a, b in itertools.combinations(found.swapaxes(0, 1), 2):
             lanes = np.clip(b[:, 1] - a[:, 1], -NEAR_LANES, NEAR_LANES)
             times = np.clip(b[:, 2] - a[:, 2], -NEAR_TIME, NEAR_TIME)
-            good &= (a[:, 0] != b[:, 0]) | ~_touching(self.rule)[lanes + NEAR_LANES, times + NEAR_TIME]
+            good &= (a[:, 0] != b[:, 0]) | ~disturbing(observer)[lanes + NEAR_LANES, times + NEAR_TIME]
         return numbers[good], found[good]
 
     def _drawn(self, numbers: Integers, reach: int) -> Integers:

@@ -74,6 +74,8 @@ class ComponentJob(StepJob[list[Step], ComponentResult]):
 
 def why_unsearchable(subject: Subject) -> str | None:
     """Return the reason why salvos can't be searched for an object, or None if they can."""
+    if not subject.is_periodic:
+        return "it is no still life, oscillator or spaceship"
     size = max(arrays.size(replay.cycle_of(subject.code, subject.shapes).phases[0]))
     return f"it is {size:,} cells across, and the limit is {MAX_SIZE}" if size > MAX_SIZE else None
 

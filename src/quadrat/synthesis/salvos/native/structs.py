@@ -109,3 +109,18 @@ class Sparks(Structure):
         ("count", c_int64),
         ("capacity", c_int64),
     )
+
+
+class PhaseList(Structure):
+    """This is the list of hashes that is being made of the patterns that some collisions pass through."""
+
+    _fields_ = (
+        ("begins", Longs),  # For each collision, the generation from which its phases are listed.
+        ("generations", c_int64),  # They are listed for so long,
+        ("stride", c_int64),  # and this far apart, which is an even number.
+        ("lag", c_int64),  # With 1, the run starts a generation early, and so passes through the odd phases.
+        ("hashes", Longs),
+        ("numbers", Longs),  # The collision that each hash is from.
+        ("count", c_int64),
+        ("deaths", Longs),  # For each collision, a generation by which it has died, if it does.
+    )

@@ -1,0 +1,120 @@
+"""Recipes that are one collision of two or three gliders, from the index, in the colours and place that are wanted."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from quadrat.analysis import cells as arrays
+from quadrat.analysis.cells import NOTHING, Cells, plain
+from quadrat.colour.ancestry import Colours, Lineage
+from quadrat.colour.subject import Subject
+from quadrat.hashlife.construction import Integers
+from quadrat.jobs.runner import Progress
+from quadrat.rules.rule import automaton_of
+from quadrat.rules.symmetry import SQUARE, Symmetry
+from quadrat.synthesis.recipes.layout import PlacedStep, corners_of, turned
+from quadrat.synthesis.salvos import collision_index
+from quadrat.synthesis.salvos.salvo_filter import filter_for
+from quadrat.synthesis.steps import gliders as flight
+
+SOURCE = "index of collisions"
+MOST_REPLAYED = 2000
+"""Of the collisions that make one shape, only so many are tried for its colours."""
+# The colours of an oscillator or a spaceship are watched for this many of its periods.
+_LAPS = 12
+_LONGEST = collision_index.LATEST + collision_index.GENERATIONS + 48
+# A collision is shown this many generations before its gliders are near each other.
+_RUN_UP = 4
+
+
+class SingleCollisions:
+    """This finds the collisions that make a subject: in its own colours, or else in any so many `colours`."""
+
+    def __init__(self, subject: Subject, progress: Progress | None = None, colours: int | None = None) -> None:
+        self._subject, self._progress, self._colours = subject, progress, colours
+        self._is_plain = (colours or len(np.unique(subject.cells[:, 2]))) == 1
+        self._images: dict[bytes, list[tuple[Symmetry, Cells]]] = defaultdict(list)
+        for symmetry in SQUARE:
+            image = arrays.transformed(subject.cells, flight.inverse(symmetry))
+            self._images[arrays.form(plain(image))].append((symmetry, image))
+        self.complete = True
+        """False if some collisions that make the shape were left untried."""
+
+    def of(self, gliders: int) -> Iterator[PlacedStep]:
+        """Yield each collision of so many gliders, in each orientation in which it makes the subject where it lies."""
+        cells, shapes = plain(self._subject.cells), self._subject.shapes
+        for tried, salvo in enumerate(collision_index.collisions_through(cells, gliders, shapes, self._progress)):
+            if tried == MOST_REPLAYED:
+                self.complete = False
+                return
+            yield from self._replayed(salvo)
+
+    def _replayed(self, salvo: Integers) -> Iterator[PlacedStep]:
+        """Run a collision on the unbounded plane, and yield it for each time that it is the subject."""
+        subject, gliders = self._subject, len(salvo)
+        start = flight.cells_of(
+            salvo, int(filter_for(subject.shapes, tight=True).film("", salvo[None], 0)[0][0]) - _RUN_UP
+        )
+        history = self._history(arrays.ordered(start))
+        lineage = Lineage(start, [cell // 5 for cell in range(len(start))], automaton_of(subject.shapes.rule))
+        colourings = self._glider_colours(gliders)
+        for generation, frame in enumerate(history):
+            if not self._is_plain:
+                lineage.step(frame)
+            for symmetry, image in self._images.get(arrays.form(frame), ()):
+                if self._is_plain:
+                    results = colourings[:, :1].repeat(len(frame), axis=1)
+                else:
+                    results = subject.palette.evaluate(lineage.ancestry(lineage.of(frame)), colourings)
+                if (fits := self._fits(results, image)).any():
+                    row = int(fits.argmax())
+                    coloured = np.column_stack([start[:, :2], colourings[row].astype(np.int64).repeat(5) + 1])
+                    placed = turned(arrays.shifted(coloured, *(image[0, :2] - frame[0, :2])), symmetry)
+                    output = arrays.transformed(
+                        np.column_stack([image[:, :2], results[row].astype(np.int64) + 1]), symmetry
+                    )
+                    free = (
+                        []
+                        if self._is_plain
+                        else _indifferent((results == results[row]).all(axis=1), colourings[row], subject.palette.size)
+                    )
+                    yield PlacedStep(NOTHING, placed, generation, output, SOURCE, corners_of(placed, free))
+
+    def _history(self, start: Cells) -> list[Cells]:
+        """Return the generations until the shape has appeared and shown all its colours, or none if it never does."""
+        subject, history, end = self._subject, list[Cells](), None
+        span = 0
+        if subject.is_periodic and subject.cycle.period > 1:
+            span = subject.cycle.period * (1 if self._is_plain else _LAPS) - 1
+        for generation, frame in enumerate(subject.shapes.generations(start, _LONGEST + span)):
+            history.append(frame)
+            if end is None and len(frame) == len(subject.cells) and arrays.form(frame) in self._images:
+                end = generation + span
+            if generation == end:
+                return history
+        return []
+
+    def _glider_colours(self, gliders: int) -> Colours:
+        """Return the colourings of the gliders to try: all of them, unless one colour is wanted."""
+        if self._is_plain:
+            return np.full((1, gliders), self._subject.cells[0, 2] - 1, np.uint8)
+        return np.indices([self._subject.palette.size] * gliders, np.uint8).reshape(gliders, -1).T
+
+    def _fits(self, results: Colours, image: Cells) -> NDArray[np.bool_]:
+        """Say which colourings of an image of the subject are wanted."""
+        if self._colours is None:
+            return np.asarray((results == image[:, 2] - 1).all(axis=1))
+        return np.asarray(1 + np.count_nonzero(np.diff(np.sort(results), axis=1), axis=1) == self._colours)
+
+
+def _indifferent(same: NDArray[np.bool_], chosen: Colours, colours: int) -> list[int]:
+    """Return gliders whose colours may all be changed, given which of all their colourings leave the `same` result."""
+    table, index, free = same.reshape([colours] * len(chosen)), list[int | slice](chosen.tolist()), []
+    for glider in range(len(chosen)):
+        wider = [*index[:glider], slice(None), *index[glider + 1 :]]
+        if table[tuple(wider)].all():
+            index = wider
+            free.append(glider)
+    return free
