@@ -1,13 +1,12 @@
 """An entry as a small picture with a few facts."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from quadrat.api.catalog import Catalog
 from quadrat.pictures import svg
 from quadrat.pictures.glyphs import glyphs_for
 from quadrat.properties import Entry
@@ -42,7 +41,7 @@ class Stamp:
 
 
 def cards_of(
-    catalog: Catalog, entries: Iterable[Entry], sort: str = "", sources: Collection[str] | None = None
+    rule_of: Callable[[Entry], Rule], entries: Iterable[Entry], sort: str = "", sources: Collection[str] | None = None
 ) -> list[Card]:
     """Return a card for each entry, with the fact that they are sorted by, and their counts in `sources`.
 
@@ -50,7 +49,7 @@ def cards_of(
     """
     cards, rules = [], set[Rule]()
     for entry in entries:
-        facts, rule = wording.card_facts(entry, sort, sources), catalog.rule_of(entry)
+        facts, rule = wording.card_facts(entry, sort, sources), rule_of(entry)
         cells = tuple(svg.stored_cells(entry.rle or ""))
         is_other_phase = entry.period and 0 < len(cells) <= _MOST_CELLS and len(cells) != entry.population
         if is_other_phase and len(rules | {rule}) <= _MOST_RULES:

@@ -53,7 +53,7 @@ def gallery(request: Request, sort: str = "", group_by: str = "", page: Annotate
 def _entries(catalog: Catalog, filters: dict[str, Any], sort: str, page: int) -> dict[str, Any]:
     entries = catalog.query(sort=sort or None, limit=PAGE, offset=(page - 1) * PAGE, **filters)
     sources = catalog.count_sources(filters["source"]) if "source" in filters else None
-    return {"cards": cards.cards_of(catalog, entries, sort, sources)}
+    return {"cards": cards.cards_of(catalog.rule_of, entries, sort, sources)}
 
 
 def _groups(catalog: Catalog, filters: dict[str, Any], field: str, sort: str, page: int) -> dict[str, Any]:
@@ -61,7 +61,7 @@ def _groups(catalog: Catalog, filters: dict[str, Any], field: str, sort: str, pa
         raise QuadratError(f"the gallery groups by {', '.join(_GROUPS)}; not by {quoted(field)}")
     every = catalog.query(group_by=field, sort=sort or None, **filters)
     groups = every[(page - 1) * PAGE :][:PAGE]
-    firsts = cards.cards_of(catalog, [group.first for group in groups], sort)
+    firsts = cards.cards_of(catalog.rule_of, [group.first for group in groups], sort)
     return {
         "groups": list(zip(groups, firsts, strict=True)),
         "group_count": len(every),

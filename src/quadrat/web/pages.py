@@ -46,7 +46,7 @@ def front(request: Request) -> Response:
         for kind in rules[name].keys() & {"growing", "unknown"}:
             rules[name][kind] = catalog.count(rule=name, kind=kind, tallies=False)
         kinds = {kind: rules[name][kind] for kind in KINDS if rules[name].get(kind)}
-        shelves.append((name, kinds, cards.cards_of(catalog, _showpieces(catalog, name, kinds))))
+        shelves.append((name, kinds, cards.cards_of(catalog.rule_of, _showpieces(catalog, name, kinds))))
     return render(request, "front.html", total=catalog.count(tallies=False), rules=names, shelves=shelves)
 
 

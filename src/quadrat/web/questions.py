@@ -21,7 +21,9 @@ def records(request: Request, rule: str = "Life") -> Response:
     found = catalog.records(pasting.named_rule(rule, catalog))
     shelves = {}
     for kind, groups in (("oscillator", found.oscillators), ("spaceship", found.spaceships), ("gun", found.guns)):
-        shelves[kind] = list(zip(groups, cards.cards_of(catalog, [group.first for group in groups]), strict=True))
+        shelves[kind] = list(
+            zip(groups, cards.cards_of(catalog.rule_of, [group.first for group in groups]), strict=True)
+        )
     return render(request, "records.html", records=found, shelves=shelves, rules=wording.in_menu_order(catalog.rules()))
 
 

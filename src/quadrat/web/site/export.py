@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -90,8 +89,8 @@ def _files(
     built = [(entry, pages.colours_wanted(entry)) for entry in entries if entry.cost]
     others = [entry for entry in entries if not entry.cost]
 
-    def work_for(start: int, stop: int) -> Any:
-        return partial(recipes.lay_out, catalog.file, built[start:stop])
+    def work_for(start: int, stop: int) -> recipes.RecipeWork:
+        return recipes.RecipeWork(catalog, built[start:stop])
 
     done = 0
     with closing(in_order(work_for, 0, len(built), workers, largest=200)) as shards:

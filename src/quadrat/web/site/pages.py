@@ -106,7 +106,7 @@ class SitePages:
     def of_gallery(self) -> Iterator[File]:
         """Yield the gallery's cards, its index, and its page, which shows the commonest even without a script."""
         by_id = sorted(self._entries, key=lambda entry: entry.id)
-        every = cards.cards_of(self._catalog, by_id, "cost,occurrences")
+        every = cards.cards_of(lambda entry: self._rules[entry.id], by_id, "cost,occurrences")
         for number, some in groupby(every, lambda card: card.entry.id // _IDS_TO_A_SCRIPT):
             marked_up = {card.entry.id: html_of("card.html", self._from_root, each=card) for card in some}
             yield f"data/cards-{number}.js", data.script_of(f"cards-{number}", marked_up)

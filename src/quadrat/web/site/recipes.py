@@ -3,8 +3,9 @@
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import quadrat
 from quadrat.errors import QuadratError
@@ -28,19 +29,31 @@ class EntryRecipes:
     in_colour: "dict[int, tuple[Pattern, Recipes]]" = field(default_factory=dict)
 
 
-def lay_out(
-    file: Path, wanted: list[tuple[Entry, list[int]]], start: int, stop: int, seconds: float
-) -> tuple[int, list[EntryRecipes]]:
-    """Do one shard: find the recipes of some entries, each in the numbers of colours that it comes with."""
-    deadline, found = time.monotonic() + seconds, []
-    with quadrat.open_catalog(file, read_only=True) as catalog:
-        for entry, colours in wanted:
-            found.append(
-                EntryRecipes(syntheses.recipes_of(catalog, entry, None, 1), _in_colour(catalog, entry, colours))
-            )
+class RecipeWork:
+    """Finds the recipes of some entries, each in the numbers of colours that it comes with."""
+
+    def __init__(self, catalog: "Catalog", wanted: list[tuple[Entry, list[int]]]) -> None:
+        self._catalog, self._wanted = catalog, wanted
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _in_worker, (self._catalog.file, self._wanted)
+
+    def __call__(self, start: int, stop: int, seconds: float) -> tuple[int, list[EntryRecipes]]:
+        catalog, deadline, found = self._catalog, time.monotonic() + seconds, []
+        for entry, colours in self._wanted:
+            own = syntheses.recipes_of(catalog, entry, None, 1)
+            found.append(EntryRecipes(own, _in_colour(catalog, entry, colours)))
             if time.monotonic() > deadline:
                 break
-    return start + len(found), found
+        return start + len(found), found
+
+
+# A worker keeps its catalog open, since a new one's first queries take longer than a recipe does.
+_opened = cache(partial(quadrat.open_catalog, read_only=True))
+
+
+def _in_worker(file: Path, wanted: list[tuple[Entry, list[int]]]) -> RecipeWork:
+    return RecipeWork(_opened(file), wanted)
 
 
 def _in_colour(catalog: "Catalog", entry: Entry, numbers: list[int]) -> "dict[int, tuple[Pattern, Recipes]]":
