@@ -267,6 +267,11 @@ def test_the_pattern_stays_in_view_and_the_keys_stay_alive(browser, address):
     browser.press("i")
     browser.shows(".qv-message", "It is made of Blinker \xd7 41, Block \xd7 34")
     assert in_first_screen(browser, ".qv-message") and in_first_screen(browser, "[data-do=goto]")
+    do(browser, "all")
+    reads(browser)
+    do(browser, "watch")
+    reads(browser, 5208)
+    fits(browser)
 
 
 @pytest.mark.parametrize("browser", ["chromium-1280"], indirect=True)

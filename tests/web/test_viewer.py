@@ -122,6 +122,23 @@ def test_identify_says_what_an_ash_holds_and_that_nothing_is_nothing():
     assert "no live cells" in session_of(load("!")).answer({"do": "identify"})[0]["error"]
 
 
+def test_a_view_runs_until_the_selected_box_changes():
+    cells, generation = cells_of(load("glider")), 0
+    while not any(x >= 10 and y >= 10 for x, y in cells):
+        cells, generation = naive.run(naive.LIFE, cells, 1), generation + 1
+    session, far = session_of(load("glider")), 10**12
+    do(session, "select", box=[str(far + 10), str(far + 10), "9", "9"])
+    records = do(session, "watch", keep=True)["records"]
+    # A glider moves one cell in four generations.
+    assert session.editor.pattern.generation == generation + 4 * far
+    again = session_of(load("glider"))
+    for record in records:
+        again.answer(record)
+    assert again.editor.fingerprint == session.editor.fingerprint and again.editor.selection
+    do(session, "select", box=["0", "0", "9", "9"])
+    assert "nothing in the box changes up to generation" in session.answer({"do": "watch"})[0]["error"]
+
+
 def test_a_paste_in_an_etpca_keeps_the_particles_that_are_there():
     session = session_of(quadrat.Pattern.from_particles([(0, 0, "a")]))
     do(session, "paste", text=quadrat.dumps(quadrat.Pattern.from_particles([(0, 0, "e")])), at=["0", "0"])

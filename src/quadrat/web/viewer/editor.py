@@ -130,6 +130,12 @@ class Editor:
             selection = Selection(box, held, self.pattern - held)
         self._state = replace(self._state, selection=selection)
 
+    def selected(self) -> Selection:
+        """Return the selection, for something that can't be done without one."""
+        if self.selection is None:
+            raise QuadratError("nothing is selected")
+        return self.selection
+
     def paste(self, part: Pattern, x: int, y: int) -> None:
         """Centre a part on a cell, and leave it selected. An empty view takes the part's rule and generation too."""
         if not part:
@@ -140,7 +146,7 @@ class Editor:
             self._hold(part if part.rule.bounded else _centred(part, x, y), part - part)
 
     def move(self, dx: int, dy: int) -> None:
-        selection = self._selected()
+        selection = self.selected()
         x, y, width, height = selection.box
         self._hold(selection.held.shifted(dx, dy), selection.rest, (x + dx, y + dy, width, height))
 
@@ -153,7 +159,7 @@ class Editor:
         self._transform(lambda held: held.flipped("left-right"))
 
     def clear(self) -> None:
-        self._edit(self._selected().rest)
+        self._edit(self.selected().rest)
 
     def change_rule(self, rule: Rule) -> None:
         self._edit(self.pattern.with_rule(rule))
@@ -184,14 +190,9 @@ class Editor:
         painted = Pattern.from_cells([(*place, state) for place, state in states.items()], rule, generation=generation)
         self._edit(self.pattern - touched | painted)
 
-    def _selected(self) -> Selection:
-        if self.selection is None:
-            raise QuadratError("nothing is selected")
-        return self.selection
-
     def _transform(self, change: Callable[[Pattern], Pattern]) -> None:
         """Turn or mirror the selection. Its middle cell stays, so that a whole turn brings everything back."""
-        selection = self._selected()
+        selection = self.selected()
         x, y = _middle(selection.held.bbox or selection.box)
         self._hold(_centred(change(_centred(selection.held, 0, 0)), x, y), selection.rest)
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 import quadrat
-from quadrat.counts import parse_count, to_digits
+from quadrat.counts import abbreviated, parse_count, to_digits
 from quadrat.errors import QuadratError, collected_warnings, warn
 from quadrat.hashlife.pattern import Pattern
 from quadrat.pictures.glyphs import css, glyphs_for, spots_of
@@ -79,6 +79,8 @@ class Session:
                 return self._go_to(parse_count(generation), keep)
             case {"do": "step", "size": str(size), "back": bool(back)}:
                 return self._go_to(self._after_step(parse_count(size), back, request.get("until")), keep)
+            case {"do": "watch"}:
+                return self._run_until_change(keep)
         # An edit is kept with the cells that it was made on, so that it never waits on a long run to be made again.
         records = [self._recorder.with_snapshot(self.editor.pattern)] if keep and self._has_run else []
         records.append(self._edit(request))
@@ -134,6 +136,15 @@ class Session:
         if not keep:
             return {}
         return {"records": [self._recorder.after_running(self.editor.pattern, time.monotonic() - began)]}
+
+    def _run_until_change(self, keep: bool) -> Message:
+        """Run until the cells in the selected box change, and select the box again there."""
+        box = self.editor.selected().box
+        found = quadrat.when(self.editor.pattern, changes=box, progress=self._check_time)
+        if found.generation is None:
+            raise QuadratError(f"nothing in the box changes up to generation {abbreviated(found.limit)}")
+        self._go_to(found.generation, keep=False)
+        return self._act({"do": "select", "box": _digits(box), "keep": keep})
 
     def _check_time(self, _: float) -> None:
         if self.stopping.is_set():

@@ -17,6 +17,7 @@ const TOOLBAR = `
     <button data-do="turn" title="Turn the selection clockwise (R)">Turn</button>
     <button data-do="flip" title="Mirror the selection (M)">Flip</button>
     <button data-do="clear" title="Delete the selection (Delete)">Delete</button>
+    <button data-do="watch" title="Run until the cells in the selected box change (W)">Run until it changes</button>
   </span>
   <span class="qv-group" role="group" aria-label="In and out">
     <button data-do="paste" title="Ctrl+V">Paste</button>
@@ -31,8 +32,9 @@ const TOOLBAR = `
   <button data-do="place">Place it</button> <button data-do="close">Close</button>
 </dialog>`;
 
-const EDITING_KEYS = { h: "pan", d: "draw", s: "select", r: "turn", m: "flip", i: "identify", Enter: "mark", Delete: "clear",
-  Backspace: "clear", Escape: "none", "Ctrl+a": "all", "Ctrl+c": "copy", "Ctrl+z": "undo", "Ctrl+y": "redo", "Ctrl+Shift+z": "redo" };
+const EDITING_KEYS = { h: "pan", d: "draw", s: "select", r: "turn", m: "flip", i: "identify", w: "watch",
+  Enter: "mark", Delete: "clear", Backspace: "clear", Escape: "none", "Ctrl+a": "all", "Ctrl+c": "copy",
+  "Ctrl+z": "undo", "Ctrl+y": "redo", "Ctrl+Shift+z": "redo" };
 const TOOLS = ["pan", "draw", "select"];
 const MAX_PASTE = 1 << 20;
 
@@ -44,7 +46,7 @@ export class Workbench {
     viewer.root.insertAdjacentHTML("afterbegin", TOOLBAR);
     Object.assign(viewer.keys, EDITING_KEYS);
     for (const tool of TOOLS) viewer.actions[tool] = () => this.choose(tool);
-    for (const name of ["undo", "redo", "turn", "flip", "clear"]) viewer.actions[name] = () => this.edit({ do: name });
+    for (const name of ["undo", "redo", "turn", "flip", "clear", "watch"]) viewer.actions[name] = () => this.edit({ do: name });
     Object.assign(viewer.actions, {
       all: () => this.choose("select").edit({ do: "select", all: true }),
       none: () => (viewer.waiting ? viewer.actions.stop() : this.edit({ do: "select", all: false })),
@@ -92,7 +94,7 @@ export class Workbench {
   show(frame) {
     const part = (name) => this.viewer.part(name);
     this.selection = frame.selection?.map(BigInt);
-    for (const name of ["turn", "flip", "clear"]) part(name).disabled = !this.selection;
+    for (const name of ["turn", "flip", "clear", "watch"]) part(name).disabled = !this.selection;
     for (const name of ["undo", "redo"]) part(name).disabled = !frame[name];
     if (!frame.style) return;
     this.showRule();
