@@ -65,7 +65,7 @@ def test_every_seed_is_tried_in_some_rotation_wherever_shards_are_cut(symmetry, 
     seeds, tried, families = Seeds(2 * order, 1, symmetry), set(), {}
 
     def form(family, choice):
-        cells = {(x, y): state for x, y, state in arrays.of_particles(family.particles(choice)).tolist()}
+        cells = {(x, y): state for x, y, state in worker._cells(family.particles(choice), "fedcba").tolist()}
         alike = [naive_census.normalised(image) for image in naive_census.triangle_images(cells)]
         assert alike.count(alike[0]) % order == 0
         return min(alike)
