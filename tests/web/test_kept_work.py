@@ -116,6 +116,9 @@ def test_a_view_outlasts_an_idle_close_a_reload_and_another_server(stocked, tab)
     with serving_app(create_app(stocked, pattern=load("pulsar")), int(address.rpartition(":")[2])):
         text = downloaded(tab)
         assert normalised(decode_rle(text)) == picture("OO./O.O/.O.") and quadrat.load(text).generation == 4451
+        tab.goto(f"{address}/view")
+        tab.shows(".qv-message", "your edits to an earlier pattern")
+        reads(tab, 4451, 5)
         for _ in range(2):
             do(tab, "undo")
         reads(tab, 4453, 5)

@@ -69,7 +69,7 @@ def create_app(
     app.state.catalog, app.state.supervisor, app.state.pastes = catalog, supervisor, PasteQueue(supervisor)
     app.state.views = sockets.Views(supervisor, {"localhost", host.lower(), socket.gethostname().lower()})
     app.state.plotting = asyncio.Semaphore(PLOTS_AT_ONCE)
-    # A browser keeps its edits under this, so that they are never replayed on some other pattern.
+    # By this, a tab that is reloaded knows whether the server has another pattern than the one that it opened with.
     app.state.pattern_key = hashlib.sha256(pickled or b"").hexdigest()
     app.state.pattern_name = pattern.name if pattern else None
     app.include_router(json_api.router, prefix="/api")

@@ -14,7 +14,7 @@ from quadrat import files
 from quadrat.api.catalog import Catalog
 from quadrat.counts import parse_count
 from quadrat.errors import QuadratError
-from quadrat.properties import KINDS, Entry
+from quadrat.properties import KINDS, Entry, key_of
 from quadrat.web import cards, json_api, limits, pasting
 from quadrat.web.lookups import catalog_of, entry_of, run_of
 from quadrat.web.rendering import render
@@ -109,14 +109,14 @@ def workbench(
         source, title, key = {"text": pattern}, None, ""
     elif entry is not None:
         found = entry_of(request, entry)
-        source, title, key = {"entry": entry}, found.name, found.apgcode or ""
+        source, title, key = {"entry": entry}, found.name, key_of(found.rle or "")
     elif run is not None:
         # The generation is pinned, since the run may have gone further by the time that the page is reloaded.
         saved = run_of(request, run)
         if generation is None:
             return RedirectResponse("/view?" + urlencode({"run": run, "generation": saved.generation}))
         source, title, key = {"run": run, "generation": generation}, run, ""
-    options = {"source": source, "editable": True, "storageKey": f"quadrat {key} {request.url.query}"}
+    options = {"source": source, "editable": True, "storageKey": f"quadrat {request.url.query}", "sourceKey": key}
     return render(request, "view.html", title=title, options=options)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from quadrat.api.catalog import Catalog
-from quadrat.errors import LimitError, QuadratError
+from quadrat.errors import CatalogError, LimitError, QuadratError
 from quadrat.properties import Entry
 from quadrat.rules.coloured import quad_variant
 from quadrat.rules.rule import Rule, automaton_of
@@ -76,6 +76,8 @@ def recipes_of(catalog: Catalog, entry: Entry, colouring: "Pattern | None", most
         recipe = catalog.recipe(colouring or catalog.load(entry), alternatives=most - 1)
     except LimitError as error:
         return Recipes([], limit=str(error))
+    except CatalogError:
+        raise
     except QuadratError as error:
         # The rule lacks the glider, or these colours don't last.
         return Recipes([], str(error))

@@ -5,6 +5,7 @@
 // so each snapshot of the cells is in IndexedDB, under the `id` that its record has.
 
 const KEPT_MILLISECONDS = 30 * 24 * 3600 * 1000;
+const NOT_EDITS = ["open", "goto", "select"];
 
 let database;
 
@@ -30,14 +31,17 @@ export class Journal {
   outdated = []; // the ids of snapshots that the next save will have no use for
   isSaved = true;
 
-  constructor(key) {
-    this.key = key;
+  // `sourceKey` stands for the pattern that the page would open with.
+  constructor(key, sourceKey) {
+    Object.assign(this, { key, sourceKey });
   }
 
+  // Work on a pattern that the server has since exchanged for another is kept only if it has edits.
   async load() {
     if (!this.key) return;
     try {
-      Object.assign(this, JSON.parse(sessionStorage.getItem(this.key)));
+      const kept = JSON.parse(sessionStorage.getItem(this.key));
+      if (kept?.sourceKey === this.sourceKey || kept?.records.some((record) => !NOT_EDITS.includes(record.do))) Object.assign(this, kept);
       // Nothing says when a tab is closed, so its snapshots go when they are old.
       await withSnapshots((store) => store.delete(IDBKeyRange.upperBound([Date.now() - KEPT_MILLISECONDS])));
       for (const record of this.records.filter(({ id }) => id)) record.snapshot = await withSnapshots((store) => store.get(record.id));
@@ -72,7 +76,7 @@ export class Journal {
         record.id = id;
       }
       const records = this.records.map(({ snapshot, ...rest }) => rest);
-      sessionStorage.setItem(this.key, JSON.stringify({ records, view }));
+      sessionStorage.setItem(this.key, JSON.stringify({ records, view, sourceKey: this.sourceKey }));
       for (const id of this.outdated.splice(0)) await withSnapshots((store) => store.delete(id));
       this.isSaved = true;
     } catch {

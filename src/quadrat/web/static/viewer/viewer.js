@@ -24,7 +24,7 @@ const inflated = (bytes) => new Response(new Blob([bytes]).stream().pipeThrough(
 
 // The link has ask(request), stop() and `ready`, which is false while its other end has no pattern. One that
 // `mayClose` needs a journal.
-// The options are `source`, `label`, `editable`, `playing`, `follow`, `speed`, `until` and `storageKey`.
+// The options are `source`, `label`, `editable`, `playing`, `follow`, `speed`, `until`, `storageKey` and `sourceKey`.
 // When playing reaches `until`, the root gets a "finished" event.
 export class Viewer {
   camera = new Camera();
@@ -121,11 +121,12 @@ export class Viewer {
   }
 
   // Shows another pattern. It opens fitted, unless the journal knows where the camera was.
-  open({ source, until, playing, follow = true, storageKey }) {
+  open({ source, until, playing, follow = true, storageKey, sourceKey }) {
     this.play(false);
     this.queue = this.queue.then(async () => {
-      Object.assign(this, { source, until, journal: new Journal(storageKey), opened: false });
+      Object.assign(this, { source, until, journal: new Journal(storageKey, sourceKey), opened: false });
       await this.journal.load();
+      if (this.journal.sourceKey !== sourceKey) this.say("these are your edits to an earlier pattern; a new tab shows the one that the server has now");
       const { view } = this.journal;
       if (view) this.camera.take(view);
       this.follow(view ? view.following : follow);
