@@ -220,10 +220,18 @@ def test_faulty_lines_of_an_export_are_skipped(catalog, tmp_path):
 
 
 def test_an_export_is_never_other_than_its_suffix_says(catalog, tmp_path):
-    for name, message in [("all.html", "can't be a .html file"), ("all.DB.gz", "a .db file"), ("all.rle", "one rule")]:
+    for name, message in [("all.html", "in the format site"), ("all.DB.gz", "a .db file"), ("all.rle", "one rule")]:
         with pytest.raises(QuadratError, match=message), warnings.catch_warnings(action="ignore"):
             catalog.export(tmp_path / name)
         assert not (tmp_path / name).exists()
+
+
+def test_a_site_is_one_more_format(catalog, tmp_path):
+    asked = "--format", "site", "--rule", "Life", "--period", 15, "--catalog", catalog.path
+    assert answer("catalog", "export", tmp_path / "site", *asked)["objects"] == 1
+    assert catalog.export(tmp_path / "site", format="site", rule="Life", period=15) == 1
+    assert (tmp_path / "site/index.html").is_file()
+    assert "give a folder" in command("catalog", "export", *asked).stderr
 
 
 def test_the_commands(tmp_path):

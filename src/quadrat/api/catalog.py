@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Self
 
+import quadrat
 from quadrat import files
 from quadrat.api.catalog_base import Progress, id_of
 from quadrat.api.catalog_queries import CatalogQueries
@@ -294,8 +295,8 @@ class Catalog(CatalogQueries, CatalogSearches, CatalogSyntheses):
         Args:
             path: A file or a binary stream. A file whose name ends .gz is compressed.
             format: `jsonl` holds entries whole, for `import_files`. `table` is CSV with one value in each cell, and
-                `tsv` the same with tabs. `census` is Catagolue's text, and `sheet` is one labelled RLE. By default the
-                file's suffix decides.
+                `tsv` the same with tabs. `census` is Catagolue's text, and `sheet` is one labelled RLE. `site` is a
+                folder of web pages, as `export_site` writes it. By default the file's suffix decides.
             soups: For a census, the symmetry of the soups whose counts are wanted, if there are several.
             sort: As for `query`.
             limit: As for `query`.
@@ -313,6 +314,10 @@ class Catalog(CatalogQueries, CatalogSearches, CatalogSyntheses):
             ...     catalog.export("ships.csv", format="table", rule="Life", kind="spaceship", population="..11")
             3
         """
+        if str(format).lower() == "site":
+            # The site is made of the browser's pages, which lie above this layer. So it is reached by its public name.
+            folder = as_path(path)  # type: ignore[arg-type]
+            return quadrat.export_site(self, folder, sort=sort, limit=limit, offset=offset, **filters).objects
         asked = resolved(self._database, filters), sort, limit or 0, offset
         if not isinstance(path, str | os.PathLike):
             if not hasattr(path, "write"):

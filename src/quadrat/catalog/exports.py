@@ -12,12 +12,12 @@ from quadrat.store import objects, queries, sources
 from quadrat.store.database import Connection, Database
 from quadrat.store.records import Record, to_lines
 
-FORMATS = ("jsonl", "table", "tsv", "census", "sheet")
+FORMATS = ("jsonl", "table", "tsv", "census", "sheet", "site")
 MAX_ON_SHEET = 20_000
 _SUFFIXES = {"csv": "table", "tsv": "tsv", "rle": "sheet"}
 # A file with one of these suffixes would be taken for something that it isn't.
 _OTHER_SUFFIXES = (
-    *("html", "htm", "xml", "pdf", "md", "yaml", "xls", "xlsx", "ods", "parquet", "feather", "arrow", "pickle"),
+    *("xml", "pdf", "md", "yaml", "xls", "xlsx", "ods", "parquet", "feather", "arrow", "pickle"),
     *("db", "sqlite", "sqlite3", "sql", "zip", "tar", "tgz", "bz2", "xz", "zst", "7z"),
     *("mc", "mcl", "cells", "lif", "life", "sjk", "png", "gif", "svg", "jpg"),
 )
@@ -27,6 +27,8 @@ def format_of(name: str | None, file_name: str, has_filters: bool) -> str:
     """Return the format that is named, or else the one that the file's suffix stands for. By default it is jsonl."""
     if name is None:
         suffix = PurePath(file_name.lower().removesuffix(".gz")).suffix[1:]
+        if suffix in ("html", "htm"):
+            raise QuadratError(f"{file_name}: web pages are exported to a folder, in the format site", option="format")
         if suffix in _OTHER_SUFFIXES:
             raise QuadratError(
                 f"{file_name}: an export can't be a .{suffix} file; the formats are {', '.join(FORMATS)}",

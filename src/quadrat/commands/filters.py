@@ -7,6 +7,10 @@ import typer
 import quadrat
 from quadrat.commands import options
 
+# These are other keywords of the calls that take filters.
+_NO_FILTERS = {"self", "sort", "limit", "offset", "group_by", "format", "path", "soups"}
+_NO_FILTERS |= {"catalog", "folder", "progress", "workers"}
+
 
 def _option(metavar: str, text: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=text, show_default=False)
@@ -47,17 +51,7 @@ def keywords(
         found["contains"] = contains
     for condition in where or ():
         field, equals, value = (part.strip() for part in condition.partition("="))
-        if not equals or spelt(field) in (
-            *found,
-            "sort",
-            "limit",
-            "offset",
-            "format",
-            "path",
-            "soups",
-            "group_by",
-            "self",
-        ):
+        if not equals or spelt(field) in (*found, *_NO_FILTERS):
             raise typer.BadParameter(f"give each field once, as FIELD=VALUE; not {condition!r}", param_hint="--where")
         found[spelt(field)] = value
     if "tallies" in found:
