@@ -9,7 +9,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from catalogs import block_pairs
+from catalogs import block_pairs, empty_catalog
 from oracles import DATA, answer, command, refusal, sql, started
 
 import quadrat
@@ -59,6 +59,16 @@ def test_a_kept_run_search_census_and_step_go_on(tmp_path):
     assert answer("search", "continue", "--all").items() >= {"unique": 85, "found": 2}.items()
     assert answer("census", "--soups", 1, "--seed", "k_test").items() >= {"counted_before": 1}.items()
     assert answer("synth", "find", "beehive")["steps"][0]["source"] == "kept"
+
+
+def test_what_format_0008_added_is_kept(tmp_path):
+    (path := tmp_path / "old.db").write_bytes(gzip.decompress((DATA / "catalogs/0008.db.gz").read_bytes()))
+    with empty_catalog(path) as old:
+        gun = old.find(quadrat.load("etpca-gun"))
+        assert (gun.discoverer, gun.credit, gun.growth.degree, gun.added[:4]) == ("Dean Hickerson", "DRH", 1, "2026")
+        assert old.count(discoverer="D. Hickerson") == 5 and old.count(contains=quadrat.load("block")) == 2
+        assert old.runs.resume("kept", to=5206).population == 633
+        assert old.census(1, seed="k_test", workers=1).counted_before == 1
 
 
 def test_four_writers_at_once(tmp_path):
