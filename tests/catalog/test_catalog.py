@@ -41,7 +41,7 @@ def test_colourings_that_differ_by_an_exchange_of_colours_are_one_entry(catalog)
     blocks = [
         pattern("QuadLife", picture(f"{a}{b}/{c}{d}")) for a in "AD" for b in "ABCD" for c in "ABCD" for d in "ABCD"
     ]
-    entries = {catalog.add(block).id: catalog.add(block).colours for block in blocks}
+    entries = {entry.id: entry.colours for entry in map(catalog.add, blocks)}
     assert Counter(entries.values()) == {1: 1, 2: 3, 3: 2, 4: 1}
     assert {entry.name for entry in catalog.query(id=list(entries), shape="xs4_33")} == {"Block"}
     assert quadrat.identify(load("2D$2D!", rule="QuadLife")).apgcode == "xs4_0_0_33"

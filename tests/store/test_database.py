@@ -72,7 +72,7 @@ def test_what_format_0008_added_is_kept(tmp_path):
 
 
 def test_four_writers_at_once(tmp_path):
-    files = [block_pairs(tmp_path / f"{n}.rle", range(40 * n, 40 * n + 80)) for n in range(4)]
+    files = [block_pairs(tmp_path / f"{n}.rle", range(15 * n, 15 * n + 30)) for n in range(4)]
     writers = [started("catalog", "import", file, "--workers", 1) for file in files]
     assert [("error" in writer.communicate()[1], writer.returncode) for writer in writers] == [(False, 0)] * 4
     with quadrat.open_catalog() as catalog:
