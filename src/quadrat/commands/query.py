@@ -118,7 +118,8 @@ def _print_table(leading: list[str], found: Iterator[Row], asked: list[str], cou
 
 
 def _print_csv(leading: list[str], found: Iterable[Row]) -> None:
-    own = ["id", *(field.name for field in fields(Entry) if field.name != "id")]
+    # Some programs read columns by their places, so new ones go at the end.
+    own = ["id", *(field.name for field in fields(Entry) if field.name not in ("id", "growth")), "growth"]
     write_csv(
         sys.stdout, [*leading, *own], ([*first, *(getattr(entry, each) for each in own)] for first, entry in found)
     )

@@ -17,7 +17,7 @@ def records(
     path: options.CatalogFile = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List the smallest oscillator and gun of each period, and the smallest spaceship of each speed."""
+    """List the smallest object of each period and speed."""
     with quadrat.open_catalog(path) as catalog:
         found = catalog.records(rule)
     if as_json:
@@ -58,7 +58,7 @@ def compare(
     path: options.CatalogFile = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """List the objects that are commoner or rarer in one census than in another, the most significant first."""
+    """List what is commoner or rarer in one census."""
     if limit is None:
         limit = 0 if as_json else _TABLE_ROWS
     with quadrat.open_catalog(path) as catalog:
