@@ -65,6 +65,13 @@ def test_a_large_oscillator_whose_box_never_changes():
     assert (found.kind, found.period, found.displacement) == ("oscillator", 154, (0, 0))
 
 
+def test_a_large_entry_with_no_apgcode_is_found_again(catalog):
+    field = tiled(ring(202), 6, pitch=128)
+    assert field.population > 10_000 and not identify(field, catalog=catalog).known
+    entry = catalog.add(field)
+    assert entry.apgcode is None and identify(field.advanced(7).rotated(), catalog=catalog).id == entry.id
+
+
 def test_a_pattern_too_wide_to_list():
     found = identify(load("pulsar") | load("blinker").shifted(10**20, 0), time_limit=None)
     assert (found.kind, found.period, found.population) == ("oscillator", 6, 51)

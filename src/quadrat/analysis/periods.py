@@ -97,7 +97,8 @@ class BabySteps:
         self._cheaper = (_CELLS_IN_A_STEP + 2 * pattern.population) // (pattern.population + _CELLS_IN_A_DIGEST)
         self._is_listed = arrays.is_listable(pattern)
         self._next_cells: Cells | None = None
-        self._populations: set[int] = set()
+        self._populations = defaultdict[tuple[int, ...], set[int]](set)
+        """Those of the listed steps, by the size of their box. Both are cheaper to compare than a digest."""
         # A large pattern's steps are quadtrees. One is given a digest only when its outline comes up again.
         self._latest = pattern
         self._by_outline: dict[Outline, list[Pattern]] = {}
@@ -121,7 +122,7 @@ class BabySteps:
         generations = self._observer.generations(first, len(ages))
         for age, cells in zip(ages, generations, strict=False):
             self._ages[self._digest(cells, self.pattern.generation + age)].append(age)
-            self._populations.add(len(cells))
+            self._populations[arrays.size(cells)].add(len(cells))
         self._next_cells = next(generations)
 
     def age_of(self, pattern: Pattern) -> int | None:
@@ -132,7 +133,7 @@ class BabySteps:
             for step in alike:
                 self._ages[self._digest_of(step)].append(step.generation - self.pattern.generation)
             alike.clear()
-        elif pattern.population not in self._populations:
+        elif not (populations := self._populations.get(_outline(pattern)[2:])) or pattern.population not in populations:
             return None
         ages = reversed(self._ages.get(self._digest_of(pattern), []))
         return next((age for age in ages if displacement(work.advanced(self.pattern, age), pattern)), None)

@@ -1,6 +1,6 @@
 """From an analysed pattern to its catalog record, and from a record back to a pattern."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
 from functools import lru_cache
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import METHUSELAH_LIFESPAN, Analysis, checked_limit
-from quadrat.analysis.fate import Periodic
+from quadrat.analysis.fate import LARGE, Periodic
 from quadrat.analysis.periods import is_phase_of
 from quadrat.analysis.simulator import Observer
 from quadrat.errors import FormatError, LimitError, QuadratError, quoted
@@ -38,7 +38,7 @@ _ALWAYS_FINISHED = 10_000
 _KINDS = {"s": "still-life", "p": "oscillator", "q": "spaceship", "g": "gun"}
 _PROPERTIES = [field.name for field in fields(Properties)]
 
-Matching = Callable[..., Iterable[Record]]
+Matching = Callable[..., Sequence[Record]]
 """It takes a rule's digest, and values of properties as keywords, and gives the records that have them."""
 
 
@@ -154,6 +154,10 @@ def find(analysis: Analysis, lookup: Matching) -> Record | None:
         return None
     analysis = in_usual_rule(analysis)
     digest, found = analysis.rule.digest, analysis.identity
+    # The key of a large pattern is dear, so it is not worked out unless some entry could have it.
+    is_large = analysis.population > LARGE and found.kind in PERIODIC and not found.apgcode
+    if is_large and not (lookup(digest, kind=found.kind, period=found.period) or lookup(digest, kind="unknown")):
+        return None
     try:
         known = next(iter(lookup(digest, key=analysis.canonical.key)), None)
         known = known or next(iter(lookup(digest, key=analysis.as_seed.key)), None)
