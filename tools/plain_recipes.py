@@ -68,8 +68,7 @@ def cheapest_steps(known: Sequence[Step], goals: Sequence[str]) -> set[Step]:
 
 def add(found: Sequence[Step], goals: Sequence[str]) -> None:
     """Keep the steps that improve on those of the file. None is dropped, since a rare find may not be made again."""
-    old = step_folder.read(STEPS)
-    step_folder.write(STEPS, [*old, *cheapest_steps([*old, *found], goals)])
+    step_folder.add(STEPS, cheapest_steps([*step_folder.read(STEPS), *found], goals))
 
 
 def search(

@@ -40,7 +40,7 @@ def ship() -> None:
 
 
 def search() -> None:
-    """Run the three searches. That for colours builds on the files of the other two, which run side by side."""
+    """Run the searches. The first two run side by side, and each later one builds on those before it."""
 
     def run(tool: str, *arguments: Path) -> None:
         subprocess.run([sys.executable, "-m", f"tools.{tool}", *arguments], check=True)
@@ -49,6 +49,8 @@ def search() -> None:
         for running in [pool.submit(run, tool, Path(folder, f"{tool}.db")) for tool in ("collide", "plain_recipes")]:
             running.result()
     run("recolour")
+    ship()
+    run("from_soups")
 
 
 if __name__ == "__main__":

@@ -24,6 +24,16 @@ def read(pattern: str = "*.sjk") -> list[Step]:
 
 
 def write(name: str, steps: Iterable[Step]) -> None:
-    ordered = sorted(set(map(step_files.to_line, steps)), key=lambda line: line.split(">")[::-1])
+    """Replace a file with some steps."""
+    _write_lines(name, map(step_files.to_line, steps))
+
+
+def add(name: str, steps: Iterable[Step]) -> None:
+    """Add some steps to a file."""
+    _write_lines(name, [*lines(name), *map(step_files.to_line, steps)])
+
+
+def _write_lines(name: str, unordered: Iterable[str]) -> None:
+    ordered = sorted(set(unordered), key=lambda line: line.split(">")[::-1])
     with files.replacing(FOLDER / name) as stream:
         stream.write("".join(f"{line}\n" for line in ordered).encode())

@@ -7,7 +7,7 @@ from families import FAMILIES, rule
 from naive import run
 from naive_census import normalised, square_images
 from oracles import cells_of
-from test_synthesis import check_naively
+from recipe_checks import check_naively
 
 from quadrat import load
 from quadrat.colour.ancestry import Palette

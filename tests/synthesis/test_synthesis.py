@@ -10,6 +10,7 @@ import pytest
 from catalogs import empty_catalog, records
 from families import FAMILIES, rule
 from oracles import answer, bgolly, cells_of, command, decode_rle, normalised, refusal, sql
+from recipe_checks import check_naively
 
 import quadrat
 from quadrat import QuadratError, load
@@ -34,18 +35,6 @@ def quad(text):
 
 def as_dict(cells):
     return {(x, y): state for x, y, state in cells.tolist()}
-
-
-def check_naively(stages, wanted, name="QuadLife"):
-    """Each step is the last one's output and single-coloured gliders, and leaves exactly the next one's input."""
-    before = {}
-    for stage in stages:
-        start = cells_of(stage.pattern)
-        assert before.items() <= start.items()
-        added = naive_census._islands({place: state for place, state in start.items() if place not in before})
-        assert [(len(each), len(set(each.values()))) for each in added] == [(5, 1)] * stage.gliders
-        before = naive.run(FAMILIES[name], start, stage.generations)
-    assert before == wanted
 
 
 def test_shinjukus_lines():

@@ -32,6 +32,7 @@ class CatalogSyntheses(CatalogBase):
         colours: int | None = None,
         alternatives: int = 0,
         search: float | str | None = None,
+        predecessors: Iterable[Pattern] = (),
         rule: RuleSpec | None = None,
         workers: int | None = None,
         progress: Progress | None = None,
@@ -44,6 +45,8 @@ class CatalogSyntheses(CatalogBase):
             colours: Build its shape in any lasting colouring with this many colours, and not in its own.
             alternatives: The most further recipes to give, each with another last step.
             search: A time, like "5m", to spend first on looking for a recipe or a cheaper one. Its finds are stored.
+            predecessors: Patterns that become the object, such as soups, for the search to work backwards from. It
+                also works back from the catalog's sample soups.
             rule: A rule to take the pattern in, in place of its own.
             workers: The number of processes to use. By default there is one for each core.
             progress: A function that is called now and then with the share that is done.
@@ -52,7 +55,7 @@ class CatalogSyntheses(CatalogBase):
             The recipe. Its `cost` is None if none is known.
 
         Raises:
-            QuadratError: The rule lacks the glider, or the colours that are asked for don't last.
+            QuadratError: The rule lacks the glider, the colours don't last, or a predecessor is none.
 
         Example:
             >>> with quadrat.open_catalog("objects.db") as catalog:
@@ -61,7 +64,9 @@ class CatalogSyntheses(CatalogBase):
         """
         from quadrat.api import synthesis
 
-        return synthesis.recipe(self._database, pattern, colours, alternatives, search, rule, workers, progress)
+        return synthesis.recipe(
+            self._database, pattern, colours, alternatives, search, predecessors, rule, workers, progress
+        )
 
     def apply_components(
         self,

@@ -1,5 +1,6 @@
 """From the arguments of `Catalog.recipe` and `Catalog.apply_components` to the work."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from quadrat.colour.subject import subject_of
@@ -25,6 +26,7 @@ def recipe(
     colours: int | None,
     alternatives: int,
     search: float | str | None,
+    predecessors: Iterable[Pattern],
     rule: RuleSpec | None,
     workers: int | None,
     progress: Progress | None,
@@ -32,6 +34,9 @@ def recipe(
     """Do the work of `Catalog.recipe`."""
     subject, more = subject_of(pattern, rule, coloured=colours is not None), whole(alternatives, "alternatives")
     seconds = None if search is None else parse_duration(search)
+    earlier = [synthesis_job.checked_predecessor(each, subject) for each in predecessors]
+    if earlier and seconds is None:
+        raise QuadratError("predecessors are for a search, so give it a time too", option="search")
 
     def known(others: int) -> Recipe:
         if colours is None:
@@ -43,7 +48,9 @@ def recipe(
     first = known(more)
     if seconds is None or first.impossible or first.cost_proved or not subject.is_periodic:
         return first
-    synthesis_job.work_towards(database, subject, colours, lambda: known(0).cost, seconds, Workers(workers), progress)
+    synthesis_job.work_towards(
+        database, subject, colours, earlier, lambda: known(0).cost, seconds, Workers(workers), progress
+    )
     return known(more)
 
 

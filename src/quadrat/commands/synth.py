@@ -28,6 +28,12 @@ def find(
         float | None,
         typer.Option(parser=options.duration, metavar="TIME", help="First search for up to this long, like 5m."),
     ] = None,
+    predecessors: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--predecessor", metavar="PATTERN", help="Search back from this, which becomes it. May be repeated."
+        ),
+    ] = None,
     workers: options.WorkerCount = None,
     alternatives: Annotated[
         int, typer.Option(min=0, max=1000, metavar="N", help="Also give up to N more, with other last steps.")
@@ -42,9 +48,16 @@ def find(
     """Give the cheapest known recipe for an object, a constellation or an active pattern, in its colours."""
     patterns.check_destination(out, None, as_json)
     wanted = coloured(pattern, rule, rules)
+    earlier = [coloured(each, rule, rules) for each in predecessors or ()]
     with quadrat.open_catalog(path) as catalog, output.progress_bar("searching") as progress:
         recipe = catalog.recipe(
-            wanted, colours=colours, alternatives=alternatives, search=search, workers=workers, progress=progress
+            wanted,
+            colours=colours,
+            alternatives=alternatives,
+            search=search,
+            predecessors=earlier,
+            workers=workers,
+            progress=progress,
         )
     if not recipe.exhaustive:
         output.warning(_SAMPLED)

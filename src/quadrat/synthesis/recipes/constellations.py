@@ -28,7 +28,6 @@ from quadrat.synthesis.recipes.routes import RouteSearch, as_coded
 from quadrat.synthesis.recipes.single_collisions import SingleCollisions
 from quadrat.synthesis.steps import gliders as flight
 from quadrat.synthesis.steps import replay
-from quadrat.synthesis.steps.gliders import Glider
 
 MAX_PARTS = 200
 MOST_TRIALS = 1500
@@ -75,18 +74,14 @@ class _Choice:
     step: PlacedStep
 
     @cached_property
-    def gliders(self) -> list[Glider]:
-        return [glider for five in self.step.salvo.reshape(-1, 5, 3) if (glider := flight.recognised(plain(five)))]
-
-    @cached_property
     def paths(self) -> list[tuple[Cells, Cells]]:
         """These are, for each glider, the x and y of its cells over its last period, and its move in a period."""
-        films = [[flight.cells_of([glider], -back)[:, :2] for back in range(5)] for glider in self.gliders]
+        films = [[flight.cells_of([glider], -back)[:, :2] for back in range(5)] for glider in self.step.flying]
         return [(np.concatenate(film[:4]), film[0][0] - film[4][0]) for film in films]
 
     def rewound(self, generations: int) -> Cells:
         """Return its gliders, in their colours, so many generations before its step ends."""
-        places = flight.cells_of(self.gliders, self.step.generations - generations)[:, :2]
+        places = flight.cells_of(self.step.flying, self.step.generations - generations)[:, :2]
         return np.column_stack([places, self.step.salvo[:, 2]])
 
     def has_clear_paths(self, places: Cells) -> bool:

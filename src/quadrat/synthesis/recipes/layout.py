@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from quadrat.colour.colourings import MAX_LAPS, every_colouring
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.symmetry import SQUARE, Symmetry
 from quadrat.synthesis.recipes.routes import Route, ancestry_of
+from quadrat.synthesis.steps import gliders as flight
 from quadrat.synthesis.steps import replay
+from quadrat.synthesis.steps.gliders import Glider
 
 _MOST_TRIED = 1 << 16
 _MARGIN = 20
@@ -40,6 +43,11 @@ class PlacedStep:
     @property
     def gliders(self) -> int:
         return len(self.salvo) // 5
+
+    @cached_property
+    def flying(self) -> list[Glider]:
+        """These are its gliders by direction, lane and time."""
+        return [glider for five in self.salvo.reshape(-1, 5, 3) if (glider := flight.recognised(plain(five)))]
 
 
 def lay_out(route: Route | None, wanted: Cells, observer: Observer, palette: Palette) -> list[PlacedStep]:

@@ -88,10 +88,6 @@ class Converters:
         self, code: str, size: int, first: int, salvo_filter: SalvoFilter, wanted: WantedObjects, limits: Integers
     ) -> Iterator[Candidate]:
         """Yield the best candidate for each wanted object, among the salvos that `placed` gives."""
-        tried = self.placed(code, size, first, salvo_filter)
-        results = salvo_filter.judged(code, tried, wanted, limits, keep=2, generations=96)
-        order = np.argsort(results[:, 1], kind="stable")
-        for number, place in zip(*np.unique(results[order, 0], return_index=True), strict=True):
-            if number >= 0:
-                row = order[place]
-                yield Candidate(code, wanted.codes[number], flight.listed(tried[row]), int(results[row, 1]))
+        return salvo_filter.best_of(
+            code, self.placed(code, size, first, salvo_filter), wanted, limits, keep=2, generations=96
+        )

@@ -206,6 +206,17 @@ class SalvoFilter:
         program().call("judge", *arguments, np.ascontiguousarray(salvos, np.int64), len(salvos))
         return hits
 
+    def best_of(
+        self, code: str, salvos: Integers, wanted: WantedObjects, limits: Integers, generations: int, keep: int = 0
+    ) -> Iterator[Candidate]:
+        """Run salvos at an input, and yield the candidate with the least debris for each wanted object."""
+        results = self.judged(code, salvos, wanted, limits, keep, generations)
+        order = np.argsort(results[:, 1], kind="stable")
+        for number, place in zip(*np.unique(results[order, 0], return_index=True), strict=True):
+            if number >= 0:
+                row = order[place]
+                yield Candidate(code, wanted.codes[number], flight.listed(salvos[row]), int(results[row, 1]))
+
     def film(self, code: str, salvos: Integers, frames: int) -> tuple[Integers, Integers]:
         """Return when each salvo is about to touch, and the large board's rows 2, 4, 6 and more generations later."""
         self._aim_at(code, salvos.shape[1])

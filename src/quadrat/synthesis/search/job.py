@@ -1,16 +1,19 @@
 """Looking for new recipes: for all of a catalog's still lifes by components, and for one object by any means."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import xxhash
 
 from quadrat.analysis import cells as arrays
+from quadrat.analysis.cells import Cells
 from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
-from quadrat.colour.subject import Subject, in_two_colours
+from quadrat.colour.subject import Subject, in_two_colours, subject_of
+from quadrat.errors import QuadratError
+from quadrat.hashlife.pattern import Pattern
 from quadrat.jobs.runner import Progress
 from quadrat.jobs.workers import Workers
 from quadrat.rules.rule import Rule
@@ -20,7 +23,7 @@ from quadrat.store.jobs import Specification
 from quadrat.store.records import Step
 from quadrat.synthesis.recipes import costs
 from quadrat.synthesis.salvos.targets import MAX_SIZE
-from quadrat.synthesis.search import components, recipe_job, recolouring_job
+from quadrat.synthesis.search import backwards, components, recipe_job, recolouring_job
 from quadrat.synthesis.search.components import Application
 from quadrat.synthesis.search.storing import Sitting, StepJob, store_steps
 from quadrat.synthesis.steps import replay
@@ -80,10 +83,22 @@ def why_unsearchable(subject: Subject) -> str | None:
     return f"it is {size:,} cells across, and the limit is {MAX_SIZE}" if size > MAX_SIZE else None
 
 
+def checked_predecessor(pattern: Pattern, subject: Subject) -> Cells:
+    """Return a pattern's cells without their colours. Raises QuadratError unless it becomes the subject's shape."""
+    cells = arrays.plain(subject_of(pattern, coloured=False).cells)
+    if not backwards.becomes(cells, subject.code, observer_for(subject.rule)):
+        raise QuadratError(
+            f"a predecessor doesn't become {subject.code}, standing apart, within {backwards.MAX_GENERATIONS:,} "
+            f"generations and {backwards.MAX_CELLS:,} cells"
+        )
+    return cells
+
+
 def work_towards(
     database: Database,
     subject: Subject,
     colours: int | None,
+    predecessors: Sequence[Cells],
     cost_now: Callable[[], int | None],
     seconds: float,
     workers: Workers,
@@ -91,7 +106,7 @@ def work_towards(
 ) -> None:
     """Search until the time is up, or until `cost_now` gives something better than it does at first.
 
-    The goal is the subject in so many `colours`, or else in its own.
+    The goal is the subject in so many `colours`, or else in its own. The `predecessors` become its shape.
     """
     observer, began = observer_for(subject.rule), time.monotonic()
     code, deadline = subject.code, began + seconds
@@ -108,10 +123,10 @@ def work_towards(
 
     # The shape comes first. Gliders of one colour make it in that colour.
     if (before := plain_cost()) is None or count == 1:
-        if code.startswith("xs") and len(subject.cells) <= components.MAX_CELLS:
+        if not predecessors and code.startswith("xs") and len(subject.cells) <= components.MAX_CELLS:
             _by_components(database, code, observer, began + seconds / 3 if is_searchable else deadline)
         if is_searchable and plain_cost() == before:
-            recipe_job.work_towards(database, observer, code, sitting)
+            recipe_job.work_towards(database, observer, code, sitting, predecessors)
     if is_searchable and count > 1 and (before or (plain_cost() and cost_now() is None)):
         shape = subject if colours is None else Subject(arrays.plain(subject.cells), subject.rule)
         simpler = in_two_colours(shape) if count == 2 else None

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import xxhash
 
+from quadrat.analysis.cells import Cells
 from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
 from quadrat.store import steps as stored_steps
 from quadrat.store.database import Database
 from quadrat.store.jobs import Specification
-from quadrat.synthesis.search import similarity
+from quadrat.synthesis.search import backwards, similarity
 from quadrat.synthesis.search.recipe_search import DRAWS, RecipeSearch
 from quadrat.synthesis.search.storing import Sitting, StepJob
 from quadrat.synthesis.search.worker import RecipeTask, TaskResult
@@ -47,6 +48,8 @@ class RecipeJob(StepJob[TaskResult, dict[str, int]]):
         links = database.read(stored_steps.leading_to, rule.digest, self.search.codes)
         converting = sorted((link for link in links if link.input), key=lambda link: link.cost)[:_MOST_LEARNED]
         self.search.learn(database.read(stored_steps.numbered, [link.id for link in converting]).values())
+        for goal in goals:
+            self.search.predecessors += [(soup, goal) for soup in backwards.sample_soups(database, goal, observer)]
         self.stops_when_cheaper = False
         """Whether it ends as soon as a goal gets a recipe, or a cheaper one."""
         self._first_costs = self.report()
@@ -66,11 +69,19 @@ class RecipeJob(StepJob[TaskResult, dict[str, int]]):
         return super().is_over or (self.stops_when_cheaper and self.report() != self._first_costs)
 
 
-def work_towards(database: Database, observer: Observer, code: str, sitting: Sitting, draws: int = DRAWS) -> None:
+def work_towards(
+    database: Database,
+    observer: Observer,
+    code: str,
+    sitting: Sitting,
+    predecessors: Sequence[Cells] = (),
+    draws: int = DRAWS,
+) -> None:
     """Search until the sitting's deadline, or until an object has a recipe or a cheaper one."""
     digest, largest = observer.rule.digest, len(replay.cycle_of(code, observer).phases[0]) + _SPARE_CELLS
     costs, still = database.read(stored_steps.costs, digest), database.read(stored_steps.still_lifes, digest, largest)
     intermediates = similarity.intermediates_for(code, still, costs, observer)
     job = RecipeJob(database, observer, [code], intermediates, ENDLESS, draws)
+    job.search.predecessors.extendleft((pattern, code) for pattern in reversed(predecessors))
     job.stops_when_cheaper = True
     sitting.run(job)

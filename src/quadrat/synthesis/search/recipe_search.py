@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from quadrat.analysis.cells import Cells
 from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
 from quadrat.store.records import Step
@@ -104,7 +105,9 @@ class RecipeSearch:
         self._carried: dict[str, tuple[float, int]] = {}
         self._varied: dict[Candidate, int] = {}
         self._aimed_at = np.zeros(len(self.codes), np.int64)
-        self._waiting: deque[Cleanups | ConverterTrials] = deque()
+        self._waiting: deque[Cleanups | ConverterTrials | worker.Backwards] = deque()
+        self.predecessors: deque[tuple[Cells, str]] = deque()
+        """Patterns to work backwards from, each with the goal that it becomes."""
         self._draws, self._next_carry = 0, 4
         # These are filled in for each object when there is first a candidate for it.
         self._distances = np.full((len(self.goals), len(self.codes)), UNKNOWN)
@@ -120,10 +123,12 @@ class RecipeSearch:
         self._keep(worker.with_converters(candidates, filter_for(self._observer)))
 
     def task(self, number: int) -> RecipeTask:
-        """Return the next task. Cleanups and trials of converters come before new salvos."""
+        """Return the next task. Cleanups, predecessors and trials of converters come before new salvos."""
         if cleanups := [each for each in self.graph.to_clean(self.goals) if len(each.gliders) < _MOST_GLIDERS]:
             starts = range(0, len(cleanups), _CLEANUPS_A_TASK)
             self._waiting.extend(Cleanups(cleanups[start : start + _CLEANUPS_A_TASK]) for start in starts)
+        if not self._waiting and self.predecessors:
+            self._waiting.append(worker.Backwards(*self.predecessors.popleft(), self._estimates()))
         if not self._waiting and self._draws >= self._next_carry:
             self._next_carry = self._draws + min(self._draws, _CARRY_EVERY)
             self._waiting.extend(self._converter_trials())

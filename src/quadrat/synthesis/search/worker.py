@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 
+from quadrat.analysis.cells import Cells
 from quadrat.catalog import entries
 from quadrat.hashlife.construction import Integers
 from quadrat.store.records import StoredRule
 from quadrat.synthesis.salvos.converters import Converter, Converters, converter_of
 from quadrat.synthesis.salvos.salvo_filter import Candidate, SalvoFilter, SalvoKind, WantedObjects, filter_for
 from quadrat.synthesis.salvos.seeds import Seed, from_seed
+from quadrat.synthesis.search import backwards
 from quadrat.synthesis.search.candidates import Costs, debris_limits, estimate
 from quadrat.synthesis.steps.gliders import observer_for
 
@@ -105,6 +107,21 @@ class ConverterTrials:
         return TaskResult(found)
 
 
+@dataclass(frozen=True)
+class Backwards:
+    """This task works back from a pattern that becomes an object. `spare` is what each object could be made for."""
+
+    pattern: Cells
+    code: str
+    spare: Costs
+
+    def __call__(self, salvo_filter: SalvoFilter, wanted: WantedObjects, seed: int) -> TaskResult:
+        found: list[Candidate] = []
+        for parts in backwards.predecessors(self.pattern, self.code, salvo_filter.observer):
+            found += backwards.from_parts(parts, salvo_filter, wanted, self.spare, seed)
+        return TaskResult(found)
+
+
 def _last_of_each(candidates: Iterable[Candidate]) -> Iterable[Candidate]:
     """Return the last candidate with each input, output and size, which has the least debris."""
     return {(candidate.input, candidate.output, len(candidate.gliders)): candidate for candidate in candidates}.values()
@@ -125,7 +142,7 @@ class RecipeTask:
 
     rule: StoredRule
     codes: tuple[str, ...]
-    work: RandomSalvos | Cleanups | Variations | SeedTrials | ConverterTrials
+    work: RandomSalvos | Cleanups | Variations | SeedTrials | ConverterTrials | Backwards
 
     def __call__(self, start: int, stop: int, seconds: float) -> tuple[int, TaskResult]:
         salvo_filter = filter_for(observer_for(entries.rule_of(self.rule)))
