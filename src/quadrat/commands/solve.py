@@ -22,8 +22,16 @@ Columns = Annotated[int, typer.Option("--cols", metavar="C", help="The box's wid
 Rows = Annotated[int, typer.Option(metavar="R", help="The box's height.", show_default=False)]
 Symmetry = Annotated[
     str,
-    typer.Option(metavar="NAME", help="none; or alike on left and right: odd, even, or gutter for an empty middle."),
+    typer.Option(
+        metavar="NAME",
+        help="none; alike on left and right: odd, even, or gutter for an empty middle; or about the box's middle: "
+        "diagonal, half-turn, quarter-turn or glide.",
+    ),
 ]
+On = Annotated[
+    str | None, typer.Option(metavar="PATTERN", help="Cells that are alive in the first phase, with the box at (0, 0).")
+]
+Off = Annotated[str | None, typer.Option(metavar="PATTERN", help="Cells that are dead in the first phase.")]
 RuleName = Annotated[str | None, typer.Option("--rule", metavar="RULE", help="By default Life.")]
 
 
@@ -42,6 +50,8 @@ def spaceship(
     rows: Annotated[int | None, typer.Option(metavar="R", help="The box's height. By default, any length.")] = None,
     symmetry: Symmetry = "none",
     colours: options.ColourCount = None,
+    on: On = None,
+    off: Off = None,
     limit: Limit = 1,
     rule: RuleName = None,
     rules: options.RuleFolders = None,
@@ -52,7 +62,7 @@ def spaceship(
 ) -> None:
     """Find a spaceship of a given speed. An orthogonal one moves up or down."""
     box = {"cols": cols, "rows": rows, "symmetry": symmetry, "colours": colours, "rule": rule, "rules": rules or ()}
-    _solve("spaceship", path, as_json, speed=speed, limit=limit, workers=workers, scheduler=scheduler, **box)
+    _solve("spaceship", path, as_json, on, off, speed=speed, limit=limit, workers=workers, scheduler=scheduler, **box)
 
 
 @app.command()
@@ -62,6 +72,8 @@ def oscillator(
     cols: Columns,
     symmetry: Symmetry = "none",
     colours: options.ColourCount = None,
+    on: On = None,
+    off: Off = None,
     limit: Limit = 1,
     rule: RuleName = None,
     rules: options.RuleFolders = None,
@@ -72,7 +84,9 @@ def oscillator(
 ) -> None:
     """Find an oscillator of a given period."""
     box = {"cols": cols, "rows": rows, "symmetry": symmetry, "colours": colours, "rule": rule, "rules": rules or ()}
-    _solve("oscillator", path, as_json, period=period, limit=limit, workers=workers, scheduler=scheduler, **box)
+    _solve(
+        "oscillator", path, as_json, on, off, period=period, limit=limit, workers=workers, scheduler=scheduler, **box
+    )
 
 
 @app.command("still-life")
@@ -81,6 +95,8 @@ def still_life(
     cols: Columns,
     symmetry: Symmetry = "none",
     colours: options.ColourCount = None,
+    on: On = None,
+    off: Off = None,
     limit: Limit = 1,
     rule: RuleName = None,
     rules: options.RuleFolders = None,
@@ -91,7 +107,7 @@ def still_life(
 ) -> None:
     """Find a still life."""
     box = {"cols": cols, "rows": rows, "symmetry": symmetry, "colours": colours, "rule": rule, "rules": rules or ()}
-    _solve("still-life", path, as_json, limit=limit, workers=workers, scheduler=scheduler, **box)
+    _solve("still-life", path, as_json, on, off, limit=limit, workers=workers, scheduler=scheduler, **box)
 
 
 @app.command()
@@ -105,6 +121,8 @@ def predecessor(
     ] = None,
     cols: Annotated[int | None, typer.Option(metavar="C", help="Its width, with the same default.")] = None,
     symmetry: Symmetry = "none",
+    on: On = None,
+    off: Off = None,
     limit: Limit = 1,
     rule: options.RuleOverride = None,
     rules: options.RuleFolders = None,
@@ -116,13 +134,15 @@ def predecessor(
     """Find a pattern that becomes just this one. It is not stored."""
     target = quadrat.load(pattern, rule=rule, rules=rules or ())
     box = {"cols": cols, "rows": rows, "symmetry": symmetry, "pattern": target, "generations": generations}
-    _solve("predecessor", path, as_json, limit=limit, workers=workers, scheduler=scheduler, **box)
+    how = {"limit": limit, "workers": workers, "scheduler": scheduler}
+    _solve("predecessor", path, as_json, on, off, rule=target.rule, rules=rules or (), **how, **box)
 
 
 app.command("rule")(solve_rule.solve_rule)
 
 
-def _solve(kind: str, path: Path | None, as_json: bool, **keywords: Any) -> None:
+def _solve(kind: str, path: Path | None, as_json: bool, on: str | None, off: str | None, **keywords: Any) -> None:
+    on_cells, off_cells = (_fixed_cells(each, keywords["rule"], keywords["rules"]) for each in (on, off))
     began = last_printed = time.monotonic()
     longest = printed = None
 
@@ -142,11 +162,21 @@ def _solve(kind: str, path: Path | None, as_json: bool, **keywords: Any) -> None
             searched = "" if now.searched is None else f"  Searched {now.searched:.1%}"
             show(f"Found {len(now.finds):,}{searched}  {time.monotonic() - began:,.0f} s")
 
-        result = catalog.solve(kind, watch=watch, **keywords)
+        result = catalog.solve(kind, on=on_cells, off=off_cells, watch=watch, **keywords)
     if as_json:
         output.print_json(result)
     else:
         _print(result)
+
+
+def _fixed_cells(text: str | None, rule: Any, rules: Any) -> "quadrat.Pattern | None":
+    """Load a pattern in its own rule, so that plain cells stand for any live state, or else in the search's."""
+    if text is None:
+        return None
+    try:
+        return quadrat.load(text, rules=rules)
+    except quadrat.FormatError:
+        return quadrat.load(text, rule=rule, rules=rules)
 
 
 def _print(result: "quadrat.SolveResult") -> None:
@@ -170,7 +200,10 @@ def _described(bounds: dict[str, Any]) -> str:
     length = "of any length" if bounds["rows"] is None else f"{bounds['rows']} rows"
     words = [f"in {bounds['cols']} columns and {length}"]
     if bounds["symmetry"] != "none":
-        words.append(f"with {bounds['symmetry']} symmetry")
+        centre = "" if bounds["symmetry"] in ("odd", "even", "gutter") else " about the middle"
+        words.append(f"with {bounds['symmetry']} symmetry{centre}")
+    if bounds["fixed_cells"]:
+        words.append("with those fixed cells")
     if bounds["colours"]:
         words.append(f"with {bounds['colours']} colours")
     if bounds["kind"] == "predecessor":

@@ -8,7 +8,6 @@ from oracles import answer, command, rows, sql
 import quadrat
 from quadrat import load
 from quadrat.api.catalog import database_of
-from quadrat.catalog import starter
 from quadrat.catalog.lookup import Starter, Stored
 from quadrat.store import enumerated
 
@@ -26,6 +25,7 @@ def test_it_has_the_published_numbers_as_an_enumeration_would_store_them(tmp_pat
         shipped = f"SELECT object_id FROM origins JOIN sketches USING (object_id) WHERE source = '{enumerated.SOURCE}'"
         # Only the new catalog has recipes.
         sql(new.path, "UPDATE objects SET cost = NULL WHERE population = 12")
+        sql(own.path, "UPDATE objects SET added = NULL")
         stored = {
             row[1:] for row in sql(new.path, f"SELECT * FROM objects WHERE population = 12 AND id IN ({shipped})")
         }
@@ -58,7 +58,7 @@ def test_identify_says_how_many_there_are():
 
 
 def test_an_older_catalog_gains_them_and_keeps_what_its_user_did(tmp_path):
-    deleted, imported = (starter.numbered(number) for number in (4000, 4001))
+    deleted, imported = (Starter().numbered(number) for number in (4000, 4001))
     (tmp_path / "rare.rle").write_text(imported.entry.rle)
     with empty_catalog(tmp_path / "old.db") as old:
         old.delete(old.add(load(deleted.entry.rle)))

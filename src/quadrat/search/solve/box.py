@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -10,8 +11,10 @@ from quadrat.analysis.cells import Cells
 from quadrat.errors import LimitError
 from quadrat.rules.circuit import plane_count
 from quadrat.rules.neighbourhoods import Offset
+from quadrat.search.solve import symmetries
 from quadrat.search.solve.clauses import FALSE, TRUE, Formula, Literals, Transition, at, is_in, spelling
-from quadrat.search.solve.request import Request, shorter_periods
+from quadrat.search.solve.request import ANY_LIVE, Request, shorter_periods
+from quadrat.search.solve.symmetries import Isometry
 
 MAX_CLAUSES = 10_000_000
 
@@ -19,11 +22,22 @@ _X, _Y = 0, 1
 _DIFFER = 0b0110
 
 
-def _span(request: Request, heading: Offset, time: int, axis: int) -> range:
-    """Return the columns or rows that a phase can have cells in."""
+Window = tuple[range, range]
+"""The columns and rows of the box, or of a part of it."""
+
+
+def whole_box(request: Request) -> Window:
     assert request.rows is not None
-    side, period = (request.columns, request.rows)[axis], request.period
-    if request.kind == "predecessor":
+    return range(request.columns), range(request.rows)
+
+
+def _span(request: Request, heading: Offset, window: Window, time: int, axis: int) -> range:
+    """Return the columns or rows that a phase can have cells in."""
+    lines, period = window[axis], request.period
+    side, is_predecessor = len(lines), request.kind == "predecessor"
+    if request.is_anchored and (heading[axis] or (is_predecessor and not (axis == _X and request.is_mirrored))):
+        return range(lines.start - time, lines.stop + time)
+    if is_predecessor and not request.is_anchored:
         extent, left = arrays.size(request.target_cells)[axis], period - time
         if axis == _X and request.is_mirrored:
             return range((extent - side) // 2, (extent + side) // 2)
@@ -31,24 +45,27 @@ def _span(request: Request, heading: Offset, time: int, axis: int) -> range:
         return range(extent - left - side, left + side)
     distance = abs(heading[axis])
     if not distance:
-        return range(side)
+        return lines
     # A ship's front gains at most one cell in a generation, and must have gained the distance when the period ends.
     most, least = time, distance - (period - time) if time else 0
     if axis == _Y and len(request.automaton.phases) == 1:
         # Any phase can be called the first, so let it be the one whose front is furthest ahead of its time.
         most = time * distance // period
-    return range(-most, side - least) if heading[axis] < 0 else range(least, side + most)
+    if heading[axis] < 0:
+        return range(lines.start - most, lines.stop - least)
+    return range(lines.start + least, lines.stop + most)
 
 
-def _spans(request: Request, heading: Offset) -> list[tuple[range, range]]:
-    return [(_span(request, heading, time, _X), _span(request, heading, time, _Y)) for time in range(request.period)]
+def _spans(request: Request, heading: Offset, window: Window) -> list[Window]:
+    span = partial(_span, request, heading, window)
+    return [(span(time, _X), span(time, _Y)) for time in range(request.period)]
 
 
-def _canvas(request: Request, heading: Offset) -> tuple[range, range]:
+def _canvas(request: Request, heading: Offset, window: Window) -> Window:
     """Return the columns and rows that hold every phase, and the one that follows them, with a dead edge."""
-    spans = _spans(request, heading)
+    spans = _spans(request, heading, window)
     if request.kind == "predecessor":
-        ends = [range(extent) for extent in arrays.size(request.target_cells)]
+        ends = [range(along.min(), along.max() + 1) for along in request.target_cells.T[:2]]
     else:
         ends = [range(span.start + move, span.stop + move) for span, move in zip(spans[0], heading, strict=True)]
     xs, ys = (
@@ -60,7 +77,8 @@ def _canvas(request: Request, heading: Offset) -> tuple[range, range]:
 
 def check_size(request: Request) -> None:
     each = max(Transition(phase).size for phase in request.automaton.phases)
-    cells = max(len(xs) * len(ys) for xs, ys in (_canvas(request, heading) for heading in request.headings))
+    canvases = (_canvas(request, heading, whole_box(request)) for heading in request.headings)
+    cells = max(len(xs) * len(ys) for xs, ys in canvases)
     if (clauses := each * cells * request.period) > MAX_CLAUSES:
         raise LimitError(
             f"that would take about {clauses:,} clauses, and the limit is {MAX_CLAUSES:,}; "
@@ -75,11 +93,20 @@ def _variables(literals: Literals) -> Literals:
 class BoxFormula:
     """This is the formula for one of a request's headings. Cells go in and out with the box's corner at (0, 0)."""
 
-    def __init__(self, request: Request, heading: Offset) -> None:
+    def __init__(self, request: Request, heading: Offset, window: Window) -> None:
+        """The window takes the place of the box, so that the search can grow from within."""
         self.request, self.formula = request, Formula()
-        self._heading, self._automaton = heading, request.automaton
-        self._xs, self._ys = _canvas(request, heading)
-        self.phases = np.array([self._new_phase(xs, ys) for xs, ys in _spans(request, heading)])
+        self._heading, self._window, self._automaton = heading, window, request.automaton
+        self._xs, self._ys = _canvas(request, heading, window)
+        spans = _spans(request, heading, window)
+        self.phases = np.array([self._new_phase(xs, ys) for xs, ys in spans])
+        if request.symmetry != "none":
+            self._make_symmetric(*spans[0])
+        if request.kind == "predecessor":
+            self.last = np.where(self._bits(request.target_cells), TRUE, FALSE)
+        else:
+            self.last = at(self.phases[0], (-heading[0], -heading[1]))
+        """The phase that follows the others: the target, or the first phase again."""
         self._alive = np.array([self.formula.any_of(phase) for phase in self.phases])
         self.units = _variables(self.phases[0] if self._automaton.particle_bits else self._alive[0])
         """Whether each cell of the first phase is alive, or each particle is there."""
@@ -87,41 +114,64 @@ class BoxFormula:
         """A literal to assume, so that each pattern is met in only one place."""
         self._require_evolution()
         self._require_fit()
+        self.formula.require(np.array(self.fixed_literals(), np.int64))
         if request.kind != "predecessor":
-            self._require_edges()
+            self.formula.require_one(self.units)
+            if not request.is_anchored:
+                self._require_edges()
             self._require_full_period()
         if request.colours is not None:
             self._require_colours(request.colours)
 
     def _new_phase(self, xs: range, ys: range) -> Literals:
-        request, states = self.request, self._automaton.states
-        inside = np.outer(np.isin(self._ys, ys), np.isin(self._xs, xs))
+        states, inside = self._automaton.states, np.outer(np.isin(self._ys, ys), np.isin(self._xs, xs))
         phase = self.formula.fresh([inside] * plane_count(states))
-        if request.is_mirrored:
-            columns = np.array(xs) - self._xs.start
-            left = columns[: len(columns) // 2]
-            phase[..., columns[::-1][: len(left)]] = phase[..., left]
-            if request.symmetry == "gutter":
-                phase[..., columns[len(left)]] = FALSE
         for state in range(states, 1 << len(phase)):
             self.formula.require(*-spelling(phase, state))
         return phase
 
+    def _make_symmetric(self, xs: range, ys: range) -> None:
+        """Give one variable to the cells that must be alike. FALSE is the least literal, so it spreads to images."""
+        name, phases = self.request.symmetry, self.phases
+        isometry = symmetries.of_box(name, xs, ys, self._heading)
+        if name == "glide":
+            half = len(phases) // 2
+            phases[:half] = np.minimum(phases[:half], self._at_images(phases[half:], isometry))
+            phases[half:] = self._at_images(phases[:half], isometry.inverse)
+            return
+        for _ in range(3):
+            phases[:] = np.minimum(phases, self._at_images(phases, isometry))
+        if name == "gutter":
+            phases[..., self._xs.index(xs[len(xs) // 2])] = FALSE
+
+    def _at_images(self, literals: Literals, isometry: Isometry) -> Literals:
+        """Return for each cell what its image has."""
+        images = isometry(np.stack(np.meshgrid(self._xs, self._ys), axis=-1))
+        # The edge of the canvas is dead, so it will do for all that lies beyond it.
+        columns = np.clip(images[..., 0] - self._xs.start, 0, len(self._xs) - 1)
+        return literals[..., np.clip(images[..., 1] - self._ys.start, 0, len(self._ys) - 1), columns]
+
+    def fixed_literals(self) -> list[int]:
+        """Return the literals that the fixed cells make true."""
+        literals = []
+        for x, y, state in self.request.fixed or ():
+            if x in self._window[_X] and y in self._window[_Y]:
+                row, column = y - self._ys.start, x - self._xs.start
+                if state == ANY_LIVE:
+                    literals.append(int(self._alive[0, row, column]))
+                else:
+                    literals += spelling(self.phases[0, :, row, column], state).tolist()
+        return literals
+
     def _require_evolution(self) -> None:
-        request, (dx, dy) = self.request, self._heading
-        if request.kind == "predecessor":
-            last = np.where(self._bits(request.target_cells), TRUE, FALSE)
-        else:
-            last = at(self.phases[0], (-dx, -dy))
         transitions = [Transition(phase) for phase in self._automaton.phases]
-        for time, (before, after) in enumerate(itertools.pairwise([*self.phases, last]), request.parity):
+        for time, (before, after) in enumerate(itertools.pairwise([*self.phases, self.last]), self.request.parity):
             transitions[time % len(transitions)].require(self.formula, before, after)
 
     def _require_fit(self) -> None:
         """Where a phase has more room than the box, no two of its lines that are a box apart are both in use."""
-        assert self.request.rows is not None
         for alive in self._alive:
-            for lines, side in ((alive, self.request.columns), (alive.T, self.request.rows)):
+            for lines, side in zip((alive, alive.T), map(len, self._window), strict=True):
                 if (lines != FALSE).any(axis=0).sum() > side:
                     used = self.formula.any_of(lines)
                     for gap in range(side, len(used)):
@@ -129,27 +179,28 @@ class BoxFormula:
 
     def _require_edges(self) -> None:
         """A pattern can be moved until it touches two edges. So it need be sought only there."""
-        assert self.request.rows is not None
-        (dx, dy), unless = self._heading, -self.touches_edges
-        self.formula.require_one(self.units)
-        row = self._ys.index(self.request.rows - 1 if dy > 0 else 0)
+        (dx, dy), (xs, ys), unless = self._heading, self._window, -self.touches_edges
+        row = self._ys.index(ys[-1] if dy > 0 else ys[0])
         self.formula.require_one(np.append(self._alive[0, row] if dy else self._alive[:, row], unless))
         if not self.request.is_mirrored:
-            column = self._xs.index(self.request.columns - 1 if dx > 0 else 0)
+            column = self._xs.index(xs[-1] if dx > 0 else xs[0])
             self.formula.require_one(np.append(self._alive[0, :, column] if dx else self._alive[:, :, column], unless))
 
+    def repeats(self) -> dict[int, Literals]:
+        """Return for each shorter period to rule out the phase, moved back, that would be the first again."""
+        period, (dx, dy) = self.request.period, self._heading
+        times = shorter_periods(period, self._heading, len(self._automaton.phases))
+        return {time: at(self.phases[time], (dx * time // period, dy * time // period)) for time in times}
+
     def _require_full_period(self) -> None:
-        formula, period, (dx, dy) = self.formula, self.request.period, self._heading
-        stride = len(self._automaton.phases)
-        shorter = shorter_periods(period, self._heading, stride)
+        formula, shorter = self.formula, self.repeats()
         if self.request.kind == "oscillator" and len(shorter) > 1:
             # One cell must have the whole period, or else a blinker beside a pulsar would have period 6.
             changes = [formula.apply(_DIFFER, [self.phases[time:], self.phases[:-time]]) for time in shorter]
             breaks = [formula.any_of(each.reshape(-1, *each.shape[2:])) for each in changes]
             formula.require_one(-formula.any_of(-np.array(breaks)))
             return
-        for time in shorter:
-            later = at(self.phases[time], (dx * time // period, dy * time // period))
+        for later in shorter.values():
             formula.require_one(formula.apply(_DIFFER, [self.phases[0], later]))
 
     def _require_colours(self, colours: int) -> None:

@@ -31,6 +31,8 @@ def solve(
     rows: int | None = None,
     symmetry: str = "none",
     colours: int | None = None,
+    on: Pattern | None = None,
+    off: Pattern | None = None,
     limit: int = 1,
     rule: RuleSpec | None = None,
     rules: Folders = (),
@@ -51,8 +53,12 @@ def solve(
         generations: How far a predecessor lies before its pattern (1).
         cols: The box's width. For a predecessor it is by default the pattern's, plus 2 for each generation.
         rows: Its height, with the same default. A spaceship with none may be of any length.
-        symmetry: "none"; or alike on left and right: "odd", "even", or "gutter" for an empty middle column.
+        symmetry: "none"; alike on left and right: "odd", "even", or "gutter" for an empty middle column; or about the
+            box's middle: "diagonal", "half-turn", "quarter-turn", or "glide" for a mirror image after half a period.
         colours: In a colour variant, exactly how many colours a find has.
+        on: Cells that must be alive in the first phase, where they lie, with the box at (0, 0). Those of a two-state
+            pattern may be in any live state. Each find then keeps its position.
+        off: Cells that must be dead there.
         limit: The number of finds wanted, or 0 for all.
         rule: The rule, or its name. By default it is Life, or the pattern's own.
         rules: Folders in which to look for rule files.
@@ -81,12 +87,12 @@ def solve(
     request.check_keywords(kind, speed=speed, period=period, pattern=pattern, generations=generations)
     if pattern is None:
         its_rule = rule_called(database, "Life" if rule is None else rule, rules)
-        asked = request.periodic(its_rule, kind, speed, period, cols, rows, symmetry, colours)
+        asked = request.periodic(its_rule, kind, speed, period, cols, rows, symmetry, colours, on, off)
     elif colours is not None:
         raise QuadratError("a search for predecessors takes no number of colours")
     else:
         checked_pattern(pattern)
         if rule is not None:
             pattern = pattern.with_rule(rule_called(database, rule, rules))
-        asked = request.predecessor(pattern, 1 if generations is None else generations, cols, rows, symmetry)
+        asked = request.predecessor(pattern, 1 if generations is None else generations, cols, rows, symmetry, on, off)
     return job.run(database, asked, pattern, limit, Workers(workers, scheduler), progress, watch)

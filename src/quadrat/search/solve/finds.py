@@ -12,7 +12,9 @@ from quadrat.analysis.separation import separate
 from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.catalog import entries
 from quadrat.properties import Identity, Origin, key_of
-from quadrat.search.solve.request import Request, mirrored
+from quadrat.search.solve import symmetries
+from quadrat.search.solve.box import whole_box
+from quadrat.search.solve.request import Request
 from quadrat.store.records import Record
 
 
@@ -47,7 +49,9 @@ class Verifier:
         while part := self._wanted_part(analysis):
             analysis = part
         records = entries.own_records(analysis, origins=(Origin(source="solve"),))
-        return Verified(records[0].key, analysis.listed(), analysis.identity, records)
+        # With fixed cells, one object in two places is two finds.
+        key = records[0].key if request.fixed is None else key_of(str(analysis.listed().tolist()))
+        return Verified(key, analysis.listed(), analysis.identity, records)
 
     def phases(self, cells: Cells) -> list[Cells]:
         """Return the phases of a verified object, where they lie."""
@@ -66,15 +70,39 @@ class Verifier:
         return request.colours is None or analysis.identity.colours == request.colours
 
     def _wanted_part(self, whole: Analysis) -> Analysis | None:
-        """A solver is free to put still lifes and the like beside the object. With symmetry, parts come in pairs."""
+        """Return less of a solution that will do, since a solver is free to put still lifes and the like beside it.
+
+        It has the parts that hold live fixed cells, and if need be one more. Each part keeps its images.
+        """
         assert isinstance(whole.fate, Periodic)
         cycle: Cycle | None = whole.fate.cycle
         if cycle is None or whole.identity.structure == "strict":
             return None
-        for part in sorted(separate(cycle, self._observer)[1], key=len):
-            if self._request.is_mirrored:
-                image = mirrored(part, self._request.columns)
-                part = arrays.ordered(arrays.one_at_each_place(np.concatenate([part, image])))
-            if len(part) < whole.population and self._is_wanted(analysis := self._analysis(part)):
-                return analysis
+        parts, fixed = sorted(separate(cycle, self._observer)[1], key=len), self._request.live_cells
+        needed = [part for part in parts if len(arrays.without(part, fixed)) < len(part)]
+        choices = [[*needed, part] for part in parts]
+        if needed:
+            choices.insert(0, needed)
+        for chosen in choices:
+            part = self._analysis(self._with_images(arrays.merged(np.concatenate(chosen))))
+            if part.population < whole.population and self._is_wanted(part) and self._glides(part):
+                return part
         return None
+
+    def _with_images(self, cells: Cells) -> Cells:
+        request = self._request
+        if request.symmetry in ("none", "glide"):
+            return cells
+        isometry = symmetries.of_box(request.symmetry, range(request.columns), range(request.rows or 0))
+        for _ in range(3):
+            cells = arrays.merged(np.concatenate([cells, isometry.image(cells)]))
+        return cells
+
+    def _glides(self, analysis: Analysis) -> bool:
+        """Return whether a periodic pattern has glide symmetry, or need not."""
+        request, cells = self._request, analysis.listed()
+        if request.symmetry != "glide":
+            return True
+        assert isinstance(analysis.fate, Periodic)
+        isometry = symmetries.of_box("glide", *whole_box(request), analysis.fate.displacement)
+        return np.array_equal(self._observer.advanced(cells, request.period // 2), isometry.image(cells))

@@ -2,19 +2,21 @@
 
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from quadrat.analysis import cells as arrays
+from quadrat.analysis.cells import Cells
 from quadrat.catalog import entries
 from quadrat.catalog.lookup import Stored
 from quadrat.hashlife.pattern import Pattern
 from quadrat.jobs import runner
 from quadrat.jobs.runner import Job, Progress
 from quadrat.jobs.workers import Work, Workers
+from quadrat.rules.rule import Rule
 from quadrat.search.arguments import finds_wanted
 from quadrat.search.solve import box, rows, sat, strip, turns
 from quadrat.search.solve.finds import Verified, Verifier
@@ -29,6 +31,8 @@ MAX_FINDS = 10_000
 _ENDLESS = 1 << 62
 # With this many tasks, the heap of them is kept from growing.
 _ENOUGH_TASKS = 256
+# A proof doesn't need the task that grows the box. So it has every second turn at first, and later every fourth.
+_EARLY_TURNS, _EARLY_GAP, _LATE_GAP = 12, 2, 4
 # Raise this whenever the meaning of a stored task changes, so that a search starts again and misses nothing.
 _TASK_VERSION = 1
 
@@ -48,7 +52,7 @@ class Solution:
 
     @property
     def pattern(self) -> Pattern:
-        """A predecessor lies where it must, to become the pattern that was given."""
+        """The find. It keeps its position if cells were fixed, or if it is a predecessor."""
         return self.make_pattern()
 
 
@@ -60,8 +64,8 @@ class SolveResult:
     complete: bool
     """Whether the `finds` are all that there are within the `bounds`."""
     bounds: dict[str, Any]
-    """The `rule`, `kind`, `cols`, `rows`, `symmetry` and `colours`; and the `period` and `displacements`, or for a
-    predecessor the `generations`. `rows` is None for any length."""
+    """The `rule`, `kind`, `cols`, `rows`, `symmetry`, `colours` and number of `fixed_cells`; and the `period` and
+    `displacements`, or for a predecessor the `generations`. `rows` is None for any length."""
     ended: bool
     """Whether nothing is left to search. A search by rows that has found a ship can end without being complete, since
     it passes over other ships that end in the same way."""
@@ -108,12 +112,15 @@ class SolveJob(Job[TurnResult, SolveResult]):
     def __init__(
         self, database: Database, request: Request, pattern: Pattern | None, limit: int, workers: Workers
     ) -> None:
-        values = {each.name: getattr(request, each.name) for each in fields(request) if each.name != "rule"}
-        super().__init__(database, Specification("solve", request.rule, values | {"version": _TASK_VERSION}), _ENDLESS)
+        values = request.specification | {"version": _TASK_VERSION}
+        super().__init__(database, Specification("solve", request.rule, values), _ENDLESS)
         self._request, self._pattern, self._limit, self._workers = request, pattern, limit, workers
         self._run = uuid.uuid4().hex
         self._waiting: list[Task] = []
         self._dealt: dict[int, Task | None] = {}
+        self._growing: Task | None = None
+        self._growing_turn = -_EARLY_GAP
+        """The number of the latest turn that went to the task that grows the box."""
         self._is_by_rows, self._longest = request.rows is None, (0, "")
         self._finds: dict[str, Verified] = {}
         self._solutions: dict[str, Solution] = {}
@@ -123,6 +130,8 @@ class SolveJob(Job[TurnResult, SolveResult]):
     def start(self, position: Position) -> int:
         first = (rows if self._is_by_rows else sat).first_tasks(self._request)
         self._waiting = position.tallies.get("tasks", first)
+        if not self._is_by_rows:
+            self._growing = position.tallies.get("growing", sat.growing_task(self._request))
         self._longest = tuple(position.tallies.get("longest", self._longest))
         # Earlier finds are stored again, since their entries may have been deleted meanwhile.
         verifier = Verifier(self._request)
@@ -132,16 +141,11 @@ class SolveJob(Job[TurnResult, SolveResult]):
 
     def work_for(self, start: int, stop: int) -> Work[TurnResult]:
         has_few = len(self._tasks) < _ENOUGH_TASKS
-        # While tasks are few each has its turn, since any might hold an easy find. Then the smallest cubes go first.
-        index = 0
-        if self._waiting and not has_few and not self._is_by_rows:
-            index = int(np.argmax([sat.depth_of(task) for task in self._waiting]))
-        task = self._dealt[start] = self._waiting.pop(index) if self._waiting else None
         on_cluster = bool(self._workers.scheduler)
         turn = Turn(
             request=self._request,
             run=self._run,
-            task=task,
+            task=self._deal(start, has_few),
             known=frozenset(self._finds),
             wanted=self._limit - len(self._finds),
             threads=1 if on_cluster else self._workers.local,
@@ -149,9 +153,25 @@ class SolveJob(Job[TurnResult, SolveResult]):
         )
         return partial(turns.work, rows.RowSolver if self._is_by_rows else sat.BoxSolver, turn)
 
+    def _deal(self, turn: int, has_few: bool) -> Task | None:
+        """Return the task for a turn, if there is one."""
+        due = self._growing_turn + (_EARLY_GAP if turn < _EARLY_TURNS else _LATE_GAP)
+        if self._growing and self._growing_turn < self.done and turn >= due:
+            self._growing_turn = turn
+            return self._growing
+        # While tasks are few each has its turn, since any might hold an easy find. Then the smallest cubes go first.
+        index = 0
+        if self._waiting and not has_few and not self._is_by_rows:
+            index = int(np.argmax([sat.depth_of(task) for task in self._waiting]))
+        self._dealt[turn] = self._waiting.pop(index) if self._waiting else None
+        return self._dealt[turn]
+
     def take(self, shard: TurnResult) -> None:
-        del self._dealt[self.done - 1]
-        self._waiting += shard.left
+        if self.done - 1 == self._growing_turn:
+            self._growing = shard.left[0] if shard.left else None
+        else:
+            del self._dealt[self.done - 1]
+            self._waiting += shard.left
         self._longest = max(self._longest, shard.longest or self._longest)
         for find in shard.finds.values():
             self._note(find)
@@ -178,24 +198,28 @@ class SolveJob(Job[TurnResult, SolveResult]):
         (number, is_new), *_ = writer.put(connection, find.records)
         self._new_in_store += is_new
         (record,) = objects.with_borrowed_names(connection, objects.numbered(connection, [number]))
+        if self._request.fixed is None:
+            cells, rle = arrays.normalised(cells), arrays.to_rle(cells, rule)
+        else:
+            rle = _placed_rle(cells, rule, 0, 0)
         return Solution(
-            rle=arrays.to_rle(cells, rule),
+            rle=rle,
             apgcode=found.apgcode,
             period=found.period,
             displacement=found.displacement,
             population=len(cells),
             id=number,
             name=record.entry.name,
-            make_pattern=partial(arrays.to_pattern, arrays.normalised(cells), rule),
+            make_pattern=partial(arrays.to_pattern, cells, rule),
         )
 
     def _predecessor(self, find: Verified) -> Solution:
         assert self._pattern is not None and self._pattern.bbox is not None
         rule, parity = self._pattern.rule, self._request.parity
-        (left, top, _, _), (x, y) = self._pattern.bbox, arrays.corner(find.cells)
-        place = f"#CXRLE Pos={left + x},{top + y}" + (f" Gen={parity}" if parity else "")
+        x, y = arrays.corner(self._request.target_cells)
+        left, top = self._pattern.bbox[0] - x, self._pattern.bbox[1] - y
         return Solution(
-            rle=f"{place}\n{arrays.to_rle(find.cells, rule)}",
+            rle=_placed_rle(find.cells, rule, left, top, parity),
             population=len(find.cells),
             make_pattern=lambda: arrays.to_pattern(find.cells, rule, parity).shifted(left, top),
         )
@@ -219,7 +243,7 @@ class SolveJob(Job[TurnResult, SolveResult]):
     @property
     def tallies(self) -> dict[str, Any]:
         finds = [find.cells.tolist() for find in self._finds.values()]
-        return {"tasks": self._tasks, "finds": finds, "longest": self._longest}
+        return {"tasks": self._tasks, "growing": self._growing, "finds": finds, "longest": self._longest}
 
     @property
     def is_over(self) -> bool:
@@ -231,3 +255,10 @@ class SolveJob(Job[TurnResult, SolveResult]):
             # Nothing tells how much of the graph is left.
             return float(not self._tasks)
         return 1 - sat.share_left(self._request, self._tasks)
+
+
+def _placed_rle(cells: Cells, rule: Rule, left: int, top: int, generation: int = 0) -> str:
+    """Return the RLE of some cells, with the position that they have when their origin is at (left, top)."""
+    x, y = arrays.corner(cells)
+    place = f"#CXRLE Pos={left + x},{top + y}" + (f" Gen={generation}" if generation else "")
+    return f"{place}\n{arrays.to_rle(cells, rule)}"

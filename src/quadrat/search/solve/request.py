@@ -15,13 +15,12 @@ from quadrat.hashlife.pattern import Pattern
 from quadrat.rules.neighbourhoods import Offset
 from quadrat.rules.rule import Automaton, Rule, automaton_of, unmarked_rule
 from quadrat.search.arguments import parse_speed
+from quadrat.search.solve import symmetries
 from quadrat.store.records import StoredRule
 
 KINDS = ("spaceship", "oscillator", "still-life", "predecessor")
-SYMMETRIES = ("none", "odd", "even", "gutter")
 MAX_SIDE, MAX_PERIOD = 256, 100
-
-_LEFT_TO_RIGHT = (-1, 0, 0, 1)
+ANY_LIVE = -1
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,9 @@ class Request:
     """The cells that a predecessor must become, with their box at the origin."""
     parity: int = 0
     """Of a find's generation, where the background flashes."""
+    fixed: tuple[tuple[int, int, int], ...] | None = None
+    """The cells of the first phase that are given, each in a state or in ANY_LIVE. With these the box is at (0, 0), and
+    so is the origin of the `target`."""
 
     @property
     def automaton(self) -> Automaton:
@@ -50,13 +52,31 @@ class Request:
 
     @property
     def is_mirrored(self) -> bool:
-        return self.symmetry != "none"
+        return self.symmetry in symmetries.MIRRORS
+
+    @property
+    def is_anchored(self) -> bool:
+        """Whether the first phase lies in the box where that is. Otherwise it may be moved, or be taken later."""
+        return self.fixed is not None or self.symmetry not in ("none", *symmetries.MIRRORS)
+
+    @property
+    def live_cells(self) -> Cells:
+        """The fixed cells that are alive."""
+        return np.array([cell for cell in self.fixed or () if cell[2]], np.int64).reshape(-1, 3)
+
+    @property
+    def specification(self) -> dict[str, Any]:
+        """What makes two searches in one rule the same search."""
+        values = {name: value for name, value in vars(self).items() if name != "rule"}
+        if self.fixed is None:
+            del values["fixed"]
+        return values
 
     @property
     def bounds(self) -> dict[str, Any]:
         """What a search that is complete has covered."""
         bounds = {"rule": self.rule.name, "kind": self.kind, "cols": self.columns, "rows": self.rows}
-        bounds |= {"symmetry": self.symmetry, "colours": self.colours}
+        bounds |= {"symmetry": self.symmetry, "colours": self.colours, "fixed_cells": len(self.fixed or ())}
         if self.kind == "predecessor":
             return bounds | {"generations": self.period}
         return bounds | {"period": self.period, "displacements": self.headings}
@@ -90,6 +110,8 @@ def periodic(
     rows: int | None,
     symmetry: str,
     colours: int | None,
+    on: Pattern | None,
+    off: Pattern | None,
 ) -> Request:
     """Return a request for a spaceship, an oscillator or a still life."""
     automaton = _checked_automaton(rule)
@@ -116,34 +138,77 @@ def periodic(
             raise QuadratError(f"{rule} has from 1 to {rule.states - 1} colours", option="colours")
         colours = int(colours)
     request = _in_box(rule, kind, int(period), columns, rows, symmetry)
-    if request.is_mirrored and displacement[0]:
-        raise QuadratError("a ship that is alike on its left and right can only move up or down", option="symmetry")
-    return replace(request, headings=_headings(displacement, request), colours=colours)
+    if symmetry == "glide" and period % (2 * stride):
+        raise QuadratError(f"glide symmetry needs a period that {2 * stride} divides", option="symmetry")
+    request = replace(request, colours=colours, fixed=_fixed_cells(request, on, off, (0, 0)))
+    return replace(request, headings=_headings(displacement, request))
 
 
-def predecessor(pattern: Pattern, generations: int, columns: int | None, rows: int | None, symmetry: str) -> Request:
+def predecessor(
+    pattern: Pattern,
+    generations: int,
+    columns: int | None,
+    rows: int | None,
+    symmetry: str,
+    on: Pattern | None,
+    off: Pattern | None,
+) -> Request:
     """Return a request for a predecessor. By default, the box is as far around the pattern as light goes."""
     automaton = _checked_automaton(pattern.rule)
     if not 1 <= whole(generations, "the number of generations") <= MAX_PERIOD:
         raise QuadratError(f"the number of generations must be from 1 to {MAX_PERIOD}", option="generations")
-    _, _, width, height = pattern.bbox or (0, 0, 0, 0)
+    left, top, width, height = pattern.bbox or (0, 0, 0, 0)
     if max(width, height) > MAX_SIDE:
         raise LimitError(f"a predecessor can be sought only for a pattern of up to {MAX_SIDE} by {MAX_SIDE}")
+    corner = (left - generations, top - generations) if columns is None and rows is None else (0, 0)
     columns = width + 2 * generations if columns is None else columns
     rows = height + 2 * generations if rows is None else rows
     request = _in_box(pattern.rule, "predecessor", int(generations), columns, rows, symmetry)
-    cells = arrays.normalised(arrays.of_pattern(pattern))
+    if request.is_anchored:
+        raise QuadratError(f"a predecessor's symmetry is none, {', '.join(symmetries.MIRRORS)}", option="symmetry")
+    cells, fixed = arrays.of_pattern(pattern.shifted(-left, -top)), _fixed_cells(request, on, off, corner)
+    if fixed is not None:
+        x, y = left - corner[0], top - corner[1]
+        if min(x, y, request.columns - x - width, rows - y - height) < -generations:
+            raise QuadratError(f"with fixed cells the box is at (0, 0), and the pattern at {left, top} is out of reach")
+        cells, width = arrays.shifted(cells, x, y), request.columns
     if request.is_mirrored:
-        is_alike = np.array_equal(cells, mirrored(cells, width))
+        is_alike = np.array_equal(cells, symmetries.of_box(symmetry, range(width), range(height)).image(cells))
         if not is_alike or (width % 2 == 0) != (symmetry == "even"):
-            raise QuadratError(f"the pattern has no {symmetry} symmetry, so no such predecessor", option="symmetry")
+            where = "" if fixed is None else " about the middle of the box"
+            raise QuadratError(f"the pattern has no {symmetry} symmetry{where}, as it would need", option="symmetry")
     parity = (pattern.generation - generations) % len(automaton.phases)
-    return replace(request, target=tuple(map(tuple, cells.tolist())), parity=int(parity))
+    return replace(request, target=tuple(map(tuple, cells.tolist())), parity=int(parity), fixed=fixed)
 
 
-def mirrored(cells: Cells, width: int) -> Cells:
-    """Return cells with left and right exchanged, in the columns from 0 to `width`."""
-    return arrays.ordered(cells * (-1, 1, 1) + (width - 1, 0, 0))
+def _fixed_cells(
+    request: Request, on: Pattern | None, off: Pattern | None, corner: Offset
+) -> tuple[tuple[int, int, int], ...] | None:
+    """Return the cells that are given, as they lie in a box that has this corner."""
+    if on is None and off is None:
+        return None
+    if request.rows is None:
+        raise QuadratError("fixed cells lie in a box, so give its height", option="rows")
+    box, states = (*corner, request.columns, request.rows), {}
+    for option, pattern in (("off", off), ("on", on)):
+        if pattern is None:
+            continue
+        if not isinstance(pattern, Pattern):
+            raise QuadratError(f"give a Pattern, as from quadrat.load, not {type(pattern).__name__}", option=option)
+        # All that is outside the box is dead anyway.
+        inside = pattern.cropped(*box)
+        if option == "on" and inside != pattern:
+            raise QuadratError(f"some live cells lie outside the box, whose corner and size are {box}", option="on")
+        for x, y, state in inside.shifted(-corner[0], -corner[1]).cells():
+            if option == "off":
+                states[x, y] = 0
+            elif (x, y) in states:
+                raise QuadratError(f"the cell at {x + corner[0], y + corner[1]} is to be both alive and dead")
+            elif state >= request.automaton.states:
+                raise QuadratError(f"{request.rule.name} has no state {state}", option="on")
+            else:
+                states[x, y] = ANY_LIVE if pattern.rule.states == 2 else state
+    return tuple(sorted((x, y, state) for (x, y), state in states.items()))
 
 
 def _checked_automaton(rule: Rule) -> Automaton:
@@ -165,16 +230,17 @@ def _in_box(rule: Rule, kind: str, period: int, columns: int, rows: int | None, 
             raise QuadratError(f"{name} must be at least 1", option=name)
         if side > MAX_SIDE:
             raise LimitError(f"the box can be at most {MAX_SIDE} by {MAX_SIDE}", option=name)
-    if symmetry not in SYMMETRIES:
-        raise QuadratError(f"the symmetry is one of {', '.join(SYMMETRIES)}; not {quoted(str(symmetry))}")
-    if symmetry != "none":
-        if not any(each.matrix == _LEFT_TO_RIGHT and not each.pieces for each in automaton_of(rule).symmetries):
-            raise QuadratError(f"{rule} doesn't treat left and right alike, cell for cell", option="symmetry")
+    if symmetry not in symmetries.NAMES:
+        raise QuadratError(f"the symmetry is one of {', '.join(symmetries.NAMES)}; not {quoted(str(symmetry))}")
+    if symmetry in ("diagonal", "quarter-turn") and columns != rows:
+        raise QuadratError(f"{symmetry} symmetry needs as many rows as columns", option="rows")
+    if symmetry in symmetries.MIRRORS:
         # Only an even width has even symmetry, and only an odd one has a middle column.
         if (columns % 2 == 0) != (symmetry == "even"):
             columns -= 1
         if columns < (3 if symmetry == "gutter" else 1):
             raise QuadratError(f"the box is too narrow for {symmetry} symmetry", option="cols")
+        symmetries.check_rule(rule, symmetry, (0, 0))
     return Request(entries.stored_rule(rule), kind, period, columns, rows, symmetry)
 
 
@@ -184,11 +250,18 @@ def _headings(displacement: Offset, request: Request) -> tuple[Offset, ...]:
     images = {motion(*displacement) for motion in automaton.motions}
     if displacement[0] == 0:
         images = {(x, y) for x, y in images if x == 0}
+    images = {image for image in images if symmetries.allows(request.symmetry, image)}
+    if not images:
+        raise QuadratError(symmetries.WAYS[request.symmetry], option="symmetry")
+    if request.symmetry == "glide" and min(images)[0] and request.columns != request.rows:
+        raise QuadratError("glide symmetry along a diagonal needs as many rows as columns", option="rows")
+    symmetries.check_rule(entries.rule_of(request.rule), request.symmetry, min(images))
     keeping_box = []
     for each in automaton.symmetries:
         a, b, c, d = each.matrix
         is_square = request.rows == request.columns and not request.is_mirrored
-        if len(each.pieces) <= 1 and (b == c == 0 or (a == d == 0 and is_square)):
+        # Fixed cells tell all directions apart.
+        if request.fixed is None and len(each.pieces) <= 1 and (b == c == 0 or (a == d == 0 and is_square)):
             keeping_box.append(each)
     headings: list[Offset] = []
     for image in sorted(images, key=lambda image: image[::-1]):

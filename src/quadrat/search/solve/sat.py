@@ -2,15 +2,22 @@
 
 A task is a cube: a heading's number, and the values of the first few variables in the branching order. One that
 outlasts its turn is split. A solver keeps the clauses that it has learnt from one cube to the next.
+
+The task that grows the box is GROWING, the number of a window and heading, and the backtracker's path.
 """
 
+import itertools
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 
 import numpy as np
 from pysat.solvers import Cadical195
 
-from quadrat.search.solve.box import BoxFormula
+from quadrat.rules.neighbourhoods import Offset
+from quadrat.search.solve import backtracking, growth
+from quadrat.search.solve.backtracking import Backtracker
+from quadrat.search.solve.box import BoxFormula, Window, whole_box
 from quadrat.search.solve.clauses import Literals
 from quadrat.search.solve.finds import Verifier
 from quadrat.search.solve.request import Request
@@ -19,12 +26,17 @@ from quadrat.search.solve.turns import Task, Turn, TurnResult
 TURN_SECONDS = 2.0
 # CaDiCaL can't be interrupted, so it is called for this many conflicts at a time.
 CONFLICTS = 4000
+GROWING = "growing"
 # The first split makes enough cubes for several workers.
 _FIRST_SPLIT = ("00", "01", "10", "11")
 
 
 def first_tasks(request: Request) -> list[Task]:
     return [[number, ""] for number in range(len(request.headings))]
+
+
+def growing_task(request: Request) -> Task | None:
+    return [GROWING, 0, ""] if growth.windows(request) else None
 
 
 def depth_of(task: Task) -> int:
@@ -38,14 +50,18 @@ def share_left(request: Request, tasks: list[Task]) -> float:
 class _LoadedBox:
     """This is a box's formula, with a solver that has its clauses."""
 
-    def __init__(self, request: Request, number: int) -> None:
-        self.box, self.solver = BoxFormula(request, request.headings[number]), Cadical195()
+    def __init__(self, request: Request, heading: Offset, window: Window) -> None:
+        self.box, self.solver = BoxFormula(request, heading, window), Cadical195()
         self.order = self.box.branching_order()
         # Objects are mostly empty space, so every guess is that a cell is dead.
         self.solver.configure({"phase": 0, "forcephase": 1, "inprocessing": 0, "walk": 0})
         blocks = self.box.formula.blocks
         while blocks:
             self.solver.append_formula(blocks.pop().tolist())
+
+    @cached_property
+    def backtracker(self) -> Backtracker:
+        return Backtracker(self.box)
 
     def solve(self, assumptions: list[int]) -> bool | None:
         """Return whether there is a solution under the assumptions, or None if that isn't known yet."""
@@ -70,12 +86,15 @@ class BoxSolver:
     def __init__(self, request: Request) -> None:
         self._request, self._verifier = request, Verifier(request)
         self._headings: dict[int, _LoadedBox] = {}
+        self._growing: tuple[int, _LoadedBox] | None = None
 
     def take(self, turn: Turn) -> TurnResult:
         assert turn.task is not None
+        if turn.task[0] == GROWING:
+            return self._grow(turn, *turn.task[1:])
         number, values = turn.task
         if number not in self._headings:
-            self._headings[number] = _LoadedBox(self._request, number)
+            self._headings[number] = _LoadedBox(self._request, self._request.headings[number], whole_box(self._request))
         heading, outcome = self._headings[number], TurnResult()
         cube = [each if value == "1" else -each for each, value in zip(heading.order, values, strict=False)]
         deadline = time.monotonic() + TURN_SECONDS
@@ -88,6 +107,32 @@ class BoxSolver:
             if time.monotonic() > deadline:
                 splits = ("",) if len(values) + 2 > len(heading.order) else ("0", "1") if values else _FIRST_SPLIT
                 outcome.left = [[number, values + split] for split in splits]
+                break
+        return outcome
+
+    def _grow(self, turn: Turn, number: int, path: str) -> TurnResult:
+        """Go on through the windows, in each of which every heading is tried."""
+        request, outcome = self._request, TurnResult()
+        parts = list(itertools.product(growth.windows(request), request.headings))
+        if is_backtracking := backtracking.applies(request):
+            # Compiling doesn't count against the turn.
+            backtracking.program()
+        deadline = time.monotonic() + TURN_SECONDS
+        while number < len(parts):
+            if self._growing is None or self._growing[0] != number:
+                self._growing = number, _LoadedBox(request, parts[number][1], parts[number][0])
+            loaded = self._growing[1]
+            if is_backtracking:
+                candidate, following = loaded.backtracker.go_on(path)
+                answer = candidate is not None and loaded.solve(candidate.tolist())
+            else:
+                answer = loaded.solve([loaded.box.touches_edges])
+                following = None if answer is False else ""
+            if answer:
+                self._note_solution(loaded, turn, outcome)
+            number, path = (number + 1, "") if following is None else (number, following)
+            if len(outcome.finds) >= turn.wanted or time.monotonic() > deadline:
+                outcome.left = [[GROWING, number, path]]
                 break
         return outcome
 

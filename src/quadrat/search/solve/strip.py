@@ -31,6 +31,8 @@ def check(request: Request) -> None:
     is_isotropic = automaton.has_square_cells and len(automaton.symmetries) == len(symmetry.SQUARE)
     if automaton.states > 2 or len(automaton.phases) > 1 or not is_isotropic:
         why = "in a two-state isotropic rule on squares whose background doesn't flash"
+    elif request.is_anchored:
+        why = "with none, odd, even or gutter symmetry"
     elif dx:
         why = "if it is orthogonal"
     elif abs(dy) == request.period:
