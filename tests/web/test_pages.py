@@ -163,8 +163,10 @@ def test_a_coloured_object_links_to_its_own_entry_whatever_its_colours(client, s
 
 
 def test_what_is_not_proved_says_so(client, stocked):
-    assert "tested, not proved" in words(client.post("/identify", data={"text": "gosper-gun"}).text)
-    assert "not proved" in words(client.get(f"/objects/{stocked.named('Gosper glider gun').id}").text)
+    assert "growth linear, with period 30; " in words(client.post("/identify", data={"text": "gosper-gun"}).text)
+    # An entry that is known only by its code has no cells to prove anything of.
+    coded = next(entry for entry in stocked.query(kind="growing") if not entry.rle)
+    assert "growth not proved" in words(client.get(f"/objects/{coded.id}").text)
     assert "cost at most 3 gliders" in words(client.get(f"/objects/{stocked.named('tub').id}").text)
     assert "of period 2 and a least population of 6 cells" in wording.place_in_class(stocked.named("toad"), 3)
 

@@ -1,5 +1,6 @@
 """Where the pages' links lead. Templates ask here, so that a server and a static site can share them."""
 
+from collections.abc import Mapping
 from urllib.parse import quote, urlencode
 
 
@@ -29,7 +30,7 @@ class Addresses:
         return f"/objects/{number}"
 
 
-def with_query(path: str, values: dict[str, object]) -> str:
+def with_query(path: str, values: Mapping[str, object]) -> str:
     """Return an address with those of the values that aren't empty."""
     query = urlencode({key: value for key, value in values.items() if value}, doseq=True)
     return f"{path}?{query}" if query else path

@@ -5,7 +5,7 @@ import hashlib
 import pickle
 import socket
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -18,24 +18,11 @@ import quadrat
 from quadrat.api.catalog import Catalog
 from quadrat.errors import CatalogError, QuadratError, quoted
 from quadrat.jit.memory import default_limit
-from quadrat.web import (
-    entry_pages,
-    gallery,
-    json_api,
-    pages,
-    questions,
-    rendering,
-    run_pages,
-    scripts,
-    sockets,
-    wording,
-    workers,
-)
+from quadrat.web import entry_pages, gallery, json_api, pages, questions, run_pages, sockets, wording, workers
 from quadrat.web.limits import MEMORY_BESIDES_TABLES, PLOTS_AT_ONCE, VIEW_MEMORY, VIEW_SECONDS
 from quadrat.web.paste_queue import PasteQueue
-
-if TYPE_CHECKING:
-    from quadrat.hashlife.pattern import Pattern
+from quadrat.web.rendering import render
+from quadrat.web.scripts import STATIC
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
@@ -48,7 +35,7 @@ def create_app(
     local: bool = True,
     *,
     host: str = "localhost",
-    pattern: "Pattern | None" = None,
+    pattern: "quadrat.Pattern | None" = None,
     memory: int = VIEW_MEMORY,
     total_memory: int | None = None,
     seconds: float = VIEW_SECONDS,
@@ -75,7 +62,7 @@ def create_app(
     app.include_router(json_api.router, prefix="/api")
     for module in (pages, gallery, entry_pages, questions, run_pages, sockets):
         app.include_router(module.router, include_in_schema=False)
-    app.mount("/static", StaticFiles(directory=scripts.STATIC))
+    app.mount("/static", StaticFiles(directory=STATIC))
     if local:
         app.add_middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"])
     for kind in (QuadratError, HTTPException, RequestValidationError):
@@ -99,7 +86,7 @@ def _failure(request: Request, error: Exception) -> Response:
         status, message = 500 if isinstance(error, CatalogError) else 400, wording.for_a_page(str(error))
     if request.url.path.startswith("/api/"):
         return JSONResponse({"detail": message}, status)
-    return rendering.render(request, "error.html", status, message=message)
+    return render(request, "error.html", status, message=message)
 
 
 def _fault_text(fault: dict[str, Any]) -> str:

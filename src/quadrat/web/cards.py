@@ -3,18 +3,15 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
+import quadrat
 from quadrat.pictures import svg
 from quadrat.pictures.glyphs import glyphs_for
 from quadrat.properties import Entry
 from quadrat.rules.rule import Rule
 from quadrat.web import wording
-
-if TYPE_CHECKING:
-    from quadrat.hashlife.pattern import Pattern
 
 # Finding the phase that a card counts means compiling its rule, so a page does it in only so many rules. Any other
 # card says how many cells it shows.
@@ -61,22 +58,14 @@ def cards_of(
     return cards
 
 
-def thumbnail(pattern: "Pattern") -> Markup:
+def thumbnail(pattern: "quadrat.Pattern") -> Markup:
     """Return a small picture of a pattern, as SVG."""
     return Markup(svg.thumbnail_of(list(pattern.cells()), glyphs_for(pattern.rule)))
-
-
-def stored_thumbnail(rle: str, rule: Rule) -> Markup:
-    """Return a small picture of an entry's cells, as SVG. It needs no engine."""
-    return Markup(svg.thumbnail(rle, glyphs_for(rule)))
 
 
 @lru_cache(maxsize=1024)
 def _counted_phase(rle: str, rule: Rule, population: int, period: int) -> tuple[tuple[int, int, int], ...] | None:
     """Return the cells of the first phase that has this population, if one does."""
-    from quadrat.hashlife.histories import populations
-    from quadrat.hashlife.pattern import Pattern
-
-    stored = Pattern.from_cells(svg.stored_cells(rle), rule)
-    counts = list(populations(stored, min(period, _MOST_PHASES)))
+    stored = quadrat.Pattern.from_cells(svg.stored_cells(rle), rule)
+    counts = quadrat.populations(stored, min(period, _MOST_PHASES))
     return tuple(stored.advanced(counts.index(population)).cells()) if population in counts else None

@@ -50,7 +50,7 @@ def entry(request: Request, number: int, choice: Annotated[ColouringChoice, Depe
     # Pricing every colouring takes longer than the rest of the page, so it is fetched later unless it was asked for.
     if choice.page and not colouring:
         values |= _colourings(catalog, found, choice)
-    elif syntheses.has_colourings(catalog, found):
+    elif (variant := syntheses.colour_rule(catalog, found)) and variant.states - 1 <= syntheses.MAX_COLOURS:
         values["colourings_from"] = f"/objects/{number}/colourings?{request.url.query}"
     return render(request, "entry.html", **values)
 
@@ -76,15 +76,13 @@ def _colourings(catalog: Catalog, entry: Entry, choice: ColouringChoice) -> dict
         code = syntheses.code_of(row.pattern)
         href, picture = link("recipes", colouring=code), cards.thumbnail(row.pattern)
         stamps.append(cards.Stamp(href, picture, row.colours, row.period, row.cost, code == choice.colouring))
+    paging = {"link": link, "page": page, "pages": -(-table.total // size)}
     return {
         "stamps": stamps,
         "table": table,
-        "colour_rule": syntheses.colour_rule(catalog, entry),
+        "variant": syntheses.colour_rule(catalog, entry),
         "choice": choice,
-        "link": link,
-        "page": page,
-        "pages": -(-table.total // size),
-    }
+    } | paging
 
 
 def _can_make_soups(occurrence: Occurrence, rule: Rule) -> bool:

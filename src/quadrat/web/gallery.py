@@ -1,13 +1,13 @@
 """The gallery: the entries that pass some filters, one by one or in groups."""
 
 from typing import Annotated, Any
-from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
 
 from quadrat.api.catalog import Catalog
 from quadrat.errors import QuadratError, collected_warnings, quoted
 from quadrat.web import cards, pasting, wording
+from quadrat.web.addresses import with_query
 from quadrat.web.limits import PAGE
 from quadrat.web.lookups import catalog_of, filters_of
 from quadrat.web.rendering import render
@@ -24,8 +24,7 @@ def gallery(request: Request, sort: str = "", group_by: str = "", page: Annotate
 
     def link(**changes: object) -> str:
         """Return this page's address with some parameters changed, or with None removed."""
-        kept = [(key, value) for key, value in request.query_params.multi_items() if key not in changes and value]
-        return "/objects?" + urlencode(kept + [(key, value) for key, value in changes.items() if value is not None])
+        return with_query("/objects", {key: request.query_params.getlist(key) for key in asked} | changes)
 
     values = {"asked": asked, "page": page, "link": link, "groupings": _GROUPS}
     values["rules"] = wording.in_menu_order(catalog.rules())

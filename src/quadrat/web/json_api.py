@@ -90,11 +90,7 @@ def colourings(
     found = syntheses.colourings_of(catalog, entry, colours=colours, known=known, offset=offset, count=limit)
     if found is None:
         return {"colourings": [], "total": 0, "all": False, "exhaustive": False}
-    rows = [
-        {"colouring": syntheses.code_of(row.pattern)}
-        | {key: getattr(row, key) for key in ("colours", "period", "cost", "rle")}
-        for row in found.rows
-    ]
+    rows = [_keys(row, "colours period cost rle", colouring=syntheses.code_of(row.pattern)) for row in found.rows]
     return {"colourings": rows, "total": found.total, "all": found.all_listed, "exhaustive": found.exhaustive}
 
 
@@ -106,25 +102,22 @@ def recipes(
 
     Unless a recipe is `exhaustive`, the catalog's steps had too many colourings to try, and may give a cheaper one.
     """
-
-    def described(step: Any) -> dict[str, Any]:
-        facts = {key: getattr(step, key) for key in ("gliders", "generations", "source", "rle")}
-        return facts | {"any_colour": len(step.any_colour)}
-
     catalog, found = catalog_of(request), entry_of(request, number)
     chosen = syntheses.coloured(catalog, found, colouring) if colouring else None
-    recipes = syntheses.recipes_of(catalog, found, chosen, limit)
+    recipes, listed = syntheses.recipes_of(catalog, found, chosen, limit), []
     if recipes.limit:
         raise QuadratError(recipes.limit)
-    return [
-        {
-            "cost": recipe.cost,
-            "exhaustive": recipes.exhaustive,
-            "sheet": recipe.sheet,
-            "steps": [described(step) for step in recipe.steps],
-        }
-        for recipe in recipes.known
-    ]
+    for recipe in recipes.known:
+        steps = [
+            _keys(step, "gliders generations source rle", any_colour=len(step.any_colour)) for step in recipe.steps
+        ]
+        listed.append(_keys(recipe, "cost sheet", exhaustive=recipes.exhaustive, steps=steps))
+    return listed
+
+
+def _keys(value: object, attributes: str, **others: object) -> dict[str, Any]:
+    """Return some attributes of a value that holds a pattern, which `asdict` can't copy, and some other keys."""
+    return {key: getattr(value, key) for key in attributes.split()} | others
 
 
 @router.get("/records", response_model=None, responses={200: {"model": quadrat.Records}})

@@ -1,16 +1,14 @@
 """From a request's parameters to things in the catalog, for the pages and the API alike."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastapi import HTTPException, Request
 
+import quadrat
 from quadrat.api.catalog import Catalog
 from quadrat.errors import QuadratError, quoted
 from quadrat.properties import Entry, Run
 from quadrat.web import pasting
-
-if TYPE_CHECKING:
-    from quadrat.hashlife.pattern import Pattern
 
 _MOST_PARAMETERS = 50
 _MOST_PART_CELLS = 10_000
@@ -43,7 +41,7 @@ def filters_of(request: Request, others: tuple[str, ...]) -> dict[str, Any]:
     return {key: values if values[1:] else values[0] for key, values in filters.items()}
 
 
-def _part(pattern: "Pattern") -> "Pattern":
+def _part(pattern: "quadrat.Pattern") -> "quadrat.Pattern":
     if pattern.population > _MOST_PART_CELLS:
         raise QuadratError(f"a part to look for may have at most {_MOST_PART_CELLS:,} cells")
     return pattern

@@ -1,27 +1,23 @@
 """Patterns and rules from what was typed into a page. Such text is never a path, so no page can read a file."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
+import quadrat
 from quadrat.errors import QuadratError, quoted
 from quadrat.rules.lookup import find_rule
 from quadrat.rules.rule import Rule
 
-if TYPE_CHECKING:
-    from quadrat.api.catalog import Catalog
-    from quadrat.hashlife.pattern import Pattern
-
 _LONGEST_NAME = 200
 
 
-def named_rule(name: str, catalog: "Catalog | None") -> Rule:
+def named_rule(name: str, catalog: "quadrat.Catalog | None") -> Rule:
     """Return the rule that a name means. One that is stored in the catalog needs no file."""
     return (catalog and catalog.rule(name)) or find_rule(name)
 
 
 def readings(
-    text: str, rule: Rule | None, catalog: "Callable[[], Catalog | None]", override: bool = False
-) -> "list[Callable[[], Pattern]]":
+    text: str, rule: Rule | None, catalog: "Callable[[], quadrat.Catalog | None]", override: bool = False
+) -> "list[Callable[[], quadrat.Pattern]]":
     """Return a way to get each pattern in a text, or the one that it names.
 
     `rule` is for a name, and for a text that gives no rule. With `override` it is for any text.

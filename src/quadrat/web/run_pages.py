@@ -48,17 +48,9 @@ def _plot(run: Run, points: list[tuple[int, int]]) -> dict[str, Any]:
         across, up = (generation - first) / max(last - first, 1), population / max(peak, 1)
         return round(across * _WIDTH, 2), round((1 - up) * _HEIGHT, 1)
 
-    return {
-        "line": [placed(*point) for point in points],
-        "dots": [placed(*point) for point in saved],
-        "reached": points[-1][0] if points else None,
-        "first": first,
-        "last": last,
-        "peak": peak,
-        "peak_at": peak_at,
-        "width": _WIDTH,
-        "height": _HEIGHT,
-    }
+    shapes = {"line": [placed(*point) for point in points], "dots": [placed(*point) for point in saved]}
+    figures = {"first": first, "last": last, "peak": peak, "peak_at": peak_at, "reached": points and points[-1][0]}
+    return {"width": _WIDTH, "height": _HEIGHT, **shapes, **figures}
 
 
 @router.get("/checkpoint.png")

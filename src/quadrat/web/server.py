@@ -6,14 +6,14 @@ import webbrowser
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+import quadrat
 from quadrat.counts import parse_duration, parse_size
 from quadrat.errors import QuadratError
 from quadrat.files import MAX_TEXT_BYTES
 from quadrat.web.limits import VIEW_MEMORY, VIEW_SECONDS
 
 if TYPE_CHECKING:
-    from quadrat.api.catalog import Catalog
-    from quadrat.hashlife.pattern import Pattern
+    from quadrat import Catalog, Pattern
     from quadrat.web.viewer.widget import Viewer
 
 USUAL_PORT = 8347
@@ -49,12 +49,11 @@ def browse(
     """
     import uvicorn
 
-    from quadrat.api.catalog import open_catalog
     from quadrat.web.app import create_app
 
     local, seconds = host in ("127.0.0.1", "localhost"), parse_duration(time_limit)
     each, total = parse_size(memory), None if total_memory is None else parse_size(total_memory)
-    with open_catalog(catalog.file, read_only=True) as readable, _listening(host, port) as listener:
+    with quadrat.open_catalog(catalog.file, read_only=True) as readable, _listening(host, port) as listener:
         app = create_app(readable, local, host=host, pattern=pattern, memory=each, total_memory=total, seconds=seconds)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
         if pattern is not None:
@@ -98,16 +97,13 @@ def view(
         >>> quadrat.view(quadrat.load("acorn")).pattern.population
         7
     """
-    from quadrat.hashlife.engine import Engine
-    from quadrat.hashlife.pattern import Pattern
-
-    if not isinstance(pattern, Pattern):
+    if not isinstance(pattern, quadrat.Pattern):
         raise QuadratError(f"give a Pattern, such as one from quadrat.load, and not {type(pattern).__name__}")
     try:
         from quadrat.web.viewer.widget import Viewer
     except ModuleNotFoundError:
         raise QuadratError("a view in a notebook needs anywidget: pip install anywidget") from None
-    return Viewer(pattern, Engine(memory=memory), parse_duration(time_limit), editable)
+    return Viewer(pattern, quadrat.Engine(memory=memory), parse_duration(time_limit), editable)
 
 
 def _listening(host: str, port: int | None) -> socket.socket:

@@ -5,8 +5,9 @@ In an address, a colouring is two hexadecimal digits for each cell of the shape,
 
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import quadrat
 from quadrat.api.catalog import Catalog
 from quadrat.errors import CatalogError, LimitError, QuadratError
 from quadrat.properties import Entry
@@ -14,17 +15,14 @@ from quadrat.rules.coloured import quad_variant
 from quadrat.rules.rule import Rule, automaton_of
 from quadrat.web import pasting
 
-if TYPE_CHECKING:
-    from quadrat import Alternative, ColouringPage, Pattern, Recipe
-
-_MAX_CELLS, _MAX_PERIOD, _MAX_COLOURS = 100, 64, 4
+_MAX_CELLS, _MAX_PERIOD, MAX_COLOURS = 100, 64, 4
 
 
 @dataclass(frozen=True)
 class Recipes:
     """The recipes that a page shows, the cheapest first, or why it has none."""
 
-    known: "list[Recipe | Alternative]"
+    known: "list[quadrat.Recipe | quadrat.Alternative]"
     impossible: str | None = None
     """Why there can be none."""
     exhaustive: bool = True
@@ -34,39 +32,34 @@ class Recipes:
     """Whether a search could find one."""
 
 
-def code_of(pattern: "Pattern") -> str:
+def code_of(pattern: "quadrat.Pattern") -> str:
     """Return what an address calls a colouring."""
     return bytes(state - 1 for _, _, state in pattern.cells()).hex()
 
 
-def colourings_of(catalog: Catalog, entry: Entry, **asked: Any) -> "ColouringPage | None":
+def colourings_of(catalog: Catalog, entry: Entry, **asked: Any) -> "quadrat.ColouringPage | None":
     """Return some colourings of an entry's shape, as `Catalog.recipe_page` does; or None if pages show it in none."""
     rule = colour_rule(catalog, entry)
-    return catalog.recipe_page(shape_of(entry, rule), **asked) if rule and has_colourings(catalog, entry) else None
+    return catalog.recipe_page(_shape(entry, rule), **asked) if rule and rule.states - 1 <= MAX_COLOURS else None
 
 
-def has_colourings(catalog: Catalog, entry: Entry) -> bool:
-    """Return whether an entry's page lists colourings."""
-    rule = colour_rule(catalog, entry)
-    return rule is not None and rule.states - 1 <= _MAX_COLOURS
-
-
-def coloured(catalog: Catalog, entry: Entry, code: str) -> "Pattern":
+def coloured(catalog: Catalog, entry: Entry, code: str) -> "quadrat.Pattern":
     """Return the entry's shape in the colouring that the code names."""
-    from quadrat.hashlife.pattern import Pattern
 
     if (rule := colour_rule(catalog, entry)) is None:
         raise QuadratError("this entry's colourings are not shown here")
-    cells = list(shape_of(entry, rule).cells())
+    cells = list(_shape(entry, rule).cells())
     if not re.fullmatch(f"([0-9a-f]{{2}}){{{len(cells)}}}", code) or max(bytes.fromhex(code)) >= rule.states - 1:
         raise QuadratError(
             f"a colouring is two hexadecimal digits for each of the {len(cells)} cells, below the number of colours"
         )
     colours = bytes.fromhex(code)
-    return Pattern.from_cells([(x, y, colour + 1) for (x, y, _), colour in zip(cells, colours, strict=True)], rule)
+    return quadrat.Pattern.from_cells(
+        [(x, y, colour + 1) for (x, y, _), colour in zip(cells, colours, strict=True)], rule
+    )
 
 
-def recipes_of(catalog: Catalog, entry: Entry, colouring: "Pattern | None", most: int) -> Recipes:
+def recipes_of(catalog: Catalog, entry: Entry, colouring: "quadrat.Pattern | None", most: int) -> Recipes:
     """Return the cheapest few recipes, for the entry as it is or for one of its colourings."""
     if colouring is None and not entry.cost:
         return Recipes([])
@@ -81,7 +74,7 @@ def recipes_of(catalog: Catalog, entry: Entry, colouring: "Pattern | None", most
     except QuadratError as error:
         # The rule lacks the glider, or these colours don't last.
         return Recipes([], str(error))
-    known: list[Recipe | Alternative] = [recipe, *recipe.alternatives] if recipe.steps else []
+    known: list[Any] = [recipe, *recipe.alternatives] if recipe.steps else []
     return Recipes(known, recipe.impossible, recipe.exhaustive, searchable=not recipe.unsearchable)
 
 
@@ -100,6 +93,6 @@ def colour_rule(catalog: Catalog, entry: Entry) -> Rule | None:
     return quad_variant(rule) if automaton.takes_colours and automaton.transition_groups is not None else None
 
 
-def shape_of(entry: Entry, rule: Rule) -> "Pattern":
+def _shape(entry: Entry, rule: Rule) -> "quadrat.Pattern":
     """Return an entry's shape in one colour, lying as its apgcode decodes."""
     return pasting.readings(entry.shape or entry.apgcode or "", rule, lambda: None, override=True)[0]()

@@ -14,7 +14,6 @@ from queue import SimpleQueue
 import quadrat
 from quadrat.counts import format_size, parse_count, to_digits
 from quadrat.errors import LimitError, QuadratError, QuadratWarning, collected_warnings
-from quadrat.hashlife.engine import Engine
 from quadrat.hashlife.pattern import Pattern
 from quadrat.hashlife.simulation import Simulation
 from quadrat.rules.lookup import chosen
@@ -39,13 +38,13 @@ class Tasks:
     def answer(self, request: object) -> tuple[Message, bytes]:
         match request:
             case {"do": "open", "snapshot": str(snapshot), "run": run}:
-                self.session = Session(self._reopened(pattern_from(snapshot), run), self._setup.seconds, self._catalog)
+                editor = self._reopened(pattern_from(snapshot), run)
+                self.session = Session(editor, self._setup.seconds, self._catalog)
                 return {}, b""
             case {"do": "open", "source": source}:
-                self.session = Session(self._editor(source), self._setup.seconds, self._catalog)
-                run = source.get("run") if isinstance(source, dict) else None
-                record = {"do": "open", "snapshot": snapshot_of(self.session.editor.pattern), "run": run}
-                return {"records": [record]}, b""
+                editor, run = self._editor(source), source.get("run") if isinstance(source, dict) else None
+                self.session = Session(editor, self._setup.seconds, self._catalog)
+                return {"records": [{"do": "open", "snapshot": snapshot_of(editor.pattern), "run": run}]}, b""
             case {"do": "describe", "paste": [str(text), str(rule), int(number), bool(override)]}:
                 return self._describe(text, rule, number, override)
             case {"do": "plot", "run": str(name)}:
@@ -135,13 +134,10 @@ def _reply(reply: Message, payload: bytes = b"") -> None:
 def _listen(tasks: Tasks, requests: SimpleQueue[bytes]) -> None:
     while True:
         packet = _packet()
-        if packet == STOP.encode():
-            if tasks.session:
-                tasks.session.stopping.set()
-            continue
         if tasks.session:
-            tasks.session.stopping.clear()
-        requests.put(packet)
+            tasks.session.stop(packet == STOP.encode())
+        if packet != STOP.encode():
+            requests.put(packet)
 
 
 def _main() -> None:
@@ -153,7 +149,7 @@ def _main() -> None:
         os.nice(5)
     tasks, requests = Tasks(setup), SimpleQueue[bytes]()
     threading.Thread(target=_listen, args=(tasks, requests), daemon=True).start()
-    with Engine(memory=setup.memory):
+    with quadrat.Engine(memory=setup.memory):
         # This loads the engine, so that the first request's time is its own.
         quadrat.load("bo$2bo$3o!")
         _reply({})

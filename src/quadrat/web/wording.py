@@ -4,16 +4,13 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import quadrat
 from quadrat.counts import abbreviated
 from quadrat.properties import Entry, Properties, frequency, growth_text
 from quadrat.rules.named import ALIASES
 from quadrat.rules.rule import Rule, automaton_of
-
-if TYPE_CHECKING:
-    from quadrat import Catalog, ObjectClass
 
 Links = dict[str, tuple[int | None, str | None]]
 """For some apgcodes, the id of each one's entry and its name."""
@@ -116,12 +113,12 @@ def apgcode_text(entry: Entry) -> str:
     return f"{entry.apgcode}\n" if entry.rule == "B3/S23" else f"{entry.apgcode}/{entry.rule}\n"
 
 
-def class_of(found: "Properties | ObjectClass") -> tuple[object, ...]:
+def class_of(found: "Properties | quadrat.ObjectClass") -> tuple[object, ...]:
     """Return what the objects of one class have in common."""
     return found.rule, found.kind, found.period, found.structure, found.population
 
 
-def class_sizes(catalog: "Catalog") -> dict[tuple[object, ...], int]:
+def class_sizes(catalog: "quadrat.Catalog") -> dict[tuple[object, ...], int]:
     """Return the size of each class that a catalog has whole."""
     return {class_of(each): each.count for each in catalog.complete_classes()}
 
@@ -170,7 +167,7 @@ def fate_of(found: Properties, links: Links) -> str | None:
     return f"After {wait} it has settled into {listed}." if found.lifespan else f"It is made of {listed}."
 
 
-def links_of(found: Properties, rule: Rule, catalog: "Catalog | None") -> Links:
+def links_of(found: Properties, rule: Rule, catalog: "quadrat.Catalog | None") -> Links:
     """Return the id and name of each object that it is made of or makes, as far as the catalog has them."""
     links: Links = {}
     for counts in (found.census, found.parts, found.output):
@@ -182,7 +179,7 @@ def links_of(found: Properties, rule: Rule, catalog: "Catalog | None") -> Links:
     return links
 
 
-def _link_to(entry: Entry, rule: Rule, catalog: "Catalog") -> tuple[int | None, str | None]:
+def _link_to(entry: Entry, rule: Rule, catalog: "quadrat.Catalog") -> tuple[int | None, str | None]:
     if not automaton_of(rule).uncoloured:
         return entry.id, entry.name
     # A colouring that the catalog lacks has its shape's name, but the plain object is another.

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,9 @@ from quadrat.api.catalog import Catalog
 from quadrat.errors import LimitError, QuadratError
 from quadrat.jobs.workers import Workers, in_order
 from quadrat.properties import Entry
-from quadrat.web.site import recipes
 from quadrat.web.site.folder import opened_folder
 from quadrat.web.site.pages import File, SitePages, static_files
+from quadrat.web.site.recipes import EntryRecipes, RecipeWork
 
 # The gallery's script holds the index of them all, at about 100 bytes each.
 MAX_OBJECTS = 200_000
@@ -87,24 +88,19 @@ def _files(
     yield from static_files()
     pages = SitePages(catalog, entries)
     built = [(entry, pages.colours_wanted(entry)) for entry in entries if entry.cost]
-    others = [entry for entry in entries if not entry.cost]
-
-    def work_for(start: int, stop: int) -> recipes.RecipeWork:
-        return recipes.RecipeWork(catalog, built[start:stop])
-
-    done = 0
-    with closing(in_order(work_for, 0, len(built), workers, largest=200)) as shards:
-        for reached, found in shards:
-            for (entry, _), its_recipes in zip(built[done:reached], found, strict=True):
-                yield from pages.of_entry(entry, its_recipes)
-            # A like share of the other pages is made meanwhile, so that the workers don't wait for them.
-            for entry in others[len(others) * done // len(built) : len(others) * reached // len(built)]:
-                yield from pages.of_entry(entry, recipes.EntryRecipes())
+    others, done = (entry for entry in entries if not entry.cost), 0
+    work = in_order(lambda start, stop: RecipeWork(catalog, built[start:stop]), 0, len(built), workers, largest=200)
+    with closing(work):
+        for reached, found in work:
+            for (entry, _), recipes in zip(built[done:reached], found, strict=True):
+                yield from pages.of_entry(entry, recipes)
+            # A like share of the other pages is made meanwhile, so that this process doesn't only wait.
+            for entry in islice(others, len(found) * (len(entries) - len(built)) // len(built)):
+                yield from pages.of_entry(entry, EntryRecipes())
             done = reached
             if progress:
                 progress(0.9 * done / len(built))
-    if not built:
-        for entry in others:
-            yield from pages.of_entry(entry, recipes.EntryRecipes())
+    for entry in others:
+        yield from pages.of_entry(entry, EntryRecipes())
     yield from pages.of_rules()
     yield from pages.of_gallery()

@@ -55,9 +55,12 @@ class SitePages:
     """Makes the files of a site that has some of a catalog's entries."""
 
     def __init__(self, catalog: Catalog, entries: Sequence[Entry]) -> None:
-        self._catalog, self._entries, ids = catalog, entries, {entry.id for entry in entries}
+        self._catalog, ids = catalog, {entry.id for entry in entries}
         self._from_root, self._from_objects = SiteAddresses("", ids), SiteAddresses("../", ids)
         self._rules = {entry.id: catalog.rule_of(entry) for entry in entries}
+        self._entries = sorted(entries, key=lambda entry: entry.id)
+        every = cards.cards_of(lambda entry: self._rules[entry.id], self._entries, "cost,occurrences")
+        self._cards = {card.entry.id: card for card in every}
         self._sizes, self._shown_rules = wording.class_sizes(catalog), dict[str, Rule]()
         # Immigration and QuadLife may hold the same colouring, and one of them is enough.
         self._colourings: dict[tuple[str, str | None], dict[str | None, Entry]] = defaultdict(dict)
@@ -105,17 +108,16 @@ class SitePages:
 
     def of_gallery(self) -> Iterator[File]:
         """Yield the gallery's cards, its index, and its page, which shows the commonest even without a script."""
-        by_id = sorted(self._entries, key=lambda entry: entry.id)
-        every = cards.cards_of(lambda entry: self._rules[entry.id], by_id, "cost,occurrences")
+        every = list(self._cards.values())
         for number, some in groupby(every, lambda card: card.entry.id // _IDS_TO_A_SCRIPT):
             marked_up = {card.entry.id: html_of("card.html", self._from_root, each=card) for card in some}
             yield f"data/cards-{number}.js", data.script_of(f"cards-{number}", marked_up)
         settings = {"toAPage": PAGE, "idsToAScript": _IDS_TO_A_SCRIPT}
-        yield "data/index.js", data.script_of("index", {"fields": data.index_of(by_id), **settings})
+        yield "data/index.js", data.script_of("index", {"fields": data.index_of(self._entries), **settings})
         values = {
             "cards": sorted(every, key=lambda card: -(frequency(card.entry.occurrences) or 0))[:PAGE],
             "total": len(every),
-            "rules": wording.in_menu_order({entry.rule for entry in by_id}),
+            "rules": wording.in_menu_order({entry.rule for entry in self._entries}),
             "scripts": ["data/index.js", "static/site.js"],
         }
         yield "index.html", html_of("gallery.html", self._from_root, asked={}, page=0, pages=0, **values)
@@ -129,7 +131,7 @@ class SitePages:
     def _stamps(self, entry: Entry, recipes: EntryRecipes) -> list[cards.Stamp]:
         stamps = []
         for other in self._colourings[self._shape_of(entry)].values():
-            picture = cards.stored_thumbnail(other.rle or "", self._rules[other.id])
+            picture = self._cards[other.id].picture
             stamps.append(
                 cards.Stamp(f"{other.id}.html#recipes", picture, other.colours or 1, other.period, other.cost)
             )

@@ -5,16 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import quadrat
 from quadrat.errors import QuadratError
 from quadrat.properties import Entry
 from quadrat.web import syntheses
 from quadrat.web.syntheses import Recipes
-
-if TYPE_CHECKING:
-    from quadrat import Catalog, Pattern
 
 # An object of up to so many cells gets a recipe in each number of colours. Pricing all its colourings, as a server's
 # page does, would take a second for each object.
@@ -26,13 +23,13 @@ class EntryRecipes:
     """An entry's own recipe, and for some numbers of colours, its cheapest known colouring with that one's recipe."""
 
     own: Recipes = field(default_factory=lambda: Recipes([]))
-    in_colour: "dict[int, tuple[Pattern, Recipes]]" = field(default_factory=dict)
+    in_colour: "dict[int, tuple[quadrat.Pattern, Recipes]]" = field(default_factory=dict)
 
 
 class RecipeWork:
     """Finds the recipes of some entries, each in the numbers of colours that it comes with."""
 
-    def __init__(self, catalog: "Catalog", wanted: list[tuple[Entry, list[int]]]) -> None:
+    def __init__(self, catalog: "quadrat.Catalog", wanted: list[tuple[Entry, list[int]]]) -> None:
         self._catalog, self._wanted = catalog, wanted
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -56,7 +53,9 @@ def _in_worker(file: Path, wanted: list[tuple[Entry, list[int]]]) -> RecipeWork:
     return RecipeWork(_opened(file), wanted)
 
 
-def _in_colour(catalog: "Catalog", entry: Entry, numbers: list[int]) -> "dict[int, tuple[Pattern, Recipes]]":
+def _in_colour(
+    catalog: "quadrat.Catalog", entry: Entry, numbers: list[int]
+) -> "dict[int, tuple[quadrat.Pattern, Recipes]]":
     found = {}
     for colours in numbers:
         # No colouring with so many colours may last, or the rule may have no variant in colour.

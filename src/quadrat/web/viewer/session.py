@@ -4,11 +4,9 @@ A request is a JSON object whose `do` names an action. A reply is a JSON object 
 the pixels, or the pattern's text. Whole numbers that may be large travel as strings, since JavaScript would round them.
 """
 
-import threading
 import time
 import zlib
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 import quadrat
 from quadrat.counts import abbreviated, parse_count, to_digits
@@ -23,9 +21,6 @@ from quadrat.web.viewer.camera import MAX_SIDE, MAX_ZOOM, MIN_ZOOM, Camera, exte
 from quadrat.web.viewer.editor import Editor
 from quadrat.web.viewer.journal import Message, Recorder, pattern_from, snapshot_of
 
-if TYPE_CHECKING:
-    from quadrat.api.catalog import Catalog
-
 # With more cells than this, the pattern's text is macrocell and not RLE.
 _MAX_RLE_CELLS = 1_000_000
 
@@ -33,12 +28,16 @@ _MAX_RLE_CELLS = 1_000_000
 class Session:
     """Answers one view's requests, each within `seconds`. The catalog is opened only when a name is needed."""
 
-    def __init__(self, editor: Editor, seconds: float, catalog: "Callable[[], Catalog | None]" = lambda: None) -> None:
-        self.editor = editor
-        self.stopping = threading.Event()
-        """Set this from another thread to stop the request in hand."""
+    def __init__(
+        self, editor: Editor, seconds: float, catalog: "Callable[[], quadrat.Catalog | None]" = lambda: None
+    ) -> None:
+        self.editor, self._is_stopped = editor, False
         self._seconds, self._catalog, self._sampler = seconds, catalog, Sampler()
         self._deadline, self._recorder, self._has_run = 0.0, Recorder(), False
+
+    def stop(self, stopped: bool = True) -> None:
+        """From another thread, stop the request in hand; or, before the next one, take that back."""
+        self._is_stopped = stopped
 
     def answer(self, request: Message) -> tuple[Message, bytes]:
         """Return the reply to a request, and its bytes. After an `error` the pattern is as it was.
@@ -147,7 +146,7 @@ class Session:
         return self._act({"do": "select", "box": _digits(box), "keep": keep})
 
     def _check_time(self, _: float) -> None:
-        if self.stopping.is_set():
+        if self._is_stopped:
             raise QuadratError("it was stopped")
         if time.monotonic() > self._deadline:
             raise QuadratError(f"that takes more than the {self._seconds:g} seconds that a view may spend at once")

@@ -35,15 +35,13 @@ class Viewer(anywidget.AnyWidget):
         return self._session.editor.pattern
 
     def close(self) -> None:
-        self._session.stopping.set()
+        self._session.stop()
         self._thread.shutdown(wait=False)
         super().close()
 
     def _receive(self, _: object, message: Message, buffers: Any) -> None:
-        if message.get("stop"):
-            self._session.stopping.set()
-        else:
-            self._session.stopping.clear()
+        self._session.stop("stop" in message)
+        if "request" in message:
             self._thread.submit(self._answer, message)
 
     def _answer(self, message: Message) -> None:
