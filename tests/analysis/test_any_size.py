@@ -3,6 +3,7 @@
 import itertools
 import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import naive
 import pytest
@@ -123,6 +124,18 @@ def test_what_was_ruled_out_is_told_and_is_the_answer_when_time_is_up(monkeypatc
     found = identify(loop, watch=watch)
     assert (found.kind, found.limit) == ("unknown", "the time limit of 50 s was reached; it has no period up to 1,024")
     assert "it has no period up to 128" in told
+
+
+def test_a_search_in_one_thread_does_not_hold_up_another():
+    kinds = []
+
+    def watch(share, status):
+        if not kinds:
+            kinds.append(pool.submit(identify, load("glider")).result(timeout=600).kind)
+
+    with ThreadPoolExecutor(1) as pool:
+        assert identify(load("r-pentomino"), watch=watch, time_limit=None).lifespan == 1103
+    assert kinds == ["spaceship"]
 
 
 @pytest.mark.parametrize(("name", "period"), [("breeder.lif", 960), ("rake-breeder.rle", 60)])

@@ -81,6 +81,7 @@ class Analysis:
         self.observer, self.rule, self.max_generation = observer, observer.rule, checked_limit(max_generation)
         self.automaton, self._subject, self._inquiry, self._fate = automaton_of(self.rule), subject, inquiry, fate
         self.settled_by, self._period, self._note = settled_by, period, note
+        self._identity: Identity | None = None
         self.cells: Cells | None
         """The cells are None if they are too many to list."""
         if isinstance(subject, Pattern):
@@ -96,11 +97,21 @@ class Analysis:
             return self._subject
         return arrays.to_pattern(self._subject, self.rule, self.observer.parity)
 
-    @cached_property
+    # These two can take a minute, and Python 3.11's cached_property would make every thread wait on one lock.
+
+    @property
     def fate(self) -> Fate:
         """Return what becomes of the pattern."""
-        if self._fate:
-            return self._fate
+        self._fate = self._fate or self._find_fate()
+        return self._fate
+
+    @property
+    def identity(self) -> Identity:
+        """Return the pattern's kind and properties."""
+        self._identity = self._identity or self._find_identity()
+        return self._identity
+
+    def _find_fate(self) -> Fate:
         try:
             is_quick = self.cells is not None and not self.settled_by
             if is_quick and (quick := quick_fate(self.listed(), self.observer, self.max_generation, self._period)):
@@ -111,9 +122,7 @@ class Analysis:
         except LimitError as error:
             return Unknown(str(error))
 
-    @cached_property
-    def identity(self) -> Identity:
-        """Return the pattern's kind and properties."""
+    def _find_identity(self) -> Identity:
         found = self._at_first_sight()
         try:
             for fuller in self._findings(found):
