@@ -6,7 +6,7 @@ import typer
 
 import quadrat
 from quadrat.commands import options, output
-from quadrat.commands.searching import resumable
+from quadrat.commands.searching import keywords, resumable
 
 
 def enumerate_objects(
@@ -25,24 +25,10 @@ def enumerate_objects(
     as_json: options.AsJson = False,
 ) -> None:
     """Find every still life or period-2 oscillator of so many cells. Finds go into the catalog."""
+    asked = keywords(locals())
     advice = None if count else "To go on, give the same command again."
-    with (
-        resumable(lambda: advice),
-        quadrat.open_catalog(path) as catalog,
-        output.progress_bar("enumerating") as show,
-    ):
-        result = catalog.enumerate(
-            kind,
-            cells=cells,
-            period=period,
-            pseudo=pseudo,
-            count=count,
-            rule=rule,
-            rules=rules or (),
-            workers=workers,
-            scheduler=scheduler,
-            progress=show,
-        )
+    with resumable(lambda: advice), quadrat.open_catalog(path) as catalog, output.progress_bar("enumerating") as bar:
+        result = catalog.enumerate(**asked, progress=bar)
     if as_json:
         output.print_json(result)
     else:

@@ -1,13 +1,13 @@
 """`quadrat search`"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import quadrat
 from quadrat.commands import options, output
-from quadrat.commands.searching import resumable
+from quadrat.commands.searching import keywords, resumable
 from quadrat.counts import abbreviated
 
 
@@ -24,7 +24,7 @@ def search(
         Path | None, typer.Argument(metavar="[FILE]", help='After continue, a LifeLab "Last Search" file.')
     ] = None,
     rows: Annotated[int | None, typer.Option(metavar="R", help="The rectangle's height.")] = None,
-    columns: Annotated[int | None, typer.Option("--cols", metavar="C", help="Its width.")] = None,
+    cols: Annotated[int | None, typer.Option(metavar="C", help="Its width.")] = None,
     cells: Annotated[
         int | None, typer.Option(metavar="F", help="Just so many live cells, or particles. By default any number.")
     ] = None,
@@ -37,7 +37,7 @@ def search(
     min_lifespan: Annotated[
         int | None, typer.Option(parser=options.count, metavar="N", help="Of a methuselah. By default 50.")
     ] = None,
-    find_all: Annotated[bool, typer.Option("--all", help="Go on after the first find.")] = False,
+    all: Annotated[bool, typer.Option("--all", help="Go on after the first find.")] = False,
     constellations: Annotated[
         bool, typer.Option("--constellations", help="Store pseudo objects and constellations too.")
     ] = False,
@@ -53,10 +53,12 @@ def search(
     as_json: options.AsJson = False,
 ) -> None:
     """Go through every pattern in a rectangle, as LifeLab does. Finds go into the catalog."""
+    asked = keywords(locals())
     if kind == "continue":
-        if any(value is not None for value in (rows, columns, cells, max_generation, min_lifespan, rule)):
+        if asked.keys() & {"rows", "cols", "cells", "max_generation", "min_lifespan", "rule"}:
             raise typer.BadParameter("a search is continued as it was asked for")
-    elif file or rows is None or columns is None:
+        asked = {name: value for name, value in asked.items() if name not in ("kind", "rules")}
+    elif file or rows is None or cols is None:
         raise typer.BadParameter("give KIND with --rows and --cols, or continue with or without a FILE")
     advice = "To go on: quadrat search continue"
     with resumable(lambda: advice), quadrat.open_catalog(path) as catalog, output.status_line() as show:
@@ -67,22 +69,8 @@ def search(
             text = "  ".join(f"{label} {abbreviated(count)}" for label, count in counts.items())
             show(f"{text}  {pace.text(now.current, now.total)}")
 
-        how: dict[str, Any] = {"last_search": last_search, "workers": workers, "scheduler": scheduler, "watch": watch}
-        how |= {"all": find_all, "constellations": constellations}
-        if rows is None or columns is None:
-            result = catalog.continue_search(file, **how)
-        else:
-            result = catalog.search(
-                kind,
-                rows=rows,
-                cols=columns,
-                cells=cells,
-                max_generation=max_generation,
-                min_lifespan=min_lifespan,
-                rule=rule or "Life",
-                rules=rules or (),
-                **how,
-            )
+        asked["watch"] = watch
+        result = catalog.continue_search(**asked) if kind == "continue" else catalog.search(**asked)
     if as_json:
         output.print_json(result)
     else:

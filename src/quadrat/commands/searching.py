@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,6 +12,14 @@ from quadrat.commands import options
 Limit = Annotated[
     int, typer.Option(parser=options.count, metavar="N", help="The number of finds wanted, or 0 for all.")
 ]
+
+
+def keywords(parameters: dict[str, Any]) -> dict[str, Any]:
+    """Return the keywords of a search's call, from the `locals()` that its command begins with.
+
+    A command's parameters are named as those keywords are. One that was not given leaves the call its own default.
+    """
+    return {name: value for name, value in parameters.items() if value is not None and name not in ("path", "as_json")}
 
 
 @contextmanager

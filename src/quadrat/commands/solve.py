@@ -9,7 +9,7 @@ import typer
 
 import quadrat
 from quadrat.commands import options, output, solve_rule
-from quadrat.commands.searching import Limit, resumable
+from quadrat.commands.searching import Limit, keywords, resumable
 
 app = typer.Typer(
     help="Find an object to order, or prove that none fits. Finds go into the catalog.", no_args_is_help=True
@@ -61,8 +61,7 @@ def spaceship(
     as_json: options.AsJson = False,
 ) -> None:
     """Find a spaceship of a given speed. An orthogonal one moves up or down."""
-    box = {"cols": cols, "rows": rows, "symmetry": symmetry, "colours": colours, "rule": rule, "rules": rules or ()}
-    _solve("spaceship", path, as_json, on, off, speed=speed, limit=limit, workers=workers, scheduler=scheduler, **box)
+    _solve("spaceship", path, as_json, keywords(locals()))
 
 
 @app.command()
@@ -83,10 +82,7 @@ def oscillator(
     as_json: options.AsJson = False,
 ) -> None:
     """Find an oscillator of a given period."""
-    box = {"cols": cols, "rows": rows, "symmetry": symmetry, "colours": colours, "rule": rule, "rules": rules or ()}
-    _solve(
-        "oscillator", path, as_json, on, off, period=period, limit=limit, workers=workers, scheduler=scheduler, **box
-    )
+    _solve("oscillator", path, as_json, keywords(locals()))
 
 
 @app.command("still-life")
@@ -106,8 +102,7 @@ def still_life(
     as_json: options.AsJson = False,
 ) -> None:
     """Find a still life."""
-    box = {"cols": cols, "rows": rows, "symmetry": symmetry, "colours": colours, "rule": rule, "rules": rules or ()}
-    _solve("still-life", path, as_json, on, off, limit=limit, workers=workers, scheduler=scheduler, **box)
+    _solve("still-life", path, as_json, keywords(locals()))
 
 
 @app.command()
@@ -132,17 +127,16 @@ def predecessor(
     as_json: options.AsJson = False,
 ) -> None:
     """Find a pattern that becomes just this one. It is not stored."""
-    target = quadrat.load(pattern, rule=rule, rules=rules or ())
-    box = {"cols": cols, "rows": rows, "symmetry": symmetry, "pattern": target, "generations": generations}
-    how = {"limit": limit, "workers": workers, "scheduler": scheduler}
-    _solve("predecessor", path, as_json, on, off, rule=target.rule, rules=rules or (), **how, **box)
+    asked, target = keywords(locals()), quadrat.load(pattern, rule=rule, rules=rules or ())
+    _solve("predecessor", path, as_json, asked | {"pattern": target, "rule": target.rule})
 
 
 app.command("rule")(solve_rule.solve_rule)
 
 
-def _solve(kind: str, path: Path | None, as_json: bool, on: str | None, off: str | None, **keywords: Any) -> None:
-    on_cells, off_cells = (_fixed_cells(each, keywords["rule"], keywords["rules"]) for each in (on, off))
+def _solve(kind: str, path: Path | None, as_json: bool, asked: dict[str, Any]) -> None:
+    for name in asked.keys() & {"on", "off"}:
+        asked[name] = _fixed_cells(asked[name], asked.get("rule"), asked.get("rules", ()))
     began = last_printed = time.monotonic()
     longest = printed = None
 
@@ -162,17 +156,15 @@ def _solve(kind: str, path: Path | None, as_json: bool, on: str | None, off: str
             searched = "" if now.searched is None else f"  Searched {now.searched:.1%}"
             show(f"Found {len(now.finds):,}{searched}  {time.monotonic() - began:,.0f} s")
 
-        result = catalog.solve(kind, on=on_cells, off=off_cells, watch=watch, **keywords)
+        result = catalog.solve(kind, **asked, watch=watch)
     if as_json:
         output.print_json(result)
     else:
         _print(result)
 
 
-def _fixed_cells(text: str | None, rule: Any, rules: Any) -> "quadrat.Pattern | None":
+def _fixed_cells(text: str, rule: Any, rules: Any) -> "quadrat.Pattern":
     """Load a pattern in its own rule, so that plain cells stand for any live state, or else in the search's."""
-    if text is None:
-        return None
     try:
         return quadrat.load(text, rules=rules)
     except quadrat.FormatError:

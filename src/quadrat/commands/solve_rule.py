@@ -6,7 +6,7 @@ import typer
 
 import quadrat
 from quadrat.commands import options, output
-from quadrat.commands.searching import Limit, resumable
+from quadrat.commands.searching import Limit, keywords, resumable
 
 # A pattern that is typed as bare RLE needs a rule that has its states.
 _A_RULE_OF = {"etpca": "ETPCA-0347", "espca": "ESPCA-02c5bf"}
@@ -35,20 +35,13 @@ def solve_rule(
     as_json: options.AsJson = False,
 ) -> None:
     """Find every range of rules in which a pattern is an oscillator or a spaceship."""
-    start = quadrat.load(pattern, rule=rule or _A_RULE_OF.get(str(family).lower()), rules=rules or ())
+    asked = keywords(locals())
+    its_rule = asked.pop("rule", _A_RULE_OF.get(str(family).lower()))
+    asked["pattern"] = quadrat.load(pattern, rule=its_rule, rules=asked.pop("rules", ()))
     advice = "To go on, give the same command again. To see the first N finds, add --limit N."
     with resumable(lambda: advice), quadrat.open_catalog(path) as catalog, output.status_line() as show:
         result = catalog.solve_rule(
-            start,
-            rows=rows,
-            cols=cols,
-            max_period=max_period,
-            speed=speed,
-            family=family,
-            limit=limit,
-            workers=workers,
-            scheduler=scheduler,
-            watch=lambda now: show(f"Found {len(now.finds):,}  Searched {now.searched:.1%}"),
+            **asked, watch=lambda now: show(f"Found {len(now.finds):,}  Searched {now.searched:.1%}")
         )
     if as_json:
         output.print_json(result)

@@ -29,6 +29,8 @@ MAX_COUNTED = {1: MAX_CELLS, 2: 26}
 MAX_STORED = 24
 # In Life, each further cell takes about this many times as long.
 _GROWTH = 2.5
+# With the rule, these say which class a request is for.
+_CLASS = ("period", "structure", "population")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,14 +86,8 @@ def _ends(cells: Any) -> tuple[int, int]:
 
 
 def _report(request: Request, count: int, new: int, complete: bool) -> EnumerationResult:
-    found = ObjectClass(
-        rule=request.rule.name,
-        kind=KINDS[request.period],
-        period=request.period,
-        structure=request.structure,
-        population=request.population,
-        count=count,
-    )
+    facts = {name: getattr(request, name) for name in _CLASS}
+    found = ObjectClass(rule=request.rule.name, kind=KINDS[request.period], **facts, count=count)
     return EnumerationResult(count=count, new=new, complete=complete, classes=(found,))
 
 
@@ -111,7 +107,7 @@ class EnumerationJob(Job[BranchFinds, EnumerationResult]):
 
     def __init__(self, database: Database, request: Request) -> None:
         self._request, self._paths = request, worker.branches(request)
-        values = {name: getattr(request, name) for name in ("period", "structure", "population", "storing")}
+        values = {name: getattr(request, name) for name in (*_CLASS, "storing")}
         # A later Quadrat may cut the search into other branches, and must then not take up this position.
         values["branches"] = xxhash.xxh3_64_hexdigest(repr(self._paths).encode())
         super().__init__(database, Specification("enumeration", request.rule, values), len(self._paths))
