@@ -23,7 +23,7 @@ from quadrat.jobs.runner import Job
 from quadrat.properties import SOUP_MAX_GENERATION, SOUP_MAX_PERIOD, Census, Entry, Occurrence, Origin, key_of
 from quadrat.rules.rule import Rule
 from quadrat.search.arguments import within
-from quadrat.search.census import soups
+from quadrat.search.census import soups, symmetries
 from quadrat.search.census.counter import Tally
 from quadrat.search.census.worker import GROWING, UNSETTLED, Haul, period_in
 from quadrat.store import edits, hauls, objects, writer
@@ -90,7 +90,7 @@ def plan(
         within("min_lifespan", min_lifespan, 1, 10**18),
         within("max_period", max_period, 1, MAX_PERIOD),
     )
-    return Haul(entries.stored_rule(rule), soups.checked_symmetry(symmetry, rule), seed, *limits)
+    return Haul(entries.stored_rule(rule), symmetries.checked(symmetry, rule), seed, *limits)
 
 
 class CensusJob(Job[Tally, CensusResult]):

@@ -20,8 +20,8 @@ from quadrat.store.records import StoredRule
 
 # Soups that leave no ash to count are counted under these.
 GROWING, UNSETTLED = "zz_GROWING", "zz_UNSETTLED"
-# A soup has grown when it has this many cells, and this many more for each of its places.
-_GROWN, _GROWN_BY_PLACE = 2000, 12
+# A soup has grown when it has this many cells, and this many more for each of its places, up to the last number.
+_GROWN, _GROWN_BY_PLACE, _MOST_CELLS = 2000, 12, 100_000
 _BATCH = 256
 
 
@@ -74,7 +74,7 @@ class Haul:
         places, states = soups.make(seeds, counter.rule, self.symmetry)
         fill(counter.soups, max_generation=self.max_generation, max_period=self.max_period)
         counter.soups.min_lifespan = min(self.min_lifespan, 2 * self.max_generation)
-        counter.space.max_population = _GROWN + _GROWN_BY_PLACE * len(places)
+        counter.space.max_population = min(_GROWN + _GROWN_BY_PLACE * len(places), _MOST_CELLS)
         fates = counter.run(places, states, start, deadline, tally)
         for code, fate in ((GROWING, structs.GROWING), (UNSETTLED, structs.UNSETTLED)):
             if numbers := (start + np.flatnonzero(fates == -fate)).tolist():
