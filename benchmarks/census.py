@@ -1,7 +1,7 @@
 """The census's rate for each core against apgsearch's, how it scales, and whether its counts are right.
 
 Give --apgsearch the path of an apgluxe that was built for b3s23 and C1. It is run in its testing mode with no
-verifications, in which it uploads nothing. Without one, its rate is estimated from bgolly's.
+verifications, in which it uploads nothing. Without one, only Quadrat's rates are given.
 """
 
 import argparse
@@ -16,10 +16,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from measure import HERE, QUADRAT, machine, measure, need_golly, print_heading, print_row
+from measure import QUADRAT, machine, measure, print_heading, print_row
 
-APGSEARCH = 18_000
-"""Soups on one core in the time that bgolly takes on life-soup, as measured for apgsearch 5.2."""
 SEED = "k_test"
 
 # The commonest objects' shares of Catagolue's B3/S23/C1, from a backup of about 2016.
@@ -42,13 +40,6 @@ def apgsearch(path: Path, soups: int) -> tuple[float, dict[str, int]]:
     return float(rates[-1]), {code: int(count) for code, count in map(str.split, table.strip().splitlines())}
 
 
-def estimated_rate() -> float:
-    need_golly()
-    if not Path("life-soup.rle").exists():
-        measure((sys.executable, HERE / "make_soups.py", "."))
-    return APGSEARCH / measure(("bgolly", "-a", "QuickLife", "-m", 131072, "life-soup.rle")).seconds
-
-
 def compare(peer: Path | None, count: int) -> None:
     numbers = itertools.count()
 
@@ -66,18 +57,18 @@ def compare(peer: Path | None, count: int) -> None:
         if key[1] == count and peer:
             rate, peer_counts = apgsearch(peer, few)
             peer_rates.append(rate)
-        elif not peer:
-            peer_rates.append(estimated_rate())
         results[key] = census(*key)
 
-    peer_rate = statistics.median(peer_rates)
-    how = "does" if peer else "is estimated from bgolly to do"
-    print(f"{machine()}. apgsearch {how} {peer_rate:,.0f} soups of Life a second on one core.\n")
+    peer_rate = statistics.median(peer_rates) if peer else None
+    said = (
+        f"apgsearch does {peer_rate:,.0f} soups of Life a second on one core" if peer_rate else "apgsearch was not run"
+    )
+    print(f"{machine()}. {said}.\n")
     print_heading("rule", "soups", "workers", "soups / s", "for each core / apgsearch", "MB")
     for (rule, soups, workers), result in results.items():
         rate = soups / result["search_seconds"]
-        ratio = rate / workers / peer_rate
-        print_row(rule, f"{soups:,}", workers, f"{rate:,.0f}", f"{ratio:.2f}", f"{result['megabytes']:.0f}")
+        ratio = f"{rate / workers / peer_rate:.2f}" if peer_rate else ""
+        print_row(rule, f"{soups:,}", workers, f"{rate:,.0f}", ratio, f"{result['megabytes']:.0f}")
 
     counts = results["Life", count, 1]["census"]
     if counts != results["Life", count, 2]["census"]:

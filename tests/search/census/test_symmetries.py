@@ -1,7 +1,8 @@
 import zlib
 
 import pytest
-from oracles import answer, cells_of, refusal
+from catalogs import empty_catalog
+from oracles import cells_of
 
 import quadrat
 
@@ -38,9 +39,10 @@ def test_gutter_and_inflated_soups_are_the_mirror_images_of_lifelibs(symmetry):
 
 
 @pytest.mark.parametrize(("rule", "symmetry"), [(HEXAGONAL, "D12"), ("Life", "D2_+1_gO1s0"), ("Life", "iiC1")])
-def test_their_census_is_that_of_identify(rule, symmetry):
-    result = answer("census", "--soups", 1, "--seed", "k_test", "--rule", rule, "--symmetry", symmetry)
-    assert result["census"] == quadrat.identify(quadrat.soup("k_test0", rule=rule, symmetry=symmetry)).census != {}
+def test_their_census_is_that_of_identify(rule, symmetry, tmp_path):
+    with empty_catalog(tmp_path / "a.db") as catalog:
+        result = catalog.census(1, seed="k_test", rule=rule, symmetry=symmetry)
+    assert result.census == quadrat.identify(quadrat.soup("k_test0", rule=rule, symmetry=symmetry)).census != {}
 
 
 @pytest.mark.parametrize(
@@ -54,4 +56,5 @@ def test_their_census_is_that_of_identify(rule, symmetry):
     ],
 )
 def test_soups_that_a_rule_lacks(rule, symmetry, message):
-    assert message in refusal("census", "--soups", 1, "--rule", rule, "--symmetry", symmetry)
+    with pytest.raises(quadrat.QuadratError, match=message):
+        quadrat.soup("a", rule=rule, symmetry=symmetry)

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
+from quadrat.analysis.cells import Batch, Cells
 from quadrat.analysis.separation import separate
 from quadrat.analysis.simulator import Cycle
 from quadrat.errors import LimitError
@@ -18,8 +20,16 @@ from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.leaves import States
 from quadrat.jit.cache import Program
 from quadrat.jit.structures import allocate, fill
-from quadrat.search.census.native.structs import MAX_ESCAPES, MAX_SHIP_CELLS, SAMPLES, SIGHTINGS, Soups
+from quadrat.search.census.native.structs import (
+    KEPT_POPULATIONS,
+    MAX_ESCAPES,
+    MAX_SHIP_CELLS,
+    SAMPLES,
+    SIGHTINGS,
+    Soups,
+)
 from quadrat.search.field.buffers import EFFORT, MAX_SHAPES, Buffers
+from quadrat.search.field.native.settling import STRIDE
 from quadrat.search.field.native.structs import DONE, FULL, UNSETTLED
 from quadrat.store.records import Record, StoredRule
 
@@ -36,6 +46,8 @@ class Tally:
     counts: Counter[str] = field(default_factory=Counter)
     samples: dict[str, list[int]] = field(default_factory=dict)
     long_lived: list[tuple[int, Record]] = field(default_factory=list)
+    engines: dict[str, Cells] = field(default_factory=dict)
+    """For each code of linear growth, the cluster that grows in its first soup."""
 
     def add(self, code: str, count: int, samples: list[int]) -> None:
         self.counts[code] += count
@@ -49,6 +61,8 @@ class AshCounter(Buffers):
         super().__init__(stored)
         self.soups, self._codes = Soups(), dict[int, list[str]]()
         self._samples = allocate(self.soups, samples=SAMPLES * MAX_SHAPES)[0].reshape(-1, SAMPLES)
+        self._ends = np.zeros(0, np.int64)
+        allocate(self.soups.populations, ring=KEPT_POPULATIONS)
         cells = 3 * MAX_SHIP_CELLS * MAX_ESCAPES
         *_, self._sightings = allocate(self.soups.escapes, ships=MAX_ESCAPES, cells=cells, sightings=SIGHTINGS)
 
@@ -57,13 +71,26 @@ class AshCounter(Buffers):
         self._sightings[:] = 0
         self._codes.clear()
 
-    def run(self, places: NDArray[np.int32], states: States, first: int, deadline: float, tally: Tally) -> Integers:
+    def run(
+        self,
+        places: NDArray[np.int32],
+        states: States,
+        first: int,
+        deadline: float,
+        tally: Tally,
+        starts: Integers | None = None,
+    ) -> Integers:
         """Run soups, which are numbered from `first`, and return the `fates` of those that there was time for.
 
+        Each row of `states` is a soup on the same places. With `starts`, the soups lie end to end in both arrays.
         Their ash is counted in compiled code, until `collect` adds it to the tally.
         """
-        soups, fates, too_much = self.soups, np.zeros(len(states), np.int64), -1
-        fill(soups, places=places, states=states, fates=fates, size=len(places), count=len(states))
+        soups, too_much = self.soups, -1
+        soups.own_places = starts is not None
+        if starts is None:
+            starts = np.arange(len(states) + 1) * len(places)
+        fates, self._ends = np.zeros((2, len(starts) - 1), np.int64)
+        fill(soups, places=places, states=states, starts=starts, fates=fates, ends=self._ends, count=len(fates))
         soups.first_number, soups.done = first, 0
         while (status := program().call("run_soups", self.space, soups, EFFORT)) != DONE:
             if status == FULL:
@@ -76,6 +103,16 @@ class AshCounter(Buffers):
             elif time.monotonic() > deadline:
                 break
         return fates[: soups.done]
+
+    def linear_growth(self, index: int) -> tuple[Batch, Fraction] | None:
+        """Return the clusters and the rate of growth of an unsettled soup of the last run, if it grows linearly."""
+        self.soups.done, groups, law = index, self.space.clusters, self.soups.populations
+        if not self._ends[index] or not program().call("separate_growth", self.space, self.soups):
+            return None
+        starts = np.ctypeslib.as_array(groups.starts, (groups.count + 1,)).astype(np.int64)
+        cells = np.ctypeslib.as_array(groups.cells, (starts[-1], 3)).astype(np.int64)
+        order, labels = arrays.reading_order(cells), np.arange(groups.count).repeat(np.diff(starts))
+        return arrays.grouped(cells[order], labels[order]), Fraction(law.gain, law.lag * STRIDE)
 
     def collect(self, tally: Tally) -> None:
         """Add to a tally the objects that have been counted since the last time."""

@@ -7,7 +7,7 @@ from ctypes import c_int64
 
 from quadrat.jit.compiler import Exports, Pointer, inlined, native
 from quadrat.jit.intrinsics import at, item
-from quadrat.search.census.native import shortcut
+from quadrat.search.census.native import linear, shortcut
 from quadrat.search.census.native.structs import SAMPLES, Soups
 from quadrat.search.field.native import patch, strips
 from quadrat.search.field.native.settling import FIRST_LONG_LOOK, LAST_WINDOW, prove, settle
@@ -18,6 +18,8 @@ _WINDOW_GROWTH = 4
 # An unsettled soup is run on for this long before long periods are looked for.
 _RUN_ON = 12_000
 _SPARE_CELLS = 64
+# A soup whose ships may be near the patch's edge is looked at this much earlier, which leaves room to watch it.
+_BEFORE_THE_EDGE = 2400
 
 
 @native
@@ -52,9 +54,10 @@ def _longest_period(space: Workspace) -> int:
 @native
 def _list_soup(soups: Soups, cells: Pointer) -> int:
     """List the live cells of the present soup, and return their number."""
-    states, count = at(soups.states, soups.done * soups.size), 0
-    for i in range(soups.size):
-        cells[3 * count], cells[3 * count + 1] = soups.places[2 * i], soups.places[2 * i + 1]
+    first, count = soups.starts[soups.done], 0
+    states, places = at(soups.states, first), at(soups.places, 2 * first * soups.own_places)
+    for i in range(soups.starts[soups.done + 1] - first):
+        cells[3 * count], cells[3 * count + 1] = places[2 * i], places[2 * i + 1]
         cells[3 * count + 2] = states[i]
         count += states[i] != 0
     return count
@@ -96,14 +99,16 @@ def run_soups(space: Workspace, soups: Soups, effort: int) -> int:
     while soups.done < soups.count:
         if effort < 0:
             return PAUSED
-        fate, space.field.work, space.strips.work = UNSETTLED, 0, 0
+        fate, space.field.work, space.strips.work, soups.ends[soups.done] = UNSETTLED, 0, 0, 0
         if soups.max_generation > FIRST_LONG_LOOK and not soups.patch_only:
             strips.put(space.strips, cells, _list_soup(soups, cells))
-            fate = shortcut.settle(space, soups.escapes, soups.max_generation)
+            fate = shortcut.settle(space, soups.escapes, soups.populations, soups.max_generation)
         if fate == UNSETTLED:
             patch.put(space.field, cells, _list_soup(soups, cells))
             space.kept_count, soups.on_patch = 0, soups.on_patch + 1
             fate = settle(space, soups.max_generation)
+            end = min(space.generation, soups.max_generation)
+            soups.ends[soups.done] = end - _BEFORE_THE_EDGE if end > shortcut.LAST_GENERATION else end
         if fate == UNSETTLED:
             # What outgrows all that it has been so far is a puffer or a gun.
             most, space.max_population = space.max_population, space.peak + space.peak // 8 + _SPARE_CELLS
@@ -120,4 +125,10 @@ def run_soups(space: Workspace, soups: Soups, effort: int) -> int:
     return DONE
 
 
-EXPORTS: Exports = {run_soups: (Workspace, Soups, c_int64)}
+def separate_growth(space: Workspace, soups: Soups) -> int:
+    """Run the present soup again. Return 1 if it grows linearly, with its `clusters` listed, and otherwise 0."""
+    patch.put(space.field, space.clusters.cells, _list_soup(soups, space.clusters.cells))
+    return int(linear.separate(space, soups.populations, soups.ends[soups.done]))
+
+
+EXPORTS: Exports = {run_soups: (Workspace, Soups, c_int64), separate_growth: (Workspace, Soups)}

@@ -5,8 +5,8 @@ It decides only what `settling.settle` would decide in the same way, and gives u
 
 from quadrat.jit.compiler import inlined, native
 from quadrat.jit.intrinsics import at, item
-from quadrat.search.census.native import escapes
-from quadrat.search.census.native.structs import Escapes
+from quadrat.search.census.native import escapes, linear
+from quadrat.search.census.native.structs import Escapes, Populations
 from quadrat.search.field.native import patch, settling, shapes, strips
 from quadrat.search.field.native.structs import GROWING, SETTLED, UNSETTLED, Workspace
 
@@ -18,7 +18,7 @@ _SHIP_CHANGES = 24
 _PATIENCE = 12
 _FIRST_SURE_LOOK = 12_000
 # No ship has left a patch by this generation.
-_LAST_GENERATION = 24_000
+LAST_GENERATION = 24_000
 
 
 @native
@@ -72,6 +72,21 @@ def _population(space: Workspace, away: Escapes) -> int:
 
 
 @inlined
+def _is_count_exact(space: Workspace, away: Escapes) -> bool:
+    """Return whether the ships that are off are, at each sample, in the phase that they were taken off in."""
+    is_exact = True
+    for index in range(away.count):
+        is_exact &= settling.STRIDE % item(space.shapes, item(away.ships, index).shape).period == 0
+    return is_exact
+
+
+@inlined
+def _is_chaos(populations: Populations, now: int) -> bool:
+    """Return whether a sample has just been taken, and shows no linear growth."""
+    return now % settling.STRIDE == 0 and not linear.is_linear(populations, populations.count)
+
+
+@inlined
 def _window(space: Workspace, changes: int, now: int, retry: int) -> int:
     """Note how much has changed at a look, and where. Return the window for a proof if that is steady, or 0."""
     places = 0
@@ -88,13 +103,18 @@ def _window(space: Workspace, changes: int, now: int, retry: int) -> int:
 
 
 @native
-def settle(space: Workspace, away: Escapes, max_generation: int) -> int:
-    """Run the strips until the soup has SETTLED, as of `generation`, or is GROWING. UNSETTLED means undecided."""
+def settle(space: Workspace, away: Escapes, populations: Populations, max_generation: int) -> int:
+    """Run the strips until the soup has SETTLED, as of `generation`, or is GROWING but not linearly.
+
+    UNSETTLED means undecided.
+    """
     field, now, retry, long_look, most = space.strips, 0, 0, settling.FIRST_LONG_LOOK // 2, space.max_population
     population, extent, is_crowded, away.count = 0, 0, False, 0
+    # Until the population has been seen below half the limit, the samples above that may be incomplete.
+    is_sampled, populations.count = False, 0
     for i in range(4 * settling.LAGS):
         space.history[i] = -1
-    while now + _LOOK <= min(max_generation, _LAST_GENERATION):
+    while now + _LOOK <= min(max_generation, LAST_GENERATION):
         for _ in range(escapes.CHECK // strips.REACH):
             strips.step(field)
         now += escapes.CHECK
@@ -106,6 +126,13 @@ def settle(space: Workspace, away: Escapes, max_generation: int) -> int:
         is_due = changes > most // 16 or now % (_LOOK * _LOOKS_BETWEEN_COUNTS) == 0
         if is_due or is_quiet or (population > most // 4 and now % settling.STRIDE == 0):
             population = _population(space, away)
+            if population <= most // 2:
+                is_sampled, populations.count = population > most // 4, 0
+            elif now % settling.STRIDE == 0:
+                linear.note(populations, population)
+                is_sampled &= _is_count_exact(space, away)
+            if population > most and not (is_sampled and _is_chaos(populations, now)):
+                return UNSETTLED
             # After its first long look the patch counts in other generations, so only a clear margin will do.
             if population > (most if now < settling.FIRST_LONG_LOOK and not is_quiet else most + most // 8):
                 return GROWING

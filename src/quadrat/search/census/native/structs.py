@@ -8,6 +8,7 @@ from quadrat.jit.structures import integers
 SAMPLES = 5
 # Of the ships that are taken off the strips, and of the cells in each; the size of a table of what may be ships.
 MAX_ESCAPES, MAX_SHIP_CELLS, SIGHTINGS = 64, 32, 1 << 14
+KEPT_POPULATIONS = 1024
 
 
 class Escape(Structure):
@@ -27,16 +28,26 @@ class Escapes(Structure):
     )
 
 
+class Populations(Structure):
+    """These are the latest of `count` samples of a soup's population, and the law that was last found in them."""
+
+    _fields_ = (("ring", Longs), *integers("count lag gain"))
+
+
 class Soups(Structure):
-    """This is a batch of `count` soups, each of which has a state for every one of `size` places."""
+    """This is a batch of `count` soups. The states of soup n are those from `starts[n]` to the next."""
 
     _fields_ = (
         ("places", Words),
         ("states", Bytes),
+        ("starts", Longs),
         ("fates", Longs),  # for each, the generation by which it had settled, or minus GROWING or UNSETTLED
+        ("ends", Longs),  # for each that may grow linearly, the generation to look at it in; otherwise 0
         ("samples", Longs),  # for each shape, the first SAMPLES soups that held it
         ("escapes", Escapes),
-        *integers("size count done first_number max_generation"),
+        ("populations", Populations),
+        *integers("own_places"),  # whether each state has a place of its own; if not, every soup has the same places
+        *integers("count done first_number max_generation"),
         *integers("max_period min_lifespan"),  # a `max_period` of 0 leaves the periods to `settle`
         *integers("patch_only on_patch"),  # whether to do without the shortcut; how many were run without it
     )
