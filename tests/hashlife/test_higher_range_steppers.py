@@ -158,7 +158,9 @@ def test_gollys_patterns_run_as_in_bgolly(file, generations, golly, tmp_path):
 
 
 def test_a_soup_that_changes_stepper_runs_as_in_bgolly(golly, tmp_path, tuned):
-    tuned(effort=2000, least_leaves=10, least_seconds=0, leg_seconds=0, slack=1e9, cells_for_a_thread=1)
+    tuned(
+        effort=2000, least_leaves=10, least_seconds=0, leg_seconds=0, review_seconds=0, slack=1e9, cells_for_a_thread=1
+    )
     start = quadrat.Pattern.from_numpy(np.random.default_rng(3).integers(0, 2, (200, 200)), BOSCO)
     quadrat.save(start, tmp_path / "soup.rle")
     later, generations = explained(start, 701)

@@ -100,7 +100,7 @@ def test_a_sleeping_board_survives_collections_and_changes_of_level(tuned):
     assert later.population == 116 + 1200 and cells_of(later) == cells_of(start.advanced(done))
 
 
-EAGER = {"effort": 50, "leg_seconds": 0, "least_quiet_generations": 100, "compiling_seconds": 0}
+EAGER = {"effort": 50, "review_seconds": 0, "leg_seconds": 0, "least_quiet_generations": 100, "compiling_seconds": 0}
 
 
 @pytest.mark.parametrize(("most_windows", "wins"), [(64, True), (0, False)])
@@ -121,7 +121,14 @@ def test_a_sleeping_board_takes_over_a_quiet_machine_in_mid_run(tuned):
 def test_a_machine_that_starts_like_chaos_runs_as_in_golly(golly, tmp_path, tuned):
     path = tmp_path / "primes.mc"
     path.write_bytes((golly / "Patterns/WireWorld/primes.mc").read_bytes())
-    tuned(machine_seconds=0, windows_seconds=1e9, least_quiet_generations=1000, least_seconds=1e9, clock=lambda: 0)
+    tuned(
+        machine_seconds=0,
+        windows_seconds=1e9,
+        least_quiet_generations=1000,
+        least_seconds=1e9,
+        review_seconds=0,
+        clock=lambda: 0,
+    )
     later, generations = explained(quadrat.load(path), 20_001)
     assert normalised(cells_of(later)) == bgolly(path, 20_001, "RuleLoader")[0] and generations["sleeping board"]
 

@@ -67,21 +67,16 @@ def _gap(tree: Quadtree, near: list[int], far: list[int]) -> int:
     return gap + int((lines if near[0] == 0 else lines[::-1]).argmax())
 
 
-def placed_leaves(tree: Quadtree, x: int, y: int) -> tuple[NDArray[np.int64], NDArray[np.int64], References]:
-    """Return the column, row and reference of each leaf that isn't empty, counted from the leaf that holds cell (x, y).
-
-    They must all be within 2^60 cells of it.
-    """
-    return placed_nodes(tree, x, y, tree.universe.leaf_level)
-
-
-def placed_nodes(
-    tree: Quadtree, x: int, y: int, lowest: int
+def placed_leaves(
+    tree: Quadtree, x: int, y: int, lowest: int | None = None
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], References]:
-    """Return what `placed_leaves` does, for the squares of any level up to the tree's own."""
+    """Return the column, row and reference of each leaf that isn't empty, counted from the leaf that holds (x, y).
+
+    They must all be within 2^60 cells of it. With `lowest`, the squares of that level take the place of leaves.
+    """
     universe, references = tree.universe, np.array([tree.root], np.int32)
     columns = rows = np.zeros(1, np.int64)
-    for level in range(tree.level - 1, lowest - 1, -1):
+    for level in range(tree.level - 1, (lowest or universe.leaf_level) - 1, -1):
         quarters = universe.quarters(references)
         node, quarter = np.nonzero(quarters)
         columns = 2 * columns[node] + (quarter & 1) - ((x - tree.x) >> level & 1)

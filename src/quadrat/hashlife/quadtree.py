@@ -41,9 +41,9 @@ class Quadtree:
         """Return the same cells in the smallest square about the same centre."""
         tree, universe = self, self.universe
         while tree.level > max(universe.leaf_level + 1, least_level):
-            grid = sixteenths(universe, np.array([tree.root], np.int32))[0]
-            centre = grid[1:3, 1:3]
-            if np.count_nonzero(grid) > np.count_nonzero(centre):
+            pieces = universe.quarters(universe.quarters(tree.root))
+            centre = pieces[range(4), range(3, -1, -1)]
+            if np.count_nonzero(pieces) > np.count_nonzero(centre):
                 break
             tree = tree.centred(universe.join(centre)[0])
         return tree

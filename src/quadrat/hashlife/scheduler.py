@@ -13,7 +13,6 @@ from math import inf
 
 from quadrat.errors import LimitError
 from quadrat.hashlife import blocks
-from quadrat.hashlife.contender import Contender
 from quadrat.hashlife.explanation import record
 from quadrat.hashlife.quadtree import Quadtree
 from quadrat.hashlife.steppers.description import Outline, RunDescription
@@ -33,6 +32,81 @@ _SPEEDING_UP = 1.3
 _PATIENCE = 32
 # An answer that takes less time than this is free, so that the stepper can be asked after every leg.
 _NEGLIGIBLE_SECONDS = 0.0003
+# A jump has stalled once it has taken so many times as long as the last, which was at least half its length.
+_OVERDUE = 6
+# Larger counts would overflow a float, and are as good as endless.
+_ENDLESS = 10**200
+
+
+class _Contender:
+    """A stepper that starts where a description was made. Generations count from the run's start, up to `goal`."""
+
+    def __init__(self, stepper: Stepper, offer: Offer, description: RunDescription, goal: int) -> None:
+        self.stepper, self.offer, self._goal = stepper, offer, goal
+        self._universe, self._grid, self._cells = description.universe, description.grid, description.cells
+        self.start = self.reached = goal - description.generations
+        self.error: LimitError | None = None
+        self._first_tree, self._novelty = self._cells.tree, self._universe.novelty()
+        self._new_nodes, self._was_chaos = 0, False
+        self._last_speed = self._seconds_underway = 0.0
+        self.last_seconds = 0.0
+        """The time that it took to reach its last whole generation from the one before."""
+
+    @property
+    def can_go_on(self) -> bool:
+        return not (self.error or self.stepper.has_given_up or self.reached == self._goal)
+
+    @property
+    def position(self) -> int:
+        """Roughly how far it has got, with the work that is under way."""
+        return self.reached + self.stepper.underway
+
+    def run(self, seconds: float) -> None:
+        """Run a leg, and measure it."""
+        universe, stepper = self._universe, self.stepper
+        began, nodes = universe.tuning.clock(), universe.nodes.made
+        try:
+            done = stepper.run(self._goal - self.reached, seconds)
+        except LimitError as error:
+            self.error = error
+            return
+        self._seconds_underway += max(universe.tuning.clock() - began, 1e-9)
+        if stepper.remembers:
+            self._new_nodes += universe.nodes.made - nodes
+        if done:
+            self.reached += done
+            self._cells = Outline(stepper.tree, (self._cells.parity + done) % universe.period)
+            self._last_speed, self.last_seconds = min(done, _ENDLESS) / self._seconds_underway, self._seconds_underway
+        if done or not stepper.underway:
+            self._was_chaos, self._novelty, self._seconds_underway = self._novelty.is_chaos, universe.novelty(), 0.0
+
+    def description(self, seconds: float) -> RunDescription:
+        """Return the run as it would be with this stepper leading, when it has lasted so long."""
+        underway = self.stepper.underway
+        is_stalled = underway > 0 and self._seconds_underway > _OVERDUE * self.last_seconds
+        speed = min(underway, _ENDLESS) / self._seconds_underway if is_stalled else self._last_speed
+        return RunDescription(
+            self._universe,
+            self._grid,
+            self._cells,
+            generations=self._goal - self.reached,
+            seconds=seconds,
+            speed=speed,
+            seconds_left=min(self._goal - self.position, _ENDLESS) / speed if speed else inf,
+            is_underway=underway > 0,
+            is_stalled=is_stalled,
+            new_nodes=self._new_nodes,
+            is_chaos=self._new_nodes > 0 and (self._was_chaos if self.last_seconds else self._novelty.is_chaos),
+        )
+
+    def outcome(self) -> tuple[Quadtree, int]:
+        """Return the tree and the generation to go on from. After an error, those are where it started."""
+        if not self.error:
+            try:
+                return self._cells.tree, self.reached
+            except LimitError as error:
+                self.error = error
+        return self._first_tree, self.start
 
 
 class Scheduler:
@@ -77,7 +151,7 @@ class Scheduler:
     def _seconds(self) -> float:
         return self._tuning.clock() - self._began
 
-    def _first_to_apply(self, tree: Quadtree, generation: int, error: LimitError | None) -> Contender:
+    def _first_to_apply(self, tree: Quadtree, generation: int, error: LimitError | None) -> _Contender:
         """Return a leader for a run that has none. If none can start, raise the first error that was met."""
         cells = Outline(lambda: tree, (self._parity + generation) % self._universe.period)
         seconds = self._seconds() if self._stopped_at else 0.0
@@ -96,15 +170,15 @@ class Scheduler:
         assert error
         raise error
 
-    def _start(self, offer: Offer, description: RunDescription) -> Contender:
+    def _start(self, offer: Offer, description: RunDescription) -> _Contender:
         began = self._seconds()
         self._steppers.append(stepper := offer.make())
         # Compiled code is kept for later runs, so the time that making a stepper takes isn't held against it.
         self._charged[type(stepper)] -= self._seconds() - began
         stepper.load(description.cells.tree, description.cells.parity)
-        return Contender(stepper, offer, description, self._goal)
+        return _Contender(stepper, offer, description, self._goal)
 
-    def _lead(self, leader: Contender, seconds: float) -> Contender:
+    def _lead(self, leader: _Contender, seconds: float) -> _Contender:
         """Run legs and trials until the leader stops or the time is up, and return the stepper that leads then."""
         self._led_from = self._seconds()
         while leader.can_go_on:
@@ -115,15 +189,16 @@ class Scheduler:
             if not leader.can_go_on or self._seconds() >= seconds:
                 break
             self._report(leader)
-            leader = self._review(leader)
+            if self._seconds() >= self._tuning.review_seconds:
+                leader = self._review(leader)
         return leader
 
-    def _report(self, contender: Contender) -> None:
+    def _report(self, contender: _Contender) -> None:
         if self._progress:
             self._shown = max(self._shown, min(contender.position / self._goal, 1.0))
             self._progress(self._shown)
 
-    def _review(self, leader: Contender) -> Contender:
+    def _review(self, leader: _Contender) -> _Contender:
         """Ask each kind that is due for an offer, and try those that make one. Return the stepper to go on with."""
         description = leader.description(self._seconds())
         for kind in self._kinds:
@@ -145,7 +220,7 @@ class Scheduler:
                 return winner
         return leader
 
-    def _challenger(self, kind: type[Stepper], leader: Contender, description: RunDescription) -> Contender | None:
+    def _challenger(self, kind: type[Stepper], leader: _Contender, description: RunDescription) -> _Contender | None:
         """Return a stepper of this kind, loaded for a trial, if it makes an offer that is worth one."""
         with suppress(LimitError, NotCompiled):
             offer = kind.offer(description)
@@ -158,7 +233,7 @@ class Scheduler:
                 return self._start(offer, description)
         return None
 
-    def _wins(self, challenger: Contender, leader: Contender, description: RunDescription) -> bool:
+    def _wins(self, challenger: _Contender, leader: _Contender, description: RunDescription) -> bool:
         """Give a challenger its trial, and return whether it should lead."""
         offer, stepper, tuning = challenger.offer, challenger.stepper, self._tuning
         is_certain = offer.prospect is Prospect.CERTAIN

@@ -164,42 +164,35 @@ class Simulation:
                     raise
 
     def _step(self, count: int, progress: Progress | None) -> None:
-        if not 0 < count <= _LONGEST_SHORT_STEP:
-            self._change(self.pattern.advanced(count, memory=self._memory, threads=self._threads, progress=progress))
-            return
-        if self._stepper is not None and self._memory is None and self._threads is None:
-            # Setting limits would take longer than a small pattern's step.
-            try:
-                self._step_cells(self._stepper, count, progress)
+        is_short = 0 < count <= _LONGEST_SHORT_STEP
+        if is_short and self._may_step_cells:
+            if self._memory is None and self._threads is None:
+                # Setting limits would take longer than a small pattern's step.
+                self._may_step_cells = self._step_cells(count, progress)
+            else:
+                with limits(self._memory, self._threads, progress) as report:
+                    self._may_step_cells = self._step_cells(count, report)
+            if self._may_step_cells:
                 return
-            except LimitError:
-                self._may_step_cells = False
-        with limits(self._memory, self._threads, progress) as report:
-            self._step_within_limits(count, report)
+        self._change(self.pattern.advanced(count, memory=self._memory, threads=self._threads, progress=progress))
+        self._may_step_cells = not is_short
 
-    def _step_within_limits(self, count: int, progress: Progress | None) -> None:
-        try:
-            if self._stepper is None and self._may_step_cells:
-                self._stepper = loaded_cell_stepper(self.pattern)
-            if self._stepper is not None:
-                self._step_cells(self._stepper, count, progress)
-                return
-        except LimitError:
-            # A quadtree may fit where tiles don't.
-            pass
-        self._change(self.pattern.advanced(count, progress=progress))
-        self._may_step_cells = False
-
-    def _step_cells(self, stepper: CellStepper, count: int, progress: Progress | None) -> None:
+    def _step_cells(self, count: int, progress: Progress | None) -> bool:
+        """Advance without making a pattern. Return False if that is no use, or takes more memory than a tree."""
         # A stepper that is interrupted is at no known generation, so it is kept only once it has finished.
-        self._stepper = None
-        done = stepper.run(count, _PROGRESS_SECONDS if progress else inf)
-        while done < count and progress:
-            progress(done / count)
-            done += stepper.run(count - done, _PROGRESS_SECONDS)
+        stepper, self._stepper = self._stepper, None
+        try:
+            if not (stepper := stepper or loaded_cell_stepper(self.pattern)):
+                return False
+            done = stepper.run(count, _PROGRESS_SECONDS if progress else inf)
+            while done < count and progress:
+                progress(done / count)
+                done += stepper.run(count - done, _PROGRESS_SECONDS)
+        except LimitError:
+            return False
         self._remember()
-        self._now = _Moment(self._now.pattern, self._now.later + count)
-        self._stepper = stepper
+        self._now, self._stepper = _Moment(self._now.pattern, self._now.later + count), stepper
+        return True
 
     def edit(self, pattern: Pattern) -> None:
         """Go on from another pattern, such as `simulation.pattern | glider`."""

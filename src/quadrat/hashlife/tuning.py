@@ -34,6 +34,8 @@ class Tuning:
     # The scheduler.
     leg_seconds: float = 0.05
     """The leader's longest allowance, and so about the time between reports of progress."""
+    review_seconds: float = 0.002
+    """A run that is over sooner than this gets no offers, which would be much of its time."""
     trial_share: float = 1 / 16
     """The share of the leader's time for which another stepper is tried."""
     probation_seconds: float = 0.25

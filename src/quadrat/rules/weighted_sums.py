@@ -65,10 +65,6 @@ class WeightedSums:
     def states(self) -> int:
         return len(self.state_weights)
 
-    @property
-    def counts_state_one_alone(self) -> bool:
-        return self.state_weights[1] == 1 and not any(self.state_weights[2:])
-
     @cached_property
     def bounds(self) -> tuple[int, int]:
         """The least and the greatest sum."""

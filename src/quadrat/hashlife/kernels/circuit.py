@@ -23,11 +23,6 @@ def vector_count(rows: int, vector_bits: int) -> int:
     return rows // min(rows, vector_bits // rows)
 
 
-def emit(phases: Sequence[Circuit], side: int, vector_bits: int) -> ir.Module:
-    """Return a kernel that runs one circuit, or two that take turns."""
-    return Emitter(side, vector_bits).kernel(phases)
-
-
 class Emitter(KernelFrame):
     def __init__(self, side: int, vector_bits: int) -> None:
         super().__init__(side)
@@ -38,6 +33,7 @@ class Emitter(KernelFrame):
         self.has_ternary_logic = vector_bits == 512
 
     def kernel(self, phases: Sequence[Circuit]) -> ir.Module:
+        """Return a leaf kernel that runs one circuit, or two that take turns."""
         for plane, vectors in enumerate(self.run(phases, [self._read_block(p) for p in range(len(phases[0].planes))])):
             self._write_centre(plane, vectors)
         return self.finish()

@@ -15,11 +15,13 @@ from quadrat.errors import RuleError
 from quadrat.hashlife.kernels.lookup_tables import Stages
 from quadrat.hashlife.native.structs import LANES, PATCH_REACH, PATCH_SIDE, WINDOW_SIDE
 from quadrat.jit import cache
-from quadrat.jit.cache import NotCompiled
 from quadrat.rules.circuit import CircuitTooLarge
 from quadrat.rules.rule import Automaton
 
 TABLE_SIDE = 8
+
+Built = tuple[Any, cache.Notes]
+"""A kernel's module of IR, and what its callers must know of it."""
 
 
 @dataclass(frozen=True)
@@ -81,76 +83,66 @@ def has_sums(automaton: Automaton) -> bool:
 
 
 @lru_cache(maxsize=64)
+def kernel_for(automaton: Automaton) -> Kernel:
+    """Return the rule's leaf kernel. A Margolus rule only holds leaves, of the size that its emulator steps."""
+    if automaton.emulator:
+        return kernel_for(automaton.emulator)
+    return _cached(automaton, "leaf", _build_sums if has_sums(automaton) else _build_leaf)
+
+
+@lru_cache(maxsize=64)
 def patch_kernel_for(automaton: Automaton) -> Kernel:
-    """Return a kernel of the other shape, for searches: see `kernels.tile`."""
-    return _cached(automaton, "patch", lambda: _build_tiled(automaton, "patch"))
+    """Return the kernel of the searches' tiles: see `kernels.tile`."""
+    return _cached(automaton, "patch", partial(_build_tiled, is_board=False))
 
 
 @lru_cache(maxsize=64)
 def board_kernel_for(automaton: Automaton, may_compile: bool) -> Kernel:
-    return _cached(automaton, "board", lambda: _build_tiled(automaton, "board", may_compile))
+    return _cached(automaton, "board", partial(_build_tiled, is_board=True), may_compile)
 
 
 @lru_cache(maxsize=64)
 def window_kernel_for(automaton: Automaton, may_compile: bool) -> Kernel:
     """Return the kernel of windows, for a rule whose leaf kernel is a circuit: see `kernels.window`."""
-
-    def build() -> tuple[llvm.ModuleRef, dict[str, Any]]:
-        if not may_compile:
-            raise NotCompiled
-        from quadrat.hashlife.kernels import circuit, window
-
-        module = window.emit([phase.circuit() for phase in automaton.phases], cache.vector_bits())
-        vectors = circuit.vector_count(WINDOW_SIDE, cache.vector_bits())
-        return llvm.parse_assembly(str(module)), {"side": WINDOW_SIDE, "table": False, "vectors": vectors}
-
-    return _cached(automaton, "window", build)
+    return _cached(automaton, "window", _build_window, may_compile)
 
 
-def _build_tiled(automaton: Automaton, shape: str, may_compile: bool = True) -> tuple[llvm.ModuleRef, dict[str, Any]]:
-    if not may_compile:
-        raise NotCompiled
-    from quadrat.hashlife.kernels import circuit as circuit_code
-    from quadrat.hashlife.kernels import dense_tile, sparse_tile, tile
+def _build_leaf(automaton: Automaton) -> Built:
+    from quadrat.hashlife.kernels import circuit, table
+
+    try:
+        circuits = [phase.circuit() for phase in automaton.phases]
+    except CircuitTooLarge:
+        return table.Emitter(Stages(automaton.diagram), TABLE_SIDE).kernel(), {"side": TABLE_SIDE, "table": True}
+    gates = max(each.size for each in circuits)
+    side = leaf_side(gates, automaton.states)
+    return circuit.Emitter(side, cache.vector_bits()).kernel(circuits), {"side": side, "gates": gates}
+
+
+def _build_window(automaton: Automaton) -> Built:
+    from quadrat.hashlife.kernels import circuit, window
+
+    module = window.emit([phase.circuit() for phase in automaton.phases], cache.vector_bits())
+    return module, {"side": WINDOW_SIDE, "vectors": circuit.vector_count(WINDOW_SIDE, cache.vector_bits())}
+
+
+def _build_tiled(automaton: Automaton, is_board: bool) -> Built:
+    from quadrat.hashlife.kernels import circuit, dense_tile, sparse_tile, tile
 
     if has_sums(automaton):
         raise RuleError(f"this works only in rules on the nine nearest cells, not in one of range {automaton.radius}")
-    kind = dense_tile.BoardTiles if shape == "board" else sparse_tile.PatchTiles
+    kind = dense_tile.BoardTiles if is_board else sparse_tile.PatchTiles
     try:
         circuits = [phase.circuit() for phase in automaton.phases]
     except CircuitTooLarge:
         module = tile.emit_table(Stages(automaton.diagram), kind, PATCH_SIDE)
-        return llvm.parse_assembly(str(module)), {"side": PATCH_SIDE, "table": True, "vectors": 1}
-    side = board_side(max(circuit.size for circuit in circuits)) if shape == "board" else PATCH_SIDE
+        return module, {"side": PATCH_SIDE, "table": True, "vectors": 1}
+    side = board_side(max(each.size for each in circuits)) if is_board else PATCH_SIDE
     module = tile.emit_circuit(automaton, circuits, kind, side, cache.vector_bits())
-    vectors = circuit_code.vector_count(side + 2 * PATCH_REACH, cache.vector_bits())
-    return llvm.parse_assembly(str(module)), {"side": side, "table": False, "vectors": vectors}
+    return module, {"side": side, "vectors": circuit.vector_count(side + 2 * PATCH_REACH, cache.vector_bits())}
 
 
-@lru_cache(maxsize=64)
-def kernel_for(automaton: Automaton) -> Kernel:
-    """Return the rule's leaf kernel. A Margolus rule only holds leaves, of the size that its emulator steps."""
-    if automaton.emulator:
-        return kernel_for(automaton.emulator)
-
-    def build() -> tuple[llvm.ModuleRef, dict[str, Any]]:
-        from quadrat.hashlife.kernels import circuit as circuit_code
-        from quadrat.hashlife.kernels import table
-
-        try:
-            circuits = [phase.circuit() for phase in automaton.phases]
-        except CircuitTooLarge:
-            module = table.emit(Stages(automaton.diagram), TABLE_SIDE)
-            return llvm.parse_assembly(str(module)), {"side": TABLE_SIDE, "table": True}
-        gates = max(circuit.size for circuit in circuits)
-        side = leaf_side(gates, automaton.states)
-        module = circuit_code.emit(circuits, side, cache.vector_bits())
-        return llvm.parse_assembly(str(module)), {"side": side, "table": False, "gates": gates}
-
-    return _cached(automaton, "leaf", partial(_build_sums, automaton) if has_sums(automaton) else build)
-
-
-def _build_sums(automaton: Automaton) -> tuple[llvm.ModuleRef, dict[str, Any]]:
+def _build_sums(automaton: Automaton) -> Built:
     from llvmlite import ir
 
     from quadrat.hashlife.kernels import sums, sums_leaf
@@ -165,9 +157,8 @@ def _build_sums(automaton: Automaton) -> tuple[llvm.ModuleRef, dict[str, Any]]:
     steps_leaves = automaton.radius * len(tables) <= LANES // 2
     if steps_leaves:
         sums_leaf.emit(module, rectangle, tables)
-    return llvm.parse_assembly(str(module)), {
+    return module, {
         "side": LANES,
-        "table": False,
         "steps_leaves": steps_leaves,
         "tile_level": tile_level,
         "scratch": max(table.size(1 << tile_level) for table in tables),
@@ -176,6 +167,12 @@ def _build_sums(automaton: Automaton) -> tuple[llvm.ModuleRef, dict[str, Any]]:
     }
 
 
-def _cached(automaton: Automaton, shape: str, build: Callable[[], tuple[llvm.ModuleRef, dict[str, Any]]]) -> Kernel:
+def _cached(automaton: Automaton, shape: str, emit: Callable[[Automaton], Built], may_compile: bool = True) -> Kernel:
+    def build() -> tuple[llvm.ModuleRef, cache.Notes]:
+        if not may_compile:
+            raise cache.NotCompiled
+        module, notes = emit(automaton)
+        return llvm.parse_assembly(str(module)), notes
+
     library = cache.load_kernel(__name__, (shape, automaton.digest, automaton.family), build)
-    return Kernel(library.notes["side"], library, Stages(automaton.diagram) if library.notes["table"] else None)
+    return Kernel(library.notes["side"], library, Stages(automaton.diagram) if "table" in library.notes else None)

@@ -9,10 +9,6 @@ from quadrat.rules.circuit import plane_count
 _BIT = ir.IntType(1)
 
 
-def emit(stages: Stages, side: int) -> ir.Module:
-    return Emitter(stages, side).kernel()
-
-
 class Emitter(KernelFrame):
     def __init__(self, stages: Stages, side: int) -> None:
         super().__init__(side)

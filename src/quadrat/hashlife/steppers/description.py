@@ -1,8 +1,8 @@
 """What the steppers are told of a run, so that each can say whether it applies."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from math import inf
+from math import inf, prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,9 +21,9 @@ class Outline:
 
     def __init__(self, make_tree: Callable[[], Quadtree], parity: int) -> None:
         self._make_tree, self.parity = make_tree, parity
-        # Python 3.11's cached_property would make all runs wait on one lock.
         self._tree: Quadtree | None = None
-        self._counts: dict[str, int] = {}
+        # Python 3.11's cached_property would make all runs wait on one lock, and a fork could leave that held.
+        self._area = self._leaves = self._changing = -1
 
     @property
     def tree(self) -> Quadtree:
@@ -33,33 +33,30 @@ class Outline:
     @property
     def area(self) -> int:
         """The number of cells in the bounding box."""
-        if "area" not in self._counts:
+        if self._area < 0:
             with self.tree.universe.holding():
-                _, _, width, height = measurement.bounding_box(self.tree) or (0, 0, 0, 0)
-            self._counts["area"] = width * height
-        return self._counts["area"]
+                self._area = prod((measurement.bounding_box(self.tree) or (0, 0, 0, 0))[2:])
+        return self._area
 
     @property
     def leaves(self) -> int:
         """The number of places that have a leaf which isn't empty."""
-        if "leaves" not in self._counts:
+        if self._leaves < 0:
             with self.tree.universe.holding():
-                self._counts["leaves"] = measurement.leaf_count(layers_of(self.tree))
-        return self._counts["leaves"]
+                self._leaves = measurement.leaf_count(layers_of(self.tree))
+        return self._leaves
 
     @property
     def changing(self) -> int:
         """The number of places whose leaf is another after QUIET_PERIOD generations on the plane."""
-        if "changing" not in self._counts:
+        if self._changing < 0:
             later = jumps.advance(self.tree, QUIET_PERIOD, self.parity)
             with later.universe.holding():
-                changes = algebra.combined(self.tree, later, np.bitwise_xor)
-                self._counts["changing"] = measurement.leaf_count(layers_of(changes))
-        return self._counts["changing"]
+                self._changing = measurement.leaf_count(layers_of(algebra.combined(self.tree, later, np.bitwise_xor)))
+        return self._changing
 
 
-@dataclass(frozen=True)
-class RunDescription:
+class RunDescription(NamedTuple):
     """A run as it stands. The *leader* is the stepper that is running it, if one is."""
 
     universe: Universe

@@ -14,14 +14,17 @@ from quadrat.hashlife.steppers.stepper import Offer, Prospect, RoundStepper
 
 # A shorter trial than this would hardly get past the first jump.
 _STARTING_SECONDS = 0.015
+_LONGEST_JUMP = 1 << 24
 
 
 class JumpStepper(RoundStepper):
-    """A base for the steppers whose form of a pattern is the quadtree. They say how long each jump is."""
+    """A base for the steppers whose form of a pattern is the quadtree."""
 
     remembers = True
     _lanes: Lanes | None = None
     _jump: jumps.Jump | None = None
+    _first_jump = _longest_jump = 0
+    """Its jumps double from the first length for as long as they are shorter than the second."""
 
     def load(self, tree: Quadtree, parity: int = 0) -> None:
         self.universe = tree.universe
@@ -36,7 +39,10 @@ class JumpStepper(RoundStepper):
         """Work on the jump in hand or the next one, and return its length if it has ended."""
         if self._jump is None or 1 << self._jump.exponent > generations:
             self.close()
-            exponent = jumps.next_exponent(self._stretch(generations), self._parity)
+            # A doubling jump starts at a multiple of its length, where results recur most.
+            length = max(self._streak, self._first_jump)
+            is_doubling = length < min(generations, self._longest_jump)
+            exponent = jumps.next_exponent(length if is_doubling else generations, self._parity)
             self._jump = jumps.Jump(self._layers, exponent, self._parity, self._lanes)
         jump = self._jump
         if jump.result is None:
@@ -49,10 +55,6 @@ class JumpStepper(RoundStepper):
         self._layers, self._parity = jump.result, (self._parity + length) % self.universe.period
         self._streak += length & ~1
         return length
-
-    def _stretch(self, generations: int) -> int:
-        """Return how many of the generations that are left to take the next jump from."""
-        return generations
 
     def tree(self) -> Quadtree:
         with self.universe.holding():
@@ -68,11 +70,11 @@ class Hashlife(JumpStepper):
     """The stepper that starts every run on the plane, unless the rule's range is too large for it."""
 
     name = "hashlife"
-    _FIRST_JUMP, _LONGEST_JUMP = 16, 1 << 24
+    _first_jump = 16
 
     def __init__(self, doubles: bool = False) -> None:
         """Make a stepper that starts with short jumps if it `doubles`, and otherwise turns to those only in chaos."""
-        self._doubles = doubles
+        self._longest_jump = _LONGEST_JUMP if doubles else 0
 
     @staticmethod
     def offer(description: RunDescription) -> Offer | None:
@@ -87,14 +89,10 @@ class Hashlife(JumpStepper):
 
     def _round(self, generations: int) -> int:
         done = super()._round(generations)
-        if done or self._doubles or generations < self.universe.tuning.least_generations:
+        if done or self._longest_jump or generations < self.universe.tuning.least_generations:
             return done
         # Starting the jump again is quick only while all the results so far are remembered.
         if self._novelty.is_chaos and self.universe.collections == self._collections:
             self.close()
-            self._doubles, self._streak = True, 0
+            self._longest_jump, self._streak = _LONGEST_JUMP, 0
         return 0
-
-    def _stretch(self, generations: int) -> int:
-        length = max(self._streak, self._FIRST_JUMP)
-        return length if self._doubles and length < min(generations, self._LONGEST_JUMP) else generations

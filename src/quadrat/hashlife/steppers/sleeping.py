@@ -61,11 +61,15 @@ class SleepingBoard(RoundStepper):
 
     def load(self, tree: Quadtree, parity: int = 0) -> None:
         assert not parity
-        self.universe, self._balance = tree.universe, _Balance(tree.universe)
+        self.universe, self._last_change = tree.universe, 0
+        self._patience = tree.universe.tuning.effort * _TILES_FOR_A_NODE
+        """The work that one weighing covers, in tiles. It doubles when the level goes back and forth."""
         self._cut(jumps.aligned(tree), tree.universe.leaf_level + _FIRST)
 
     def _cut(self, tree: Quadtree, lowest: int) -> None:
         """Go on in tiles of the lowest level from this one up at which they are few enough, or else give up."""
+        self._weighed: tuple[int, int] | None = None
+        """The counts of tiles stepped and nodes made, at the last weighing on this level."""
         for level in range(lowest, self.universe.leaf_level + _HIGHEST + 1):
             self.close()
             self._tiles = SleepingTiles(self.universe, level)
@@ -89,9 +93,21 @@ class SleepingBoard(RoundStepper):
             return 0
         if tiles.has_settled and tiles.awake > _MOST_AWAKE:
             self.has_given_up = True
-        elif tiles.has_settled and self._balance.tips(tiles):
-            self._cut(tiles.tree(), tiles.level + self._balance.direction)
+        elif tiles.has_settled and (change := self._change_of_level(tiles)):
+            self._patience *= 2 if change == -self._last_change else 1
+            self._last_change = change
+            self._cut(tiles.tree(), tiles.level + change)
         return done
+
+    def _change_of_level(self, tiles: "SleepingTiles") -> int:
+        """Weigh the tiles that were stepped against the nodes that were made, and return 1, -1 or 0."""
+        now = tiles.stepped, self.universe.nodes.made
+        self._weighed = self._weighed or now
+        stepped, made = now[0] - self._weighed[0], now[1] - self._weighed[1]
+        if (work := stepped + _TILES_FOR_A_NODE * made) < self._patience:
+            return 0
+        self._weighed, may_sink = now, tiles.level > self.universe.leaf_level + _LOWEST
+        return 1 if stepped > _MOST_SHARE * work else -1 if stepped < _LEAST_SHARE * work and may_sink else 0
 
     def tree(self) -> Quadtree:
         return self._tiles.tree() if self._tiles else self._last_tree
@@ -100,35 +116,6 @@ class SleepingBoard(RoundStepper):
         if self._tiles:
             self._tiles.close()
         self._tiles = None
-
-
-class _Balance:
-    """Weighs the tiles that are stepped against the nodes that are made."""
-
-    def __init__(self, universe: Universe) -> None:
-        self._universe = universe
-        self._tiles: SleepingTiles | None = None
-        self._stepped = self._made = 0
-        self._patience = universe.tuning.effort * _TILES_FOR_A_NODE
-        """The work that one weighing covers, in tiles. It doubles when the level goes back and forth."""
-        self.direction = 0
-        """1 if the last change of level that it called for was up, and -1 if it was down."""
-
-    def tips(self, tiles: "SleepingTiles") -> bool:
-        """Return whether another level would be faster."""
-        stepped, made = tiles.stepped - self._stepped, self._universe.nodes.made - self._made
-        work, is_new = stepped + _TILES_FOR_A_NODE * made, tiles is not self._tiles
-        if work < self._patience and not is_new:
-            return False
-        self._tiles, self._stepped, self._made = tiles, tiles.stepped, self._universe.nodes.made
-        may_sink = tiles.level > self._universe.leaf_level + _LOWEST
-        direction = 1 if stepped > _MOST_SHARE * work else -1 if stepped < _LEAST_SHARE * work and may_sink else 0
-        if is_new or not direction:
-            return False
-        if direction == -self.direction:
-            self._patience *= 2
-        self.direction = direction
-        return True
 
 
 class SleepingTiles:
@@ -163,7 +150,7 @@ class SleepingTiles:
         self._x, self._y = x - (x - tree.x) % side, y - (y - tree.y) % side
         down, across = (y + height - 1 - self._y) // side + 1, (x + width - 1 - self._x) // side + 1
         self._check_room(down, across)
-        columns, rows, references = measurement.placed_nodes(tree, x, y, self.level)
+        columns, rows, references = measurement.placed_leaves(tree, x, y, self.level)
         # The rest of the turn starts empty, so every tile that was loaded is a change.
         self._tiles = np.zeros((down + 2, across + 2, SLEEPING_TURN), np.int32)
         self._tiles[rows + 1, columns + 1, 0] = references

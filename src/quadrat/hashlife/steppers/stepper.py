@@ -91,11 +91,10 @@ class RoundStepper(Stepper):
     universe: Universe
 
     def run(self, generations: int, seconds: float = inf) -> int:
-        clock, done = self.universe.tuning.clock, 0
-        deadline = inf if seconds == inf else clock() + seconds
+        done, deadline = 0, inf if seconds == inf else self.universe.tuning.clock() + seconds
         while done < generations and not self.has_given_up:
             done += self._round(generations - done)
-            if done < generations and seconds < inf and (self._is_between_jumps() or clock() >= deadline):
+            if seconds < inf and (self._is_between_jumps() or self.universe.tuning.clock() >= deadline):
                 break
         return done
 

@@ -29,7 +29,6 @@ from quadrat.jit.memory import limited
 # a few rounds of Hashlife make many nodes that any run makes only once.
 _MANY, _FEW = 0.4, 0.06
 _SAMPLED_ROUNDS = 4
-_LONGEST_JUMP = 1 << 40
 
 
 def suits(universe: Universe) -> bool:
@@ -41,7 +40,7 @@ def suits(universe: Universe) -> bool:
 class StreamLife(JumpStepper):
     """StreamLife is exact for any pattern in a rule that `suits` it, and fast for streams along one diagonal."""
 
-    name = "streamlife"
+    name, _longest_jump = "streamlife", 1 << 40
 
     def __init__(self, slope: int, may_compile: bool = True) -> None:
         """`slope` is 1 for streams that go south-east and north-west, and -1 for the other diagonal."""
@@ -68,7 +67,8 @@ class StreamLife(JumpStepper):
         # The first generations sort the cells into their layers.
         self._layers.append(plant(tree.universe, 0, tree.level, tree.x, tree.y))
         self._lanes = Lanes(tree.universe, self._slope, self._program)
-        self._rounds, self._next_sample = 0, tree.universe.tuning.stream_rounds
+        tuning = tree.universe.tuning
+        self._first_jump, self._rounds, self._next_sample = tuning.first_stream_jump, 0, tuning.stream_rounds
 
     def run(self, generations: int, seconds: float = inf) -> int:
         universe, node = self.universe, self.universe.nodes.record_bytes
@@ -85,11 +85,6 @@ class StreamLife(JumpStepper):
             self._next_sample = 3 * self._rounds
             self.has_given_up = not self._has_streams(generations - done)
         return done
-
-    def _stretch(self, generations: int) -> int:
-        # Each jump starts at a multiple of its length, where results recur most.
-        length = max(self._streak, self.universe.tuning.first_stream_jump)
-        return length if length < min(generations, _LONGEST_JUMP) else generations
 
     def _has_streams(self, generations: int) -> bool:
         """Return whether streams would still hold Hashlife up, by letting it start on the rest of the run."""

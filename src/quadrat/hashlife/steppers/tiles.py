@@ -119,24 +119,22 @@ class TileStepper(CycleSkippingStepper):
         return tiles["column"][live], tiles["row"][live], cells
 
     def load(self, tree: Quadtree, parity: int = 0) -> None:
-        with self.universe.working():
-            self._load(tree, parity)
-
-    def _load(self, tree: Quadtree, parity: int) -> None:
         universe = self.universe
-        x, y, width, height = measurement.bounding_box(tree) or (0, 0, 0, 0)
-        if max(abs(x) + width, abs(y) + height) > FAR // 2:
-            raise LimitError(f"on a bounded grid, cells must be within {abbreviated(FAR // 2)} of the origin")
-        if universe.automaton.checkered and (x + y + self._corner_parity) % 2:
-            x, width = x - 1, width + 1
-        tree = algebra.window(tree, x, y, max(width, height, universe.side).bit_length())
-        if (count := measurement.leaf_count(layers_of(tree))) * universe.leaves.record_bytes > universe.limit:
-            raise LimitError(f"the pattern's tiles don't fit in the memory limit of {format_size(universe.limit)}")
-        columns, rows, references = measurement.placed_leaves(tree, x, y)
+        with universe.working():
+            x, y, width, height = measurement.bounding_box(tree) or (0, 0, 0, 0)
+            if max(abs(x) + width, abs(y) + height) > FAR // 2:
+                raise LimitError(f"on a bounded grid, cells must be within {abbreviated(FAR // 2)} of the origin")
+            if universe.automaton.checkered and (x + y + self._corner_parity) % 2:
+                x, width = x - 1, width + 1
+            tree = algebra.window(tree, x, y, max(width, height, universe.side).bit_length())
+            if (count := measurement.leaf_count(layers_of(tree))) * universe.leaves.record_bytes > universe.limit:
+                raise LimitError(f"the pattern's tiles don't fit in the memory limit of {format_size(universe.limit)}")
+            columns, rows, references = measurement.placed_leaves(tree, x, y)
+            cells = universe.rows(references)
         self.field.present, self.field.parity = 0, parity
         self._forget_cycles()
         self._sheets[0].x, self._sheets[0].y = x, y
-        self._place(columns, rows, universe.rows(references), 2 * count + 1)
+        self._place(columns, rows, cells, 2 * count + 1)
 
     def put(self, cells: Integers, parity: int = 0) -> None:
         self.field.parity = parity
@@ -177,7 +175,7 @@ class TileStepper(CycleSkippingStepper):
         status = self._share_steps() if may_share else self._step_tiles(self._address, _EFFORT)
         if status == FULL:
             self._enlarge()
-        return generations - int(field.remaining)
+        return generations if status == DONE else generations - int(field.remaining)
 
     def _share_steps(self) -> int:
         tuning = self.universe.tuning

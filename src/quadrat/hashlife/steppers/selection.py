@@ -1,3 +1,0 @@
-"""The stepper for looking at every generation."""
-
-from quadrat.hashlife.steppers.registry import cell_stepper as cell_stepper
