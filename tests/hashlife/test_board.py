@@ -36,7 +36,9 @@ EAGER = {
     "tiles_for_a_thread": 1,
     "least_leaves": 10,
     "least_seconds": 0,
-    "compiling_seconds": 0,
+    "compiling_seconds": -1,
+    "review_seconds": 0,
+    "clock": lambda: 0,
     "slack": 1e9,
     "leg_seconds": 0,
 }
@@ -52,7 +54,7 @@ def eager(monkeypatch, tuned):
         return sweep(self, generations)
 
     monkeypatch.setattr(Board, "_sweep", spy)
-    tuned(**EAGER, clock=clock_of_rounds(monkeypatch))
+    tuned(**EAGER)
     return legs
 
 
@@ -87,7 +89,7 @@ def test_what_is_still_or_has_period_two_is_not_stepped():
 def test_switching_at_random_matches_golly(name, generations, seed, golly, tmp_path, eager, tuned, monkeypatch):
     """A clock that jumps about makes each stepper win now and then."""
     draw = random.Random(seed)
-    tuned(**EAGER, clock=clock_of_rounds(monkeypatch, lambda: 10 ** draw.uniform(-3, -0.5)), trial_share=2)
+    tuned(**EAGER | {"clock": clock_of_rounds(monkeypatch, lambda: 10 ** draw.uniform(-3, -0.5)), "trial_share": 2})
     start, shares = soup(name, 150, seed), []
     quadrat.save(start, tmp_path / "soup.rle")
     result = start.advanced(generations, threads=5, progress=shares.append)

@@ -159,7 +159,14 @@ def test_gollys_patterns_run_as_in_bgolly(file, generations, golly, tmp_path):
 
 def test_a_soup_that_changes_stepper_runs_as_in_bgolly(golly, tmp_path, tuned):
     tuned(
-        effort=2000, least_leaves=10, least_seconds=0, leg_seconds=0, review_seconds=0, slack=1e9, cells_for_a_thread=1
+        effort=2000,
+        least_leaves=10,
+        least_seconds=0,
+        leg_seconds=0,
+        review_seconds=0,
+        clock=lambda: 0,
+        slack=1e9,
+        cells_for_a_thread=1,
     )
     start = quadrat.Pattern.from_numpy(np.random.default_rng(3).integers(0, 2, (200, 200)), BOSCO)
     quadrat.save(start, tmp_path / "soup.rle")
@@ -171,7 +178,17 @@ def test_a_soup_that_changes_stepper_runs_as_in_bgolly(golly, tmp_path, tuned):
 @pytest.mark.parametrize("memory", ["3M", "5M", "8M"])
 def test_a_board_that_outgrows_the_memory_hands_back_to_hashlife(memory, tuned):
     """The rule spreads at the speed of light, so the board runs out of room in its trial or soon after."""
-    tuned(effort=100, chaos=0, least_leaves=0, least_seconds=0, least_generations=16, slack=1e9)
+    tuned(
+        effort=100,
+        chaos=0,
+        least_leaves=0,
+        least_seconds=0,
+        least_generations=16,
+        slack=1e9,
+        review_seconds=0,
+        leg_seconds=0,
+        clock=lambda: 0,
+    )
     start = pattern("R12,C2,S1-624,B1-624", {(0, 0): 1, (1, 0): 1})
     assert start.advanced(150, memory=memory).bbox == (-1800, -1800, 3602, 3601)
 
