@@ -324,3 +324,11 @@ def test_copy_says_when_the_server_fails(browser, address):
     browser.click(".split button")
     browser.shows(".split button", "The server failed")
     browser.complaints.clear()
+
+
+@pytest.mark.parametrize("browser", ["chromium-390"], indirect=True)
+def test_play_runs_every_step_of_a_recipe(browser, address, stocked):
+    dearest = stocked.query(rule="Life", kind="still-life", cost="1..", sort="-cost", limit=20)
+    entry = next(each for each in dearest if len(stocked.recipe(stocked.load(each)).steps) > 1)
+    browser.goto(f"{address}/objects/{entry.id}")
+    assert plays_recipe(browser) == entry.population

@@ -370,3 +370,9 @@ def test_two_censuses_are_compared(client):
     assert glider["counts"][0] == 20 and 0.05 < glider["ratio"] < 0.15 and glider["deviation"] < -5
     page = words(client.get("/compare?first=Catagolue&second=starter").text)
     assert f"Glider 20 {glider['counts'][1]:,} {glider['ratio']:.4g} \xb1 {glider['error']:.2g}" in page
+
+
+def test_an_active_pattern_has_a_recipe(client, stocked):
+    """LifeWiki gives a synthesis of the R-pentomino from three gliders."""
+    page = client.get(f"/objects/{stocked.named('r-pentomino').id}").text
+    assert "Cheapest known, 3 gliders" in words(page)

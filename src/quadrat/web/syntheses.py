@@ -61,7 +61,7 @@ def coloured(catalog: Catalog, entry: Entry, code: str) -> "quadrat.Pattern":
 
 def recipes_of(catalog: Catalog, entry: Entry, colouring: "quadrat.Pattern | None", most: int) -> Recipes:
     """Return the cheapest few recipes, for the entry as it is or for one of its colourings."""
-    if colouring is None and not entry.cost:
+    if colouring is None and not may_have_recipe(entry):
         return Recipes([])
     if _is_large(entry):
         return Recipes([], limit=f"pages lay out recipes up to {_MAX_CELLS} cells and period {_MAX_PERIOD}")
@@ -76,6 +76,13 @@ def recipes_of(catalog: Catalog, entry: Entry, colouring: "quadrat.Pattern | Non
         return Recipes([], str(error))
     known: list[Any] = [recipe, *recipe.alternatives] if recipe.steps else []
     return Recipes(known, recipe.impossible, recipe.exhaustive, searchable=not recipe.unsearchable)
+
+
+def may_have_recipe(entry: Entry) -> bool:
+    """Return whether it is worth asking for an entry's recipe."""
+    # A constellation or an active pattern has no stored cost, but its recipe may be put together when it is asked for.
+    is_composed = entry.structure == "constellation" or entry.kind in ("methuselah", "settles", "dies")
+    return bool(entry.cost or (is_composed and entry.rle and not _is_large(entry)))
 
 
 def _is_large(entry: Entry) -> bool:

@@ -1,6 +1,7 @@
 """How the pages put facts into words."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cache
@@ -155,12 +156,13 @@ def fate_of(found: Properties, links: Links) -> str | None:
         return f"It dies in {wait}."
     if not (counts := found.census or found.parts):
         return None
-    names = []
+    # In colour, several apgcodes may have one name.
+    named = Counter[str]()
     for code, count in counts.items():
-        name = links.get(code, (None, None))[1] or code[:40]
-        names.append(name if count == 1 else f"{name} \xd7 {count:,}")
-    listed = ", ".join(names[:_NAMED_PARTS])
-    if rest := sum(list(counts.values())[_NAMED_PARTS:]):
+        named[links.get(code, (None, None))[1] or code[:40]] += count
+    commonest = named.most_common(_NAMED_PARTS)
+    listed = ", ".join(name if count == 1 else f"{name} \xd7 {count:,}" for name, count in commonest)
+    if rest := named.total() - sum(count for _, count in commonest):
         listed += f" and {rest:,} more"
     if found.shape and found.lifespan:
         return f"Its colours don't last: after {wait} it is {listed}."

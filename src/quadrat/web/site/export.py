@@ -15,6 +15,7 @@ from quadrat.properties import Entry
 from quadrat.web.site.folder import opened_folder
 from quadrat.web.site.pages import File, SitePages, static_files
 from quadrat.web.site.recipes import EntryRecipes, RecipeWork
+from quadrat.web.syntheses import may_have_recipe
 
 # The gallery's script holds the index of them all, at about 100 bytes each.
 MAX_OBJECTS = 200_000
@@ -87,8 +88,8 @@ def _files(
 ) -> Generator[File, None, None]:
     yield from static_files()
     pages = SitePages(catalog, entries)
-    built = [(entry, pages.colours_wanted(entry)) for entry in entries if entry.cost]
-    others, done = (entry for entry in entries if not entry.cost), 0
+    built = [(entry, pages.colours_wanted(entry)) for entry in entries if may_have_recipe(entry)]
+    others, done = (entry for entry in entries if not may_have_recipe(entry)), 0
     work = in_order(lambda start, stop: RecipeWork(catalog, built[start:stop]), 0, len(built), workers, largest=200)
     with closing(work):
         for reached, found in work:

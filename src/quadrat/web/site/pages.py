@@ -70,7 +70,7 @@ class SitePages:
 
     def colours_wanted(self, entry: Entry) -> list[int]:
         """Return the numbers of colours in which a plain entry needs a recipe, since no entry of the site has one."""
-        if entry.shape:
+        if entry.shape or not entry.cost:
             return []
         built = {each.colours for each in self._colourings[self._shape_of(entry)].values() if each.cost}
         small = [colours for colours, most in MOST_CELLS_BY_COLOURS.items() if (entry.population or 0) <= most]

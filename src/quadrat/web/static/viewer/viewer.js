@@ -93,6 +93,8 @@ export class Viewer {
     });
     new ResizeObserver(() => {
       this.measure();
+      // A phone that is turned would otherwise cut the pattern off.
+      if (this.frame && this.following && !this.closer) this.fitting = true;
       this.moved();
     }).observe(this.canvas);
   }
