@@ -13,8 +13,8 @@ from quadrat.synthesis.salvos.salvo_filter import SalvoKind, WantedObjects, filt
 from quadrat.synthesis.steps.gliders import observer_for
 
 sys.path.append(str(HERE.parent))
-from tools.collide import niemiec
-from tools.costs import multicolour_cost, routes_in
+from tools.collide import niemiec, routes_in
+from tools.costs import multicolour_cost
 from tools.plain_recipes import PULSAR
 
 STILL_LIST = HERE.parents[1] / "shared" / "public" / "glider-synth" / "still_list.txt"

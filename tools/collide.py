@@ -13,8 +13,8 @@ from quadrat.api.load import load
 from quadrat.colour.subject import subject_of
 from quadrat.store.database import Database
 from quadrat.store.records import Step
-from quadrat.synthesis.recipes import answers
-from quadrat.synthesis.recipes.routes import Route
+from quadrat.synthesis.recipes.costs import routes_to
+from quadrat.synthesis.recipes.routes import Route, RouteSearch
 from quadrat.synthesis.search.storing import store_steps
 from quadrat.synthesis.steps import step_files
 from tools import step_folder
@@ -30,9 +30,14 @@ def niemiec() -> list[dict[str, str]]:
         return list(csv.DictReader(line for line in file if not line.startswith("#")))
 
 
+def routes_in(catalog: Catalog, codes: list[str]) -> RouteSearch:
+    """Return a search, not yet begun, for routes to some objects in QuadLife."""
+    return routes_to(database_of(catalog), subject_of(load("block")), codes)
+
+
 def cheapest(catalog: Catalog, code: str) -> list[Route]:
     """Return a route to each known colouring in QuadLife, cheapest first."""
-    routes = answers.routes_to(database_of(catalog), subject_of(load(code)))
+    routes = routes_in(catalog, [code])
     routes.explore()
     ways = (routes.to(code, colouring)[0] for colouring in routes.costs(code))
     return sorted(ways, key=lambda route: (route.cost, route.colouring))

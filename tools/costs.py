@@ -1,11 +1,8 @@
 """The text of docs/results/costs.md, which sets a catalog's costs beside Niemiec's."""
 
-from quadrat.api.catalog import Catalog, database_of
-from quadrat.api.load import load
-from quadrat.colour.subject import subject_of
-from quadrat.synthesis.recipes.costs import graph_to
+from quadrat.api.catalog import Catalog
 from quadrat.synthesis.recipes.routes import MAX_COLOURINGS, RouteSearch
-from tools.collide import niemiec
+from tools.collide import niemiec, routes_in
 
 _INTRODUCTION = """\
 # Costs beside Niemiec's
@@ -22,13 +19,6 @@ over all that we can make. Those are counted up to {most:,}.
 | Object | Niemiec | Ours, multi-colour | Ours, plain | Colourings with a recipe | The dearest of those |
 |---|---:|---:|---:|---:|---:|
 """
-
-
-def routes_in(catalog: Catalog, codes: list[str]) -> RouteSearch:
-    """Return a search, not yet begun, for routes to some objects in QuadLife."""
-    subject = subject_of(load("block"))
-    graph = graph_to(database_of(catalog), subject.shapes.rule.digest, codes)
-    return RouteSearch(graph, codes, subject.shapes, subject.palette)
 
 
 def multicolour_cost(routes: RouteSearch, code: str) -> int | None:

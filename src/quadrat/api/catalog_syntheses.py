@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
+from quadrat import files
 from quadrat.api.catalog_base import CatalogBase, Progress
 from quadrat.catalog import listings
 from quadrat.catalog.location import PathLike
-from quadrat.counts import as_count, whole
+from quadrat.counts import as_count, parse_duration, whole
+from quadrat.errors import QuadratError
 from quadrat.properties import IMPORT_MAX_GENERATION
 from quadrat.store.imports import ImportReport
 
@@ -62,11 +65,22 @@ class CatalogSyntheses(CatalogBase):
             ...     catalog.recipe(quadrat.load("AB$AB!", rule="QuadLife")).cost
             2
         """
-        from quadrat.api import synthesis
+        from quadrat.colour.subject import subject_of
+        from quadrat.jobs.workers import Workers
+        from quadrat.synthesis.recipes import answers
+        from quadrat.synthesis.search import job
 
-        return synthesis.recipe(
-            self._database, pattern, colours, alternatives, search, predecessors, rule, workers, progress
-        )
+        subject, more = subject_of(pattern, rule, coloured=colours is not None), whole(alternatives, "alternatives")
+        seconds = None if search is None else parse_duration(search)
+        earlier = [job.checked_predecessor(each, subject) for each in predecessors]
+        if earlier and seconds is None:
+            raise QuadratError("predecessors are for a search, so give it a time too", option="search")
+        known = partial(answers.recipe_for, self._database, subject, colours, progress=progress)
+        found = known(more)
+        if seconds is not None and subject.is_periodic and not (found.impossible or found.cost_proved):
+            job.work_towards(self._database, subject, colours, earlier, seconds, Workers(workers), progress)
+            found = known(more)
+        return found
 
     def apply_components(
         self,
@@ -94,12 +108,13 @@ class CatalogSyntheses(CatalogBase):
         Raises:
             QuadratError: The rule lacks the glider, or the same search is running in another process.
         """
-        from quadrat.api import synthesis
+        from quadrat.jobs import runner
+        from quadrat.jobs.workers import Workers
+        from quadrat.synthesis.search.job import ComponentJob
 
         chosen = listings.rule_called(self._database, rule, rules)
-        return self._priced(
-            synthesis.apply_components(self._database, chosen, max_population, workers, scheduler, progress)
-        )
+        job = ComponentJob(self._database, chosen, whole(max_population, "max_population"))
+        return self._priced(runner.run(job, Workers(workers, scheduler), progress))
 
     def recipe_table(
         self,
@@ -244,23 +259,26 @@ class CatalogSyntheses(CatalogBase):
         Raises:
             QuadratError: The rule lacks the glider, or the window has over 10^10 collisions.
         """
+        from quadrat.catalog import entries
         from quadrat.jobs import runner
         from quadrat.jobs.workers import Workers
-        from quadrat.synthesis.search import collision_job
+        from quadrat.synthesis.search.collision_job import CollisionJob, code_of
+        from quadrat.synthesis.search.collisions import CollisionSpace
+        from quadrat.synthesis.steps.gliders import plain_rule
 
-        space, total = collision_job.plan(
-            listings.rule_called(self._database, rule, rules),
+        chosen = plain_rule(listings.rule_called(self._database, rule, rules))
+        space = CollisionSpace(
+            rule=entries.stored_rule(chosen),
             gliders=whole(gliders, "gliders"),
             window=whole(window, "window"),
-            seed=seed,
-            symmetric=symmetric,
-            target=input,
-            wanted=want,
+            seed=None if collisions is None else files.plain_text(seed),
+            symmetric=bool(symmetric),
+            input="" if input is None else code_of(input, chosen),
+            wanted=tuple(sorted({code_of(each, chosen) for each in want})),
             largest=whole(max_population, "max_population"),
-            constellations=constellations,
-            tries=None if collisions is None else as_count(collisions, "collisions"),
+            constellations=bool(constellations),
         )
-        job = collision_job.CollisionJob(self._database, space, total)
+        job = CollisionJob(self._database, space, None if collisions is None else as_count(collisions, "collisions"))
         if gliders == 2 and input is None and collisions is None:
             return self._priced(job.all_pairs())
         return self._priced(runner.run(job, Workers(workers, scheduler), progress, watch))

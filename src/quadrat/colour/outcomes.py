@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from quadrat.colour.ancestry import Ancestry, Colours, Palette, distinct
 from quadrat.colour.native.structs import BLOCK, FOUND_AT_ONCE, OutcomeSweep
-from quadrat.hashlife.native.structs import Bytes, Longs
 from quadrat.jit.cache import Program
+from quadrat.jit.structures import fill
 
 _Found = tuple[Colours, NDArray[np.int64], NDArray[np.int64]]
 
@@ -90,18 +90,11 @@ class Outcomes:
 
     @cached_property
     def _sweep(self) -> OutcomeSweep:
-        self._seen, self._keys = np.zeros(_FIRST_TABLE, np.int64), np.zeros(BLOCK, np.int64)
-        self._rows = np.empty((FOUND_AT_ONCE, 2), np.int64)
+        self._seen, self._rows = np.zeros(_FIRST_TABLE, np.int64), np.empty((FOUND_AT_ONCE, 2), np.int64)
         self._colours = np.empty((FOUND_AT_ONCE, self._cells), np.uint8)
-        return OutcomeSweep(
-            seen=self._seen.ctypes.data_as(Longs),
-            seen_mask=_FIRST_TABLE - 1,
-            keys=self._keys.ctypes.data_as(Longs),
-            found_rows=self._rows.ctypes.data_as(Longs),
-            found_colours=self._colours.ctypes.data_as(Bytes),
-            is_cube=self._palette.size == 8,
-            outputs=self._cells,
-        )
+        sweep = OutcomeSweep(seen_mask=_FIRST_TABLE - 1, is_cube=self._palette.size == 8, outputs=self._cells)
+        fill(sweep, seen=self._seen, keys=np.zeros(BLOCK, np.int64), found_rows=self._rows, found_colours=self._colours)
+        return sweep
 
     def _make_room(self) -> None:
         """Make room for all that one call may find. The table starts small, so that it mostly stays in the
@@ -110,7 +103,7 @@ class Outcomes:
         sweep, old = self._sweep, self._seen
         if 2 * (sweep.seen_count + FOUND_AT_ONCE) >= sweep.seen_mask and len(old) < _LARGEST_TABLE:
             self._seen = np.zeros(2 * len(old), np.int64)
-            sweep.seen, sweep.seen_mask, sweep.seen_count = self._seen.ctypes.data_as(Longs), len(self._seen) - 1, 0
+            fill(sweep, seen=self._seen, seen_mask=len(self._seen) - 1, seen_count=0)
             _program().call("note_keys", sweep, old, len(old))
 
     def _compiled(self, circuit: StepCircuit, starts: Colours, glider_colours: Colours) -> Iterator[_Found]:

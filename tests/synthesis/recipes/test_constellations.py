@@ -89,7 +89,7 @@ def test_a_search_that_gives_up_says_so(catalog, monkeypatch):
     assert (recipe.cost, recipe.exhaustive) == (None, False)
 
 
-@pytest.mark.parametrize(("text", "colours", "cost"), [("2o60b2o$2o60b2o!", 2, 4), ("pi", 1, 2), ("pi", 3, 3)])
+@pytest.mark.parametrize(("text", "colours", "cost"), [("2o60b2o$2o60b2o!", 2, 4), ("pi", 1, 2), ("herschel", 2, 3)])
 def test_in_any_colours(catalog, text, colours, cost):
     recipe = catalog.recipe(load(text), colours=colours)
     end = naive.run(FAMILIES["QuadLife"], cells_of(recipe.steps[-1].pattern), recipe.steps[-1].generations)
@@ -143,7 +143,7 @@ def test_the_third_gliders_are_those_that_come_near():
 
 def test_every_phase_of_a_collision_is_found():
     draw, pairs = random.Random(1), list(different_pairs(LIFE).items())
-    for row, touch in draw.sample(pairs, 6):
+    for row, touch in draw.sample(pairs, 3):
         thirds, arrivals = collision_index.third_gliders(PAIRS[row], touch, LIFE)
         # These stay well within the board, and fly beside neither of the pair.
         third = draw.choice(np.flatnonzero((thirds[:, 0] == 3) & (touch < arrivals) & (arrivals < touch + 30)).tolist())

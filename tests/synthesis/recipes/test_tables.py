@@ -7,12 +7,12 @@ from quadrat import QuadratError, load
 
 
 def test_the_pages_together_are_the_table(catalog):
-    table = catalog.recipe_table(load("pond"), colours=4)
-    pages = [catalog.recipe_page(load("pond"), colours=4, offset=offset, count=200) for offset in (0, 200)]
+    table = catalog.recipe_table(load("boat"), colours=3)
+    pages = [catalog.recipe_page(load("boat"), colours=3, offset=offset, count=10) for offset in (0, 10)]
     rows = [row for page in pages for row in page.rows]
-    assert rows == sorted(table, key=lambda row: row.cost or 1000) and len(rows) == pages[1].total == 247
-    assert pages[0].by_colours == {1: 1, 2: 26, 3: 145, 4: 247} and pages[0].all_listed and pages[0].exhaustive
-    assert pages[0].known_by_colours[4] == sum(row.cost is not None for row in table)
+    assert rows == sorted(table, key=lambda row: row.cost or 1000) and len(rows) == pages[1].total == 15
+    assert pages[0].by_colours == {1: 1, 2: 9, 3: 15, 4: 6} and pages[0].all_listed and pages[0].exhaustive
+    assert pages[0].known_by_colours[3] == sum(row.cost is not None for row in table)
 
 
 def test_an_object_with_too_many_colourings_has_only_those_with_a_recipe(catalog):

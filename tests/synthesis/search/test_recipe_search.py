@@ -135,7 +135,9 @@ def test_what_turns_a_boat_into_a_ship_turns_a_long_boat_into_a_long_ship():
     hits = salvo_filter.hits(SalvoKind("xs5_253", (3,), keep=5, variety=20_000), wanted, np.array([1, 0]), 0, 100_000)
     candidates = candidates_of("xs5_253", wanted, hits)
     converters = Converters(filter(None, (converter_of(candidate, salvo_filter) for candidate in candidates[:10])))
-    (candidate,) = converters.carried("xs7_25ac", 3, 0, salvo_filter, wanted, np.array([0, 1]))
+    (candidate,) = salvo_filter.best_of(
+        "xs7_25ac", converters.placed("xs7_25ac", 3, 0, salvo_filter), wanted, np.array([0, 1]), 96
+    )
     assert normalised(ash("B3/S23", candidate)) in list(images("xs8_35ac"))
 
 

@@ -70,7 +70,7 @@ def test_every_shipped_step_replays_in_colour(catalog):
 
 
 def test_the_tables_of_the_small_still_lifes_are_full(catalog):
-    routes = costs.routes_in(catalog, recolour.STILL_LIFES)
+    routes = collide.routes_in(catalog, recolour.STILL_LIFES)
     routes.explore()
 
     def known(codes, colours=None):
@@ -88,7 +88,7 @@ def test_the_tables_of_the_small_still_lifes_are_full(catalog):
 
 def test_the_costs_beside_niemiecs(catalog):
     codes = [row["apgcode"] for row in collide.niemiec()]
-    routes = costs.routes_in(catalog, codes)
+    routes = collide.routes_in(catalog, codes)
     routes.explore(lambda code: costs.multicolour_cost(routes, code) is not None)
     ours, page = [costs.multicolour_cost(routes, code) for code in codes], (ROOT / "docs/results/costs.md").read_text()
     assert [line.split(" | ")[2] for line in page.splitlines()[-len(codes) :]] == [str(cost or "-") for cost in ours]

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,28 +9,24 @@ import numpy as np
 from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
 from quadrat.colour.ancestry import Colours, from_keys
-from quadrat.colour.colourings import MAX_LAPS
-from quadrat.colour.subject import Subject, in_two_colours, is_least_cost, own_colours
-from quadrat.errors import LimitError, QuadratError
+from quadrat.colour.subject import Subject, in_two_colours, is_least_cost
+from quadrat.errors import QuadratError
 from quadrat.formats import rle
 from quadrat.hashlife.pattern import Pattern
 from quadrat.jobs.runner import Progress
-from quadrat.rules.rule import automaton_of
 from quadrat.store.database import Database
 from quadrat.synthesis.recipes import layout
 from quadrat.synthesis.recipes.constellations import ConstellationSearch, groups_of, objects_of
-from quadrat.synthesis.recipes.costs import graph_to
+from quadrat.synthesis.recipes.costs import routes_to
+from quadrat.synthesis.recipes.impossible import check_lasting, check_some_last, why_impossible
 from quadrat.synthesis.recipes.layout import PlacedStep
 from quadrat.synthesis.recipes.routes import RouteSearch, as_coded
 from quadrat.synthesis.recipes.single_collisions import SingleCollisions
+from quadrat.synthesis.salvos.targets import MAX_SIZE
 from quadrat.synthesis.steps import gliders, replay
 
 MAX_ALTERNATIVES = 1000
 _NEAREST = 3
-# With up to this many colourings to try, it is quick to prove that none lasts.
-_COUNTED = 4**12
-# Fewer cells within this reach of one another have pasts in plenty, so no proof that they can't be made is looked for.
-_FEWEST_FORCED, _FORCING_REACH = 16, 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,21 +91,37 @@ class Recipe:
     """Why salvos can't be searched for the object, if they can't."""
 
 
-def routes_to(database: Database, subject: Subject, count: int = 1) -> RouteSearch:
-    """Return a search, not yet begun, for so many routes to each colouring of the subject's shape."""
-    graph = graph_to(database, gliders.plain_rule(subject.rule).digest, [subject.code])
-    return RouteSearch(graph, [subject.code], subject.shapes, subject.palette, count)
-
-
-def find(database: Database, subject: Subject, alternatives: int = 0, progress: Progress | None = None) -> Recipe:
-    """Return the cheapest known recipe for the subject in its own colours and place.
+def recipe_for(
+    database: Database, subject: Subject, colours: int | None, alternatives: int, progress: Progress | None = None
+) -> Recipe:
+    """Return the cheapest known recipe for the subject as it is, or for its shape in any so many `colours`.
 
     `progress` is told of the making of the index of collisions, if that is needed and isn't yet there.
     """
-    _check_request(subject, alternatives)
+    if not 0 <= alternatives <= MAX_ALTERNATIVES:
+        raise QuadratError(f"the number of alternatives must be from 0 to {MAX_ALTERNATIVES:,}")
+    gliders.plain_rule(subject.rule)
+    subject.check_count(colours)
     if not subject.is_periodic:
-        return _by_one_collision(subject, None, alternatives, progress)
-    _check_lasting(subject)
+        recipe = _by_one_collision(subject, colours, alternatives, progress)
+    elif colours is None:
+        recipe = _in_its_colours(database, subject, alternatives, progress)
+    else:
+        recipe = _in_any_colours(database, subject, colours, alternatives, progress)
+    return replace(recipe, unsearchable=why_unsearchable(subject))
+
+
+def why_unsearchable(subject: Subject) -> str | None:
+    """Return the reason why salvos can't be searched for an object, or None if they can."""
+    if not subject.is_periodic:
+        return "it is no still life, oscillator or spaceship"
+    size = max(arrays.size(replay.cycle_of(subject.code, subject.shapes).phases[0]))
+    return f"it is {size:,} cells across, and the limit is {MAX_SIZE}" if size > MAX_SIZE else None
+
+
+def _in_its_colours(database: Database, subject: Subject, alternatives: int, progress: Progress | None) -> Recipe:
+    """Return the cheapest known recipe for a periodic subject in its own colours and place."""
+    check_lasting(subject)
     routes, laid_out = _laid_out(database, subject, alternatives)
     if not (laid_out or routes.complete) and (simpler := in_two_colours(subject)):
         # The search gave up, but one in just these two colours has far less to try.
@@ -132,9 +143,9 @@ def find(database: Database, subject: Subject, alternatives: int = 0, progress: 
         recipe = _by_one_collision(subject, None, alternatives, progress, routes.complete)
     if laid_out or recipe.cost:
         return _with_steps(recipe, laid_out, subject)
-    if reason := _why_impossible(subject):
+    if reason := why_impossible(subject):
         return Recipe(rule=subject.rule.name, exhaustive=True, impossible=reason)
-    return replace(recipe, nearest=_nearest(routes, *as_coded(subject), subject))
+    return replace(recipe, nearest=_nearest(routes, subject))
 
 
 def _by_one_collision(
@@ -164,48 +175,21 @@ def _with_steps(recipe: Recipe, laid_out: list[list[PlacedStep]], subject: Subje
     return replace(recipe, steps=best.steps, sheet=best.sheet, pattern=best.pattern)
 
 
-def _check_request(subject: Subject, alternatives: int) -> None:
-    if not 0 <= alternatives <= MAX_ALTERNATIVES:
-        raise QuadratError(f"the number of alternatives must be from 0 to {MAX_ALTERNATIVES:,}")
-    gliders.plain_rule(subject.rule)
-
-
 def _laid_out(database: Database, subject: Subject, alternatives: int) -> tuple[RouteSearch, list[list[PlacedStep]]]:
     """Return the search for the subject's routes, and the steps of each route that it found."""
-    code, colours = as_coded(subject)
-    routes = routes_to(database, subject, alternatives + 1)
-    wanted = routes.shape(code).least(colours)[0].tobytes()
+    routes = routes_to(database, subject, [subject.code], alternatives + 1)
+    code, wanted = subject.code, routes.least(subject)
     routes.explore(lambda _: routes.count(code, wanted) > alternatives)
     found = routes.to(code, wanted)
     return routes, [layout.lay_out(route, subject.cells, subject.observer, subject.palette) for route in found]
 
 
-def _why_impossible(subject: Subject, in_its_colours: bool = True) -> str | None:
-    """Return the proof that no gliders make the subject, in words, or None if none is found."""
-    if max(arrays.clusters(subject.cells, _FORCING_REACH).populations) < _FEWEST_FORCED:
-        return None
-    from quadrat.synthesis.recipes import forcing
-
-    patch, how = forcing.forced_patch(subject.cycle, automaton_of(subject.shapes.rule)), "in any colours"
-    if patch is None and in_its_colours and len(np.unique(subject.cells[:, 2])) > 1:
-        cycle, how = subject.observer.cycle(subject.cells, forcing.MAX_PERIOD), "in these colours"
-        patch = forcing.forced_patch(cycle, automaton_of(subject.rule)) if cycle else None
-    if patch is None:
-        return None
-    count, how = np.count_nonzero(patch[:, 2]), f" {how}" if subject.palette.size > 1 else ""
-    return f"no gliders can make it{how}: a patch with {count:,} of its cells has no past but itself"
-
-
-def in_any_colours(
-    database: Database, subject: Subject, colours: int, alternatives: int, progress: Progress | None = None
+def _in_any_colours(
+    database: Database, subject: Subject, colours: int, alternatives: int, progress: Progress | None
 ) -> Recipe:
     """Return the cheapest known recipe for the subject's shape in so many colours."""
-    _check_request(subject, alternatives)
-    subject.check_count(colours)
-    if not subject.is_periodic:
-        return _by_one_collision(subject, colours, alternatives, progress)
-    _check_some_last(subject, colours)
-    code, routes = subject.code, routes_to(database, subject)
+    check_some_last(subject, colours)
+    code, routes = subject.code, routes_to(database, subject, [subject.code])
     shape = routes.shape(code)
 
     def wanted() -> Colours:
@@ -213,17 +197,19 @@ def in_any_colours(
         return lasting[np.flatnonzero(shape.colour_counts(lasting) == colours)]
 
     routes.explore(lambda _: len(wanted()) > 0)
-    recipes = [
-        find(database, Subject(shape.coloured(row), subject.rule), alternatives, progress) for row in wanted()[:1]
-    ]
+    recipes = []
+    if len(found := wanted()):
+        recipes.append(
+            _in_its_colours(database, Subject(shape.coloured(found[0]), subject.rule), alternatives, progress)
+        )
     if in_parts := _coloured_by_parts(Subject(shape.cells, subject.rule), colours):
-        recipes.append(find(database, in_parts, alternatives, progress))
+        recipes.append(_in_its_colours(database, in_parts, alternatives, progress))
     elif subject.cycle.period == 1 and not routes.costs(code):
         recipes.append(_by_one_collision(Subject(shape.cells, subject.rule), colours, alternatives, progress))
     exhaustive = routes.complete and all(recipe.exhaustive for recipe in recipes)
     if known := [recipe for recipe in recipes if recipe.cost]:
         return replace(min(known, key=lambda recipe: recipe.cost or 0), exhaustive=exhaustive)
-    reason = _why_impossible(subject, in_its_colours=False)
+    reason = why_impossible(subject, in_its_colours=False)
     return Recipe(rule=subject.rule.name, exhaustive=exhaustive or bool(reason), impossible=reason)
 
 
@@ -234,38 +220,6 @@ def _coloured_by_parts(subject: Subject, colours: int) -> Subject | None:
         return None
     painted = [each.cells * (1, 1, 0) + (0, 0, 1 + number % colours) for number, each in enumerate(objects)]
     return Subject(arrays.ordered(np.concatenate(painted)), subject.rule)
-
-
-def _check_some_last(subject: Subject, colours: int) -> None:
-    """Raise QuadratError if it is quick to prove that no colouring with so many colours lasts."""
-    shape = subject.shape
-    if subject.cycle.period == 1:
-        if colours > len(shape.cells):
-            raise QuadratError(f"it has only {len(shape.cells)} cells, so no recipe can leave it in {colours} colours")
-        return
-    # A few random colourings usually show that some last, which spares trying them all.
-    drawn = np.random.default_rng(0).integers(0, colours, (256, len(shape.cells)), np.uint8)
-    with suppress(LimitError):
-        if (shape.colour_counts(shape.settled(drawn)[0]) == colours).any():
-            return
-        plain = Subject(arrays.plain(subject.cells), subject.rule)
-        if colours == 2:
-            shape = (in_two_colours(plain) or subject).shape
-        shape.check_few(_COUNTED)
-        counts = shape.counts()
-        if not counts[colours]:
-            cause = "one of them always takes over" if sum(counts.values()) == 1 else "each loses or gains a colour"
-            raise QuadratError(f"no colouring of it in {colours} colours lasts, so no recipe can leave one: {cause}")
-
-
-def _check_lasting(subject: Subject) -> None:
-    """Raise QuadratError unless the subject's own colours return."""
-    settled, (laps,) = subject.shape.settled(later := own_colours(subject))
-    for _ in range(min(laps, MAX_LAPS)):
-        later = subject.shape.later(later)
-    if not np.array_equal(later, own_colours(subject)):
-        runs = subject.rle(settled[0]).partition("\n")[2]
-        raise QuadratError(f"these colours don't last, so no recipe leaves them; they become {runs}")
 
 
 def _described(stages: list[PlacedStep], subject: Subject) -> Alternative:
@@ -295,9 +249,9 @@ def _text(pattern: Pattern) -> str:
     return "".join(rle.write(pattern))
 
 
-def _nearest(routes: RouteSearch, code: str, wanted: Colours, subject: Subject) -> tuple[NearColouring, ...]:
+def _nearest(routes: RouteSearch, subject: Subject) -> tuple[NearColouring, ...]:
     """Return the known colourings that are most like the wanted one, each turned and recoloured to fit it best."""
-    shape, costs = routes.shape(code), routes.costs(code)
+    shape, costs, wanted = routes.shape(subject.code), routes.costs(subject.code), as_coded(subject)
     if not costs:
         return ()
     best = from_keys(costs, len(shape.cells))

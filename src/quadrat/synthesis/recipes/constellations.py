@@ -24,7 +24,7 @@ from quadrat.store.database import Database
 from quadrat.synthesis.recipes import layout
 from quadrat.synthesis.recipes.costs import graph_to
 from quadrat.synthesis.recipes.layout import PlacedStep
-from quadrat.synthesis.recipes.routes import RouteSearch, as_coded
+from quadrat.synthesis.recipes.routes import RouteSearch
 from quadrat.synthesis.recipes.single_collisions import SingleCollisions
 from quadrat.synthesis.steps import gliders as flight
 from quadrat.synthesis.steps import replay
@@ -153,7 +153,7 @@ class ConstellationSearch:
         wanted = defaultdict(set)
         for each in every:
             if each.code in self._made:
-                wanted[each.code].add(self._least(each))
+                wanted[each.code].add(self._routes.least(each))
         self._routes.explore(lambda code: not thorough and all(self._routes.count(code, key) for key in wanted[code]))
 
     @property
@@ -265,15 +265,11 @@ class ConstellationSearch:
             self._parts[key] = _Part(subject, self._choices(subject))
         return self._parts[key]
 
-    def _least(self, subject: Subject) -> bytes:
-        code, colours = as_coded(subject)
-        return bytes(self._routes.shape(code).least(colours)[0].tobytes())
-
     def _choices(self, subject: Subject) -> Iterator[_Choice]:
         """Yield the steps that make a part where it lies, the cheapest first: stored ones, and single collisions."""
         stored, cost = iter(list[_Choice]()), None
         if subject.code in self._made:
-            least = self._least(subject)
+            least = self._routes.least(subject)
             stored, cost = self._stored_choices(subject, least), self._routes.cost(subject.code, least)
         # The stored steps have a single object's cheapest colourings, so the index only adds other ways to those.
         if subject.code in self._made and (cost is None or cost > 3) and not groups_of(subject):

@@ -5,7 +5,7 @@ again, and without the write lock. The queue is in the file, so a kill only puts
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from quadrat.analysis import cells as arrays
 from quadrat.catalog import entries
@@ -16,7 +16,7 @@ from quadrat.store import objects, steps
 from quadrat.store.database import Database
 from quadrat.store.records import StoredRule
 from quadrat.synthesis.recipes.graph import Graph
-from quadrat.synthesis.recipes.routes import EFFORT, RouteSearch, as_coded
+from quadrat.synthesis.recipes.routes import EFFORT, RouteSearch
 
 # One search finds the costs of many shapes, and may work as hard as this many searches for one.
 _MOST_EFFORTS = 8
@@ -26,6 +26,12 @@ def graph_to(database: Database, digest: str, codes: Iterable[str]) -> Graph:
     """Return the graph of a rule's stored steps that are on some way to these apgcodes."""
     links = database.read(steps.leading_to, digest, list(codes))
     return Graph(links, lambda numbers: database.read(steps.numbered, numbers))
+
+
+def routes_to(database: Database, subject: Subject, codes: Collection[str], count: int = 1) -> RouteSearch:
+    """Return a search, not yet begun, for so many routes to each colouring of some shapes in the subject's rule."""
+    graph = graph_to(database, subject.shapes.rule.digest, codes)
+    return RouteSearch(graph, codes, subject.shapes, subject.palette, count)
 
 
 def update(database: Database) -> None:
@@ -70,15 +76,11 @@ def _coloured_costs(database: Database, stored: StoredRule, wanted: dict[int, tu
     goals: dict[str, dict[int, bytes]] = defaultdict(dict)
     for number, subject in subjects.items():
         try:
-            code, colours = as_coded(subject)
-            goals[code][number] = routes.shape(code).least(colours)[0].tobytes()
+            goals[subject.code][number] = routes.least(subject)
         except LimitError:
             # Its colours take too long to return for it to be looked for, so it keeps no cost.
             continue
     effort = EFFORT * min(len(goals), _MOST_EFFORTS)
     routes.explore(lambda code: all(routes.count(code, key) for key in goals[code].values()), effort)
-    costs: dict[int, int] = {}
-    for code, keys in goals.items():
-        known = routes.costs(code)
-        costs |= {number: known[key] for number, key in keys.items() if key in known}
-    return costs
+    found = ((number, routes.cost(code, key)) for code, keys in goals.items() for number, key in keys.items())
+    return {number: cost for number, cost in found if cost}

@@ -58,15 +58,15 @@ def shape_of(code: str, observer: Observer, palette: Palette) -> Shape:
     return Shape(cycle_of(code, observer), observer, palette)
 
 
-def as_coded(subject: Subject) -> tuple[str, Colours]:
-    """Return the apgcode of the subject's shape, and the subject's colours as a colouring of that code's cells."""
-    code, phase, symmetry, _, _ = placed(cycle := subject.cycle, subject.shapes)
+def as_coded(subject: Subject) -> Colours:
+    """Return the subject's colours as a colouring of the cells that its shape's apgcode decodes to."""
+    _, phase, symmetry, _, _ = placed(cycle := subject.cycle, subject.shapes)
     lineage = Lineage(cycle.phases[0], range(len(subject.cells)), automaton_of(subject.shapes.rule))
     for cells in cycle.phases[1 : phase + 1]:
         lineage.step(cells)
     cells = cycle.phases[phase]
     tagged = arrays.transformed(np.column_stack([cells[:, :2], lineage.of(cells)]), SQUARE[symmetry])
-    return code, subject.palette.evaluate(lineage.ancestry(tagged[:, 2].tolist()), own_colours(subject))
+    return subject.palette.evaluate(lineage.ancestry(tagged[:, 2].tolist()), own_colours(subject))
 
 
 @dataclass
@@ -107,14 +107,12 @@ class _Object:
 
 
 class RouteSearch:
-    """A search for routes to some goals, which are apgcodes, keeps so many `alternatives` for each of their
-    colourings.
-    """
+    """A search for routes to some goals, which are apgcodes, keeps so many `alternatives` for each colouring."""
 
     def __init__(
         self, graph: Graph, goals: Collection[str], observer: Observer, palette: Palette, alternatives: int = 1
     ) -> None:
-        self._graph, self._goals, self._observer, self._palette = graph, set(goals), observer, palette
+        self.graph, self._goals, self._observer, self._palette = graph, set(goals), observer, palette
         self._alternatives = alternatives
         self._shapes: dict[str, Shape] = {}
         self._circuits: dict[int, StepCircuit] = {}
@@ -129,6 +127,10 @@ class RouteSearch:
         if code not in self._shapes:
             self._shapes[code] = shape_of(code, self._observer, self._palette)
         return self._shapes[code]
+
+    def least(self, subject: Subject) -> bytes:
+        """Return the least colouring of a subject's shape that stands for its own colours."""
+        return bytes(self.shape(subject.code).least(as_coded(subject))[0].tobytes())
 
     def costs(self, code: str) -> dict[bytes, int]:
         """Return the cost of each least colouring of an object that has been reached, the cheapest first."""
@@ -154,9 +156,9 @@ class RouteSearch:
         """
         if (cheapest := self.cost(code, colouring)) is None:
             return
-        due = [(link, layer) for link in self._graph.entering[code] for layer in self._objects[link.input].layers]
+        due = [(link, layer) for link in self.graph.entering[code] for layer in self._objects[link.input].layers]
         for link, layer in sorted(due, key=lambda pair: pair[0].cost + pair[1].cost):
-            if (cost := link.cost + layer.cost) < cheapest or (step := self._graph.step(link)) is None:
+            if (cost := link.cost + layer.cost) < cheapest or (step := self.graph.step(link)) is None:
                 continue
             if move := self._move(link, step, cost, layer, Outcomes(len(step.outputs), self._palette), MAX_COLOURINGS):
                 for row, least in enumerate(keys_of(self.shape(code).least(move.fresh.colours))):
@@ -181,7 +183,7 @@ class RouteSearch:
     def explore(self, enough: Callable[[str], bool] = lambda _: False, effort: int = EFFORT) -> None:
         """Go on until there is `enough` of each goal, which is asked whenever that has gained something."""
         goals = set(self._goals)
-        estimates = needed = self._graph.distances_to(goals)
+        estimates = needed = self.graph.distances_to(goals)
         self._queue_steps(_Layer("", 0, [], np.zeros((1, 0), np.uint8), np.zeros(1, np.intp)), estimates)
         while self._queue and goals:
             _, cost, code = place = heapq.heappop(self._queue)
@@ -198,7 +200,7 @@ class RouteSearch:
                 goals.remove(code)
                 # What leads only to goals that are met can be dropped. With many goals, looking each time is too slow.
                 if len(goals) < 50 or len(goals) % 50 == 0:
-                    needed = self._graph.distances_to(goals)
+                    needed = self.graph.distances_to(goals)
             if lasting and goals:
                 self._queue_steps(self._layer(code, cost, lasting), estimates)
 
@@ -207,7 +209,7 @@ class RouteSearch:
 
     def _queue_steps(self, layer: _Layer, estimates: dict[str, int]) -> None:
         self._objects[layer.code].layers.append(layer)
-        for link in self._graph.leaving.get(layer.code, ()):
+        for link in self.graph.leaving.get(layer.code, ()):
             if link.output in estimates:
                 cost = layer.cost + link.cost
                 place = cost + estimates[link.output], cost, link.output
@@ -225,11 +227,11 @@ class RouteSearch:
         elif len(known.reached) >= MAX_COLOURINGS:
             self.complete = False
             return
-        self._graph.fetch(link for link, _ in due)
+        self.graph.fetch(link for link, _ in due)
         # An output may be any of the eight images of its colouring.
         room = 8 * MAX_COLOURINGS
         for link, layer in due:
-            if (step := self._graph.step(link)) is None:
+            if (step := self.graph.step(link)) is None:
                 continue
             # A step that is to be an alternative must tell of colourings that others have made.
             if known.outcomes is None or self._keeps_others(code):

@@ -9,7 +9,7 @@ from quadrat.colour.ancestry import from_keys, keys_of
 from quadrat.colour.subject import Colouring, Subject, colourings_of
 from quadrat.errors import LimitError, QuadratError, warn
 from quadrat.store.database import Database
-from quadrat.synthesis.recipes.answers import routes_to
+from quadrat.synthesis.recipes.costs import routes_to
 from quadrat.synthesis.recipes.routes import shape_of
 from quadrat.synthesis.steps import gliders
 
@@ -91,6 +91,6 @@ def page(
 
 def _costs(database: Database, subject: Subject) -> tuple[dict[bytes, int], bool]:
     """Return the cost of each colouring that the stored steps make, and whether the search for them was exhaustive."""
-    routes = routes_to(database, subject)
+    routes = routes_to(database, subject, [subject.code])
     routes.explore()
     return routes.costs(subject.code), routes.complete

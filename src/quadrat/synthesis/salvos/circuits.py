@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis.simulator import Observer
 from quadrat.colour.ancestry import Ancestry
 from quadrat.hashlife.construction import Integers
-from quadrat.hashlife.native.structs import Bytes, Longs, Words
 from quadrat.jit.cache import Program
+from quadrat.jit.structures import allocate, fill
 from quadrat.rules.life_circuit import CASES
 from quadrat.rules.lifelike import TwoState
 from quadrat.rules.rule import automaton_of
@@ -51,20 +51,11 @@ class Tracer:
         self._observer, self._images = observer, dict[str, Integers]()
         # The rule numbers the nine cells from the other corner, which an isotropic rule can't tell.
         table = cast(TwoState, automaton_of(observer.rule)).table
-        self._circuits = np.empty(_ROOM, np.int32)
-        self._state = structs.TracerState(circuits=self._circuits.ctypes.data_as(Words), room=_ROOM)
-        self._samples = np.random.default_rng(0).integers(-(1 << 63), (1 << 63) - 1, 2 * MAX_NODES)
-        self._arrays: dict[str, tuple[Any, Any]] = {
-            "table": (np.array([table >> case & 1 for case in range(CASES)], np.uint8), Bytes),
-            "rows": (np.zeros(3 * SIDE, np.int64), Longs),
-            "owners": (np.zeros(SIDE * SIDE, np.int32), Words),
-            "parents": (np.zeros(3 * MAX_NODES, np.int32), Words),
-            "samples": (self._samples.copy(), Longs),
-            "numbers": (np.zeros(MAX_NODES, np.int32), Words),
-            "outputs": (np.zeros(SIDE * SIDE, np.int32), Words),
-        }
-        for name, (array, pointer) in self._arrays.items():
-            setattr(self._state, name, array.ctypes.data_as(pointer))
+        self._state = structs.TracerState(room=_ROOM)
+        fill(self._state, table=[table >> case & 1 for case in range(CASES)])
+        allocate(self._state, rows=3 * SIDE, owners=SIDE**2, outputs=SIDE**2, parents=3 * MAX_NODES, numbers=MAX_NODES)
+        self._circuits, self._samples = allocate(self._state, circuits=_ROOM, samples=2 * MAX_NODES)
+        self._first_samples = np.random.default_rng(0).integers(-(1 << 63), (1 << 63) - 1, 2 * MAX_NODES)
 
     def novel(self, source: str, product: str, salvos: Integers, seen: set[int], least: int = 2) -> Iterator[Traced]:
         """Yield the salvos at `source` that can leave `product` in several colours, each in a way that hasn't been
@@ -74,10 +65,10 @@ class Tracer:
         """
         state, target, images = self._state, replay.cycle_of(source, self._observer), self._images_of(product)
         state.cells, state.gliders, state.used = len(target.phases[0]), salvos.shape[1], 0
-        state.images, state.product_cells = images.ctypes.data_as(Longs), images.shape[1]
+        fill(state, images=images, product_cells=images.shape[1])
         inputs, salvo_filter = state.cells + state.gliders, filter_for(self._observer)
         # Births of other salvos have overwritten the samples beyond their own inputs.
-        self._arrays["samples"][0][: 2 * inputs] = self._samples[: 2 * inputs]
+        self._samples[: 2 * inputs] = self._first_samples[: 2 * inputs]
         starts = salvo_filter.film(source, salvos, 0)[0] // target.period * target.period
         flying = flight.places(salvos[..., 0], salvos[..., 1], salvos[..., 2] - starts[:, None])
         places = np.empty((len(salvos), state.cells + 5 * state.gliders, 2), np.int64)

@@ -5,14 +5,14 @@ leaves the rest to the salvo filter. So it also serves for candidates with debri
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.symmetry import SQUARE
 from quadrat.synthesis.salvos.native.structs import LARGE
-from quadrat.synthesis.salvos.salvo_filter import Candidate, SalvoFilter, WantedObjects, unpacked
+from quadrat.synthesis.salvos.salvo_filter import Candidate, SalvoFilter, unpacked
 from quadrat.synthesis.steps import gliders as flight
 from quadrat.synthesis.steps.gliders import Glider
 
@@ -83,11 +83,3 @@ class Converters:
             turned = (bits[:, None] >> np.arange(9) & 1) @ weights.T
             self._turned[size] = numbers.repeat(len(SQUARE)), turned.ravel(), images.reshape(-1, size, 3)
         return self._turned[size]
-
-    def carried(
-        self, code: str, size: int, first: int, salvo_filter: SalvoFilter, wanted: WantedObjects, limits: Integers
-    ) -> Iterator[Candidate]:
-        """Yield the best candidate for each wanted object, among the salvos that `placed` gives."""
-        return salvo_filter.best_of(
-            code, self.placed(code, size, first, salvo_filter), wanted, limits, keep=2, generations=96
-        )

@@ -121,8 +121,8 @@ def from_parts(
         if not makers:
             return
         choices.append([flight.shifted(each, *arrays.corner(part)) for each in makers])
-    for makers in itertools.product(*choices):
-        salvos = np.concatenate([each[draw.integers(len(each), size=_SALVOS)] for each in makers], axis=1)
+    for chosen in itertools.product(*choices):
+        salvos = np.concatenate([each[draw.integers(len(each), size=_SALVOS)] for each in chosen], axis=1)
         limits = debris_limits(spare - salvos.shape[1])
         yield from salvo_filter.best_of("", salvos, wanted, limits, generations=0)
 

@@ -1,12 +1,11 @@
 """The search for synthesis steps among collisions of gliders, as a job."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from quadrat import files
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.simulator import Observer
 from quadrat.catalog import entries
@@ -49,59 +48,36 @@ class CollisionResult:
     """The number of collisions at which the search ends."""
 
 
-def plan(
-    rule: Rule,
-    *,
-    gliders: int,
-    window: int,
-    seed: str,
-    symmetric: bool,
-    target: Pattern | None,
-    wanted: Iterable[Pattern],
-    largest: int,
-    constellations: bool,
-    tries: int | None,
-) -> tuple[CollisionSpace, int]:
-    """Return a space of collisions, and how many of them to go through: all of them, or so many random `tries`."""
-    limits = ("gliders", gliders, MAX_GLIDERS), ("window", window, MAX_WINDOW)
-    for name, value, most in (*limits, ("max_population", largest, MAX_POPULATION)):
+def code_of(pattern: Pattern, rule: Rule) -> str:
+    """Return the apgcode of a pattern's shape in a two-state rule."""
+    return subject_of(pattern, rule, coloured=False).code
+
+
+def _checked_total(space: CollisionSpace, tries: int | None, observer: Observer) -> int:
+    """Return how many collisions of a space to go through: all, or so many random `tries`. It must be within limits."""
+    limits = ("gliders", space.gliders, MAX_GLIDERS), ("window", space.window, MAX_WINDOW)
+    for name, value, most in (*limits, ("max_population", space.largest, MAX_POPULATION)):
         if not 1 <= value <= most:
             raise QuadratError(f"{name} must be from 1 to {most:,}")
-    if symmetric and (tries is None or target is not None or gliders < 2):
+    if space.symmetric and (tries is None or space.input or space.gliders < 2):
         raise QuadratError("symmetric collisions must be random ones, of at least two gliders and no input")
-    observer = observer_for(rule)
-
-    def code_of(pattern: Pattern) -> str:
-        return replay.placed(subject_of(pattern, observer.rule, coloured=False).cycle, observer)[0]
-
-    code = "" if target is None else code_of(target)
-    cycle = replay.cycle_of(code, observer)
+    cycle = replay.cycle_of(space.input, observer)
     if cycle.moves or cycle.period > replay.LONGEST_PERIOD or max(arrays.size(cycle.phases[0])) > _MAX_INPUT_SIZE:
         raise QuadratError(
             f"the input must stay in place, within {_MAX_INPUT_SIZE} cells across and period {replay.LONGEST_PERIOD}"
         )
-    space = CollisionSpace(
-        rule=entries.stored_rule(observer.rule),
-        gliders=gliders,
-        window=window,
-        seed=None if tries is None else files.plain_text(seed),
-        symmetric=bool(symmetric),
-        input=code,
-        wanted=tuple(sorted(set(map(code_of, wanted)))),
-        largest=largest,
-        constellations=bool(constellations),
-    )
     total = space.total(observer) if tries is None else tries
     if not 1 <= total <= (_MAX_COLLISIONS if tries is None else 10**18):
         message = f"that is {abbreviated(total)} collisions; give a number of random ones to try"
         raise QuadratError(message, option="collisions")
-    return space, total
+    return total
 
 
 class CollisionJob(StepJob[list[Hit], CollisionResult]):
-    def __init__(self, database: Database, space: CollisionSpace, total: int) -> None:
+    def __init__(self, database: Database, space: CollisionSpace, tries: int | None) -> None:
         values = {name: getattr(space, name) for name in _STORED_NAMES}
         observer = observer_for(entries.rule_of(space.rule))
+        total = _checked_total(space, tries, observer)
         super().__init__(database, Specification("collisions", space.rule, values), total, observer)
         self._space, self._target = space, space.target(observer)[0]
         self._seen: set[int] = set()

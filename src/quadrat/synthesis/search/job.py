@@ -1,7 +1,7 @@
 """Looking for new recipes: for all of a catalog's still lifes by components, and for one object by any means."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,12 +21,10 @@ from quadrat.store import steps as stored_steps
 from quadrat.store.database import Database
 from quadrat.store.jobs import Specification
 from quadrat.store.records import Step
-from quadrat.synthesis.recipes import costs
-from quadrat.synthesis.salvos.targets import MAX_SIZE
+from quadrat.synthesis.recipes import answers, costs
 from quadrat.synthesis.search import backwards, components, recipe_job, recolouring_job
 from quadrat.synthesis.search.components import Application
 from quadrat.synthesis.search.storing import Sitting, StepJob, store_steps
-from quadrat.synthesis.steps import replay
 from quadrat.synthesis.steps.gliders import observer_for
 
 # For each of many still lifes, the way back is followed through only this many others.
@@ -48,6 +46,8 @@ class ComponentResult:
 
 class ComponentJob(StepJob[list[Step], ComponentResult]):
     def __init__(self, database: Database, rule: Rule, largest: int) -> None:
+        if not 1 <= largest <= components.MAX_CELLS:
+            raise QuadratError(f"max_population must be from 1 to {components.MAX_CELLS}")
         observer = observer_for(rule)
         self._rule = entries.stored_rule(observer.rule)
         known = database.read(stored_steps.of_rule, self._rule.digest)
@@ -75,14 +75,6 @@ class ComponentJob(StepJob[list[Step], ComponentResult]):
         )
 
 
-def why_unsearchable(subject: Subject) -> str | None:
-    """Return the reason why salvos can't be searched for an object, or None if they can."""
-    if not subject.is_periodic:
-        return "it is no still life, oscillator or spaceship"
-    size = max(arrays.size(replay.cycle_of(subject.code, subject.shapes).phases[0]))
-    return f"it is {size:,} cells across, and the limit is {MAX_SIZE}" if size > MAX_SIZE else None
-
-
 def checked_predecessor(pattern: Pattern, subject: Subject) -> Cells:
     """Return a pattern's cells without their colours. Raises QuadratError unless it becomes the subject's shape."""
     cells = arrays.plain(subject_of(pattern, coloured=False).cells)
@@ -99,24 +91,26 @@ def work_towards(
     subject: Subject,
     colours: int | None,
     predecessors: Sequence[Cells],
-    cost_now: Callable[[], int | None],
     seconds: float,
     workers: Workers,
     progress: Progress | None,
 ) -> None:
-    """Search until the time is up, or until `cost_now` gives something better than it does at first.
+    """Search until the time is up, or until there is a recipe, or a cheaper one than before.
 
     The goal is the subject in so many `colours`, or else in its own. The `predecessors` become its shape.
     """
     observer, began = observer_for(subject.rule), time.monotonic()
     code, deadline = subject.code, began + seconds
-    count, is_searchable = colours or len(np.unique(subject.cells[:, 2])), not why_unsearchable(subject)
+    count, is_searchable = colours or len(np.unique(subject.cells[:, 2])), not answers.why_unsearchable(subject)
 
     def tell(_: float) -> None:
         if progress:
             progress(min((time.monotonic() - began) / seconds, 1.0))
 
     sitting = Sitting(deadline, workers, tell)
+
+    def cost_now() -> int | None:
+        return answers.recipe_for(database, subject, colours, 0).cost
 
     def plain_cost() -> int | None:
         return costs.graph_to(database, observer.rule.digest, [code]).costs().get(code)

@@ -9,9 +9,8 @@ from quadrat.colour.subject import Subject
 from quadrat.store import steps as stored_steps
 from quadrat.store.database import Database
 from quadrat.store.jobs import Specification
-from quadrat.synthesis.recipes.costs import graph_to
-from quadrat.synthesis.recipes.graph import Graph
-from quadrat.synthesis.recipes.routes import RouteSearch, as_coded
+from quadrat.synthesis.recipes.costs import graph_to, routes_to
+from quadrat.synthesis.recipes.routes import RouteSearch
 from quadrat.synthesis.salvos.converters import Converters
 from quadrat.synthesis.salvos.salvo_filter import Candidate, filter_for
 from quadrat.synthesis.search import recolouring, similarity
@@ -55,13 +54,12 @@ def work_towards(
 
     If it `is_exact`, the subject's own colouring is the goal. Any new colouring is kept, since it may lead to others.
     """
-    code, colours = as_coded(subject)
     statistics, seconds, first_cost = KindStatistics(), _FIRST_TURN_SECONDS, cost_now()
-    converters = _converters(database, subject.shapes)
+    code, converters = subject.code, _converters(database, subject.shapes)
     while time.monotonic() < sitting.deadline:
-        routes, graph, inputs = _surroundings(database, subject, code)
-        goal = routes.shape(code).least(colours)[0].tobytes() if is_exact else None
-        needs = _needs(routes, graph, code, inputs, goal, NO_LIMIT if first_cost is None else first_cost - 1)
+        routes, inputs = _surroundings(database, subject, code)
+        goal = routes.least(subject) if is_exact else None
+        needs = _needs(routes, code, inputs, goal, NO_LIMIT if first_cost is None else first_cost - 1)
         made = [*filter(routes.costs, inputs), ""]
         inputs_known = {each: recolouring.known_colourings(routes, each) for each in made}
         kinds = [kind for each in inputs_known for kind in recolouring.kinds_for(each, subject.shapes)]
@@ -85,24 +83,21 @@ def _converters(database: Database, observer: Observer) -> Converters:
     return Converters(converter for _, converter in with_converters(small, filter_for(observer)))
 
 
-def _surroundings(database: Database, subject: Subject, code: str) -> tuple[RouteSearch, Graph, list[str]]:
-    """Return the routes to the objects to aim at, the graph of those routes, and the objects, likeliest first."""
+def _surroundings(database: Database, subject: Subject, code: str) -> tuple[RouteSearch, list[str]]:
+    """Return the routes to the objects to aim at, and those objects, the likeliest first."""
     observer, costs = subject.shapes, database.read(stored_steps.costs, subject.shapes.rule.digest)
     distances = graph_to(database, observer.rule.digest, [code]).distances_to([code])
     sources = sorted((each for each in distances if each in costs), key=lambda each: (distances[each], costs[each]))
     sources = [each for each in sources[:50] if similarity.can_be_input(each, observer)]
     inputs = list(dict.fromkeys([*sources[:_MOST_INPUTS], *_most_alike(code, costs, observer)]))
-    graph = graph_to(database, observer.rule.digest, [code, *inputs])
-    routes = RouteSearch(graph, [code, *inputs], observer, subject.palette)
+    routes = routes_to(database, subject, [code, *inputs])
     routes.explore()
-    return routes, graph, inputs
+    return routes, inputs
 
 
-def _needs(
-    routes: RouteSearch, graph: Graph, code: str, inputs: list[str], goal: bytes | None, limit: int
-) -> dict[str, Need]:
+def _needs(routes: RouteSearch, code: str, inputs: list[str], goal: bytes | None, limit: int) -> dict[str, Need]:
     """Return what the object lacks within a limit of gliders, and what the inputs that lead to it lack."""
-    distances, needs = graph.distances_to([code]), {}
+    distances, needs = routes.graph.distances_to([code]), {}
     for each in dict.fromkeys([code, *(each for each in inputs if each in distances)]):
         own_limit = limit - distances[each]
         known = frozenset(colouring for colouring, cost in routes.costs(each).items() if cost <= own_limit)

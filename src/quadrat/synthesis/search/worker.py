@@ -103,7 +103,8 @@ class ConverterTrials:
         for code, cost, first in self.objects:
             for size in self.converters.sizes:
                 limits = debris_limits(self.estimates - cost - size)
-                found += self.converters.carried(code, size, first, salvo_filter, wanted, limits)
+                salvos = self.converters.placed(code, size, first, salvo_filter)
+                found += salvo_filter.best_of(code, salvos, wanted, limits, generations=96, keep=2)
         return TaskResult(found)
 
 
