@@ -1,5 +1,6 @@
 """The scheduler, with fake steppers and a fake clock. A fake moves its tree one cell for each generation."""
 
+from itertools import pairwise
 from math import inf
 
 import naive
@@ -113,6 +114,13 @@ def test_a_costly_refusal_takes_a_small_share_and_a_free_one_is_asked_after_ever
     assert 0 < uses["costly"].seconds < 0.5 and 49 < uses["first"].seconds < 50.1
 
 
+def test_a_stepper_whose_code_is_not_compiled_is_asked_again_each_time_that_the_run_has_doubled(world):
+    asked = []
+    uncompiled = world.fake("new", 1e-9, LIKELY, is_uncompiled=True, applies=lambda run: not asked.append(run.seconds))
+    world.run(10**4, world.fake("first", 1e-3), uncompiled)
+    assert len(asked) > 6 and all(2 <= later / earlier <= 3 for earlier, later in pairwise(asked))
+
+
 def test_the_lead_goes_back_and_forth_with_the_pattern(world):
     regular = world.fake("regular", lambda at: 1e-2 if at < 10**4 else 1e-7)
     chaos = world.fake("chaos", 1e-3, LIKELY)
@@ -155,6 +163,8 @@ def test_after_a_failure_another_stepper_goes_on_from_where_that_one_started(wor
 def test_when_no_stepper_can_go_on_the_error_is_raised(world):
     with pytest.raises(LimitError, match="first has no room"):
         world.run(1000, world.fake("first", 1e-3, fails_at=500), world.fake("second", 1, refuses=True))
+    with pytest.raises(LimitError, match="first has no room"):
+        world.run(1000, world.fake("first", 1e-3, fails_at=500), world.fake("second", 1, jump=999, gives_up_at=0))
     assert not world.open
 
 

@@ -139,7 +139,9 @@ class Scheduler:
         try:
             while generation < generations and (error or not self._stopped_at or self._seconds() < seconds):
                 leader = self._lead(self._first_to_apply(tree, generation, error), seconds)
-                (tree, generation), error = leader.outcome(), leader.error
+                tree, generation = leader.outcome()
+                # An error still stands if the stepper that came after it could get no further.
+                error = leader.error or (error if generation == leader.start else None)
                 record(leader.stepper.name, generation - leader.start)
                 self._stopped_at[type(leader.stepper)] = generation
                 self._close_all_but(None)
@@ -205,7 +207,14 @@ class Scheduler:
             if kind is type(leader.stepper) or description.seconds < self._due[kind] or not description.speed:
                 continue
             began, winner = self._seconds(), leader
-            if challenger := self._challenger(kind, leader, description):
+            try:
+                challenger = self._challenger(kind, leader, description)
+            except NotCompiled:
+                # Its offer was good, and a longer run may repay compiling it.
+                record(kind.name, seconds=self._seconds() - began)
+                self._due[kind] = 2 * self._seconds()
+                continue
+            if challenger:
                 # The trial must leave room for the leader, which may yet go on.
                 with limited(self._universe.own_limit - leader.stepper.size):
                     winner = challenger if self._wins(challenger, leader, description) else leader
@@ -222,7 +231,7 @@ class Scheduler:
 
     def _challenger(self, kind: type[Stepper], leader: _Contender, description: RunDescription) -> _Contender | None:
         """Return a stepper of this kind, loaded for a trial, if it makes an offer that is worth one."""
-        with suppress(LimitError, NotCompiled):
+        with suppress(LimitError):
             offer = kind.offer(description)
             if offer is None or (leader.offer.prospect is Prospect.CERTAIN and offer.prospect is not Prospect.LIKELY):
                 return None

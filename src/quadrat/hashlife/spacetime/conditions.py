@@ -106,7 +106,7 @@ class Differs(_InBox):
         return octree.earliest(lambda frames: frames[:, 0] ^ frames[:, 1])
 
     def from_steps(self, stretch: Stretch) -> int | None:
-        return next((time for time, pair in enumerate(stretch.scenes(self.box)) if not np.array_equal(*pair)), None)
+        return next((time for time, (a, b) in enumerate(stretch.scenes(self.box)) if not np.array_equal(a, b)), None)
 
 
 class Shows(_InBox):
@@ -128,7 +128,8 @@ class Shows(_InBox):
 
     def from_steps(self, stretch: Stretch) -> int | None:
         def from_corner(cells: Integers) -> Integers:
-            return cells - np.array([self.box[0] - stretch.x, self.box[1] - stretch.y, 0])
+            moved: Integers = cells - np.array([self.box[0] - stretch.x, self.box[1] - stretch.y, 0])
+            return moved
 
         scenes = enumerate(stretch.scenes(self.box))
         return self._first_showing(stretch, ((time, from_corner(cells)) for time, (cells,) in scenes if len(cells)))

@@ -161,9 +161,9 @@ class Octree:
         `events` takes frames to rows by cube and generation, in which any bit is an event.
         """
         found = np.concatenate([events(frames).any(axis=(2, 3)) for frames in self.all_frames()])
-        flags = [found.any(axis=1)]
+        flags = [np.asarray(found.any(axis=1))]
         for layer in self.layers:
-            flags.append(flags[-1][layer].any(axis=(1, 2)))
+            flags.append(np.asarray(flags[-1][layer].any(axis=(1, 2))))
         if not flags.pop()[self.root]:
             return None
         cubes, start = np.array([self.root]), 0

@@ -6,6 +6,7 @@ added exactly instead. Those of a regular pattern repeat, even where its populat
 """
 
 from dataclasses import dataclass
+from functools import reduce
 from itertools import accumulate
 from operator import add
 
@@ -59,7 +60,8 @@ def series_of(octree: Octree) -> Series:
     # Most cubes are small, and theirs are added as arrays.
     while layers[0].shape[1] == 2 and lists.shape[1] < _LONGEST_LIST:
         parts = numbers[layers.pop(0)]
-        lists, numbers = distinct(sum(lists[parts[..., quarter]] for quarter in range(4)).reshape(len(parts), -1))
+        sums = reduce(add, (lists[parts[..., quarter]] for quarter in range(4)))
+        lists, numbers = distinct(sums.reshape(len(parts), -1))
     adder = _Adder(octree)
     found = [adder.of_changes(tuple(changes)) for changes in lists.tolist()]
     for layer in layers:

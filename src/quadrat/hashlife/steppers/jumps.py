@@ -79,7 +79,7 @@ def work_out(universe: Universe, nodes: References, level: int, report: Callable
     with universe.holding():
         unknown = np.flatnonzero(universe.nodes.records[nodes, RESULT] == UNKNOWN)
     for start in range(0, len(unknown), QUEUE):
-        jobs, status = partial(nodes.take, unknown[start : start + QUEUE]), PAUSED
+        jobs, status = partial(nodes.__getitem__, unknown[start : start + QUEUE]), PAUSED
         with closing(JumpWorkers(universe, jobs, level, level - 2 - universe.radius_level, 0, 1)) as workers:
             while status != DONE:
                 universe.give_way()

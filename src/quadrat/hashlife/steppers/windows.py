@@ -36,8 +36,8 @@ _MOST_CHANGING, _MOST_CELLS = 16, 1 << 27
 _GATE_SECONDS = 5e-10
 # Hashlife may speed up at any moment, so windows must cost under so many times what the run has taken.
 _STAKE = 32
-# Their kernel takes about this share of the time that a board's takes to compile.
-_COMPILING_SHARE = 1 / 4
+# Their kernel compiles faster than a board's, and is worth it once a run has lasted this share of the time for that.
+_COMPILING_SHARE = 1 / 10
 
 
 class Windows(RoundStepper):
@@ -57,7 +57,9 @@ class Windows(RoundStepper):
         # They must promise to be twice as fast as the leader.
         seconds = min(description.seconds_left / 2, _STAKE * description.seconds)
         affordable = seconds / (_GATE_SECONDS * (universe.kernel.gates + 2 * universe.planes))
-        if description.seconds < tuning.windows_seconds or description.generations > affordable:
+        # Hashlife's first short jumps are mostly overhead, and make it seem slower than it is.
+        delay = tuning.windows_seconds if description.is_stalled else 10 * tuning.windows_seconds
+        if description.seconds < delay or description.generations > affordable:
             return None
         if cells.area > _MOST_CELLS or cells.changing > _MOST_CHANGING:
             return None
