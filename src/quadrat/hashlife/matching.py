@@ -73,17 +73,20 @@ class _Tile(NamedTuple):
     template: Template
 
 
+class Terms(NamedTuple):
+    """What counts as a match. The last three are as in `Pattern.find`."""
+
+    parity: int
+    """The parity of the field's generation, and of the part's."""
+    corner_parity: int
+    """The `corner_parity` of a bounded grid, or 0 on the plane."""
+    halo: int
+    orientations: bool
+    phases: bool | int | None
+
+
 def find(
-    field: Quadtree,
-    part: Quadtree,
-    parity: int,
-    corner_parity: int,
-    wrap: Callable[[Quadtree], Placed],
-    *,
-    halo: int,
-    orientations: bool,
-    phases: bool | int | None,
-    limit: int | None,
+    field: Quadtree, part: Quadtree, terms: Terms, wrap: Callable[[Quadtree], Placed], limit: int | None
 ) -> list[Match[Placed]]:
     """Return the matches, in reading order.
 
@@ -91,9 +94,9 @@ def find(
     """
     if limit is not None and whole(limit, "the limit") < 0:
         raise QuadratError("the limit can't be negative")
-    images = _images(part, parity, corner_parity, orientations, phases)
+    images = _images(part, terms)
     with field.universe.working():
-        shifts = [layers_of(tree) for tree in _shifts(field, [image.tree for image in images], halo)]
+        shifts = [layers_of(tree) for tree in _shifts(field, [image.tree for image in images], terms.halo)]
         boxes = [measurement.bounding_box(image.tree) or (0, 0, 0, 0) for image in images]
     count = sum(map(measurement.population, shifts))
     if min(count, count if limit is None else limit) > MAX_MATCHES:
@@ -113,24 +116,14 @@ def find(
     return list(itertools.starmap(match, sorted(found)[:limit]))
 
 
-def replaced(
-    field: Quadtree,
-    old: Quadtree,
-    new: Quadtree,
-    parity: int,
-    corner_parity: int,
-    *,
-    halo: int,
-    orientations: bool,
-    phases: bool | int | None,
-) -> Quadtree:
+def replaced(field: Quadtree, old: Quadtree, new: Quadtree, terms: Terms) -> Quadtree:
     """Return the field with `new` moved, turned and advanced as `old` had to be for each match."""
-    universe, images = field.universe, _images(old, parity, corner_parity, orientations, phases)
+    universe, images = field.universe, _images(old, terms)
     wanted = {image.phase for image in images}
-    later = {time: tree for time, tree in _generations(new, parity, corner_parity, max(wanted) + 1) if time in wanted}
+    later = {time: tree for time, tree in _generations(new, terms, max(wanted) + 1) if time in wanted}
     with universe.working():
         added = empty(universe)
-        for image, shifts in zip(images, _shifts(field, [image.tree for image in images], halo), strict=True):
+        for image, shifts in zip(images, _shifts(field, [image.tree for image in images], terms.halo), strict=True):
             if shifts.root:
                 field = algebra.combined(field, _stamped(shifts, image.tree), algebra.outside)
                 stamps = _stamped(shifts, algebra.transformed(later[image.phase], image.symmetry))
@@ -138,17 +131,14 @@ def replaced(
         return algebra.combined(field, added, algebra.overlay)
 
 
-def _images(
-    part: Quadtree, parity: int, corner_parity: int, orientations: bool, phases: bool | int | None
-) -> list[_Image]:
+def _images(part: Quadtree, terms: Terms) -> list[_Image]:
     """Return the different images of a part. Of those that are alike, the earliest phase and least turn stands."""
     if not part.root:
         raise QuadratError("the part to look for is empty")
     universe = part.universe
     images: dict[tuple[int, bytes], _Image] = {}
-    symmetries = universe.automaton.symmetries if orientations else universe.automaton.symmetries[:1]
-    phases = orientations if phases is None else phases
-    for phase, tree in _phases(part, parity, corner_parity, phases):
+    symmetries = universe.automaton.symmetries if terms.orientations else universe.automaton.symmetries[:1]
+    for phase, tree in _phases(part, terms):
         with universe.working():
             for symmetry in symmetries:
                 image = algebra.transformed(tree, symmetry)
@@ -156,16 +146,17 @@ def _images(
     return list(images.values())
 
 
-def _phases(part: Quadtree, parity: int, corner_parity: int, phases: bool | int) -> list[tuple[int, Quadtree]]:
+def _phases(part: Quadtree, terms: Terms) -> list[tuple[int, Quadtree]]:
+    phases = terms.orientations if terms.phases is None else terms.phases
     if phases is False:
         return [(0, part)]
     if phases is not True:
         if not 1 <= whole(phases, "the number of phases") <= MAX_PHASES:
             raise QuadratError(f"the number of phases must be from 1 to {MAX_PHASES:,}")
-        return [(time, tree) for time, tree in _generations(part, parity, corner_parity, phases) if tree.root]
+        return [(time, tree) for time, tree in _generations(part, terms, phases) if tree.root]
     found: list[tuple[int, Quadtree]] = []
     first = _form(part)
-    for time, tree in _generations(part, parity, corner_parity, LONGEST_PERIOD + 1):
+    for time, tree in _generations(part, terms, LONGEST_PERIOD + 1):
         if not tree.root:
             break
         if time and _form(tree) == first:
@@ -174,14 +165,14 @@ def _phases(part: Quadtree, parity: int, corner_parity: int, phases: bool | int)
     return [(0, part)]
 
 
-def _generations(tree: Quadtree, parity: int, corner_parity: int, count: int) -> Iterator[tuple[int, Quadtree]]:
+def _generations(tree: Quadtree, terms: Terms, count: int) -> Iterator[tuple[int, Quadtree]]:
     """Yield those of the first `count` generations that have the parity of the first."""
     yield 0, tree
     # A part is run on the plane, so it is moved to where its triangles point as they do on its own grid.
-    stride, moved = tree.universe.period, algebra.shifted(tree, corner_parity, 0)
+    stride, moved = tree.universe.period, algebra.shifted(tree, terms.corner_parity, 0)
     for time in range(stride, count, stride):
-        moved, _ = Scheduler(moved, None, parity).run(stride)
-        yield time, algebra.shifted(moved, -corner_parity, 0)
+        moved, _ = Scheduler(moved, None, terms.parity).run(stride)
+        yield time, algebra.shifted(moved, -terms.corner_parity, 0)
 
 
 def _form(tree: Quadtree) -> tuple[int, bytes]:

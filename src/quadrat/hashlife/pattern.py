@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from math import inf
 from typing import TYPE_CHECKING, Any
 
@@ -310,17 +311,9 @@ class Pattern:
         """
         from quadrat.hashlife import matching
 
-        return matching.find(
-            self._tree,
-            self._tree_of(part),
-            self._parity,
-            self._corner_parity,
-            lambda tree: _pattern(self._rule, tree, self._generation, _NO_NOTES),
-            halo=halo,
-            orientations=orientations,
-            phases=phases,
-            limit=limit,
-        )
+        terms = matching.Terms(self._parity, self._corner_parity, halo, orientations, phases)
+        placed = partial(_pattern, self._rule, generation=self._generation, notes=_NO_NOTES)
+        return matching.find(self._tree, self._tree_of(part), terms, placed, limit)
 
     def replaced(
         self,
@@ -346,10 +339,8 @@ class Pattern:
         """
         from quadrat.hashlife import matching
 
-        trees = self._tree, self._tree_of(old), self._tree_of(new)
-        tree = matching.replaced(
-            *trees, self._parity, self._corner_parity, halo=halo, orientations=orientations, phases=phases
-        )
+        terms = matching.Terms(self._parity, self._corner_parity, halo, orientations, phases)
+        tree = matching.replaced(self._tree, self._tree_of(old), self._tree_of(new), terms)
         return _on_its_grid(_pattern(self._rule, tree, self._generation, _NO_NOTES))
 
     def with_particles(self, other: "Pattern") -> "Pattern":
