@@ -52,3 +52,9 @@ def test_a_slow_ship_is_identified_beside_a_large_file(catalog, golly, tmp_path)
     catalog.import_files([ship, tmp_path / "pad.rle"], workers=1)
     (entry,) = catalog.query(source=ship.name)
     assert (entry.kind, entry.period, entry.speed) == ("spaceship", 6144, "c/12 diagonal")
+
+
+def test_what_takes_far_longer_than_its_count_is_skipped_and_not_stored(monkeypatch):
+    monkeypatch.setattr(time, "process_time", itertools.count(0, 1000).__next__)
+    outcome = tasks.attempt(lambda: tasks.of_objects(load("acorn"), "a", tasks.Limits(100_000, 1)))
+    assert not outcome.objects and "far longer" in outcome.skipped[0].reason
