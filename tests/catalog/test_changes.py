@@ -32,6 +32,15 @@ def test_edits_and_deletions_outlast_a_later_starter_catalog(tmp_path, catalog, 
     assert catalog.get(glider.id) == edited
 
 
+def test_a_later_starter_catalog_replaces_the_counts_of_its_own_census(tmp_path, catalog, monkeypatch):
+    catalog.census(1, seed="k_test", workers=1)
+    later = quadrat.catalog.starter.PATH.read_bytes().replace(b'"count":1344087', b'"count":1000000')
+    (tmp_path / "later.jsonl").write_bytes(later)
+    monkeypatch.setattr("quadrat.catalog.starter.PATH", tmp_path / "later.jsonl")
+    with quadrat.open_catalog(catalog.path) as upgraded:
+        assert [each.count for each in upgraded.named("block").occurrences] == [1, 1000000]
+
+
 def test_costs_follow_the_steps_that_are_left(tmp_path):
     with empty_catalog(tmp_path / "a.db") as catalog:
         catalog.search_steps(gliders=1, input=load("pond"), want=[load("ship")], window=3, workers=1)

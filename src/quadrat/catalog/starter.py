@@ -12,7 +12,7 @@ from pathlib import Path
 
 import xxhash
 
-from quadrat.store import fragments, objects, steps, writer
+from quadrat.store import edits, fragments, hauls, objects, steps, writer
 from quadrat.store.database import Connection, Database
 from quadrat.store.enumerated import Enumerated
 from quadrat.store.records import LineReader, Record
@@ -48,6 +48,12 @@ def install(database: Database) -> bool:
     """Merge the starter into a catalog that lacks it, and return whether it did."""
 
     def put(connection: Connection, exported: list[Record], small: Enumerated, priced: list[Record]) -> None:
+        # A later starter may have counted the same soups better, and some of its counts may be lower.
+        counted = {
+            (record.rule.digest, hauls.identity(each)): each for record in exported for each in record.entry.occurrences
+        }
+        for (rule, _), haul in counted.items():
+            edits.forget_haul(connection, rule, haul)
         writer.put_starter(connection, exported)
         small.put(connection)
         writer.put_starter(connection, priced)
