@@ -1,8 +1,7 @@
 """Putting a question to a run, a stretch at a time.
 
 Each stretch is an octree if that is less work than stepping its generations one by one. Octrees get longer as fast
-as their work allows, so a regular run takes only a few, and no more than twice the generations that were needed are
-spent on one that isn't. The choice counts work and not time.
+as their work allows, so a regular run takes only a few. The choice counts work and not time.
 """
 
 from collections.abc import Callable, Iterator, Sequence
