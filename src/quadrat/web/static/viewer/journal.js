@@ -42,9 +42,9 @@ export class Journal {
     try {
       const kept = JSON.parse(sessionStorage.getItem(this.key));
       if (kept?.sourceKey === this.sourceKey || kept?.records.some((record) => !NOT_EDITS.includes(record.do))) Object.assign(this, kept);
+      for (const record of this.records.filter(({ id }) => id)) record.snapshot = await withSnapshots((store) => store.get(record.id));
       // Nothing says when a tab is closed, so its snapshots go when they are old.
       await withSnapshots((store) => store.delete(IDBKeyRange.upperBound([Date.now() - KEPT_MILLISECONDS])));
-      for (const record of this.records.filter(({ id }) => id)) record.snapshot = await withSnapshots((store) => store.get(record.id));
     } catch {
       // A browser that keeps nothing is reported by the first save.
     }
@@ -70,7 +70,9 @@ export class Journal {
   async save(view) {
     if (!this.key || this.isCut) return;
     try {
-      for (const record of this.records.filter(({ snapshot, id }) => snapshot && !id)) {
+      // A tab that is in use stores its snapshots afresh, long before they are old.
+      const isFresh = (id) => id?.[0] > Date.now() - KEPT_MILLISECONDS / 30;
+      for (const record of this.records.filter(({ snapshot, id }) => snapshot && !isFresh(id))) {
         const id = [Date.now(), Math.random()];
         await withSnapshots((store) => store.put(record.snapshot, id));
         record.id = id;
