@@ -14,7 +14,7 @@ from recipe_checks import check_in_golly
 import quadrat
 from quadrat import load
 from quadrat.analysis import cells as arrays
-from quadrat.synthesis.recipes import constellations, single_collisions
+from quadrat.synthesis.recipes import answers, constellations
 from quadrat.synthesis.salvos import collision_index
 from quadrat.synthesis.steps import gliders
 from quadrat.synthesis.steps.pairs import PAIRS, different_pairs
@@ -84,7 +84,7 @@ def test_a_search_that_gives_up_says_so(catalog, monkeypatch):
     monkeypatch.setattr(constellations, "MOST_TRIALS", 0)
     recipe = catalog.recipe(load("2o60b2o$2o60b2o!"))
     assert (recipe.cost, recipe.exhaustive, recipe.missing) == (None, False, ())
-    monkeypatch.setattr(single_collisions, "MOST_REPLAYED", 1)
+    monkeypatch.setattr(answers, "MOST_COLLISIONS", 1)
     recipe = catalog.recipe(quad("ABC$D.A$B.C!"))
     assert (recipe.cost, recipe.exhaustive) == (None, False)
 

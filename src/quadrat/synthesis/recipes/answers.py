@@ -26,6 +26,8 @@ from quadrat.synthesis.salvos.targets import MAX_SIZE
 from quadrat.synthesis.steps import gliders, replay
 
 MAX_ALTERNATIVES = 1000
+MOST_COLLISIONS = 2000
+"""Of the collisions that make a shape, only so many are tried for its colours."""
 _NEAREST = 3
 
 
@@ -153,7 +155,7 @@ def _by_one_collision(
 ) -> Recipe:
     """Return the recipe of the first collisions in the index that make the subject, or its shape in so many colours."""
     collisions = SingleCollisions(subject, progress, colours)
-    every = itertools.chain(collisions.of(2), collisions.of(3))
+    every = itertools.chain(collisions.of(2, MOST_COLLISIONS), collisions.of(3, MOST_COLLISIONS))
     # A symmetric pattern is made by each image of a collision, and the pairs have some collisions twice.
     found: dict[bytes, list[PlacedStep]] = {}
     for step in every:

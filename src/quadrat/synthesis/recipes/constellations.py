@@ -32,6 +32,8 @@ from quadrat.synthesis.steps import replay
 MAX_PARTS = 200
 MOST_TRIALS = 1500
 """The search gives up when it has tried so many steps since it last took a part away."""
+# A search may look at many parts, so each gets fewer of the index's collisions than a pattern on its own does.
+_MOST_COLLISIONS = 250
 # A constellation is split into groups at each of these distances in turn, since a group may have a recipe of its own.
 _REACHES = (8, 4, 2, 1)
 # After so many of a part's steps have been in the way, a recipe with one more glider is as promising as its next.
@@ -281,7 +283,7 @@ class ConstellationSearch:
             while waiting and waiting.cost <= gliders:
                 yield waiting
                 waiting = next(stored, None)
-            yield from (_Choice(gliders, step) for step in collisions.of(gliders))
+            yield from (_Choice(gliders, step) for step in collisions.of(gliders, _MOST_COLLISIONS))
         if waiting:
             yield waiting
             yield from stored

@@ -20,8 +20,6 @@ from quadrat.synthesis.salvos.salvo_filter import filter_for
 from quadrat.synthesis.steps import gliders as flight
 
 SOURCE = "index of collisions"
-MOST_REPLAYED = 2000
-"""Of the collisions that make one shape, only so many are tried for its colours."""
 # The colours of an oscillator or a spaceship are watched for this many of its periods.
 _LAPS = 12
 _LONGEST = collision_index.LATEST + collision_index.GENERATIONS + 48
@@ -42,11 +40,14 @@ class SingleCollisions:
         self.complete = True
         """False if some collisions that make the shape were left untried."""
 
-    def of(self, gliders: int) -> Iterator[PlacedStep]:
-        """Yield each collision of so many gliders, in each orientation in which it makes the subject where it lies."""
+    def of(self, gliders: int, most: int) -> Iterator[PlacedStep]:
+        """Yield each collision of so many gliders, in each orientation in which it makes the subject where it lies.
+
+        Of those that make its shape, at most so many are tried for its colours.
+        """
         cells, shapes = plain(self._subject.cells), self._subject.shapes
         for tried, salvo in enumerate(collision_index.collisions_through(cells, gliders, shapes, self._progress)):
-            if tried == MOST_REPLAYED:
+            if tried == most:
                 self.complete = False
                 return
             yield from self._replayed(salvo)

@@ -134,7 +134,7 @@ def _makers(part: bytes, observer: Observer) -> list[Integers]:
     cycle = observer.cycle(subject.cells, 2)
     early = range(0, _EARLY + 1, 8) if cycle and not cycle.moves else [0]
     for gliders in (2, 3):
-        steps = itertools.islice(SingleCollisions(subject).of(gliders), _MAKERS)
+        steps = itertools.islice(SingleCollisions(subject).of(gliders, _MAKERS), _MAKERS)
         salvos = [np.array(step.flying) - (0, 0, step.generations + wait) for step in steps for wait in early]
         if salvos:
             found.append(np.array(salvos))
