@@ -32,7 +32,7 @@ class Selection:
 
 
 @dataclass(frozen=True)
-class _State:
+class _EditorState:
     pattern: Pattern
     checkpoints: Checkpoints
     selection: Selection | None = None
@@ -44,14 +44,14 @@ class Editor:
     It keeps its own history, since a `Simulation` undoes steps as well as edits, and knows no selection or checkpoint.
     """
 
-    _state: _State
+    _state: _EditorState
     _simulation: Simulation
     _trail: list[Pattern]
 
     def __init__(self, pattern: Pattern, checkpoints: Checkpoints | None = None) -> None:
-        self._undone: list[_State] = []
-        self._done: deque[_State] = deque(maxlen=MAX_UNDO)
-        self._restore(_State(pattern, checkpoints or {pattern.generation: lambda: pattern}))
+        self._undone: list[_EditorState] = []
+        self._done: deque[_EditorState] = deque(maxlen=MAX_UNDO)
+        self._restore(_EditorState(pattern, checkpoints or {pattern.generation: lambda: pattern}))
 
     @property
     def pattern(self) -> Pattern:
@@ -90,7 +90,7 @@ class Editor:
 
     def resume(self, pattern: Pattern) -> None:
         """Go to a generation whose cells are known already."""
-        self._restore(_State(pattern, self._state.checkpoints))
+        self._restore(_EditorState(pattern, self._state.checkpoints))
 
     def go_to(self, generation: int, progress: Progress) -> None:
         """Run on or back to a generation. If `progress` raises, the pattern stays as it was."""
@@ -109,7 +109,7 @@ class Editor:
             raise
         if not any(start is kept for kept in self._trail):
             self._trail = [*self._trail[1 - _TRAIL :], start]
-        self._simulation, self._state = simulation, _State(reached, self._state.checkpoints)
+        self._simulation, self._state = simulation, _EditorState(reached, self._state.checkpoints)
 
     def paint(self, places: Iterable[tuple[int, int]], state: int) -> None:
         self._paint(dict.fromkeys(places, state))
@@ -205,9 +205,9 @@ class Editor:
     def _edit(self, pattern: Pattern, selection: Selection | None = None) -> None:
         self._done.append(self._state)
         self._undone.clear()
-        self._restore(_State(pattern, {pattern.generation: lambda: pattern}, selection))
+        self._restore(_EditorState(pattern, {pattern.generation: lambda: pattern}, selection))
 
-    def _restore(self, state: _State) -> None:
+    def _restore(self, state: _EditorState) -> None:
         self._state, self._simulation = state, Simulation(state.pattern, history=0)
         self._trail = []
 
