@@ -8,6 +8,7 @@ once. Most such salvos spoil each other, but the salvo filter can try thousands.
 import itertools
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 
 import numpy as np
@@ -17,10 +18,11 @@ from quadrat.analysis.cells import Cells
 from quadrat.analysis.simulator import Observer
 from quadrat.catalog.lookup import Stored
 from quadrat.colour.subject import Subject
+from quadrat.errors import QuadratError
 from quadrat.hashlife.construction import Integers
 from quadrat.properties import key_of
 from quadrat.rules.symmetry import SQUARE
-from quadrat.search.census import soups
+from quadrat.search.census import soups, symmetries
 from quadrat.store.database import Database
 from quadrat.synthesis.recipes.single_collisions import SingleCollisions
 from quadrat.synthesis.salvos.salvo_filter import Candidate, SalvoFilter, WantedObjects
@@ -42,14 +44,15 @@ _EARLY = 96
 
 def sample_soups(database: Database, code: str, observer: Observer) -> list[Cells]:
     """Return the soups that the catalog knows to have made an object."""
-    known = Stored(database).matching(observer.rule.digest, key=key_of(code))
-    return [
-        soups.soup(f"{each.seed}{sample}", observer.rule, each.symmetry)
-        for record in known
-        for each in record.entry.occurrences
-        if each.soup.startswith("apgsearch") and each.symmetry in soups.SYMMETRIES
-        for sample in each.samples
-    ][:_MOST_SOUPS]
+    rule, found = observer.rule, list[Cells]()
+    for record in Stored(database).matching(rule.digest, key=key_of(code)):
+        for haul in record.entry.occurrences:
+            # An imported haul may have a symmetry that Quadrat can't make.
+            with suppress(QuadratError):
+                symmetry = symmetries.checked(haul.symmetry, rule)
+                if haul.soup.startswith("apgsearch"):
+                    found += [soups.soup(f"{haul.seed}{sample}", rule, symmetry) for sample in haul.samples]
+    return found[:_MOST_SOUPS]
 
 
 def becomes(pattern: Cells, code: str, observer: Observer) -> bool:
