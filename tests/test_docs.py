@@ -14,7 +14,7 @@ from quadrat.commands.app import app
 from quadrat.store import schema
 from tools import reference
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -76,4 +76,4 @@ def test_the_manual_covers_every_command_and_table():
 
 def test_the_reference_is_up_to_date_and_whole():
     assert (ROOT / "docs/reference/python.md").read_text() == reference.page(), "run python -m tools.reference"
-    assert reference.undocumented() == []
+    assert reference.undocumented() == reference.undescribed() == []
