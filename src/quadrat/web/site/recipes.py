@@ -15,7 +15,7 @@ from quadrat.web.syntheses import Recipes
 
 # An object of up to so many cells gets a recipe in each number of colours. Pricing all its colourings, as a server's
 # page does, would take a second for each object.
-MOST_CELLS_BY_COLOURS = {2: 12, 3: 8, 4: 8}
+MOST_CELLS_BY_COLOURS = {2: 10, 3: 8, 4: 8}
 
 
 @dataclass(frozen=True)
