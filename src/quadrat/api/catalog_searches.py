@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Concatenate, ParamSpec
 
 from quadrat.api.catalog_base import CatalogBase, Result
+from quadrat.search.catalyst.call import solve_catalyst
 from quadrat.search.census.call import census
 from quadrat.search.enumeration.call import enumerate
 from quadrat.search.particles.call import survey
@@ -43,6 +44,7 @@ class CatalogSearches(CatalogBase):
     enumerate = _method(enumerate)
     survey = _method(survey)
     solve = _method(solve)
+    solve_catalyst = _method(solve_catalyst)
     solve_rule = _method(solve_rule)
 
     def complete_classes(self) -> list[ObjectClass]:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import quadrat
-from quadrat.commands import options, output, solve_rule
+from quadrat.commands import options, output, solve_catalyst, solve_rule
 from quadrat.commands.searching import Limit, keywords, resumable
 
 app = typer.Typer(
@@ -131,6 +131,7 @@ def predecessor(
     _solve("predecessor", path, as_json, asked | {"pattern": target, "rule": target.rule})
 
 
+app.command("catalyst")(solve_catalyst.solve_catalyst)
 app.command("rule")(solve_rule.solve_rule)
 
 

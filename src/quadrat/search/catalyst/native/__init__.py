@@ -1,0 +1,1 @@
+"""The compiled tree of placements, and the boards that it steps."""
