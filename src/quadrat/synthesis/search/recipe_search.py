@@ -105,7 +105,7 @@ class RecipeSearch:
         self._carried: dict[str, tuple[float, int]] = {}
         self._varied: dict[Candidate, int] = {}
         self._aimed_at = np.zeros(len(self.codes), np.int64)
-        self._waiting: deque[Cleanups | ConverterTrials | worker.Backwards] = deque()
+        self._waiting: deque[Cleanups | ConverterTrials | worker.PredecessorTrials] = deque()
         self.predecessors: deque[tuple[Cells, str]] = deque()
         """Patterns to work backwards from, each with the goal that it becomes."""
         self._draws, self._next_carry = 0, 4
@@ -128,7 +128,7 @@ class RecipeSearch:
             starts = range(0, len(cleanups), _CLEANUPS_A_TASK)
             self._waiting.extend(Cleanups(cleanups[start : start + _CLEANUPS_A_TASK]) for start in starts)
         if not self._waiting and self.predecessors:
-            self._waiting.append(worker.Backwards(*self.predecessors.popleft(), self._estimates()))
+            self._waiting.append(worker.PredecessorTrials(*self.predecessors.popleft(), self._estimates()))
         if not self._waiting and self._draws >= self._next_carry:
             self._next_carry = self._draws + min(self._draws, _CARRY_EVERY)
             self._waiting.extend(self._converter_trials())

@@ -109,7 +109,7 @@ class ConverterTrials:
 
 
 @dataclass(frozen=True)
-class Backwards:
+class PredecessorTrials:
     """This task works back from a pattern that becomes an object. `spare` is what each object could be made for."""
 
     pattern: Cells
@@ -143,7 +143,7 @@ class RecipeTask:
 
     rule: StoredRule
     codes: tuple[str, ...]
-    work: RandomSalvos | Cleanups | Variations | SeedTrials | ConverterTrials | Backwards
+    work: RandomSalvos | Cleanups | Variations | SeedTrials | ConverterTrials | PredecessorTrials
 
     def __call__(self, start: int, stop: int, seconds: float) -> tuple[int, TaskResult]:
         salvo_filter = filter_for(observer_for(entries.rule_of(self.rule)))
