@@ -272,7 +272,7 @@ class Pattern:
         return transformed(self, next(m for m in automaton.motions if m.mirrored and m(1, 0) == _MIRRORS[direction]))
 
     def cropped(self, x: int, y: int, width: int, height: int) -> "Pattern":
-        """Return only the cells in the box whose top-left cell is (x, y).
+        """Return only the cells in a box of some `width` and `height`, whose top-left cell is (`x`, `y`).
 
         Raises:
             QuadratError: If the width or the height is negative.

@@ -195,7 +195,7 @@ class Simulation:
         return True
 
     def edit(self, pattern: Pattern) -> None:
-        """Go on from another pattern, such as `simulation.pattern | glider`."""
+        """Go on from another `pattern`, such as `simulation.pattern | glider`."""
         self._change(in_current_engine(checked_pattern(pattern)))
 
     def set_cells(self, cells: Iterable[tuple[int, ...]]) -> None:

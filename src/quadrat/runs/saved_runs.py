@@ -178,7 +178,7 @@ class Runs:
         return [self._described(run) for run in self._stored()]
 
     def get(self, name: str) -> Run:
-        """Return one saved run, with its checkpoints.
+        """Return the saved run that has a `name`, with its checkpoints.
 
         Raises:
             QuadratError: If there is no such run.
@@ -207,7 +207,7 @@ class Runs:
         return self._free()
 
     def delete(self, name: str) -> int:
-        """Delete a run, and return the number of nodes that were freed.
+        """Delete the run that has a `name`, and return the number of nodes that were freed.
 
         Raises:
             QuadratError: If there is no such run, or another process is running it.
