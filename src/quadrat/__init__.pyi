@@ -3,6 +3,7 @@ from .api.building import collisions as collisions
 from .api.building import objects as objects
 from .api.catalog import Catalog as Catalog
 from .api.catalog import open_catalog as open_catalog
+from .api.catalysts import load_catalysts as load_catalysts
 from .api.check import Faults as Faults
 from .api.colour import BlendedCell as BlendedCell
 from .api.colour import BlendResult as BlendResult
@@ -67,6 +68,9 @@ from .properties import Skipped as Skipped
 from .rules.lookup import load_rule as load_rule
 from .rules.rule import Rule as Rule
 from .runs.saved_runs import Runs as Runs
+from .search.catalyst.ingredients import Appearance as Appearance
+from .search.catalyst.ingredients import Catalyst as Catalyst
+from .search.catalyst.job import CatalystResult as CatalystResult
 from .search.census.job import CensusResult as CensusResult
 from .search.census.job import Discovery as Discovery
 from .search.enumeration.job import EnumerationResult as EnumerationResult

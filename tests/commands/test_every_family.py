@@ -54,6 +54,7 @@ COMMANDS = [
     "solve spaceship --speed c/2 --rows 2 --cols 2 --rule R --workers 1",
     "solve predecessor P --rule R --workers 1",
     "solve rule P --rule R --rows 2 --cols 2 --workers 1",
+    "solve catalyst P --with P --rule R -g 4 --workers 1",
     "colour count P --rule R",
     "colour list P --rule R",
     "colour periods P --rule R",
