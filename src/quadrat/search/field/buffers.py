@@ -62,7 +62,6 @@ class Buffers:
         automaton, self.observer = automaton_of(self.rule), Observer(self.rule)
         self._kernel = patch_kernel_for(automaton)
         self.space = space = structs.Workspace(max_work=MAX_WORK, shape_capacity=MAX_SHAPES, arena_capacity=_ARENA)
-        self.ash = space
         for patch in (space.field, space.bench):
             self._prepare(patch)
         self._prepare_strips(space.strips)

@@ -116,20 +116,3 @@ class Workspace(Structure):
         *integers("window peak kept_count"),  # that of the latest proof; the greatest population that `settle` saw
         *integers("key check x y"),  # of the cells last summed
     )
-
-
-Ash = Workspace
-
-
-class Collisions(Structure):
-    """`count` collisions, each the x and y of `size` cells. A paint has a state for each; the first is plain."""
-
-    _fields_ = (
-        ("places", Words),
-        ("paints", Bytes),
-        ("hits", Longs),  # for each, its collision and a mark for what was new in it
-        *integers("size count done paint_count hit_count hit_capacity"),
-        *integers("generations most_cells largest"),  # the greatest populations on the way, and of a product
-        # Whether to keep products that weren't asked for, and to mark what all paints give instead of what each does.
-        *integers("any_object any_constellation by_function"),
-    )
