@@ -29,6 +29,8 @@ _ASH_PERIOD = 32
 # A cluster that is run alone is given up once it has held this many cells over all generations.
 _MOST_CELLS = 400_000_000
 _ENGINE_GENERATIONS, _ENGINE_SECONDS = 100_000, 20.0
+# A cluster with no more cells than this is stored as it is, which halves the time that its analysis takes.
+_SMALL_ENGINE = 150
 
 
 class Law(NamedTuple):
@@ -95,9 +97,9 @@ def named_in(analysis: Analysis) -> list[tuple[str, Cells]]:
 
 
 def engine_of(cells: Cells, rule: Rule) -> Analysis:
-    """Return the analysis of a cluster that grows. A gun or puffer is taken without its output, if it works so."""
+    """Return the analysis of a cluster that grows. A large one is taken without its output, if it works so."""
     whole = _analysed(cells, rule)
-    if isinstance(whole.fate, Growing) and whole.fate.engine:
+    if len(cells) > _SMALL_ENGINE and isinstance(whole.fate, Growing) and whole.fate.engine:
         part = _analysed(min(engines.working_parts(whole.fate.engine, whole.observer), key=_size), rule)
         if part.canonical.key == whole.canonical.key:
             return part

@@ -10,6 +10,7 @@ import string
 import time
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 from quadrat.analysis import cells as arrays
@@ -124,7 +125,9 @@ class CensusJob(Job[Tally, CensusResult]):
 
     def __init__(self, database: Database, haul: Haul, count: int | str) -> None:
         count = within("soups", count, 1, MAX_SOUPS, "the number of soups")
-        self._began, self._haul, self._lookup = time.perf_counter(), haul, Stored(database)
+        self._began, self._haul = time.perf_counter(), haul
+        # Each new colouring asks for its shape's name, and a shape has many colourings.
+        self._matching = cache(Stored(database).matching)
         self._observer = Observer(entries.rule_of(haul.rule))
         soup = "patterns" if haul.patterns else soups.kind_of_soup(self._observer.rule, haul.seed, haul.symmetry)
         if haul.max_generation != SOUP_MAX_GENERATION:
@@ -269,20 +272,27 @@ class CensusJob(Job[Tally, CensusResult]):
 
     def _note_changes(self, codes: set[str]) -> None:
         self._changed |= codes
-        for code in codes - self._records.keys():
-            self._records[code] = self._identified(code)
+        if fresh := codes - self._records.keys():
+            known = self.database.read(_with_codes, self._haul.rule.digest, fresh)
+            self._records |= {code: self._identified(code, known.get(key_of(code))) for code in fresh}
 
-    def _identified(self, code: str) -> list[Record]:
+    def _identified(self, code: str, known: Record | None) -> list[Record]:
         """Return the records of an apgcode: the catalog's own if it has one, or else those that the analysis gives."""
         note = self._haul.origin_of(self._totals.samples[code][0]) if self._haul.patterns else ""
         rule, origins = self._haul.rule, (Origin(source=self._haul.source, note=note),)
-        for known in self._lookup.matching(rule.digest, key=key_of(code)):
+        if known:
             return [known.bare(origins=origins)]
         if stand_in := next((each for start, each in _STAND_INS.items() if code.startswith(start)), None):
             entry = Entry(rule=rule.name, kind=stand_in[0], name=stand_in[1], apgcode=code, origins=origins)
             return [Record(rule, key_of(code), entry)]
         analysis = Analysis(arrays.of_apgcode(code, self._observer.rule), self._observer, period=period_in(code))
-        return entries.records_of(analysis, self._lookup.matching, origins=origins)
+        return entries.records_of(analysis, self._matching, origins=origins)
+
+
+def _with_codes(connection: Connection, digest: str, codes: set[str]) -> dict[str, Record]:
+    """Return a rule's records that have these apgcodes, by key. A query for each takes longer than its analysis."""
+    numbers = [number for rule, number, *_ in objects.briefly(connection, "apgcode", codes) if rule.digest == digest]
+    return {record.key: record for record in objects.numbered(connection, numbers)}
 
 
 def _overlap(seed: str, count: int, longer: str) -> bool:

@@ -5,6 +5,8 @@ no live cell is so near its path that anything at the speed of light could reach
 is put back, in the phase and place that it has got to. So the result is exactly that of stepping everything.
 """
 
+from math import ceil, floor
+
 from quadrat.jit.compiler import Pointer, inlined, native
 from quadrat.jit.intrinsics import at, item
 from quadrat.search.census.native.structs import MAX_ESCAPES, MAX_SHIP_CELLS, SIGHTINGS, Escape, Escapes
@@ -24,11 +26,11 @@ _ALONE = _MARGIN + 5
 def _path(ship: KnownShape, escape: Escape, now: int) -> tuple[int, int, int, int]:
     """Return the box that holds a ship until the next check, with the margin."""
     first, last = now - escape.generation, now - escape.generation + CHECK
-    x, y = escape.x, escape.y
-    left = x + ship.left + min(ship.dx * first, ship.dx * last) // ship.period
-    top = y + ship.top + min(ship.dy * first, ship.dy * last) // ship.period
-    right = x + ship.right - min(-ship.dx * first, -ship.dx * last) // ship.period
-    bottom = y + ship.bottom - min(-ship.dy * first, -ship.dy * last) // ship.period
+    # Floats divide far more quickly than integers, and these are small enough to be rounded exactly.
+    x0, x1 = ship.dx * first / ship.period, ship.dx * last / ship.period
+    y0, y1 = ship.dy * first / ship.period, ship.dy * last / ship.period
+    left, right = escape.x + ship.left + floor(min(x0, x1)), escape.x + ship.right + ceil(max(x0, x1))
+    top, bottom = escape.y + ship.top + floor(min(y0, y1)), escape.y + ship.bottom + ceil(max(y0, y1))
     return left - _MARGIN, top - _MARGIN, right + _MARGIN, bottom + _MARGIN
 
 
@@ -64,21 +66,23 @@ def _shift(cells: Pointer, count: int, dx: int, dy: int) -> None:
 
 
 @native
-def _lone_cells(space: Workspace, x: int, y: int, cells: Pointer) -> int:
+def _lone_cells(space: Workspace, x: int, y: int, changes: int, cells: Pointer) -> int:
     """List the few cells near (x, y), from their corner, if they are alone. Then `x` and `y` are that corner."""
+    # Most of a ship's cells change in a step. Where few of those around have changed, they are ash.
+    if strips.rows_in(space.strips, x - _ALONE, y - _ALONE, x + _ALONE, y + _ALONE) > changes:
+        return 0
     left, top, right, bottom, count = x, y, x, y, 0
     # A second round takes in a ship that flies beside the first.
     for _ in range(3):
         box = left - _ALONE, top - _ALONE, right + _ALONE, bottom + _ALONE
-        around = strips.count_in(space.strips, *box)
-        if around > MAX_SHIP_CELLS:
+        around = strips.take_in(space.strips, *box, cells, MAX_SHIP_CELLS)
+        if not 0 < around <= 2 * changes:
             return 0
         if around == count:
             _shift(cells, count, -left, -top)
             space.x, space.y = left, top
             return count
-        count = strips.take_in(space.strips, *box, cells)
-        left, top, right, bottom = cells[0], cells[1], cells[0], cells[1]
+        count, left, top, right, bottom = around, cells[0], cells[1], cells[0], cells[1]
         for i in range(count):
             x, y = cells[3 * i], cells[3 * i + 1]
             left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
@@ -86,12 +90,12 @@ def _lone_cells(space: Workspace, x: int, y: int, cells: Pointer) -> int:
 
 
 @native
-def take_off(space: Workspace, away: Escapes, x: int, y: int, now: int) -> None:
-    """If there is a lone ship near (x, y), take it off."""
+def take_off(space: Workspace, away: Escapes, x: int, y: int, changes: int, now: int) -> None:
+    """If there is a lone ship near (x, y), where so many cells have just changed, take it off."""
     if away.count == MAX_ESCAPES:
         return
     escape, cells = item(away.ships, away.count), at(away.cells, 3 * MAX_SHIP_CELLS * away.count)
-    count = _lone_cells(space, x, y, cells)
+    count = _lone_cells(space, x, y, changes, cells)
     x, y = space.x, space.y
     number = _ship(space, away, cells, count) if count else 0
     if not number:
@@ -151,7 +155,7 @@ def check(space: Workspace, away: Escapes, now: int) -> bool:
         left, top, right, bottom = _path(ship, escape, now)
         west, north, east, south = field.left - right, field.top - bottom, left - field.right, top - field.bottom
         gap = max(west, north, east, south)
-        if gap <= 0 and strips.count_in(field, left, top, right, bottom):
+        if gap <= 0 and strips.rows_in(field, left, top, right, bottom):
             _put_back(space, away, index - 1, now)
             index, measured = 0, False
             continue

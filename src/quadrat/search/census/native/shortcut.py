@@ -30,7 +30,7 @@ def _look(space: Workspace, away: Escapes, now: int) -> int:
         total += changes
         if 0 < changes <= _SHIP_CHANGES:
             x, y = strips.first_change(field, window)
-            escapes.take_off(space, away, x, y, now)
+            escapes.take_off(space, away, x, y, changes, now)
     return total
 
 

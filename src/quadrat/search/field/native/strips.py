@@ -10,7 +10,8 @@ A band's number is its strip << 11 | its segment in the strip << 6 | its bit.
 
 from quadrat.hashlife.native.structs import PATCH_REACH, PATCH_SIDE
 from quadrat.jit.compiler import Pointer, inlined, native
-from quadrat.jit.intrinsics import at, bit_count, call_kernel, leading_zeros, long_at, trailing_zeros
+from quadrat.jit.intrinsics import at, bit_count, call_kernel, leading_zeros, long_at, matching, trailing_zeros
+from quadrat.jit.memory import WORDS_IN_A_CACHE_LINE
 from quadrat.search.field.native.structs import COLUMN, SEGMENT_ROWS, SEGMENTS, STRIP_COUNT, Groups, Strips
 
 SIDE, REACH = PATCH_SIDE, PATCH_REACH
@@ -21,6 +22,8 @@ _EAST = 32
 _WINDOW_BANDS = (1 << SIDE // REACH) - 1
 _CELL_BITS = (1 << SIDE) - 1 << REACH
 _FAR = 1 << 20
+# Every column begins on a cache line, whose rows can be tested at once.
+_LINE = WORDS_IN_A_CACHE_LINE
 
 
 @inlined
@@ -283,24 +286,40 @@ def _mask(strip: int, left: int, right: int) -> int:
     return (2 << last) - (1 << first) << REACH
 
 
+@inlined
+def _live_rows(rows: Pointer, planes: int, mask: int, line: int, first: int, stop: int) -> int:
+    """Return a bit for each row of a cache line that is in a range, and has a live cell under a mask."""
+    empty = matching(at(rows, line), mask, 0)
+    for plane in range(1, planes):
+        empty &= matching(at(rows, plane * COLUMN + line), mask, 0)
+    return int(~empty & (1 << min(stop - line, _LINE)) - (1 << max(first - line, 0)))
+
+
 @native
-def count_in(strips: Strips, left: int, top: int, right: int, bottom: int) -> int:
-    """Count the live cells in a box, edges included."""
+def rows_in(strips: Strips, left: int, top: int, right: int, bottom: int) -> int:
+    """Count the rows of each strip that have a live cell in a box, edges included."""
     total, first, stop = 0, max(top + _TOP, 0), min(bottom + _TOP + 1, SEGMENTS * SEGMENT_ROWS)
     for strip in range(max((left + _LEFT) // SIDE, 0), min((right + _LEFT) // SIDE + 1, STRIP_COUNT)):
-        rows = at(_present(strips), strip * strips.width + first)
-        total += _count_rows(rows, max(stop - first, 0), strips.planes, _mask(strip, left, right))
+        rows, mask = at(_present(strips), strip * strips.width), _mask(strip, left, right)
+        for line in range(first & -_LINE, stop, _LINE):
+            total += bit_count(_live_rows(rows, strips.planes, mask, line, first, stop))
     return total
 
 
 @native
-def take_in(strips: Strips, left: int, top: int, right: int, bottom: int, out: Pointer) -> int:
-    """List the live cells that `count_in` counts, and return their number."""
-    count = 0
+def take_in(strips: Strips, left: int, top: int, right: int, bottom: int, out: Pointer, room: int) -> int:
+    """List the live cells in a box, and return their number; or 0 if there is no room for them."""
+    count, first, stop = 0, max(top + _TOP, 0), min(bottom + _TOP + 1, SEGMENTS * SEGMENT_ROWS)
     for strip in range(max((left + _LEFT) // SIDE, 0), min((right + _LEFT) // SIDE + 1, STRIP_COUNT)):
         rows, mask = at(_present(strips), strip * strips.width), _mask(strip, left, right)
-        for row in range(max(top + _TOP, 0), min(bottom + _TOP + 1, SEGMENTS * SEGMENT_ROWS)):
-            count = _list_row(rows, strips.planes, _alive(rows, row, strips.planes) & mask, strip, row, out, count)
+        for line in range(first & -_LINE, stop, _LINE):
+            live = _live_rows(rows, strips.planes, mask, line, first, stop)
+            while live:
+                row, live = line + trailing_zeros(live), live & (live - 1)
+                bits = _alive(rows, row, strips.planes) & mask
+                if count + bit_count(bits) > room:
+                    return 0
+                count = _list_row(rows, strips.planes, bits, strip, row, out, count)
     return count
 
 
