@@ -2,7 +2,7 @@ import zlib
 
 import pytest
 from catalogs import empty_catalog
-from oracles import cells_of
+from oracles import cells_of, sql
 
 import quadrat
 
@@ -58,3 +58,13 @@ def test_their_census_is_that_of_identify(rule, symmetry, tmp_path):
 def test_soups_that_a_rule_lacks(rule, symmetry, message):
     with pytest.raises(quadrat.QuadratError, match=message):
         quadrat.soup("a", rule=rule, symmetry=symmetry)
+
+
+def test_a_hexagonal_haul_of_mirrored_soups_is_left_as_it_is(tmp_path):
+    with empty_catalog(tmp_path / "a.db") as catalog:
+        catalog.census(3, seed="k_test", rule=HEXAGONAL)
+        sql(catalog.path, "UPDATE hauls SET soup = 'apgsearch'", "DELETE FROM jobs")
+        before = catalog.query()
+        with pytest.warns(UserWarning, match="nothing is stored"):
+            catalog.census(9, seed="k_test", rule=HEXAGONAL)
+        assert catalog.query() == before != []

@@ -38,7 +38,7 @@ class StripTiles(Tiles):
         return block
 
     def write(self, planes: list[Block]) -> None:
-        before = [self.dealt([self._rows(0, plane)]) for plane in range(self.planes)]
+        before = [self.dealt(self.read(plane)) for plane in range(self.planes)]
         for plane, block in enumerate(planes):
             self._store(plane, self._middle(block))
         differences = [list(map(self.builder.xor, new, old)) for new, old in zip(planes, before, strict=True)]
@@ -49,12 +49,10 @@ class StripTiles(Tiles):
         builder, colours = self.builder, [rows for (rows,) in planes]
         alive = reduce(builder.or_, colours)
         # Each plane must be empty or hold all that is alive. Masks spare the branches, which would be mispredicted.
-        masks = [builder.sext(self._any(rows), WORD) for rows in colours]
-        wrong = (
-            builder.xor(rows, builder.and_(alive, self.frame.broadcast(mask, self.rows)))
-            for rows, mask in zip(colours, masks, strict=True)
-        )
-        with builder.if_then(builder.not_(self._any(reduce(builder.or_, wrong)))):
+        present = [self._any(rows) for rows in colours]
+        masks = [builder.sext(is_present, WORD) for is_present in present]
+        wrong = map(builder.and_, present, (self._any(builder.xor(rows, alive)) for rows in colours))
+        with builder.if_then(builder.not_(reduce(builder.or_, wrong))):
             before = self.dealt([alive])
             after = run(before)
             middle = self._middle(after)
