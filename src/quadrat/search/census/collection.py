@@ -24,7 +24,7 @@ from quadrat.formats.containers import read_data
 from quadrat.formats.source import Source
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.leaves import States
-from quadrat.hashlife.pattern import Pattern, checked_pattern
+from quadrat.hashlife.pattern import Pattern, checked_pattern, tree_of
 from quadrat.rules.folders import DiskFolder, Folders
 from quadrat.rules.rule import Rule, automaton_of, unmarked_rule
 
@@ -117,11 +117,16 @@ def _listed(patterns: Iterable[Pattern], rule: Rule | None = None) -> tuple[Coll
     places, states, starts, common = bytearray(), bytearray(), [0], None
     for number, given in enumerate(patterns, 1):
         with files.naming(f"pattern {number:,}"):
-            pattern = _prepared(checked_pattern(given), rule)
-            common = common or pattern.rule
-            if pattern.rule != common:
+            pattern = checked_pattern(given)
+            if rule is not None and pattern.rule != rule:
+                pattern = pattern.with_rule(rule)
+            pattern, _ = through_marks(pattern)
+            if common is None:
+                # This refuses the rules that a catalog doesn't take, before a long file has been read in vain.
+                entries.stored_rule(common := pattern.rule)
+            elif pattern.rule != common:
                 raise QuadratError(f"it is in {pattern.rule}, but the first is in {common}", option="rule")
-        cells = arrays.normalised(arrays.of_pattern(pattern))
+            cells = _cells_of(pattern)
         places += cells[:, :2].astype(np.int32).tobytes()
         states += cells[:, 2].astype(np.uint8).tobytes()
         starts.append(len(states))
@@ -132,18 +137,19 @@ def _listed(patterns: Iterable[Pattern], rule: Rule | None = None) -> tuple[Coll
     return Collection(rows, np.frombuffer(states, np.uint8), np.array(starts, np.int64)), common
 
 
-def _prepared(pattern: Pattern, rule: Rule | None) -> Pattern:
-    """Return a pattern as `identify` takes it, at a generation that compiled code can begin from."""
-    if rule is not None and pattern.rule != rule:
-        pattern = pattern.with_rule(rule)
-    # This refuses the rules that a catalog doesn't take, before a long file has been read in vain.
-    entries.stored_rule(pattern.rule)
-    x, y, width, height = pattern.bbox or (0, 0, 0, 0)
-    if pattern.population > MAX_PATTERN_CELLS or max(width, height) > MAX_SIZE:
-        raise LimitError(f"a census takes patterns of up to {MAX_PATTERN_CELLS:,} cells, and 2^30 across")
-    pattern, _ = through_marks(pattern.shifted(-x, -y))
+def _cells_of(pattern: Pattern) -> Cells:
+    """Return a pattern's cells from their corner, at a generation that compiled code can begin from."""
     # Where the background flashes, soups begin on an even generation.
-    return pattern.advanced(1) if pattern.generation % len(automaton_of(pattern.rule).phases) else pattern
+    if pattern.generation % len(automaton_of(pattern.rule).phases):
+        pattern = pattern.advanced(1)
+    # Measuring a pattern takes longer than its census, so it is done only where the quadtree is large or far away.
+    tree = tree_of(pattern)
+    if 4**tree.level > MAX_PATTERN_CELLS or max(abs(tree.x), abs(tree.y)) > MAX_SIZE:
+        x, y, width, height = pattern.bbox or (0, 0, 0, 0)
+        if pattern.population > MAX_PATTERN_CELLS or max(width, height) > MAX_SIZE:
+            raise LimitError(f"a census takes patterns of up to {MAX_PATTERN_CELLS:,} cells, and 2^30 across")
+        pattern = pattern.shifted(-x, -y)
+    return arrays.normalised(arrays.of_pattern(pattern))
 
 
 def _check_total(cells: int) -> None:
