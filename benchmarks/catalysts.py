@@ -17,6 +17,7 @@ from measure import QUADRAT, machine, measure, print_heading, print_row
 import quadrat
 
 # The whole of example 2 takes CatForce many minutes, so by default its search area is cut down to this.
+# CatForce finds nothing there, so the finds are also compared for two catalysts in the whole area.
 CUT_AREA = "2 12 6 5"
 # A report has each find on a torus of this side, at this pitch.
 TORUS, PITCH = 64, 100
@@ -62,10 +63,9 @@ def their_finds(report: str) -> set[Cells]:
     return set(map(frozenset, finds.values()))
 
 
-def compare(program: Path, number: int, area: str | None) -> None:
+def compare(program: Path, number: int, changes: dict[str, str]) -> None:
     lines = [line.split() for line in (program.parent / f"examples/{number}.in").read_text().splitlines() if line]
-    if area:
-        lines = [["search-area", *area.split()] if words[0] == "search-area" else words for words in lines]
+    lines = [[key, *changes[key].split()] if key in changes else [key, *values] for key, *values in lines]
     settings, example = {keyword: values for keyword, *values in lines}, Path(f"{number}.in")
     example.write_text("".join(" ".join(words) + "\n" for words in lines))
     filters = [words[1:] for words in lines if words[0] == "filter"]
@@ -76,7 +76,14 @@ def compare(program: Path, number: int, area: str | None) -> None:
         theirs = their_finds(settings[report][0])
         seconds, ours = our_finds([*our_options(settings, example), *options])
         times = f"{their_seconds:.1f}", f"{seconds:.1f}", f"{their_seconds / seconds:.1f}"
-        print_row(f"{number}, {title}", " ".join(settings["search-area"]), *times, len(theirs), len(ours))
+        print_row(
+            f"{number}, {title}",
+            *settings["num-catalyst"],
+            " ".join(settings["search-area"]),
+            *times,
+            len(theirs),
+            len(ours),
+        )
         for missed in theirs - ours:
             print(f"not among ours: {quadrat.dumps(quadrat.Pattern.from_cells(missed))}", file=sys.stderr)
         if not theirs <= ours:
@@ -93,9 +100,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         our_finds(["glider", "--with", "eater", "-g", 8])
         print(f"{machine()}. Times are seconds of CPU, in one process.\n")
-        print_heading("example", "area", "CatForce", "Quadrat", "ratio", "its finds", "ours")
-        for number in arguments.examples:
-            compare(program, number, arguments.area if number == 2 else None)
+        print_heading("example", "catalysts", "area", "CatForce", "Quadrat", "ratio", "its finds", "ours")
+        for number, changes in ((1, {}), (2, {"search-area": arguments.area}), (2, {"num-catalyst": "2"})):
+            if number in arguments.examples:
+                compare(program, number, changes)
     print("\nEach of CatForce's finds is among ours.")
 
 
