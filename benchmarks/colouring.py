@@ -9,7 +9,7 @@ from measure import HERE, machine, print_heading, print_row
 
 import quadrat
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.colour.ancestry import Palette
 from quadrat.hashlife.engine import universe_for
 from quadrat.hashlife.steppers.registry import cell_stepper

@@ -15,7 +15,7 @@ from quadrat import identify, load
 from quadrat.analysis import engines, growth, periods
 from quadrat.analysis.growth_proof import goes_on_for_ever
 from quadrat.analysis.inquiry import periods_mentioned
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 
 SWITCH_ENGINE = "6bo$4bob2o$4bobo$4bo$2bo$obo!"
 

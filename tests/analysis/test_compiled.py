@@ -13,7 +13,7 @@ from quadrat import FormatError, identify, load
 from quadrat.analysis import canonical, periods
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Batch
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.formats import apgcode, rle
 from quadrat.hashlife import measurement
 

@@ -12,7 +12,7 @@ from quadrat import load
 from quadrat.analysis import ash
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.jit.structures import fill
 from quadrat.search.census.counter import AshCounter, Tally

@@ -12,8 +12,8 @@ import quadrat
 from quadrat import Pattern, QuadratError, load
 from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
+from quadrat.analysis.observer import Observer
 from quadrat.analysis.separation import separate
-from quadrat.analysis.simulator import Observer
 
 GLIDER, BLOCK, FIN, ROTATOR = (load(f"etpca-{name}") for name in ("glider", "block", "fin", "rotator"))
 

@@ -12,7 +12,7 @@ from oracles import answer, cells_of, decode_rle, normalised, picture, refusal, 
 
 import quadrat
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.colour import blend, colourings
 from quadrat.colour.ancestry import Palette
 from quadrat.colour.subject import subject_of

@@ -17,8 +17,8 @@ from quadrat.analysis.census import census, codes, ranked
 from quadrat.analysis.fate import Fate, Growing, Periodic, Settling, Unknown, fate_of, quick_fate
 from quadrat.analysis.inquiry import Inquiry
 from quadrat.analysis.marks import through_marks
+from quadrat.analysis.observer import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD, Cycle, Observer
 from quadrat.analysis.separation import separate, survey
-from quadrat.analysis.simulator import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD, Cycle, Observer
 from quadrat.counts import as_count
 from quadrat.errors import LimitError, QuadratError
 from quadrat.formats import rle

@@ -15,8 +15,8 @@ import numpy as np
 from quadrat.analysis import cells as arrays
 from quadrat.analysis import work
 from quadrat.analysis.cells import NOTHING, Batch, Cells
+from quadrat.analysis.observer import Cycle, Observer
 from quadrat.analysis.periods import first_generation
-from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.hashlife.pattern import Pattern
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from quadrat.analysis import cells as arrays
 from quadrat.analysis import measures
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Cycle
+from quadrat.analysis.observer import Cycle
 from quadrat.hashlife import blocks
 from quadrat.hashlife.pattern import Pattern, in_current_engine, make_pattern, notes_of, parity_of, tree_of
 from quadrat.properties import Identity

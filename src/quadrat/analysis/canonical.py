@@ -10,7 +10,7 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis import work
 from quadrat.analysis.cells import Batch, Cells
 from quadrat.analysis.compiled import program, whole_cell_matrices
-from quadrat.analysis.simulator import Cycle, Observer
+from quadrat.analysis.observer import Cycle, Observer
 from quadrat.errors import LimitError
 from quadrat.formats import apgcode
 from quadrat.hashlife.construction import Integers

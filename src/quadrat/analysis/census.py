@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
+from quadrat.analysis.observer import Cycle, Observer
 from quadrat.analysis.separation import separate
-from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.properties import Census
 
 _MAX_REMEMBERED = 20_000

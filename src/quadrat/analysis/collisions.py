@@ -15,7 +15,7 @@ import numpy as np
 from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Cycle, Observer
+from quadrat.analysis.observer import Cycle, Observer
 from quadrat.errors import LimitError
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.neighbourhoods import Offset

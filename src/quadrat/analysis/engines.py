@@ -13,7 +13,7 @@ from quadrat.analysis import ash, work
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import NOTHING, Batch, Cells
 from quadrat.analysis.census import census, ranked
-from quadrat.analysis.simulator import Cycle, Observer
+from quadrat.analysis.observer import Cycle, Observer
 from quadrat.hashlife.pattern import Pattern
 from quadrat.properties import Census
 

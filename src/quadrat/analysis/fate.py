@@ -12,8 +12,8 @@ from quadrat.analysis.ash import Ash
 from quadrat.analysis.cells import MAX_POPULATION, MAX_SIZE, Cells, is_listable
 from quadrat.analysis.engines import SteadyState
 from quadrat.analysis.growth_proof import goes_on_for_ever
+from quadrat.analysis.observer import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD, Cycle, Observer
 from quadrat.analysis.periods import BabySteps
-from quadrat.analysis.simulator import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD, Cycle, Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.pattern import Pattern
 from quadrat.properties import Growth

@@ -19,7 +19,7 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis import work
 from quadrat.analysis.cells import NOTHING, Cells
 from quadrat.analysis.engines import SteadyState, output_at
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.hashlife.construction import Integers
 
 _MAX_LAP, _MAX_CELLS = 100_000, 200_000

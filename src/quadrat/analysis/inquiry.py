@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from quadrat.analysis import cells as arrays
 from quadrat.analysis import fate, growth, periods, work
 from quadrat.analysis.fate import Fate, Growing, Look, Unknown
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.hashlife.pattern import Pattern
 from quadrat.properties import Growth
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
 from quadrat.analysis.compiled import program, whole_cell_matrices
+from quadrat.analysis.observer import Cycle, Observer
 from quadrat.analysis.periods import prime_factors
-from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.rules import rulestrings
 from quadrat.rules.life_circuit import BITS, CASES, EVERY_CASE

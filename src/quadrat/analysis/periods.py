@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from quadrat.analysis import cells as arrays
 from quadrat.analysis import work
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Observer, anchor
+from quadrat.analysis.observer import Observer, anchor
 from quadrat.hashlife.pattern import Pattern, parity_of, pattern_layers, transformed
 from quadrat.rules.neighbourhoods import Offset
 from quadrat.rules.rule import automaton_of

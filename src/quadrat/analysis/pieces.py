@@ -15,7 +15,7 @@ import numpy as np
 from quadrat.analysis import ash, work
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import NOTHING, Batch, Cells
-from quadrat.analysis.simulator import Cycle, Observer
+from quadrat.analysis.observer import Cycle, Observer
 from quadrat.hashlife.construction import Integers
 
 _FIRST_WINDOW, _GROWTH = 8, 4

@@ -21,7 +21,7 @@ from quadrat.analysis import triangles, work
 from quadrat.analysis.cells import Batch, Cells
 from quadrat.analysis.compiled import program
 from quadrat.analysis.native import structs
-from quadrat.analysis.simulator import Cycle, Observer
+from quadrat.analysis.observer import Cycle, Observer
 from quadrat.analysis.triangles import Meeting
 from quadrat.errors import LimitError
 from quadrat.hashlife.construction import Integers

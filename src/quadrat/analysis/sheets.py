@@ -16,9 +16,9 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis
 from quadrat.analysis.cells import MAX_SIZE, NOTHING, Batch, Cells
 from quadrat.analysis.fate import MAX_PERIODIC_POPULATION
+from quadrat.analysis.observer import Cycle, Observer
 from quadrat.analysis.pieces import Division, divisions
 from quadrat.analysis.separation import separate
-from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.errors import LimitError
 from quadrat.properties import PERIODIC
 from quadrat.rules.neighbourhoods import Offset

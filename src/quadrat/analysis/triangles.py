@@ -18,7 +18,7 @@ import numpy as np
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Batch, Cells
-from quadrat.analysis.simulator import MAX_CYCLE_PERIOD, Cycle, Observer
+from quadrat.analysis.observer import MAX_CYCLE_PERIOD, Cycle, Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.rules import etpca
 from quadrat.rules.rule import automaton_of

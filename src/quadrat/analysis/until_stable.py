@@ -5,11 +5,11 @@ from collections.abc import Callable
 from quadrat.analysis.analyse import MOST_GENERATIONS
 from quadrat.analysis.fate import Periodic, Settling, Unknown, fate_of
 from quadrat.analysis.marks import through_marks
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.errors import QuadratError, warn
 from quadrat.hashlife.pattern import Pattern
-from quadrat.hashlife.steppers.stepper import Progress
 from quadrat.jit.memory import limited
+from quadrat.properties import Progress
 
 # Settling is proved only once the last ships are well clear, which may be this many times later.
 _HINDSIGHT = 2

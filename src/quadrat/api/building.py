@@ -9,9 +9,9 @@ from quadrat.analysis.cells import MAX_SIZE, Cells
 from quadrat.analysis.collisions import partners
 from quadrat.analysis.fate import MAX_PERIODIC_POPULATION
 from quadrat.analysis.marks import through_marks
+from quadrat.analysis.observer import MAX_CYCLE_PERIOD, Cycle, Observer
 from quadrat.analysis.pieces import divisions
 from quadrat.analysis.separation import separate
-from quadrat.analysis.simulator import MAX_CYCLE_PERIOD, Cycle, Observer
 from quadrat.errors import LimitError, QuadratError
 from quadrat.hashlife.pattern import Pattern, checked_pattern, parity_of
 from quadrat.rules.rule import Rule, automaton_of, grid_of, on_grid

@@ -9,7 +9,7 @@ from typing import IO, TYPE_CHECKING, Any, Self
 
 import quadrat
 from quadrat import files
-from quadrat.api.catalog_base import Progress, id_of
+from quadrat.api.catalog_base import id_of
 from quadrat.api.catalog_queries import CatalogQueries
 from quadrat.api.catalog_searches import CatalogSearches
 from quadrat.api.catalog_syntheses import CatalogSyntheses
@@ -18,7 +18,7 @@ from quadrat.catalog import exports
 from quadrat.catalog.filters import resolved
 from quadrat.catalog.location import PathLike, as_path
 from quadrat.errors import CatalogError, QuadratError
-from quadrat.properties import DEFAULT_MAX_GENERATION, IMPORT_MAX_GENERATION, Entry
+from quadrat.properties import DEFAULT_MAX_GENERATION, IMPORT_MAX_GENERATION, Entry, Progress
 from quadrat.store import discoverers, edits, imports
 from quadrat.store.database import Database
 from quadrat.store.imports import Import, ImportReport
@@ -126,7 +126,7 @@ class Catalog(CatalogQueries, CatalogSearches, CatalogSyntheses):
         from quadrat.analysis.analyse import analyse
         from quadrat.catalog import edits as changes
 
-        return self.get(self._priced(changes.add(self._database, pattern, analyse(pattern, max_generation), source)))
+        return self.get(self._caught_up(changes.add(self._database, pattern, analyse(pattern, max_generation), source)))
 
     def edit(
         self,
@@ -197,7 +197,7 @@ class Catalog(CatalogQueries, CatalogSearches, CatalogSyntheses):
         """
         numbers = sorted({id_of(entry) for entry in entries})
         self._database.write(edits.remove, numbers)
-        return self._priced(len(numbers))
+        return self._caught_up(len(numbers))
 
     def import_files(
         self,
@@ -239,7 +239,7 @@ class Catalog(CatalogQueries, CatalogSearches, CatalogSyntheses):
         from quadrat.api import imports
 
         how = imports.options(rule, rules, source, symmetry, max_generation, time_limit)
-        return self._priced(imports.run(self._database, paths, lexicon, how, workers, progress))
+        return self._caught_up(imports.run(self._database, paths, lexicon, how, workers, progress))
 
     def merge(self, other: PathLike, *, progress: Progress | None = None) -> ImportReport:
         """Add the entries of another catalog, which is left as it is.
@@ -256,7 +256,7 @@ class Catalog(CatalogQueries, CatalogSearches, CatalogSyntheses):
         """
         from quadrat.importing import job as import_job
 
-        return self._priced(import_job.merge(self._database, other, progress))
+        return self._caught_up(import_job.merge(self._database, other, progress))
 
     def imports(self) -> list[Import]:
         """Return the imports and merges that can be undone, the latest last."""
@@ -277,7 +277,7 @@ class Catalog(CatalogQueries, CatalogSearches, CatalogSyntheses):
         from quadrat.importing.undo import undo
 
         deleted = self._database.write(undo, id.id if isinstance(id, Import) else id_of(id))
-        return self._priced(deleted)
+        return self._caught_up(deleted)
 
     def export(
         self,

@@ -1,6 +1,5 @@
 """What the parts of the `Catalog` class share."""
 
-from collections.abc import Callable
 from typing import TypeVar
 
 from quadrat.api.derived import catch_up
@@ -12,7 +11,6 @@ from quadrat.store.database import Database
 from quadrat.store.records import Record
 
 Result = TypeVar("Result")
-Progress = Callable[[float], None]
 
 
 def id_of(entry: Entry | int) -> int:
@@ -39,7 +37,7 @@ class CatalogBase:
             raise QuadratError(f"there is no entry {id_of(entry)} in {self._database.path}")
         return record
 
-    def _priced(self, result: Result) -> Result:
+    def _caught_up(self, result: Result) -> Result:
         """Return the result of a call that changed the catalog, once its costs and its index are up to date."""
         catch_up(self._database)
         return result

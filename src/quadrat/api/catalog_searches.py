@@ -26,7 +26,7 @@ def _method(
     """Make a call on a database into a method of its catalog, which afterwards brings the costs up to date."""
 
     def method(self: CatalogBase, /, *args: Options.args, **kwargs: Options.kwargs) -> Result:
-        return self._priced(call(self._database, *args, **kwargs))
+        return self._caught_up(call(self._database, *args, **kwargs))
 
     signature = inspect.signature(call)
     database, *others = signature.parameters.values()

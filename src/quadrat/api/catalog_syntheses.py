@@ -7,12 +7,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from quadrat import files
-from quadrat.api.catalog_base import CatalogBase, Progress
+from quadrat.api.catalog_base import CatalogBase
 from quadrat.catalog import listings
 from quadrat.catalog.location import PathLike
 from quadrat.counts import as_count, parse_duration, whole
 from quadrat.errors import QuadratError
-from quadrat.properties import IMPORT_MAX_GENERATION
+from quadrat.properties import IMPORT_MAX_GENERATION, Progress
 from quadrat.store.imports import ImportReport
 
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ class CatalogSyntheses(CatalogBase):
 
         chosen = listings.rule_called(self._database, rule, rules)
         job = ComponentJob(self._database, chosen, whole(max_population, "max_population"))
-        return self._priced(runner.run(job, Workers(workers, scheduler), progress))
+        return self._caught_up(runner.run(job, Workers(workers, scheduler), progress))
 
     def recipe_table(
         self,
@@ -213,7 +213,7 @@ class CatalogSyntheses(CatalogBase):
         from quadrat.api import imports
 
         how = imports.options(rule, rules, None, None, IMPORT_MAX_GENERATION, None, steps_only=True)
-        return self._priced(imports.run(self._database, paths, False, how, workers, progress))
+        return self._caught_up(imports.run(self._database, paths, False, how, workers, progress))
 
     def search_steps(
         self,
@@ -280,5 +280,5 @@ class CatalogSyntheses(CatalogBase):
         )
         job = CollisionJob(self._database, space, None if collisions is None else as_count(collisions, "collisions"))
         if gliders == 2 and input is None and collisions is None:
-            return self._priced(job.all_pairs())
-        return self._priced(runner.run(job, Workers(workers, scheduler), progress, watch))
+            return self._caught_up(job.all_pairs())
+        return self._caught_up(runner.run(job, Workers(workers, scheduler), progress, watch))

@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,8 +14,7 @@ from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.pattern import Pattern, checked_pattern
 from quadrat.hashlife.viewport import state_counts
 from quadrat.pictures import terminal
-
-Progress = Callable[[float], None]
+from quadrat.properties import Progress
 
 _USUAL_SIZE = 800
 _MOST_SERIES = 16

@@ -9,7 +9,7 @@ from quadrat.errors import QuadratError, quoted
 from quadrat.formats import arguments, named_patterns
 from quadrat.formats.addresses import without_secrets
 from quadrat.formats.arguments import PatternSpec
-from quadrat.formats.source import Reading, Source
+from quadrat.formats.source import LazyPattern, Source
 from quadrat.hashlife.pattern import Pattern
 from quadrat.rules.lookup import Folders, RuleSpec
 
@@ -67,7 +67,7 @@ def load_all(pattern: PatternSpec, *, rule: RuleSpec | None = None, rules: Folde
     return (reading() for reading in readings(pattern, arguments.source_for(pattern, rule, rules)))
 
 
-def readings(pattern: PatternSpec, source: Source) -> Iterable[Reading]:
+def readings(pattern: PatternSpec, source: Source) -> Iterable[LazyPattern]:
     text = os.fspath(pattern)
     if (found := arguments.file_readings(text, source)) is not None:
         return found

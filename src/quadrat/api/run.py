@@ -10,8 +10,8 @@ from quadrat.errors import QuadratError
 from quadrat.hashlife.explanation import StepperUse, explaining
 from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.pattern import Pattern, checked_box, checked_pattern
-from quadrat.hashlife.steppers.stepper import Progress
 from quadrat.jit.cpu_count import at_most
+from quadrat.properties import Progress
 
 if TYPE_CHECKING:
     from quadrat.api.catalog import Catalog

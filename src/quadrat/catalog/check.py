@@ -5,7 +5,7 @@ from dataclasses import fields
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import MOST_GENERATIONS, Analysis
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.errors import CatalogError, QuadratError
 from quadrat.formats.apgcode import OPAQUE

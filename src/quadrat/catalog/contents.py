@@ -12,7 +12,7 @@ from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
 from quadrat.analysis import fragments as geometry
 from quadrat.analysis.cells import Batch, Cells
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries, fragment_index
 from quadrat.errors import LimitError, QuadratError, warn
 from quadrat.hashlife.pattern import Pattern, parity_of

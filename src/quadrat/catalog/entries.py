@@ -9,8 +9,8 @@ from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import METHUSELAH_LIFESPAN, Analysis, checked_limit
 from quadrat.analysis.fate import LARGE, Periodic
+from quadrat.analysis.observer import Observer
 from quadrat.analysis.periods import is_phase_of
-from quadrat.analysis.simulator import Observer
 from quadrat.errors import FormatError, LimitError, QuadratError, quoted
 from quadrat.formats import apgcode
 from quadrat.formats.credits import credit_of

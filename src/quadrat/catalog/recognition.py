@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.catalog.lookup import Lookup
 from quadrat.errors import FormatError

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells, plain
-from quadrat.analysis.simulator import Cycle, Observer
+from quadrat.analysis.observer import Cycle, Observer
 from quadrat.colour.ancestry import Ancestry, Colours, Lineage, Palette, as_keys, distinct, lesser
 from quadrat.errors import LimitError
 from quadrat.rules.rule import automaton_of

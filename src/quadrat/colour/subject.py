@@ -9,7 +9,7 @@ import numpy as np
 from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells, plain
-from quadrat.analysis.simulator import Cycle, Observer
+from quadrat.analysis.observer import Cycle, Observer
 from quadrat.colour.ancestry import Colours, Palette
 from quadrat.colour.colourings import Shape
 from quadrat.counts import whole

@@ -13,7 +13,7 @@ import numpy as np
 
 from quadrat import files
 from quadrat.errors import FormatError, StateError, quoted
-from quadrat.formats.source import Reading, Source, lines_of, painted, placed, state_too_high
+from quadrat.formats.source import LazyPattern, Source, lines_of, painted, placed, state_too_high
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.leaves import States
 from quadrat.hashlife.pattern import Pattern, make_pattern
@@ -38,7 +38,7 @@ _STRIP = 5
 _MOST_LAYERS = 10
 
 
-def read(text: str, source: Source) -> Iterator[Reading]:
+def read(text: str, source: Source) -> Iterator[LazyPattern]:
     """Yield the pattern of each apgcode.
 
     What follows a code at the start of a line is its name. Codes are also found in sentences and addresses.

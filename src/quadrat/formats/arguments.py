@@ -14,7 +14,7 @@ from quadrat.errors import QuadratError, warn
 from quadrat.formats import apgcode, named_patterns
 from quadrat.formats.containers import read_data
 from quadrat.formats.detect import read_text
-from quadrat.formats.source import Reading, Source
+from quadrat.formats.source import LazyPattern, Source
 from quadrat.hashlife.pattern import Pattern
 from quadrat.rules.folders import DiskFolder, Folders, user_folders
 from quadrat.rules.lookup import RuleSpec, given_rule
@@ -38,7 +38,7 @@ def in_current_folder(source: Source) -> Source:
     return replace(source, folders=(*source.folders, DiskFolder(Path())))
 
 
-def first_of(found: Iterable[Reading], source: Source) -> Pattern:
+def first_of(found: Iterable[LazyPattern], source: Source) -> Pattern:
     """Return the first pattern, with a warning if there are others."""
     readings = iter(found)
     first = next(readings)
@@ -49,7 +49,7 @@ def first_of(found: Iterable[Reading], source: Source) -> Pattern:
     return first()
 
 
-def file_readings(text: str, source: Source) -> Iterable[Reading] | None:
+def file_readings(text: str, source: Source) -> Iterable[LazyPattern] | None:
     """Return the patterns in FILE, ARCHIVE!MEMBER or FILE#3, or None if there is no such file."""
     if (found := _from_file(text, source)) is not None:
         return found
@@ -63,7 +63,7 @@ def file_readings(text: str, source: Source) -> Iterable[Reading] | None:
     return None
 
 
-def text_readings(text: str, source: Source) -> Iterable[Reading] | None:
+def text_readings(text: str, source: Source) -> Iterable[LazyPattern] | None:
     """Return the patterns on standard input, under a built-in name, or in the text itself; or else None."""
     if text == "-":
         with files.naming(source.name):
@@ -94,7 +94,7 @@ def _title(pattern: PatternSpec) -> str:
     return "the text" if isinstance(pattern, str) and _is_literal(text) else text
 
 
-def _from_file(text: str, source: Source) -> Iterator[Reading] | None:
+def _from_file(text: str, source: Source) -> Iterator[LazyPattern] | None:
     """Return the patterns in FILE or ARCHIVE!MEMBER, or None if there is no such file."""
     cuts = [len(text), *(match.start() for match in re.finditer("!(?=.)", text[:4096]))]
     for cut in cuts:

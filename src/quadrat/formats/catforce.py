@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from functools import partial
 
 from quadrat.formats import rle
-from quadrat.formats.source import Reading, Source, lines_of
+from quadrat.formats.source import LazyPattern, Source, lines_of
 from quadrat.hashlife.notes import Notes
 from quadrat.hashlife.pattern import Pattern
 
 SIGNATURE = re.compile(r"(?im)^[ \t]*cat[ \t]+[0-9bo$]++!?(?:[ \t]+-?[0-9]+){3}")
 
 
-def read(text: str, source: Source) -> Iterator[Reading]:
+def read(text: str, source: Source) -> Iterator[LazyPattern]:
     for number, _, line in lines_of(text):
         keyword, *values = line.split(None, 2)
         if keyword.lower() in ("cat", "pat") and values:

@@ -18,7 +18,7 @@ from quadrat.counts import from_digits, to_digits
 from quadrat.errors import FormatError, quoted
 from quadrat.formats import run_length
 from quadrat.formats.life106 import MAX_CELLS, check_position, pairs
-from quadrat.formats.source import Reading, Source, line_of, placed
+from quadrat.formats.source import LazyPattern, Source, line_of, placed
 from quadrat.hashlife import algebra
 from quadrat.hashlife.construction import MAX_RUN, Canvas, Integers
 from quadrat.hashlife.notes import Notes
@@ -43,7 +43,7 @@ class _Entry:
     comments: list[str] = field(default_factory=list)
 
 
-def read(text: str, source: Source) -> Iterator[Reading]:
+def read(text: str, source: Source) -> Iterator[LazyPattern]:
     if text.lstrip().startswith("<"):
         yield from _read_xml(text, source)
         return
@@ -93,7 +93,7 @@ def _add_list(entry: _Entry, name: str, cells: str) -> None:
         entry.lists[name.lower()] = entry.lists.get(name.lower(), "") + "," + cells
 
 
-def _read_xml(text: str, source: Source) -> Iterator[Reading]:
+def _read_xml(text: str, source: Source) -> Iterator[LazyPattern]:
     from defusedxml import DefusedXmlException, ElementTree
 
     # The text is already decoded, whatever it declares. A wrapper lets patterns stand side by side.

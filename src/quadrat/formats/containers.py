@@ -16,7 +16,7 @@ from typing import IO, Any
 from quadrat import files
 from quadrat.errors import FormatError, LimitError, quoted
 from quadrat.formats.detect import read_text
-from quadrat.formats.source import EmbeddedRules, NotAPattern, Reading, Source
+from quadrat.formats.source import EmbeddedRules, LazyPattern, NotAPattern, Source
 from quadrat.rules.folders import SUFFIXES
 
 Skip = Callable[[tuple[str, str]], None]
@@ -117,7 +117,7 @@ def _damage(kind: str) -> Iterator[None]:
         raise FormatError(f"the {kind} is damaged or cut short") from None
 
 
-def read_data(data: bytes, source: Source, member: str | None = None) -> Iterator[Reading]:
+def read_data(data: bytes, source: Source, member: str | None = None) -> Iterator[LazyPattern]:
     """Return the patterns in a file's bytes, or in one member if it is a zip. There is at least one."""
     readings = _readings(_texts(data, source, member, _SizeBudget(), 0, None))
     first = next(readings, None)
@@ -126,7 +126,7 @@ def read_data(data: bytes, source: Source, member: str | None = None) -> Iterato
     return chain([first], readings)
 
 
-def _readings(texts: Iterator[tuple[str, Source, bool]]) -> Iterator[Reading]:
+def _readings(texts: Iterator[tuple[str, Source, bool]]) -> Iterator[LazyPattern]:
     for text, within, optional in texts:
         try:
             yield from read_text(text, within)

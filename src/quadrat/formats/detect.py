@@ -8,7 +8,7 @@ from itertools import chain
 
 from quadrat import files
 from quadrat.formats import rle, rle_header
-from quadrat.formats.source import CONTENT, EmbeddedRules, NotAPattern, Reading, Source
+from quadrat.formats.source import CONTENT, EmbeddedRules, LazyPattern, NotAPattern, Source
 from quadrat.hashlife.pattern import Pattern
 
 _RLE_START = re.compile(r"(?:#.*+|\n)*+x = [0-9]+, y = [0-9]+(?:\n|, rule =)")
@@ -20,7 +20,7 @@ _RULE_START = re.compile(r"(?m)^[ \t]*@RULE[ \t]+(\S+)")
 _RULE_BODY = re.compile(r"(?m)^[ \t]*@(?:TABLE|TREE)\b")
 
 
-def read_text(text: str, source: Source) -> Iterator[Reading]:
+def read_text(text: str, source: Source) -> Iterator[LazyPattern]:
     """Return the patterns in a text, found as they are asked for.
 
     There is at least one, or NotAPattern is raised at once.
@@ -50,14 +50,14 @@ def read_text(text: str, source: Source) -> Iterator[Reading]:
     return chain([first], readings)
 
 
-def _named(readings: Iterator[Reading], source: Source) -> Iterator[Reading]:
+def _named(readings: Iterator[LazyPattern], source: Source) -> Iterator[LazyPattern]:
     with files.naming(source.name):
         for reading in readings:
             # A listed ship is no partial: it names its own errors, and an import takes it as it is.
             yield partial(_read, reading, source) if isinstance(reading, partial) else reading
 
 
-def _read(reading: Reading, source: Source) -> Pattern:
+def _read(reading: LazyPattern, source: Source) -> Pattern:
     with files.naming(source.name):
         pattern = reading()
     script = " ".join(_VIEWER_SCRIPT.findall("\n".join(pattern.comments)))

@@ -20,13 +20,13 @@ from quadrat.formats import (
     rle_header,
     ship_lists,
 )
-from quadrat.formats.source import CONTENT, NotAPattern, Reader, Reading, Source, line_of
+from quadrat.formats.source import CONTENT, LazyPattern, NotAPattern, Reader, Source, line_of
 
 _MOST_TITLE_LINES = 10
 _DBLIFE = re.compile(f"{plaintext.DBLIFE_MOVE}|{plaintext.DBLIFE_ROW}")
 
 
-def read(text: str, source: Source) -> Iterator[Reading]:
+def read(text: str, source: Source) -> Iterator[LazyPattern]:
     """Return the patterns in a text of any format."""
     if reader := _announced_reader(text):
         return reader(text, source)

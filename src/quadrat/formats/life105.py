@@ -7,7 +7,7 @@ from quadrat.errors import quoted
 from quadrat.formats import run_length
 from quadrat.formats.life106 import MAX_POSITION, check_position
 from quadrat.formats.plaintext import COUNTED, picture_rows
-from quadrat.formats.source import NoteReader, Reading, Source, labelled_lines, line_of, lines_of, moved_onto_grid
+from quadrat.formats.source import LazyPattern, NoteReader, Source, labelled_lines, line_of, lines_of, moved_onto_grid
 from quadrat.hashlife.construction import Canvas
 from quadrat.hashlife.pattern import Pattern, make_pattern, notes_of
 from quadrat.hashlife.quadtree import Quadtree
@@ -19,7 +19,7 @@ _LINE_WIDTH = 80
 _COMMENT = re.compile(r"(?m)^[ \t]*#.*\n?")
 
 
-def read(text: str, source: Source) -> Iterator[Reading]:
+def read(text: str, source: Source) -> Iterator[LazyPattern]:
     return source.readings(text, SIGNATURE.finditer(text), _read_one)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from quadrat.errors import quoted
 from quadrat.formats import run_length
-from quadrat.formats.source import NoteReader, Reading, Source, line_of, moved_onto_grid, painted
+from quadrat.formats.source import LazyPattern, NoteReader, Source, line_of, moved_onto_grid, painted
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.pattern import Pattern, make_pattern
@@ -20,7 +20,7 @@ MAX_CELLS = 5_000_000
 _FAULT = re.compile(rf"(?m)^(?!{PAIR}$|[ \t]*+(?:#|$)).+")
 
 
-def read(text: str, source: Source) -> Iterator[Reading]:
+def read(text: str, source: Source) -> Iterator[LazyPattern]:
     return source.readings(text, SIGNATURE.finditer(text), _read_one)
 
 

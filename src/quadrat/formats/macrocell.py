@@ -8,7 +8,7 @@ import numpy as np
 from quadrat.counts import from_digits, to_digits
 from quadrat.errors import quoted
 from quadrat.formats.native import structs
-from quadrat.formats.source import NoteReader, Reading, Source, line_of, scanners, tagged_lines
+from quadrat.formats.source import LazyPattern, NoteReader, Source, line_of, scanners, tagged_lines
 from quadrat.hashlife import algebra, construction, leaves
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.leaves import States
@@ -34,7 +34,7 @@ def signatures(text: str) -> Iterator[re.Match[str]]:
             yield match
 
 
-def read(text: str, source: Source) -> Iterator[Reading]:
+def read(text: str, source: Source) -> Iterator[LazyPattern]:
     return source.readings(text, signatures(text), _read_one)
 
 

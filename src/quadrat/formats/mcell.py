@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from quadrat import files
 from quadrat.errors import RuleError, quoted
 from quadrat.formats import run_length
-from quadrat.formats.source import NoteReader, Reading, Source, line_of, lines_of
+from quadrat.formats.source import LazyPattern, NoteReader, Source, line_of, lines_of
 from quadrat.hashlife.notes import Notes
 from quadrat.hashlife.pattern import Pattern
 from quadrat.rules.grid import parse_grid
@@ -21,7 +21,7 @@ _GAMES = ("", "life", "generations", "larger than life", "margolus", "special ru
 _Keywords = dict[str, tuple[str, int]]
 
 
-def read(text: str, source: Source) -> Iterator[Reading]:
+def read(text: str, source: Source) -> Iterator[LazyPattern]:
     return source.readings(text, SIGNATURE.finditer(text), _read_one)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from quadrat.counts import abbreviated
 from quadrat.formats import run_length
 from quadrat.formats.native.structs import DIGIT, ROW_END, SKIP
-from quadrat.formats.source import NoteReader, Reading, Source, labelled_lines, line_of
+from quadrat.formats.source import LazyPattern, NoteReader, Source, labelled_lines, line_of
 from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.pattern import Pattern, notes_of
 
@@ -34,7 +34,7 @@ _DBLIFE = re.compile(rf"(?:[ \t]*{DBLIFE_MOVE}(?=[ \t]*\n))?((?:\s*+{DBLIFE_ROW}
 _UNEVEN = re.compile(r"(?m)^(?=[^\n]*\S[ \t]+\S)(?=[^\n]*(?:\S\S|\S[ \t]{2,}\S))")
 
 
-def read(text: str, source: Source) -> Iterator[Reading]:
+def read(text: str, source: Source) -> Iterator[LazyPattern]:
     """Yield each picture. In a collection, each picture but the first begins at its `!Name:`."""
     for part, within in source.parts(text, _starts(text)):
         yield partial(_read_one, part, within)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from quadrat.formats import plaintext, rle
-from quadrat.formats.source import Line, Reading, Source, lines_of
+from quadrat.formats.source import LazyPattern, Line, Source, lines_of
 
 MAX_POST = 1 << 22
 """A longer text is not searched for patterns."""
@@ -44,7 +44,7 @@ def has_runs(text: str) -> bool:
     return next(_spans_of_runs(text), None) is not None
 
 
-def read_runs(text: str, source: Source) -> Iterator[Reading]:
+def read_runs(text: str, source: Source) -> Iterator[LazyPattern]:
     counted = 0
     for start, end in _spans_of_runs(text):
         line_start = text.rfind("\n", 0, start) + 1
@@ -99,7 +99,7 @@ def has_picture(text: str) -> bool:
     return next(_spans_of_pictures(text), None) is not None
 
 
-def read_pictures(text: str, source: Source) -> Iterator[Reading]:
+def read_pictures(text: str, source: Source) -> Iterator[LazyPattern]:
     spans = list(_spans_of_pictures(text))
     begin = 0
     for number, (start, end) in enumerate(spans, 1):

@@ -12,8 +12,8 @@ from quadrat.counts import from_digits, to_digits
 from quadrat.errors import FormatError, LimitError, quoted, warn
 from quadrat.formats import rle_header, run_length
 from quadrat.formats.source import (
+    LazyPattern,
     NoteReader,
-    Reading,
     Source,
     cut_to_grid,
     fits,
@@ -49,7 +49,7 @@ _CELL_LINE = re.compile(r"(?m)^[ \t]*[0-9bo$.A-Xp-y]")
 _COMMENT = re.compile(r"(?m)^[ \t]*(#.*)")
 
 
-def read(text: str, source: Source) -> Iterator[Reading]:
+def read(text: str, source: Source) -> Iterator[LazyPattern]:
     headers = rle_header.find(text)
     if first := next(headers, None):
         starts: Iterator[int] = (with_its_comments(text, match.start()) for match in chain([first], headers))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from quadrat import files
 from quadrat.errors import quoted
 from quadrat.formats import rle
-from quadrat.formats.source import NoteReader, Reading, Source, lines_of
+from quadrat.formats.source import LazyPattern, NoteReader, Source, lines_of
 from quadrat.hashlife.notes import Notes
 from quadrat.hashlife.pattern import Pattern
 from quadrat.rules.rule import Rule
@@ -57,7 +57,7 @@ def is_entry(line: str) -> bool:
     return bool(_SMALLEST.fullmatch(line) or (line.count(":") >= 9 and _DATABASE.fullmatch(line)))
 
 
-def read(text: str, source: Source) -> Iterator[Reading]:
+def read(text: str, source: Source) -> Iterator[LazyPattern]:
     """Yield the ship on each line. A title above the first entry is passed over."""
     has_begun = False
     for number, _, line in lines_of(text):

@@ -21,13 +21,13 @@ from quadrat.rules.folders import RuleFolder
 from quadrat.rules.lookup import chosen, find_rule
 from quadrat.rules.rule import Rule, automaton_of, grid_of
 
-Reading = Callable[[], Pattern]
+LazyPattern = Callable[[], Pattern]
 """One pattern of a file, not yet read: counting a collection's patterns shouldn't build them all.
 
 It can be pickled, and so read in another process.
 """
 
-Reader = Callable[[str, "Source"], Iterator[Reading]]
+Reader = Callable[[str, "Source"], Iterator[LazyPattern]]
 
 MAX_COMMENTS = 1_000_000
 PATTERN_FILE = re.compile(r"(?i)(.+?)\.(?:rle|cells|lif|life|mc|mcl)(?:\.gz)?")
@@ -92,7 +92,7 @@ class Source:
 
     def readings(
         self, text: str, starts: Iterable[re.Match[str]], read_one: Callable[[str, "Source"], Pattern]
-    ) -> Iterator[Reading]:
+    ) -> Iterator[LazyPattern]:
         """Return the patterns of a collection, in which each begins with its format's signature."""
         return (partial(read_one, *part) for part in self.parts(text, map(re.Match.start, starts)))
 

@@ -14,7 +14,8 @@ from quadrat.hashlife.spacetime.conditions import counting_work, stepped_populat
 from quadrat.hashlife.spacetime.octree import Octree
 from quadrat.hashlife.spacetime.series import series_of
 from quadrat.hashlife.spacetime.stretches import MAX_GENERATIONS, Question, Stretch, answers
-from quadrat.hashlife.steppers.stepper import PlacedLeaves, Progress
+from quadrat.hashlife.steppers.stepper import PlacedLeaves
+from quadrat.properties import Progress
 
 MAX_POPULATIONS = 100_000_000
 # So many leaves are gathered before those at the same place are merged.

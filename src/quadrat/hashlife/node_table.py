@@ -32,7 +32,7 @@ class Root:
 
 
 class Pool:
-    def __init__(self, fields: structs.Pool, width: int, stride: int, reserve: int, tuning: Tuning) -> None:
+    def __init__(self, fields: structs.RawPool, width: int, stride: int, reserve: int, tuning: Tuning) -> None:
         self.fields, self._tuning = fields, tuning
         self.workers = 1
         self.dropped = 0

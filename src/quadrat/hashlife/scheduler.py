@@ -17,9 +17,10 @@ from quadrat.hashlife.explanation import record
 from quadrat.hashlife.quadtree import Quadtree
 from quadrat.hashlife.steppers.description import Outline, RunDescription
 from quadrat.hashlife.steppers.registry import STEPPERS
-from quadrat.hashlife.steppers.stepper import Offer, Progress, Prospect, Stepper
+from quadrat.hashlife.steppers.stepper import Offer, Prospect, Stepper
 from quadrat.jit.cache import NotCompiled
 from quadrat.jit.memory import limited
+from quadrat.properties import Progress
 from quadrat.rules.grid import Grid
 
 # A trial has at least so many legs. The first pays for touching memory and starting threads, and any may meet a hiccup.

@@ -20,8 +20,9 @@ from quadrat.hashlife.pattern import (
     with_tree,
 )
 from quadrat.hashlife.steppers.registry import cell_stepper
-from quadrat.hashlife.steppers.stepper import CellStepper, Progress
+from quadrat.hashlife.steppers.stepper import CellStepper
 from quadrat.jit.cpu_count import checked_threads
+from quadrat.properties import Progress
 from quadrat.rules.grid import FAR
 from quadrat.rules.rule import grid_of
 

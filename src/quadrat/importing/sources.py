@@ -21,7 +21,7 @@ from quadrat.errors import FormatError, QuadratError
 from quadrat.formats import census_names, haul_logs, lexicon, lists
 from quadrat.formats.containers import GZIP, read_each
 from quadrat.formats.detect import read_text
-from quadrat.formats.source import Reading, Source
+from quadrat.formats.source import LazyPattern, Source
 from quadrat.importing import tasks
 from quadrat.importing.tasks import Action, Limits, Outcome
 from quadrat.properties import Occurrence
@@ -78,7 +78,7 @@ class ImportOptions:
     source: str | None = None
     symmetry: str | None = None
     steps_only: bool = False
-    readings: Callable[[str], Iterable[Reading]] | None = None
+    readings: Callable[[str], Iterable[LazyPattern]] | None = None
     """A function that reads what is no plain file, such as `FILE#3` or a name."""
 
 
@@ -158,7 +158,7 @@ class TaskMaker:
         else:
             yield from self._patterns(read_text(text, within), within.name, source)
 
-    def _patterns(self, readings: Iterable[Reading], name: str, source: str) -> Iterator[ImportTask]:
+    def _patterns(self, readings: Iterable[LazyPattern], name: str, source: str) -> Iterator[ImportTask]:
         first_two = list(islice(rest := iter(readings), 2))
         may_be_steps = "synth" in re.split(r"[!/\\]", name)[-1].lower()
         for number, read in enumerate(chain(first_two, rest), 1):

@@ -12,13 +12,13 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis import sheets, work
 from quadrat.analysis.analyse import MOST_GENERATIONS, Analysis, analyse
 from quadrat.analysis.marks import through_marks
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.errors import LimitError, QuadratError
 from quadrat.formats import lexicon, rle
 from quadrat.formats.detect import read_text
 from quadrat.formats.ship_lists import Ship, ShipReading
-from quadrat.formats.source import Reading, Source
+from quadrat.formats.source import LazyPattern, Source
 from quadrat.hashlife.pattern import Pattern
 from quadrat.properties import PERIODIC, Origin, Skipped
 from quadrat.rules.lookup import find_rule
@@ -89,7 +89,7 @@ def run_shard(
     return stop, outcomes
 
 
-def of_pattern(read: Reading, source: str, limits: Limits, may_be_steps: bool) -> Outcome:
+def of_pattern(read: LazyPattern, source: str, limits: Limits, may_be_steps: bool) -> Outcome:
     """Return a pattern's objects; or its steps, if it is called a synthesis and has some."""
     if isinstance(read, ShipReading):
         return of_listed_ship(read.ship(), source, limits)
@@ -188,7 +188,7 @@ def of_step_line(line: str, rule: Rule, source: str) -> Outcome:
     return Outcome(steps=_step_records([step_files.from_line(line, observer, source)], observer))
 
 
-def of_step_sheet(read: Reading, source: str, limits: Limits) -> Outcome:
+def of_step_sheet(read: LazyPattern, source: str, limits: Limits) -> Outcome:
     """Return the steps in a pattern that is known to be a synthesis."""
     return _steps_in(read(), source, limits)
 

@@ -12,13 +12,13 @@ from contextlib import closing
 from typing import Any, Generic, TypeVar
 
 from quadrat.jobs.workers import Work, Workers, in_order
+from quadrat.properties import Progress
 from quadrat.store import jobs
 from quadrat.store.database import Connection, Database
 from quadrat.store.jobs import Position, Specification
 
 Shard = TypeVar("Shard")
 Report = TypeVar("Report")
-Progress = Callable[[float], None]
 
 _COMMIT_SECONDS, _LONGEST_WAIT = 1.0, 5.0
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.blocks import with_corners
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.hashlife.pattern import Pattern, time_reversed
 
 MAX_FRAMES = 300

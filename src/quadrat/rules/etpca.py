@@ -167,11 +167,6 @@ def _local_function(identifier: str) -> list[int]:
     return local
 
 
-def state_of(letter: str) -> int:
-    """Return the state of a square that holds just this particle."""
-    return 1 << _PLANES[letter]
-
-
 def turned(particle: Particle) -> Particle:
     """Return where a particle is after a sixth of a turn clockwise, about the top-left corner of square (0, 0)."""
     x, y, letter = particle

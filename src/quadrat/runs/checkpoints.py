@@ -17,9 +17,9 @@ from quadrat.hashlife import construction, measurement
 from quadrat.hashlife.notes import Notes
 from quadrat.hashlife.pattern import Pattern, make_pattern, pattern_layers, time_reversed
 from quadrat.hashlife.quadtree import Layers
-from quadrat.hashlife.steppers.stepper import Progress
 from quadrat.hashlife.timed_steps import timed_steps
 from quadrat.jit.memory import limited
+from quadrat.properties import Progress
 from quadrat.rules.grid import parse_grid
 from quadrat.rules.lookup import defined_rule
 from quadrat.rules.rule import Rule, on_grid

@@ -1,7 +1,7 @@
 """Saved runs. Listing and deleting them needs no engine, so that is imported by the methods that run."""
 
 import builtins
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from quadrat import files
 from quadrat.counts import abbreviated, as_count, parse_duration, parse_size, whole
 from quadrat.errors import QuadratError, quoted
-from quadrat.properties import Checkpoint, Run
+from quadrat.properties import Checkpoint, Progress, Run
 from quadrat.store import runs
 from quadrat.store.database import Database
 from quadrat.store.runs import StoredCheckpoint, StoredRun
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from quadrat.hashlife.pattern import Pattern
     from quadrat.runs.checkpoints import SavedRun
 
-Progress = Callable[[float], None]
 DEFAULT_EVERY = 60.0
 MAX_NAME_LENGTH = 200
 

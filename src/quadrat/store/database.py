@@ -25,7 +25,7 @@ from sqlalchemy.exc import DBAPIError
 from quadrat.errors import CatalogError, warn
 from quadrat.store import connections, file_systems, schema
 from quadrat.store.connections import Driver
-from quadrat.store.schema import Damage
+from quadrat.store.schema import StoredDamage
 
 __all__ = ["Connection", "Database", "alembic_config"]
 
@@ -207,7 +207,7 @@ class Database:
                 return self._committed(work)
         except DBAPIError as error:
             cause = _cause(error)
-        except Damage as damage:
+        except StoredDamage as damage:
             cause = f"the database is damaged: {damage}; {_ADVICE}"
         except UnicodeDecodeError:
             # SQLite quotes damaged text in its own messages, which Python then fails to decode.
@@ -361,7 +361,7 @@ class Database:
             with _migrating:
                 command.upgrade(alembic_config(connection), schema.REVISION)
             if _value(connection, "PRAGMA foreign_key_check"):
-                raise Damage("a row refers to one that is missing")
+                raise StoredDamage("a row refers to one that is missing")
 
     def _check_writable(self) -> None:
         if not self.writable:
@@ -394,7 +394,7 @@ def _json(text: str) -> Any:
     try:
         return json.loads(text)
     except (ValueError, TypeError):
-        raise Damage("a list in it can't be read") from None
+        raise StoredDamage("a list in it can't be read") from None
 
 
 def _value(connection: Connection, sql: str) -> Any:

@@ -13,7 +13,7 @@ from quadrat.errors import CatalogError
 from quadrat.properties import Entry, Growth, Origin
 from quadrat.store import hauls, rule_ranges, steps
 from quadrat.store.records import Record, StoredRule
-from quadrat.store.schema import Damage, names, objects, origins, rule_with, rules, starters
+from quadrat.store.schema import StoredDamage, names, objects, origins, rule_with, rules, starters
 
 Item = TypeVar("Item")
 
@@ -67,7 +67,7 @@ def read(connection: Connection, chosen: Select[Any], whole: bool = False) -> It
         try:
             page = _records(connection, rows, whole)
         except (TypeError, KeyError, AttributeError):
-            raise Damage("an entry has a value of the wrong kind") from None
+            raise StoredDamage("an entry has a value of the wrong kind") from None
         yield from page
 
 

@@ -40,7 +40,7 @@ metadata = MetaData(
 )
 
 
-class Damage(Exception):
+class StoredDamage(Exception):
     """A stored value is not what it must be. `Database` turns this into a CatalogError that names the file."""
 
 
@@ -58,7 +58,7 @@ class Count(TypeDecorator[int]):
 
     def process_result_value(self, value: Any, dialect: Any) -> int | None:
         if isinstance(value, str | float):
-            raise Damage("a count in it is no whole number")
+            raise StoredDamage("a count in it is no whole number")
         return int.from_bytes(value[4:]) if isinstance(value, bytes) else value
 
 
@@ -73,7 +73,7 @@ class BigInteger(TypeDecorator[int]):
 
     def process_result_value(self, value: Any, dialect: Any) -> int | None:
         if value is not None and not (isinstance(value, str) and re.fullmatch("-?[0-9]+", value)):
-            raise Damage("a number in it is no number")
+            raise StoredDamage("a number in it is no number")
         return None if value is None else int(Decimal(value))
 
 
@@ -85,7 +85,7 @@ class CheckedText(TypeDecorator[str]):
 
     def process_result_value(self, value: Any, dialect: Any) -> str | None:
         if value is not None and not isinstance(value, str):
-            raise Damage("a text in it is no text")
+            raise StoredDamage("a text in it is no text")
         return value
 
 

@@ -16,7 +16,7 @@ from quadrat.errors import FormatError
 from quadrat.properties import Entry, Occurrence
 from quadrat.store import hauls, objects, records, schema
 from quadrat.store.records import Record, StoredRule
-from quadrat.store.schema import Damage, source_records
+from quadrat.store.schema import StoredDamage, source_records
 
 Place = tuple[int, bytes]
 """A rule's id and an object's key."""
@@ -53,7 +53,7 @@ def _parsed(row: Row[Any], rule: StoredRule) -> Record | None:
     try:
         return None if row.record is None else records.from_line(row.record, rule)
     except FormatError:
-        raise Damage("what an import said of an entry can't be read") from None
+        raise StoredDamage("what an import said of an entry can't be read") from None
 
 
 def note(connection: Connection, page: Sequence[tuple[int, Record]], import_id: int | None) -> None:

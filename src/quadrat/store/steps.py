@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
 from quadrat.store.records import Link, Step
-from quadrat.store.schema import Damage, objects, origins, overrides, rule_with, steps, unpriced
+from quadrat.store.schema import StoredDamage, objects, origins, overrides, rule_with, steps, unpriced
 
 _PAGE = 500
 _FIELDS = [field.name for field in fields(Step)]
@@ -28,7 +28,7 @@ def _step(row: Row[Any]) -> Step:
         values |= {name: tuple(map(tuple, values[name])) for name in ("gliders", "births")}
         values |= {name: tuple(values[name]) for name in ("placing", "outputs", "marks")}
     except TypeError:
-        raise Damage("a step in it has a value of the wrong kind") from None
+        raise StoredDamage("a step in it has a value of the wrong kind") from None
     return Step(**values)
 
 

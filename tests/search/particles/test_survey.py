@@ -14,7 +14,7 @@ from oracles import answer, cells_of, command
 import quadrat
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.search.particles import job as survey_job
 from quadrat.search.particles import worker

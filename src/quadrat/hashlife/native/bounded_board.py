@@ -8,7 +8,7 @@ that can feel the border, then goes through four passes, and the middle still ta
 """
 
 from quadrat.hashlife.native.dense import step_row
-from quadrat.hashlife.native.structs import Board, Edges
+from quadrat.hashlife.native.structs import Edges, RawBoard
 from quadrat.jit.compiler import Pointer, inlined
 from quadrat.jit.intrinsics import acquire, at, call_kernel, item, pause, prefetch, publish
 from quadrat.jit.memory import WORDS_IN_A_CACHE_LINE
@@ -21,7 +21,7 @@ _MOVES_AHEAD = 128
 
 
 @inlined
-def _cells_after(board: Board, edges: Edges, copy: int, passes: int) -> Pointer:
+def _cells_after(board: RawBoard, edges: Edges, copy: int, passes: int) -> Pointer:
     """Return where the rim is after so many passes of a step that starts from this copy."""
     words = board.rows * board.columns * board.width
     if passes == 0:
@@ -32,7 +32,7 @@ def _cells_after(board: Board, edges: Edges, copy: int, passes: int) -> Pointer:
 
 
 @inlined
-def _fill_border(board: Board, edges: Edges, first: int, stop: int, copy: Pointer) -> None:
+def _fill_border(board: RawBoard, edges: Edges, first: int, stop: int, copy: Pointer) -> None:
     """Fill the border in some rows of tiles.
 
     A word that another band reads meanwhile is changed only in bits that it ignores.
@@ -49,7 +49,7 @@ def _fill_border(board: Board, edges: Edges, first: int, stop: int, copy: Pointe
 
 
 @inlined
-def _middle(board: Board, edges: Edges, row: int, depth: int) -> tuple[int, int]:
+def _middle(board: RawBoard, edges: Edges, row: int, depth: int) -> tuple[int, int]:
     """Return the first column and the stop of a row's tiles that are more than `depth` tiles from the rim."""
     first, stop = 2 + depth, edges.right - depth
     if row < 2 + depth or row >= edges.bottom - depth or stop <= first:
@@ -58,7 +58,7 @@ def _middle(board: Board, edges: Edges, row: int, depth: int) -> tuple[int, int]
 
 
 @inlined
-def _flag_rim(board: Board, edges: Edges, row: int, copy: int, depth: int, is_due: int) -> None:
+def _flag_rim(board: RawBoard, edges: Edges, row: int, copy: int, depth: int, is_due: int) -> None:
     """Set the flags on a row's part of the rim, and on so many tiles within it."""
     due = at(board.due, (copy * board.rows + row) * board.columns)
     first, stop = _middle(board, edges, row, depth)
@@ -69,7 +69,7 @@ def _flag_rim(board: Board, edges: Edges, row: int, copy: int, depth: int, is_du
 
 
 @inlined
-def _step_middle(board: Board, edges: Edges, row: int, copy: int, parity: int, changes: Pointer) -> None:
+def _step_middle(board: RawBoard, edges: Edges, row: int, copy: int, parity: int, changes: Pointer) -> None:
     """Give a whole step to a row's tiles that need no further border. Those that feel the border never sleep."""
     if edges.passes == 1:
         _flag_rim(board, edges, row, copy, 0, 1)
@@ -81,7 +81,7 @@ def _step_middle(board: Board, edges: Edges, row: int, copy: int, parity: int, c
 
 
 @inlined
-def _step_rim(board: Board, edges: Edges, row: int, copy: int, passes: int, parity: int, changes: Pointer) -> None:
+def _step_rim(board: RawBoard, edges: Edges, row: int, copy: int, passes: int, parity: int, changes: Pointer) -> None:
     """Give one more generation to a row's part of the rim.
 
     Until the last, the tiles beside the rim get it too. They go wrong from their far sides, but by only three cells.
@@ -96,7 +96,7 @@ def _step_rim(board: Board, edges: Edges, row: int, copy: int, passes: int, pari
 
 
 @inlined
-def _meet(board: Board, edges: Edges, band: int, stage: int) -> int:
+def _meet(board: RawBoard, edges: Edges, band: int, stage: int) -> int:
     """Wait until all the bands have finished so many stages. Return the spins, or -1 if the sweep was abandoned."""
     spins = 0
     publish(at(edges.stages, band * WORDS_IN_A_CACHE_LINE), stage)
@@ -109,7 +109,7 @@ def _meet(board: Board, edges: Edges, band: int, stage: int) -> int:
     return spins
 
 
-def sweep_bounded(board: Board, edges: Edges, band: int, steps: int, changes: Pointer) -> int:
+def sweep_bounded(board: RawBoard, edges: Edges, band: int, steps: int, changes: Pointer) -> int:
     """Do one band's part in up to so many steps.
 
     Return the number made. `changes` is scratch space for three numbers.

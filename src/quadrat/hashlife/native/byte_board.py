@@ -18,9 +18,9 @@ from quadrat.hashlife.native.structs import (
     PAUSED,
     TORUS,
     Box,
-    ByteBoard,
     Bytes,
     Longs,
+    RawByteBoard,
 )
 from quadrat.jit.compiler import Exports, Pointer, inlined, native
 from quadrat.jit.intrinsics import at, call_kernel, item
@@ -37,13 +37,13 @@ def _widen(box: Box, left: int, top: int, right: int, bottom: int) -> None:
 
 
 @inlined
-def _note_alive(board: ByteBoard, tile: int, box: Box) -> None:
+def _note_alive(board: RawByteBoard, tile: int, box: Box) -> None:
     _widen(item(board.used, tile), box.left, box.top, box.right, box.bottom)
     _widen(item(board.hull, 0), box.left, box.top, box.right, box.bottom)
 
 
 @native
-def _wake(board: ByteBoard, left: int, top: int, right: int, bottom: int) -> None:
+def _wake(board: RawByteBoard, left: int, top: int, right: int, bottom: int) -> None:
     """Make due all the cells that can feel those in a box."""
     radius, level = board.radius, board.tile_level
     left, top, right, bottom = left - radius, top - radius, right + radius, bottom + radius
@@ -67,7 +67,7 @@ def _wake(board: ByteBoard, left: int, top: int, right: int, bottom: int) -> Non
 
 
 @native
-def _spread(board: ByteBoard, box: Box) -> None:
+def _spread(board: RawByteBoard, box: Box) -> None:
     """Wake the surroundings of a box of changes. On a torus, copy it to the border beyond the opposite edges too."""
     _wake(board, box.left, box.top, box.right, box.bottom)
     radius, cells = board.radius, at(board.cells, board.present * board.size)
@@ -86,7 +86,7 @@ def _spread(board: ByteBoard, box: Box) -> None:
 
 
 @native
-def _step_tile(board: ByteBoard, tile: int, scratch: Pointer, numbers: Pointer) -> None:
+def _step_tile(board: RawByteBoard, tile: int, scratch: Pointer, numbers: Pointer) -> None:
     due, changed, shape, edges = item(board.due, tile), item(board.changed, tile), numbers, at(numbers, 4)
     # Whole vectors from here stay within the tile, so no two threads write the same cells.
     left, top = due.left & -LANES, due.top
@@ -102,7 +102,7 @@ def _step_tile(board: ByteBoard, tile: int, scratch: Pointer, numbers: Pointer) 
 
 
 @native
-def _take_job(board: ByteBoard, scratch: Pointer, numbers: Pointer) -> None:
+def _take_job(board: RawByteBoard, scratch: Pointer, numbers: Pointer) -> None:
     job = job_list.take(board.signals)
     if job >= 0:
         _step_tile(board, board.jobs[job], scratch, numbers)
@@ -110,7 +110,7 @@ def _take_job(board: ByteBoard, scratch: Pointer, numbers: Pointer) -> None:
 
 
 @native
-def _generation(board: ByteBoard, scratch: Pointer, numbers: Pointer) -> None:
+def _generation(board: RawByteBoard, scratch: Pointer, numbers: Pointer) -> None:
     count = board.job_count
     job_list.post(board.signals, count)
     while not job_list.are_finished(board.signals):
@@ -132,7 +132,7 @@ def _generation(board: ByteBoard, scratch: Pointer, numbers: Pointer) -> None:
     board.is_new = 0
 
 
-def begin(board: ByteBoard, corners: Pointer, count: int) -> int:
+def begin(board: RawByteBoard, corners: Pointer, count: int) -> int:
     """Take note of the leaves that have been put on an empty board, listed by the x and y of their corners."""
     for i in range(count):
         x, y, box = corners[2 * i], corners[2 * i + 1], item(board.changed, 0)
@@ -145,7 +145,7 @@ def begin(board: ByteBoard, corners: Pointer, count: int) -> int:
     return 0
 
 
-def lead(board: ByteBoard, scratch: Pointer, numbers: Pointer, effort: int) -> int:
+def lead(board: RawByteBoard, scratch: Pointer, numbers: Pointer, effort: int) -> int:
     """Run the remaining generations until they are DONE, the board is FULL, or `effort` cells have been read."""
     while board.remaining and board.job_count and effort > 0 and not board.outgrown:
         _generation(board, scratch, numbers)
@@ -159,7 +159,7 @@ def lead(board: ByteBoard, scratch: Pointer, numbers: Pointer, effort: int) -> i
     return FULL if board.outgrown else PAUSED
 
 
-def assist(board: ByteBoard, scratch: Pointer, numbers: Pointer) -> int:
+def assist(board: RawByteBoard, scratch: Pointer, numbers: Pointer) -> int:
     """Take jobs until the first thread's call is over. `numbers` is scratch space for eight."""
     while not job_list.is_dismissed(board.signals):
         _take_job(board, scratch, numbers)
@@ -167,7 +167,7 @@ def assist(board: ByteBoard, scratch: Pointer, numbers: Pointer) -> int:
 
 
 EXPORTS: Exports = {
-    begin: (ByteBoard, Longs, c_int64),
-    lead: (ByteBoard, Bytes, Longs, c_int64),
-    assist: (ByteBoard, Bytes, Longs),
+    begin: (RawByteBoard, Longs, c_int64),
+    lead: (RawByteBoard, Bytes, Longs, c_int64),
+    assist: (RawByteBoard, Bytes, Longs),
 }

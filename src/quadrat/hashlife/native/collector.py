@@ -6,18 +6,18 @@ record's new index is the number of marks before it, so no forwarding table is n
 Threads mark from different roots at once, and then each slides a stretch of its own.
 """
 
-from quadrat.hashlife.native.structs import FIRST_CODE, NODE_STRIDE, NODE_WIDTH, UNKNOWN, Pool, Table
+from quadrat.hashlife.native.structs import FIRST_CODE, NODE_STRIDE, NODE_WIDTH, UNKNOWN, RawPool, Table
 from quadrat.jit.compiler import Pointer, inlined
 from quadrat.jit.intrinsics import at, bit_count, exchange, prefetch, trailing_zeros
 
 
 @inlined
-def _is_marked(pool: Pool, index: int) -> bool:
+def _is_marked(pool: RawPool, index: int) -> bool:
     return bool(pool.marks[index >> 6] >> (index & 63) & 1)
 
 
 @inlined
-def _rank(pool: Pool, index: int) -> int:
+def _rank(pool: RawPool, index: int) -> int:
     before: int = pool.ranks[index >> 6] + bit_count(pool.marks[index >> 6] & ~(-1 << (index & 63)))
     return before
 
@@ -33,7 +33,7 @@ def _moved(table: Table, reference: int) -> int:
 
 
 @inlined
-def _set_mark(pool: Pool, index: int) -> bool:
+def _set_mark(pool: RawPool, index: int) -> bool:
     """Mark a record. Return False if its mark was set already, by any thread."""
     word, bit = at(pool.marks, index >> 6), 1 << (index & 63)
     while True:
@@ -70,7 +70,7 @@ def correct(table: Table, references: Pointer, count: int) -> int:
     return 0
 
 
-def slide(table: Table, pool: Pool, start: int, stop: int) -> int:
+def slide(table: Table, pool: RawPool, start: int, stop: int) -> int:
     """Slide the marked records of a stretch down to its start, correct their references, and return their number.
 
     The stretch is counted in words of marks, which have 64 records each. Slots are left stale.

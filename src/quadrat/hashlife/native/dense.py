@@ -6,7 +6,7 @@ Each thread keeps to a band of rows, which stays in its core's cache. A row wait
 have had the step before, so the threads never all stop together.
 """
 
-from quadrat.hashlife.native.structs import BOILING, PATCH_REACH, STEPPED, Board
+from quadrat.hashlife.native.structs import BOILING, PATCH_REACH, STEPPED, RawBoard
 from quadrat.jit.compiler import Pointer, inlined, native
 from quadrat.jit.intrinsics import acquire, at, bit_count, call_kernel, fetch_add, pause, publish
 
@@ -27,7 +27,7 @@ def _wake(due: Pointer, changes: int, side: int) -> None:
 
 
 @native
-def step_row(board: Board, row: int, odd: int, generations: int, parity: int, changes: Pointer) -> tuple[int, int]:
+def step_row(board: RawBoard, row: int, odd: int, generations: int, parity: int, changes: Pointer) -> tuple[int, int]:
     """Step a row's due tiles. Return their number, and how many of them were boiling."""
     columns, width, kernel = board.columns, board.width, board.kernel
     now, later = (odd * board.rows + row) * columns, ((1 - odd) * board.rows + row) * columns
@@ -47,7 +47,7 @@ def step_row(board: Board, row: int, odd: int, generations: int, parity: int, ch
     return stepped, boiling
 
 
-def sweep(board: Board, first: int, stop: int, steps: int, changes: Pointer) -> int:
+def sweep(board: RawBoard, first: int, stop: int, steps: int, changes: Pointer) -> int:
     """Do one band's part in an even number of steps. `changes` is scratch space for three numbers."""
     stepped, boiling = 0, 0
     for step in range(steps):

@@ -7,7 +7,7 @@ Threads share a pool without locks. A record is written before a slot is atomica
 fills from its start, and nothing moves or goes while threads work. So no key is ever interned twice.
 """
 
-from quadrat.hashlife.native.structs import BUCKET, LOT, NODE_STRIDE, NODE_WIDTH, QUEUE, UNKNOWN, Lot, Pool
+from quadrat.hashlife.native.structs import BUCKET, LOT, NODE_STRIDE, NODE_WIDTH, QUEUE, UNKNOWN, Lot, RawPool
 from quadrat.jit.compiler import Pointer, inlined, native
 from quadrat.jit.intrinsics import (
     acquire,
@@ -50,7 +50,7 @@ def _home(hashed: int, buckets: int) -> int:
 
 
 @inlined
-def next_unused(pool: Pool, lot: Lot) -> int:
+def next_unused(pool: RawPool, lot: Lot) -> int:
     """Return the record that a lot would give next. It is taken by counting `lot.next` on."""
     if lot.next == lot.end:
         lot.next = fetch_add(pool.count, LOT)
@@ -59,7 +59,7 @@ def next_unused(pool: Pool, lot: Lot) -> int:
 
 
 @inlined
-def _find_or_add(pool: Pool, lot: Lot, key: Pointer, hashed: int, width: int, stride: int) -> int:
+def _find_or_add(pool: RawPool, lot: Lot, key: Pointer, hashed: int, width: int, stride: int) -> int:
     mask = pool.index_mask
     tag = hashed >> 32 & ~mask
     place = _home(hashed, pool.buckets)
@@ -91,7 +91,7 @@ def _find_or_add(pool: Pool, lot: Lot, key: Pointer, hashed: int, width: int, st
 
 
 @native
-def give_back(pool: Pool, lot: Lot) -> None:
+def give_back(pool: RawPool, lot: Lot) -> None:
     """Return the rest of a lot, or clear it if another has been taken since."""
     if lot.next < lot.end and not exchange(pool.count, lot.end, lot.next):
         for word in range(lot.next * pool.stride, lot.end * pool.stride):
@@ -100,7 +100,7 @@ def give_back(pool: Pool, lot: Lot) -> None:
 
 
 @inlined
-def _intern(pool: Pool, lot: Lot, keys: Pointer, count: int, indices: Pointer, width: int, stride: int) -> None:
+def _intern(pool: RawPool, lot: Lot, keys: Pointer, count: int, indices: Pointer, width: int, stride: int) -> None:
     records, slots, hashes, buckets, mask = pool.records, pool.slots, lot.hashes, pool.buckets, pool.index_mask
     for i in range(count):
         hashes[i] = hash_of(at(keys, i * width), width)
@@ -121,19 +121,19 @@ def _intern(pool: Pool, lot: Lot, keys: Pointer, count: int, indices: Pointer, w
 
 
 @native
-def intern_nodes(nodes: Pool, lot: Lot, keys: Pointer, count: int, references: Pointer) -> None:
+def intern_nodes(nodes: RawPool, lot: Lot, keys: Pointer, count: int, references: Pointer) -> None:
     """Find or add the node for each four quarters in `keys`, of at most QUEUE. The pool must have room."""
     _intern(nodes, lot, keys, count, references, NODE_WIDTH, NODE_STRIDE)
 
 
 @native
-def intern_leaves(leaves: Pool, lot: Lot, keys: Pointer, count: int, references: Pointer) -> None:
+def intern_leaves(leaves: RawPool, lot: Lot, keys: Pointer, count: int, references: Pointer) -> None:
     _intern(leaves, lot, keys, count, references, leaves.width, leaves.width)
     for i in range(count):
         references[i] = -references[i]
 
 
-def intern(pool: Pool, lot: Lot, keys: Pointer, count: int, references: Pointer) -> int:
+def intern(pool: RawPool, lot: Lot, keys: Pointer, count: int, references: Pointer) -> int:
     """Intern any number of nodes or leaves, while no other thread is at work."""
     for batch in range((count + QUEUE - 1) // QUEUE):
         start = batch * QUEUE
@@ -146,14 +146,14 @@ def intern(pool: Pool, lot: Lot, keys: Pointer, count: int, references: Pointer)
     return 0
 
 
-def touch(pool: Pool, start: int, stop: int) -> int:
+def touch(pool: RawPool, start: int, stop: int) -> int:
     """Write to the pages of some records, and change nothing, even if other threads are filling them."""
     for page in range((stop - start) * pool.stride // _WORDS_IN_A_PAGE):
         exchange(at(pool.records, start * pool.stride + page * _WORDS_IN_A_PAGE), 0, 0)
     return 0
 
 
-def index_records(pool: Pool, start: int, stop: int, hashes: Pointer) -> int:
+def index_records(pool: RawPool, start: int, stop: int, hashes: Pointer) -> int:
     """Give slots to some records that have none. Other threads may do so for others."""
     records, slots, buckets, width = pool.records, pool.slots, pool.buckets, pool.width
     unused = hash_of(records, width)

@@ -23,7 +23,7 @@ from quadrat.hashlife.native.structs import (
     SLEEPING_TURN,
     SW,
     UNKNOWN,
-    SleepingBoard,
+    RawSleepingBoard,
     Table,
     Worker,
 )
@@ -36,7 +36,7 @@ _TILES_FOR_AN_EFFORT = 8
 
 
 @inlined
-def _join_blocks(board: SleepingBoard, table: Table, worker: Worker, count: int) -> None:
+def _join_blocks(board: RawSleepingBoard, table: Table, worker: Worker, count: int) -> None:
     """Put in `blocks` the node whose result is each of the next so many tiles."""
     turn, below = SLEEPING_TURN, board.columns * SLEEPING_TURN
     first = at(board.tiles, board.present - (below + turn if board.present & 1 else 0))
@@ -47,7 +47,7 @@ def _join_blocks(board: SleepingBoard, table: Table, worker: Worker, count: int)
 
 
 @inlined
-def _claim_unknown(board: SleepingBoard, table: Table, worker: Worker, count: int) -> None:
+def _claim_unknown(board: RawSleepingBoard, table: Table, worker: Worker, count: int) -> None:
     """Turn the worker to the blocks whose results aren't known, if there are any."""
     jobs, claimed = jobs_at(worker, table.top), 0
     for i in range(count):
@@ -60,7 +60,7 @@ def _claim_unknown(board: SleepingBoard, table: Table, worker: Worker, count: in
 
 
 @inlined
-def _store_results(board: SleepingBoard, table: Table, count: int) -> None:
+def _store_results(board: RawSleepingBoard, table: Table, count: int) -> None:
     later = at(board.tiles, board.present + 1 if board.present + 1 < SLEEPING_TURN else 0)
     records, turn, changed = table.nodes.records, SLEEPING_TURN, board.changed_count
     for i in range(count):
@@ -73,7 +73,7 @@ def _store_results(board: SleepingBoard, table: Table, count: int) -> None:
 
 
 @inlined
-def _end_step(board: SleepingBoard) -> None:
+def _end_step(board: RawSleepingBoard) -> None:
     """List the tiles that are made from those that changed."""
     board.present = board.present + 1 if board.present + 1 < SLEEPING_TURN else 0
     due, is_due, columns, count, outgrown = board.due, board.is_due, board.columns, 0, 0
@@ -90,13 +90,13 @@ def _end_step(board: SleepingBoard) -> None:
 
 
 @inlined
-def _recurse(board: SleepingBoard, table: Table, effort: int) -> int:
+def _recurse(board: RawSleepingBoard, table: Table, effort: int) -> int:
     table.stop[0] = 0
     return int(call_export(board.jump, table, 0, effort))
 
 
 @inlined
-def _run(board: SleepingBoard, table: Table, worker: Worker, effort: int) -> int:
+def _run(board: RawSleepingBoard, table: Table, worker: Worker, effort: int) -> int:
     nodes, stepped = table.nodes.count[0], board.stepped
     # The last call may have ended in the middle of the recursion. Its blocks are then joined again.
     status = _recurse(board, table, effort) if worker.level <= table.top else DONE
@@ -119,7 +119,7 @@ def _run(board: SleepingBoard, table: Table, worker: Worker, effort: int) -> int
     return status
 
 
-def step_sleeping(board: SleepingBoard, table: Table, effort: int) -> int:
+def step_sleeping(board: RawSleepingBoard, table: Table, effort: int) -> int:
     """Run the remaining steps until they are DONE or a pool is FULL. The table's jump must be that of one block.
 
     It is PAUSED when the effort is spent, the board is outgrown, or no tile is due.

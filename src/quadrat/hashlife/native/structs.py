@@ -1,4 +1,4 @@
-"""The structures that Python and the compiled code share.
+"""The structures that Python and the compiled code share. Those named Raw are what a Python class hands over.
 
 A reference is an int32. Nodes are positive and leaves negative, so the two never collide, and 0 is the
 empty square of any size. Values from FIRST_CODE up are not references.
@@ -68,12 +68,14 @@ def batch_at(level: int) -> int:
 
 
 def lists_below(level: int) -> int:
-    """Where a level's lists begin among a worker's. Each level has nine batches of jobs, and then as many parts."""
+    """Return where a level's lists begin among a worker's. Each level has nine batches of jobs, and then as many
+    parts.
+    """
     return 18 * (BATCH * min(level, WIDE_LEVELS) + NARROW_BATCH * max(level - WIDE_LEVELS, 0))
 
 
-class Pool(Structure):
-    """Records of `stride` words, each unique in its first `width`. Record 0 is all zeros and has no slot.
+class RawPool(Structure):
+    """A pool has records of `stride` words, each unique in its first `width`. Record 0 is all zeros and has no slot.
 
     A slot holds a record's index under `index_mask`, and spare bits of its hash above, which saves
     fetching records that can't match. Any further record of zeros is the unused end of a lot, and has no slot.
@@ -95,13 +97,15 @@ class Pool(Structure):
 
 
 class Lot(Structure):
-    """The records from `next` to before `end`, which one thread may fill, and its scratch space for QUEUE hashes."""
+    """A lot is the records from `next` to before `end`, which one thread may fill, and its scratch space for QUEUE
+    hashes.
+    """
 
     _fields_ = (("next", c_int64), ("end", c_int64), ("hashes", Longs))
 
 
 class Frame(Structure):
-    """The work in hand at one level: `queued` jobs, of which `batch` are being advanced after `done`."""
+    """A frame is the work in hand at one level: `queued` jobs, of which `batch` are being advanced after `done`."""
 
     _fields_ = (
         ("queued", c_int64),
@@ -113,14 +117,14 @@ class Frame(Structure):
     )
 
 
-class Kernel(Structure):
-    """Code for step(nw, ne, sw, se, out, generations, parity, data), and its data."""
+class RawKernel(Structure):
+    """A kernel is the code for step(nw, ne, sw, se, out, generations, parity, data), and its data."""
 
     _fields_ = (("code", c_int64), ("data", c_int64))
 
 
 class Worker(Structure):
-    """One thread's part in a jump."""
+    """A worker is one thread's part in a jump."""
 
     _fields_ = (
         ("level", c_int64),
@@ -139,9 +143,9 @@ class Worker(Structure):
 
 class Table(Structure):
     _fields_ = (
-        ("nodes", Pool),
-        ("leaves", Pool),
-        ("kernel", Kernel),
+        ("nodes", RawPool),
+        ("leaves", RawPool),
+        ("kernel", RawKernel),
         ("bottom", c_int64),  # the level of a node whose quarters are leaves
         ("planes", c_int64),
         ("radius_level", c_int64),  # influence travels at most 2 ** radius_level cells in a generation
@@ -161,12 +165,13 @@ class Table(Structure):
     )
 
 
-class Board(Structure):
-    """A rectangle of tiles in rows. The cells, and the flags on tiles that are due a step, are there twice over,
-    for even steps and for odd. The outermost tiles stay empty."""
+class RawBoard(Structure):
+    """A board is a rectangle of tiles in rows. The cells, and the flags on tiles that are due a step, are there
+    twice over, for even steps and for odd. The outermost tiles stay empty.
+    """
 
     _fields_ = (
-        ("kernel", Kernel),
+        ("kernel", RawKernel),
         ("cells", Words),
         ("due", Bytes),
         ("columns", c_int64),
@@ -180,13 +185,13 @@ class Board(Structure):
 
 
 class Move(Structure):
-    """Some bits of one word, turned to the left and copied to another. It is the same in each plane."""
+    """A move turns some bits of one word to the left, and copies them to another. It is the same in each plane."""
 
     _fields_ = tuple((name, c_int32) for name in ("target", "source", "turn", "mask"))
 
 
 class Edges(Structure):
-    """What a Board needs besides on a bounded grid, for one sweep."""
+    """The edges are what a RawBoard needs besides on a bounded grid, for one sweep."""
 
     _fields_ = (
         ("moves", POINTER(Move)),  # they fill the border, and are in the order of their targets
@@ -207,8 +212,8 @@ class Edges(Structure):
     )
 
 
-class SleepingBoard(Structure):
-    """A rectangle of tiles that are nodes, numbered in reading order."""
+class RawSleepingBoard(Structure):
+    """A sleeping board is a rectangle of tiles that are nodes, numbered in reading order."""
 
     _fields_ = (
         ("jump", c_int64),  # the address of `recursion.jump`
@@ -230,7 +235,7 @@ class SleepingBoard(Structure):
 
 
 class Window(Structure):
-    """What `kernels.window` is told, and what it answers."""
+    """A window holds what `kernels.window` is told, and what it answers."""
 
     _fields_ = (
         ("line", c_int64),  # words in a line
@@ -246,7 +251,7 @@ class Window(Structure):
 
 
 class WindowBoard(Structure):
-    """A bitmap as `kernels.window` keeps it, and the windows around its changes."""
+    """A board of windows is a bitmap as `kernels.window` keeps it, and the windows around its changes."""
 
     _fields_ = (
         ("code", c_int64),
@@ -275,7 +280,7 @@ class Tile(Structure):
 
 
 class Sheet(Structure):
-    """One generation as leaves on a grid, found by place through `slots`. Tile 0 is empty and nowhere."""
+    """A sheet is one generation as leaves on a grid, found by place through `slots`. Tile 0 is empty and nowhere."""
 
     _fields_ = (
         ("tiles", POINTER(Tile)),
@@ -291,8 +296,8 @@ class Sheet(Structure):
     )
 
 
-class Seam(Structure):
-    """As `rules.grid.Seam`."""
+class RawSeam(Structure):
+    """A seam has the numbers of a `rules.grid.Seam`."""
 
     _fields_ = tuple(
         (name, c_int64) for name in ("left", "top", "right", "bottom", "xx", "xy", "x_offset", "yx", "yy", "y_offset")
@@ -300,12 +305,12 @@ class Seam(Structure):
 
 
 class Field(Structure):
-    """The tile stepper's state: two sheets that take turns to be the present one."""
+    """A field is the tile stepper's state: two sheets that take turns to be the present one."""
 
     _fields_ = (
         ("sheets", POINTER(Sheet)),
         ("present", c_int64),
-        ("kernel", Kernel),
+        ("kernel", RawKernel),
         ("leaf_level", c_int64),
         ("planes", c_int64),
         ("width", c_int64),  # words in a leaf
@@ -318,7 +323,7 @@ class Field(Structure):
         ("top", c_int64),
         ("right", c_int64),
         ("bottom", c_int64),
-        ("seams", POINTER(Seam)),
+        ("seams", POINTER(RawSeam)),
         ("seam_count", c_int64),
         ("generations", c_int64),  # in the step that is being made
         ("threads", c_int64),
@@ -327,13 +332,15 @@ class Field(Structure):
 
 
 class Box(Structure):
-    """The cells from `left` and `top` to before `right` and `bottom`. It is empty if `right` is 0."""
+    """A box is the cells from `left` and `top` to before `right` and `bottom`. It is empty if `right` is 0."""
 
     _fields_ = tuple((name, c_int64) for name in ("left", "top", "right", "bottom"))
 
 
-class ByteBoard(Structure):
-    """A rectangle with a byte for each cell and a border around, twice over. Its tiles are in reading order."""
+class RawByteBoard(Structure):
+    """A byte board is a rectangle with a byte for each cell and a border around, twice over. Its tiles are in
+    reading order.
+    """
 
     _fields_ = (
         ("code", c_int64),  # of the function that `kernels.sums` makes

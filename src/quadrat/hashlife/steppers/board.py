@@ -83,9 +83,9 @@ class BitTiles:
         self.cells[:copies, margin:-margin, margin:-margin] = cells
         self._block, self.due = block, np.zeros(shape[:3], np.uint8)
 
-    def fields(self) -> structs.Board:
-        return structs.Board(
-            kernel=structs.Kernel(self.kernel.code, self.kernel.data),
+    def fields(self) -> structs.RawBoard:
+        return structs.RawBoard(
+            kernel=structs.RawKernel(self.kernel.code, self.kernel.data),
             cells=self._block.pointer(Words),
             due=self.due.ctypes.data_as(Bytes),
             columns=self.due.shape[2],

@@ -68,7 +68,7 @@ class ByteBoard(CycleSkippingStepper):
         self._radius, self._notes = universe.automaton.radius, universe.kernel.notes
         self._scratch: list[tuple[Block, Integers]] = []
         self._signals = np.zeros(OVER + 1, np.int32)
-        self._fields = structs.ByteBoard(
+        self._fields = structs.RawByteBoard(
             code=universe.kernel.address("rectangle"),
             edges=OPEN if grid is None else TORUS if grid.kind == "T" else PLANE,
             radius=self._radius,

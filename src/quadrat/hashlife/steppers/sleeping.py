@@ -133,7 +133,9 @@ class SleepingTiles:
         self.elapsed = 0
         """The generations since `load`."""
         self._blocks = np.empty(QUEUE, np.int32)
-        self._fields = structs.SleepingBoard(jump=program().address("jump"), blocks=self._blocks.ctypes.data_as(Words))
+        self._fields = structs.RawSleepingBoard(
+            jump=program().address("jump"), blocks=self._blocks.ctypes.data_as(Words)
+        )
         self._workers = JumpWorkers(universe, lambda: [0], level + 1, exponent, 0, 1)
 
     def load(self, tree: Quadtree) -> None:

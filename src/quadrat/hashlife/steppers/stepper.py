@@ -11,9 +11,6 @@ from quadrat.hashlife.quadtree import Quadtree
 from quadrat.hashlife.steppers.description import RunDescription
 from quadrat.hashlife.universe import Rows, Universe
 
-Progress = Callable[[float], None]
-"""A function that is told, several times a second, roughly what share of a run is done. It may raise to stop it."""
-
 
 class Unsuitable(LimitError):
     """The pattern is too large or too sparse for a stepper, which another stepper may not mind."""

@@ -53,7 +53,7 @@ class TileStepper(CycleSkippingStepper):
         field.left, field.top, field.right, field.bottom = grid.bounds if grid else (-FAR, -FAR, FAR, FAR)
         seams = grid.seams(field.depth) if grid else []
         field.seams, field.seam_count = (
-            (structs.Seam * len(seams))(*(structs.Seam(*seam) for seam in seams)),
+            (structs.RawSeam * len(seams))(*(structs.RawSeam(*seam) for seam in seams)),
             len(seams),
         )
         # A kernel takes a tile's corner for an upright triangle, so the tiles must start on one.

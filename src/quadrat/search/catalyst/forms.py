@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.errors import LimitError, QuadratError, quoted
 from quadrat.hashlife.leaves import States
 from quadrat.rules.neighbourhoods import CENTRE, Offset

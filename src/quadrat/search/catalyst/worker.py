@@ -4,7 +4,7 @@ import threading
 import time
 from functools import lru_cache
 
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.rules.rule import automaton_of
 from quadrat.search.catalyst.forms import Form, forms_of

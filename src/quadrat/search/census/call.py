@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING
 
 from quadrat.catalog.listings import rule_called
 from quadrat.errors import QuadratError
-from quadrat.properties import SOUP_MAX_GENERATION, SOUP_MAX_PERIOD, SOUP_MIN_LIFESPAN
+from quadrat.properties import SOUP_MAX_GENERATION, SOUP_MAX_PERIOD, SOUP_MIN_LIFESPAN, Progress
 
 if TYPE_CHECKING:
-    from quadrat.jobs.runner import Progress
     from quadrat.rules.lookup import Folders, RuleSpec
     from quadrat.search.census.collection import Patterns
     from quadrat.search.census.job import CensusResult

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Batch, Cells
+from quadrat.analysis.observer import Cycle
 from quadrat.analysis.separation import separate
-from quadrat.analysis.simulator import Cycle
 from quadrat.errors import LimitError
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.leaves import States

@@ -17,7 +17,7 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis
 from quadrat.analysis.cells import Batch, Cells
 from quadrat.analysis.fate import Growing
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.rule import Rule
 

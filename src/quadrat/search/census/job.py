@@ -17,7 +17,7 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis
 from quadrat.analysis.cells import Cells
 from quadrat.analysis.census import ranked
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.catalog.lookup import Stored
 from quadrat.errors import QuadratError, quoted, warn

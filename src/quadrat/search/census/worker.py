@@ -10,7 +10,7 @@ from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.jit.structures import fill
 from quadrat.properties import DEFAULT_MAX_GENERATION, Census, Identity, Origin

@@ -10,7 +10,7 @@ from quadrat.analysis import canonical
 from quadrat.analysis.analyse import Analysis
 from quadrat.analysis.cells import Cells
 from quadrat.analysis.compiled import whole_cell_matrices
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.errors import LimitError, QuadratError
 from quadrat.properties import Origin

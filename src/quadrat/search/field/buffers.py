@@ -8,7 +8,7 @@ import llvmlite.binding as llvm
 import numpy as np
 
 from quadrat.analysis import canonical
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.errors import LimitError
 from quadrat.hashlife.kernels.kernel import patch_kernel_for

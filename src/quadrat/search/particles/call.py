@@ -9,9 +9,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from quadrat.catalog.listings import rule_called
+from quadrat.properties import Progress
 
 if TYPE_CHECKING:
-    from quadrat.jobs.runner import Progress
     from quadrat.rules.lookup import Folders, RuleSpec
     from quadrat.search.particles.job import SurveyResult
     from quadrat.store.database import Database

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
-from quadrat.analysis.simulator import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD
+from quadrat.analysis.observer import MAX_CYCLE_CELLS, MAX_CYCLE_PERIOD
 from quadrat.catalog import entries
 from quadrat.errors import LimitError, QuadratError
 from quadrat.jobs.runner import Job

@@ -34,8 +34,6 @@ class RunLimits:
     longest: int
     most_particles: int
     widest: int
-    near: int = 0
-    """Particles that end more than so many squares from the origin are counted as having left."""
     ships_only: bool = False
     """Whether to spare finding out if what returns to its place is `joined`."""
 

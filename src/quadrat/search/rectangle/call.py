@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 
 from quadrat.catalog.listings import rule_called
 from quadrat.catalog.location import PathLike, as_path
+from quadrat.properties import Progress
 
 if TYPE_CHECKING:
-    from quadrat.jobs.runner import Progress
     from quadrat.rules.lookup import Folders, RuleSpec
     from quadrat.search.rectangle.job import SearchResult
     from quadrat.store.database import Database

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from quadrat.analysis.analyse import METHUSELAH_CELLS, METHUSELAH_LIFESPAN, MOST_GENERATIONS
-from quadrat.analysis.simulator import MAX_CYCLE_PERIOD
+from quadrat.analysis.observer import MAX_CYCLE_PERIOD
 from quadrat.catalog import entries
 from quadrat.counts import whole
 from quadrat.errors import QuadratError

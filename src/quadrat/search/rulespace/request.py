@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.marks import through_marks
-from quadrat.analysis.simulator import MAX_CYCLE_PERIOD
+from quadrat.analysis.observer import MAX_CYCLE_PERIOD
 from quadrat.errors import QuadratError
 from quadrat.hashlife.pattern import Pattern
 from quadrat.rules.neighbourhoods import Offset

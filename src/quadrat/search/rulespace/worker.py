@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.jit.cache import Program
 from quadrat.jit.structures import allocate, fill
 from quadrat.rules.lookup import load_rule

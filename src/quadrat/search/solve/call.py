@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from quadrat.catalog.listings import rule_called
 from quadrat.errors import QuadratError
+from quadrat.properties import Progress
 
 if TYPE_CHECKING:
     from quadrat.hashlife.pattern import Pattern
-    from quadrat.jobs.runner import Progress
     from quadrat.rules.lookup import Folders, RuleSpec
     from quadrat.search.solve.job import SolveResult
     from quadrat.store.database import Database

@@ -8,8 +8,8 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis
 from quadrat.analysis.cells import Cells
 from quadrat.analysis.fate import Periodic
+from quadrat.analysis.observer import Cycle, Observer
 from quadrat.analysis.separation import separate
-from quadrat.analysis.simulator import Cycle, Observer
 from quadrat.catalog import entries
 from quadrat.properties import Identity, Origin, key_of
 from quadrat.search.solve import symmetries

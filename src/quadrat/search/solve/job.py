@@ -14,8 +14,9 @@ from quadrat.catalog import entries
 from quadrat.catalog.lookup import Stored
 from quadrat.hashlife.pattern import Pattern
 from quadrat.jobs import runner
-from quadrat.jobs.runner import Job, Progress
+from quadrat.jobs.runner import Job
 from quadrat.jobs.workers import Work, Workers
+from quadrat.properties import Progress
 from quadrat.rules.rule import Rule
 from quadrat.search.arguments import finds_wanted
 from quadrat.search.solve import box, rows, sat, strip, turns

@@ -17,9 +17,9 @@ import numpy as np
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import NOTHING, Cells, plain
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.colour.subject import MAX_PERIOD, Subject
-from quadrat.jobs.runner import Progress
+from quadrat.properties import Progress
 from quadrat.store.database import Database
 from quadrat.synthesis.recipes import layout
 from quadrat.synthesis.recipes.costs import graph_to

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pysat.solvers import Cadical195
 
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Cycle
+from quadrat.analysis.observer import Cycle
 from quadrat.rules.circuit import plane_count
 from quadrat.rules.rule import Automaton
 from quadrat.search.solve.clauses import Formula, Literals, Transition, spelling

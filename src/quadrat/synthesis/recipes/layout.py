@@ -9,7 +9,7 @@ import numpy as np
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import NOTHING, Cells, plain
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.colour.ancestry import Palette, as_keys
 from quadrat.colour.colourings import MAX_LAPS, every_colouring
 from quadrat.hashlife.construction import Integers

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.colour.ancestry import Ancestry, Colours, Lineage, Palette, distinct, from_keys, keys_of
 from quadrat.colour.colourings import Shape, every_colouring
 from quadrat.colour.outcomes import NewColourings, Outcomes, StepCircuit

@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.colour.ancestry import Ancestry
 from quadrat.hashlife.construction import Integers
 from quadrat.jit.cache import Program

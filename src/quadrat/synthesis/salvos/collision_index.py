@@ -19,7 +19,7 @@ import xxhash
 from quadrat import files
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.errors import QuadratError, warn
 from quadrat.hashlife.construction import Integers
 from quadrat.jit.cache import cache_folder

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.native.structs import Longs
 from quadrat.jit.cache import Program

@@ -13,7 +13,7 @@ import numpy as np
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.symmetry import SQUARE, Symmetry
 from quadrat.synthesis.salvos.native.structs import LARGE

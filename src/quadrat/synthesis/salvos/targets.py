@@ -6,7 +6,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.simulator import Cycle
+from quadrat.analysis.observer import Cycle
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.symmetry import SQUARE, Symmetry
 from quadrat.synthesis.steps import gliders as flight

@@ -15,7 +15,7 @@ import numpy as np
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog.lookup import Stored
 from quadrat.colour.subject import Subject
 from quadrat.errors import QuadratError

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.colour.subject import palette_of, subject_of
 from quadrat.counts import abbreviated

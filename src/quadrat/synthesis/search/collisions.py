@@ -12,7 +12,7 @@ import xxhash
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.colour.colourings import every_colouring
 from quadrat.colour.subject import palette_of

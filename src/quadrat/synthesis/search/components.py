@@ -17,7 +17,7 @@ import numpy as np
 from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.rules.symmetry import SQUARE
 from quadrat.store.records import Step, StoredRule

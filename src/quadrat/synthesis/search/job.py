@@ -9,13 +9,13 @@ import xxhash
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.colour.subject import Subject, in_two_colours, subject_of
 from quadrat.errors import QuadratError
 from quadrat.hashlife.pattern import Pattern
-from quadrat.jobs.runner import Progress
 from quadrat.jobs.workers import Workers
+from quadrat.properties import Progress
 from quadrat.rules.rule import Rule
 from quadrat.store import steps as stored_steps
 from quadrat.store.database import Database

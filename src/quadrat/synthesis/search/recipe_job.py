@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import xxhash
 
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.store import steps as stored_steps
 from quadrat.store.database import Database

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from quadrat.analysis.cells import Cells
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.store.records import Step
 from quadrat.synthesis.salvos.converters import Converter, Converters

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.colour.ancestry import Ancestry, Colours, from_keys, keys_of
 from quadrat.colour.outcomes import Outcomes, StepCircuit

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.colour.subject import Subject
 from quadrat.store import steps as stored_steps

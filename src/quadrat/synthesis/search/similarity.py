@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.symmetry import SQUARE
 from quadrat.synthesis.steps import replay

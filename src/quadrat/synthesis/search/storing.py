@@ -9,13 +9,13 @@ from typing import Any
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import Analysis
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.catalog.lookup import Stored
 from quadrat.jobs import runner
-from quadrat.jobs.runner import Job, Progress, Report, Shard
+from quadrat.jobs.runner import Job, Report, Shard
 from quadrat.jobs.workers import Workers
-from quadrat.properties import Origin, key_of
+from quadrat.properties import Origin, Progress, key_of
 from quadrat.store import steps as stored_steps
 from quadrat.store import writer
 from quadrat.store.database import Connection, Database

@@ -12,7 +12,7 @@ import numpy as np
 from quadrat.analysis import cells as arrays
 from quadrat.analysis import work
 from quadrat.analysis.cells import NOTHING, Cells
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.colour.subject import observer_of
 from quadrat.errors import QuadratError
 from quadrat.hashlife.construction import Integers

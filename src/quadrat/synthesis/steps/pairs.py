@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.synthesis.steps import gliders as flight
 from quadrat.synthesis.steps import replay
 

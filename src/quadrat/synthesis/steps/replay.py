@@ -8,7 +8,7 @@ import numpy as np
 from quadrat.analysis import canonical, work
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import NOTHING, Cells
-from quadrat.analysis.simulator import Cycle, Observer
+from quadrat.analysis.observer import Cycle, Observer
 from quadrat.colour.ancestry import Lineage
 from quadrat.errors import QuadratError
 from quadrat.properties import key_of

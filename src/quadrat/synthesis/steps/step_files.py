@@ -10,7 +10,7 @@ import numpy as np
 from quadrat.analysis import ash
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import NOTHING, REACH, Cells
-from quadrat.analysis.simulator import Observer
+from quadrat.analysis.observer import Observer
 from quadrat.errors import FormatError, quoted
 from quadrat.formats import rle
 from quadrat.store.records import Step

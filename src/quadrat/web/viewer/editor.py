@@ -11,11 +11,11 @@ from quadrat.errors import LimitError, QuadratError
 from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.pattern import Pattern
 from quadrat.hashlife.simulation import Simulation
+from quadrat.properties import Progress
 from quadrat.rules.rule import Rule, automaton_of, grid_of
 
 Checkpoints = Mapping[int, Callable[[], Pattern]]
 """Generations from which a pattern can be run on, each with a way to get the pattern then."""
-Progress = Callable[[float], None]
 
 MAX_UNDO = 1000
 # So many recent generations are kept, so that stepping back seldom means running again from the start.

@@ -14,14 +14,14 @@ from quadrat.search.catalyst.native.structs import (
     RUINED,
     WHOLE,
     ZONE,
-    Board,
+    Arena,
     CatalystForm,
     Space,
 )
 
 
 @inlined
-def rows_of(space: Space, board: Board, column: int, plane: int) -> Pointer:
+def rows_of(space: Space, board: Arena, column: int, plane: int) -> Pointer:
     return at(space.words, board.start + (column * space.planes + plane) * space.height)
 
 
@@ -32,7 +32,7 @@ def joined(west: int, east: int, x: int) -> int:
 
 
 @inlined
-def state_at(space: Space, board: Board, x: int, y: int) -> int:
+def state_at(space: Space, board: Arena, x: int, y: int) -> int:
     state = 0
     for plane in range(space.planes):
         state |= (rows_of(space, board, x >> 6, plane)[y] >> (x & 63) & 1) << plane
@@ -58,18 +58,18 @@ def _moved(word: int, x: int, column: int) -> int:
 
 
 @inlined
-def _include(board: Board, left: int, top: int, right: int, bottom: int) -> None:
+def _include(board: Arena, left: int, top: int, right: int, bottom: int) -> None:
     board.left, board.top = min(board.left, left), min(board.top, top)
     board.right, board.bottom = max(board.right, right), max(board.bottom, bottom)
 
 
 @inlined
-def _columns(board: Board) -> range:
+def _columns(board: Arena) -> range:
     return range(board.left >> 6, board.right + 63 >> 6)
 
 
 @native
-def copy(space: Space, source: Board, target: Board) -> None:
+def copy(space: Space, source: Arena, target: Arena) -> None:
     _include(target, source.left, source.top, source.right, source.bottom)
     for column in _columns(target):
         for plane in range(space.planes):
@@ -80,7 +80,7 @@ def copy(space: Space, source: Board, target: Board) -> None:
 
 
 @native
-def toggle(space: Space, board: Board, form: CatalystForm, generation: int, x: int, y: int) -> None:
+def toggle(space: Space, board: Arena, form: CatalystForm, generation: int, x: int, y: int) -> None:
     """Draw a catalyst with its frame's corner at (x, y), or rub it out if it is there."""
     for column in _frame_columns(form, x):
         for plane in range(space.planes):
@@ -91,7 +91,7 @@ def toggle(space: Space, board: Board, form: CatalystForm, generation: int, x: i
 
 
 @inlined
-def condition(space: Space, board: Board, resting: Board, form: CatalystForm, generation: int, x: int, y: int) -> int:
+def condition(space: Space, board: Arena, resting: Arena, form: CatalystForm, generation: int, x: int, y: int) -> int:
     """Return whether a catalyst is WHOLE, DISTURBED or RUINED, going by where the board differs from `resting`."""
     zone, fixed = layer_of(space, form, generation, ZONE), layer_of(space, form, generation, FIXED)
     disturbed = ruined = 0
@@ -107,7 +107,7 @@ def condition(space: Space, board: Board, resting: Board, form: CatalystForm, ge
 
 
 @native
-def has_room(space: Space, board: Board, form: CatalystForm, generation: int, x: int, y: int) -> bool:
+def has_room(space: Space, board: Arena, form: CatalystForm, generation: int, x: int, y: int) -> bool:
     """Return whether a catalyst's cells are all free. Different particles may share a square."""
     clashes = 0
     for column in _frame_columns(form, x):
@@ -119,7 +119,7 @@ def has_room(space: Space, board: Board, form: CatalystForm, generation: int, x:
 
 
 @native
-def is_sum(space: Space, total: Board, rest: Board, form: CatalystForm, generation: int, x: int, y: int) -> bool:
+def is_sum(space: Space, total: Arena, rest: Arena, form: CatalystForm, generation: int, x: int, y: int) -> bool:
     """Return whether, within a catalyst's frame, `total` has just the catalyst and the `rest`."""
     wrong = 0
     for column in _frame_columns(form, x):
@@ -133,7 +133,7 @@ def is_sum(space: Space, total: Board, rest: Board, form: CatalystForm, generati
 
 
 @inlined
-def _alive(space: Space, board: Board, column: int, y: int) -> int:
+def _alive(space: Space, board: Arena, column: int, y: int) -> int:
     cells = 0
     for plane in range(space.planes):
         cells |= rows_of(space, board, column, plane)[y]
@@ -141,7 +141,7 @@ def _alive(space: Space, board: Board, column: int, y: int) -> int:
 
 
 @native
-def population(space: Space, board: Board) -> int:
+def population(space: Space, board: Arena) -> int:
     count = 0
     for column in _columns(board):
         for y in range(board.top, board.bottom):
@@ -150,7 +150,7 @@ def population(space: Space, board: Board) -> int:
 
 
 @inlined
-def _mark_round(space: Space, near: Board, column: int, y: int, cells: int) -> None:
+def _mark_round(space: Space, near: Arena, column: int, y: int, cells: int) -> None:
     left, right = 64 * column + trailing_zeros(cells), 64 * column + 64 - leading_zeros(cells)
     _include(near, left - 2, y - 2, right + 2, y + 3)
     west, own, east = (
@@ -165,7 +165,7 @@ def _mark_round(space: Space, near: Board, column: int, y: int, cells: int) -> N
 
 
 @native
-def mark_near(space: Space, near: Board, before: Board, after: Board, with_unchanged: int) -> None:
+def mark_near(space: Space, near: Arena, before: Arena, after: Arena, with_unchanged: int) -> None:
     """Mark each cell within two of one that has changed, and `with_unchanged` of any live one. `near` must be empty."""
     left, top = min(before.left, after.left), min(before.top, after.top)
     right, bottom = max(before.right, after.right), max(before.bottom, after.bottom)
@@ -179,7 +179,7 @@ def mark_near(space: Space, near: Board, before: Board, after: Board, with_uncha
 
 
 @native
-def _walk_rows(space: Space, source: Board, target: Board, column: int, top: int, bottom: int, phase: int) -> None:
+def _walk_rows(space: Space, source: Arena, target: Arena, column: int, top: int, bottom: int, phase: int) -> None:
     """Do a kernel's work by walking the rule's diagram for each cell that is beside a live one."""
     space.summary[0], space.summary[1], space.summary[2] = 0, FAR, -FAR
     for y in range(top, bottom):
@@ -205,7 +205,7 @@ def _walk_rows(space: Space, source: Board, target: Board, column: int, top: int
 
 
 @inlined
-def _step_rows(space: Space, source: Board, target: Board, column: int, top: int, bottom: int, generation: int) -> None:
+def _step_rows(space: Space, source: Arena, target: Arena, column: int, top: int, bottom: int, generation: int) -> None:
     phase = space.parity + generation & space.phase_count - 1
     space.rows_stepped += bottom - top
     if space.kernels[phase]:
@@ -216,14 +216,14 @@ def _step_rows(space: Space, source: Board, target: Board, column: int, top: int
 
 
 @native
-def step_frame(space: Space, source: Board, waste: Board, form: CatalystForm, generation: int, x: int, y: int) -> None:
+def step_frame(space: Space, source: Arena, waste: Arena, form: CatalystForm, generation: int, x: int, y: int) -> None:
     """Write the next generation of the cells in a catalyst's frame. The rest of `waste` then means nothing."""
     for column in _frame_columns(form, x):
         _step_rows(space, source, waste, column, y, y + form.height, generation)
 
 
 @inlined
-def step(space: Space, source: Board, target: Board, generation: int) -> None:
+def step(space: Space, source: Arena, target: Arena, generation: int) -> None:
     # Stepping the target's old box as well clears it.
     _include(target, source.left - 1, source.top - 1, source.right + 1, source.bottom + 1)
     first, stop, top, bottom = target.left >> 6, target.right + 63 >> 6, target.top, target.bottom

@@ -3,7 +3,7 @@
 from quadrat.jit.compiler import inlined, native
 from quadrat.jit.intrinsics import leading_zeros, trailing_zeros
 from quadrat.search.catalyst.native import boards
-from quadrat.search.catalyst.native.structs import FAR, Board, CatalystForm, Damage, Space, TreeNode
+from quadrat.search.catalyst.native.structs import FAR, Arena, CatalystForm, Damage, Space, TreeNode
 
 
 @inlined
@@ -22,8 +22,8 @@ def add_moment(damage: Damage, generation: int, left: int, top: int, last_x: int
 def add_catalyst(
     damage: Damage,
     space: Space,
-    now: Board,
-    resting: Board,
+    now: Arena,
+    resting: Arena,
     form: CatalystForm,
     placed: TreeNode,
     generation: int,

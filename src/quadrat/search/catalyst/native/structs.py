@@ -28,7 +28,7 @@ PAIR_SLOTS = 1 << 16
 DONE, PAUSED = range(2)
 
 
-class Board(Structure):
+class Arena(Structure):
     """Its words begin at `start`. All of its live cells are in the box, whose right and bottom are exclusive."""
 
     _fields_ = integers("start left top right bottom")
@@ -91,7 +91,7 @@ class TreeNode(Structure):
 
 class PlacementTree(Structure):
     _fields_ = (
-        ("boards", POINTER(Board)),
+        ("boards", POINTER(Arena)),
         ("forms", POINTER(CatalystForm)),
         ("path", POINTER(TreeNode)),  # the nodes from the root to `depth`
         ("damage", POINTER(Damage)),  # at 0, what dooms the node that has foreseen; then for each depth's catalyst

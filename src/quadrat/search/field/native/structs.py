@@ -2,7 +2,7 @@
 
 from ctypes import POINTER, Structure
 
-from quadrat.hashlife.native.structs import Bytes, Kernel, Longs, Words
+from quadrat.hashlife.native.structs import Bytes, Longs, RawKernel, Words
 from quadrat.jit.structures import integers
 
 # What became of a pattern, or why a loop returned.
@@ -31,7 +31,7 @@ class Patch(Structure):
     """
 
     _fields_ = (
-        ("kernel", Kernel),
+        ("kernel", RawKernel),
         ("directory", Words),
         ("tiles", POINTER(PatchTile)),
         ("cells", Words),
@@ -51,7 +51,7 @@ class Strips(Structure):
     """The strips are a smaller part of the plane than a patch, laid out as `strips` says."""
 
     _fields_ = (
-        ("kernel", Kernel),
+        ("kernel", RawKernel),
         ("cells", Words),
         ("wanted", Longs),  # for each segment, the bands to step next
         ("touched", Longs),  # for each segment, the bands that have ever been wanted

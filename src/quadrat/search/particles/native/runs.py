@@ -165,17 +165,6 @@ def _is_joined(world: Particles, period: int, shift: int) -> bool:
     return joined
 
 
-@native
-def _count_remains(world: Particles, outcome: SeedFate) -> None:
-    for i in range(world.count):
-        x, y = _square(world.places[i])
-        number = world.seed_numbers[world.places[i] & _MASK]
-        if max(abs(x), abs(y)) > world.near:
-            outcome.far, outcome.far_x, outcome.far_y = outcome.far + bit_count(world.states[i]), x, y
-        elif number:
-            outcome.kept += bit_count(world.states[i] & world.seed_states[number - 1])
-
-
 def run_seeds(world: Particles, seeds: Pointer, size: int, count: int, outcomes: Pointer) -> int:
     """Run seeds, each of which is a row of `size` numbers of pieces. The outcomes must begin as zeros."""
     for number in range(count):
@@ -185,6 +174,4 @@ def run_seeds(world: Particles, seeds: Pointer, size: int, count: int, outcomes:
         if outcome.fate == RETURNED and (outcome.shift or not world.ships_only):
             _plant(world, pieces, size)
             outcome.joined = _is_joined(world, outcome.generation, outcome.shift)
-        elif outcome.fate == OUTLASTED:
-            _count_remains(world, outcome)
     return 0

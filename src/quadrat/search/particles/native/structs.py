@@ -24,8 +24,6 @@ class SeedFate(Structure):
     _fields_ = (
         *integers("fate generation particles"),  # at the end
         *integers("shift joined"),  # if it returned: how far its places moved, and whether it may be one object
-        *integers("far far_x far_y"),  # if it outlasted the run: the particles that have left, and where one is
-        *integers("kept"),  # and how many of the others are where the seed had one
     )
 
 
@@ -52,5 +50,5 @@ class Particles(Structure):
         ("ancestors", Bytes),  # for each present triangle, one of the seed's that it descends from
         ("labels", Longs),  # the sets of the seed's triangles whose descendants have met
         *integers("on_squares stride count particles seed_count seed_first stamp"),
-        *integers("longest most_particles widest near ships_only"),  # see `runner.RunLimits`
+        *integers("longest most_particles widest ships_only"),  # see `runner.RunLimits`
     )
