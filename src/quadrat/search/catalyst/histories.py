@@ -20,28 +20,28 @@ _STEPS, _GENERATION = np.array([1, 1 << 20]), 1 << 40
 
 
 @dataclass(frozen=True)
-class Course:
-    """A course has the cells of `length` generations end to end, and the generation of each."""
+class CellHistory:
+    """A history has the cells of `length` generations end to end, and the generation of each."""
 
     cells: Cells
     generations: Integers
     length: int
 
     @staticmethod
-    def of(start: Cells, observer: Observer, length: int) -> "Course":
+    def of(start: Cells, observer: Observer, length: int) -> "CellHistory":
         cells, populations = [start], [np.array([len(start)])]
         for piece in observer.histories(start, length - 1):
             cells.append(piece.cells[piece.starts[1] :])
             populations.append(piece.populations[1:])
-        return Course(np.concatenate(cells), np.arange(length).repeat(np.concatenate(populations)), length)
+        return CellHistory(np.concatenate(cells), np.arange(length).repeat(np.concatenate(populations)), length)
 
     @property
     def populations(self) -> Integers:
         return np.bincount(self.generations, minlength=self.length)
 
-    def between(self, first: int, last: int) -> "Course":
+    def between(self, first: int, last: int) -> "CellHistory":
         start, stop = self.generations.searchsorted([first, last + 1])
-        return Course(self.cells[start:stop], self.generations[start:stop], self.length)
+        return CellHistory(self.cells[start:stop], self.generations[start:stop], self.length)
 
     def at(self, generation: int) -> Cells:
         return self.between(generation, generation).cells
@@ -52,11 +52,11 @@ class Course:
         states[places] = self.cells[inside, 2]
         return states
 
-    def without(self, box: Box, window: States) -> "Course":
+    def without(self, box: Box, window: States) -> "CellHistory":
         """Return the history without what a window on a box shows. Other particles in the same squares are kept."""
         cells, (inside, places) = self.cells.copy(), self._within(box)
         cells[inside, 2] &= ~window[places]
-        return Course(cells[cells[:, 2] > 0], self.generations[cells[:, 2] > 0], self.length)
+        return CellHistory(cells[cells[:, 2] > 0], self.generations[cells[:, 2] > 0], self.length)
 
     def _within(self, box: Box) -> tuple[Integers, tuple[Integers, Integers, Integers]]:
         """Return which cells are in a box, and their indices in a window on it."""
@@ -72,7 +72,7 @@ class Sightings:
     `Pattern.find` looks in one generation of any size. This looks in hundreds of small ones at once.
     """
 
-    def __init__(self, history: Course, observer: Observer) -> None:
+    def __init__(self, history: CellHistory, observer: Observer) -> None:
         self._history, self._observer = history, observer
         # A last key that is too large for any cell means that every search lands on a key.
         self._keys = np.append(history.cells[:, :2] @ _STEPS + history.generations * _GENERATION, 1 << 62)

@@ -19,7 +19,7 @@ from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.pattern import Pattern
 from quadrat.rules.rule import automaton_of
 from quadrat.search.catalyst.forms import Form, OrientedCatalyst, as_array
-from quadrat.search.catalyst.histories import Course, Sightings, images_of
+from quadrat.search.catalyst.histories import CellHistory, Sightings, images_of
 from quadrat.search.catalyst.request import Request
 from quadrat.search.catalyst.tree import Placement
 
@@ -105,9 +105,9 @@ class Verifier:
     def _together(self, parts: Sequence[Cells]) -> Cells:
         return arrays.merged(np.concatenate(parts))
 
-    def _run_with(self, placed: tuple[_Placed, ...]) -> Course:
+    def _run_with(self, placed: tuple[_Placed, ...]) -> CellHistory:
         start = self._together([self._active, *(each.cells() for each in placed)])
-        return Course.of(start, self._observer, self._length)
+        return CellHistory.of(start, self._observer, self._length)
 
     def _at_rest(self, placed: Sequence[_Placed], within: _Placed, length: int) -> Integers:
         """Return what one catalyst's frame would hold in each generation, if nothing disturbed any of them."""
@@ -128,13 +128,13 @@ class Verifier:
         if self._weight(start) != sum(map(self._weight, parts)):
             return False
         length = min(math.lcm(*(len(each.catalyst.phases) for each in some)) + 1, self._length)
-        history = Course.of(start, self._observer, length)
+        history = CellHistory.of(start, self._observer, length)
         return all(np.array_equal(history.window(each.frame), self._at_rest(some, each, length)) for each in some)
 
     def _weight(self, cells: Cells) -> int:
         return int(np.bitwise_count(cells[:, 2]).sum()) if self._has_particles else len(cells)
 
-    def _first_touch(self, one: _Placed, placed: tuple[_Placed, ...], history: Course) -> int:
+    def _first_touch(self, one: _Placed, placed: tuple[_Placed, ...], history: CellHistory) -> int:
         """Return the first generation that is not just a catalyst beside the run without it. It may be past the end."""
         rest = self._run(tuple(each for each in placed if each is not one)).window(one.frame)
         own = one.over_time(one.catalyst.phases, self._length)
@@ -152,14 +152,14 @@ class Verifier:
             start = max(start, generation + 1)
         return start if start <= request.generations else None
 
-    def _shows_forbidden(self, placed: Sequence[_Placed], history: Course, until: int) -> bool:
+    def _shows_forbidden(self, placed: Sequence[_Placed], history: CellHistory, until: int) -> bool:
         forbidden = [arrays.shifted(cells, each.x, each.y) for each in placed for cells in each.catalyst.forbidden]
         if not forbidden:
             return False
         sightings = Sightings(history.between(0, until), self._observer)
         return any(len(sightings.in_place(cells)) for cells in forbidden)
 
-    def _shows_wanted(self, rest: Course, last_touch: int) -> bool:
+    def _shows_wanted(self, rest: CellHistory, last_touch: int) -> bool:
         for wanted, copies, images in self._wanted:
             first, last = wanted.generations or (last_touch, self._request.generations)
             sightings = Sightings(rest.between(first, last), self._observer)
@@ -172,7 +172,7 @@ class Verifier:
         return True
 
     def _confirmed(
-        self, placed: Sequence[_Placed], recovered: int, until: int, history: Course, rest: Cells
+        self, placed: Sequence[_Placed], recovered: int, until: int, history: CellHistory, rest: Cells
     ) -> Reaction | None:
         """Return the reaction if it ends otherwise than the pattern alone does, once the engine has run it too."""
         start, horizon = self._pattern(history.at(0)), self._request.horizon
