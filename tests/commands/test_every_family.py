@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 import quadrat
 from quadrat.commands.app import app
+from quadrat.rules.rule import automaton_of
 
 RULES = {
     "life-like": "B36/S23",
@@ -110,7 +111,7 @@ def test_a_command_works_or_refuses_by_name(family, catalog, tmp_path, monkeypat
     monkeypatch.setenv("QUADRAT_CATALOG", str(catalog.path))
     (tmp_path / "steps.sjk").write_text(">8 0///6 -2>xs6_696\n")
     rule = RULES[family]
-    names = {rule, quadrat.describe_rule(rule).same_as, *ABOUT_THE_PATTERN} - {None}
+    names = {rule, automaton_of(quadrat.load_rule(rule)).name or rule, *ABOUT_THE_PATTERN}
     faults = []
     for line in COMMANDS:
         words = [{"P": "2A$2A!", "R": rule}.get(word, word) for word in line.split()]
