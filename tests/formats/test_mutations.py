@@ -10,7 +10,7 @@ from oracles import DATA
 
 import quadrat
 from quadrat import files
-from quadrat.formats import lexicon, lifelab, lists
+from quadrat.formats import census_names, lexicon, lifelab, lists
 from quadrat.formats.containers import read_data
 from quadrat.formats.credits import credit_of
 from quadrat.formats.source import Source
@@ -90,7 +90,7 @@ SAMPLES = {
     "names": (rows, b'Name\tapgcode\trule\n"Long\nboat"\txs7_25ac\tB3/S23\nBlock\txs4_33\t\n'),
     "apgsearch log": (rows, b"@RULE b3s23\n@SYMMETRY C1\n\n@CENSUS TABLE\nxs4_33 12\nxp2_7 4\n\n@SAMPLE_SOUPIDS\n"),
     "census's name": (
-        lambda data: quadrat.load_rule(lists.census_of(files.decode(data))[0] or "Life"),
+        lambda data: quadrat.load_rule(census_names.census_of(files.decode(data))[0] or "Life"),
         b"b3s2-i34q-D2_+1.csv",
     ),
     "lifelab": (

@@ -143,7 +143,7 @@ def test_a_hexagons_six_neighbours_are_equally_far():
     shapes = glyphs.glyphs_for(rule("B2/S34H"))
     assert [math.hypot(*shapes.at(*offset)) for offset in naive.RINGS["hexagonal"]] == pytest.approx([1] * 6)
     drawn = ET.fromstring(images.picture([load("2o$bo!", rule="B2/S34H")], 300).svg())
-    assert [len(outline.split()) for outline in drawn[1].get("d").split("M")[1:]] == [12] * 3
+    assert [1 + sum(map(outline.count, "lhv")) for outline in drawn[1].get("d").split("M")[1:]] == [6] * 3
 
 
 @pytest.mark.parametrize("name", ["B3/S23", "23/3/256", "ETPCA-0347"])

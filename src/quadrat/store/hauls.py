@@ -37,16 +37,21 @@ def haul_id(connection: Connection, rule: int, haul: Occurrence) -> int:
 
 def put(connection: Connection, counted: Sequence[tuple[int, int, Occurrence]]) -> None:
     """Store counts, given with their object's and rule's ids. Of two for one haul the greater stands."""
-    if not counted:
-        return
-    known: dict[tuple[Any, ...], int] = {}
+    known: dict[tuple[Any, ...], tuple[int, int | None]] = {}
     rows = []
     for number, rule, occurrence in counted:
         key = rule, occurrence.soups, *identity(occurrence)
         if key not in known:
-            known[key] = haul_id(connection, rule, occurrence)
+            haul = haul_id(connection, rule, occurrence)
+            known[key] = haul, connection.scalar(select(hauls.c.soups).filter_by(id=haul))
+        haul, soups = known[key]
+        # The count from a haul's first few soups would be shown as that of them all, if the object had no other.
+        if occurrence.soups and soups and occurrence.soups < soups:
+            continue
         samples = occurrence.samples[:MAX_SAMPLES]
-        rows.append({"object_id": number, "haul_id": known[key], "count": occurrence.count, "samples": samples})
+        rows.append({"object_id": number, "haul_id": haul, "count": occurrence.count, "samples": samples})
+    if not rows:
+        return
     adding = insert(occurrences)
     new = {name: adding.excluded[name] for name in ("count", "samples")}
     greater = new["count"] > occurrences.c["count"]

@@ -55,6 +55,16 @@ def test_a_haul_that_came_in_part_from_elsewhere_is_counted_again(first, whole, 
         assert (other.census(21, **HAUL).census, counts(other)) == whole
 
 
+def test_an_old_backup_does_not_pass_its_counts_off_as_a_longer_hauls(first, tmp_path):
+    first.export(tmp_path / "backup.jsonl")
+    first.census(21, **HAUL)
+    first.delete(*first.query(apgcode="xp2_7"))
+    first.import_files(tmp_path / "backup.jsonl", workers=1)
+    assert first.query(apgcode="xp2_7") and "xp2_7" not in counts(first)
+    first.census(21, **HAUL)
+    assert counts(first)["xp2_7"] == (204, 21)
+
+
 def test_counts_that_were_made_in_another_way_are_replaced(first, whole):
     """Release cff8369 kept no totals of its own, and some of its counts are greater than today's."""
     sql(first.path, "UPDATE jobs SET tallies = '{}'", "UPDATE occurrences SET count = count + 1000")
