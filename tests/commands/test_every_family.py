@@ -71,19 +71,18 @@ COMMANDS = [
     "catalog query --rule R",
     "catalog query --works-in R --period 3",
     "catalog records --rule R",
-    "catalog compare census census --rule R",
     "catalog export out.jsonl --rule R",
     "catalog delete P --rule R",
     "runs delete saved",
 ]
 # These refusals are answers about the pattern, whatever its rule.
 ABOUT_THE_PATTERN = ("is not in the catalog", "its shape must be a still life")
-# These take no rule, or serve pages, which have tests of their own.
+# These take no rule, only compare stored counts, or serve pages, which have tests of their own.
 LEFT_OUT = {
     "browse",
     "view",
     "rule list",
-    *(f"catalog {name}" for name in ("merge", "merge-discoverers", "imports", "undo", "check", "stats")),
+    *(f"catalog {name}" for name in ("compare", "merge", "merge-discoverers", "imports", "undo", "check", "stats")),
 }
 
 
@@ -121,4 +120,4 @@ def test_a_command_works_or_refuses_by_name(family, catalog, tmp_path, monkeypat
         )
         if done.exit_code and not is_refused:
             faults.append(f"{line}: {done.exception!r} {done.stderr}")
-    assert faults == []
+    assert not faults, "\n".join(faults)
