@@ -61,11 +61,13 @@ def test_a_fleet_of_too_many_cells_to_list():
     assert (found.kind, found.period, found.speed, found.population) == ("spaceship", 4, "c/2 orthogonal", None)
 
 
+@pytest.mark.slow
 def test_a_large_oscillator_whose_box_never_changes():
     found = identify(tiled(ring(14) | ring(22).shifted(0, 8), 30), time_limit=None)
     assert (found.kind, found.period, found.displacement) == ("oscillator", 154, (0, 0))
 
 
+@pytest.mark.slow
 def test_a_large_entry_with_no_apgcode_is_found_again(catalog):
     field = tiled(ring(202), 6, pitch=128)
     assert field.population > 10_000 and not identify(field, catalog=catalog).known
@@ -78,6 +80,7 @@ def test_a_pattern_too_wide_to_list():
     assert (found.kind, found.period, found.population) == ("oscillator", 6, 51)
 
 
+@pytest.mark.slow
 def test_a_claim_is_checked_even_beyond_the_last_generation():
     loop = ring(3002)
     assert identify(loop, max_generation=100).kind == "unknown"
@@ -91,6 +94,7 @@ def test_a_claim_is_checked_even_beyond_the_last_generation():
     assert identify(load("gosper-gun"), period=30).note is None
 
 
+@pytest.mark.slow
 def test_hints_are_checked_too():
     loop = ring(3002)
     assert identify(loop.described(comments="Not p3001 but period 3,002"), max_generation=100).period == 3002
@@ -103,6 +107,7 @@ def test_numbers_that_look_like_periods():
     assert periods_mentioned([*texts, "Period: 1,024; P0", "p" + "9" * 5000]) == [40007022, 20, 2621440, 1024]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "period", "displacement"),
     [("half-baked-knightship", 2_621_440, (-3, -6)), ("waterbear", 158, (10, -46))],
@@ -138,6 +143,7 @@ def test_a_search_in_one_thread_does_not_hold_up_another():
     assert kinds == ["spaceship"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "period"), [("breeder.lif", 960), ("rake-breeder.rle", 60)])
 def test_breeders(golly, no_hurry, name, period):
     start = load(golly / "Patterns/Life/Breeders" / name)
@@ -160,6 +166,7 @@ def test_guns_and_puffers_are_proved(text):
     assert identify(load(text)).growth.proved
 
 
+@pytest.mark.slow
 def test_the_proof_fails_where_the_output_will_hit_something():
     gun, observer, verdicts = load("gosper-gun").advanced(120), Observer(rule("Life")), set()
     steady = engines.find_engine(gun, observer, 30)
@@ -189,6 +196,7 @@ def test_a_stretched_wick_is_no_puffer(shared):
     assert (found.kind, found.growth.degree, found.growth.proved) == ("growing", 1, False)
 
 
+@pytest.mark.slow
 def test_the_command():
     assert answer("identify", "gosper-gun")["growth"] == {"degree": 1, "period": 30, "proved": True}
     assert "linear, with period 30; proved" in command("identify", "gosper-gun").stdout

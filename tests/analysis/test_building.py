@@ -19,6 +19,7 @@ def together(found):
     return functools.reduce(operator.or_, (each.pattern for each in found))
 
 
+@pytest.mark.slow
 def test_the_objects_of_acorns_ash():
     ash = load("acorn").shifted(10**25, -3).advanced(5206)
     found = quadrat.objects(ash)
@@ -57,6 +58,7 @@ def test_what_has_not_settled_is_still_taken_apart():
     assert quadrat.objects(pair - pair) == []
 
 
+@pytest.mark.slow
 def test_two_gliders_collide_in_71_ways():
     glider = load("glider").shifted(5, -9)
     found = quadrat.collisions(glider, glider)

@@ -38,6 +38,7 @@ def test_a_state_that_changes_the_evolution_is_named():
     assert "state 6 changes the evolution" in found.note and found.rule == "LifeHistory" and found.kind == "settles"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["ETPCA-7267", "ETPCA-7620", "ETPCA-7340", "B3/S23|B36/S23", "B3/S23|B/S23"])
 def test_a_period_is_the_least_and_a_key_is_the_same_in_every_image(name):
     periodic = 0
@@ -69,6 +70,7 @@ def test_bugs_as_their_files_describe_them(golly, name, period, speed):
     assert (found.period, found.speed) == (period, speed)
 
 
+@pytest.mark.slow
 def test_bugs_side_by_side_are_told_apart(golly):
     collection = load(golly / "Patterns/Larger-than-Life/BugCollection.rle").advanced(12)
     bugs = quadrat.objects(collection)
@@ -95,6 +97,7 @@ def test_triangles_that_point_both_ways_are_refused_with_the_reason():
         identify(load("2o!", rule="R2,C2,S2-5,B4,NL"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["PCA_4", "2PCA4,0,1,2,12,4,10,9,7,8,6,5,11,3,13,14,15", f"2PCA4{',0,8,1,0' * 4}"])
 def test_partitioned_rules_against_a_naive_run(name):
     transition = naive.partitioned([int(number) for number in quadrat.load_rule(name).name.split(",")[1:]])

@@ -13,11 +13,13 @@ from quadrat import identify, load
 ETPCA_GLIDER = "x = 3, y = 2, rule = ETPCA-0347\nHpXX$..pH!"
 
 
+@pytest.mark.slow
 def test_every_apgcode_vector():
     for row in rows("apgcodes.csv"):
         assert identify(load(row["rle"], rule=row["rule"])).apgcode == row["apgcode"], row["name"]
 
 
+@pytest.mark.slow
 def test_every_lifespan():
     for row in rows("lifespans.csv"):
         start = pattern("Life", picture(row["rows"]))
@@ -86,6 +88,7 @@ def test_speed_and_symmetry(code, speed, symmetry):
     assert (found.speed, found.symmetry) == (speed, symmetry)
 
 
+@pytest.mark.slow
 def test_etpca_objects():
     for row in rows("etpca_objects.csv"):
         found = identify(load(row["rle"], rule="ETPCA-0347"))
@@ -108,6 +111,7 @@ def test_a_chiral_rule_does_not_take_mirror_images_for_the_same(catalog):
     assert catalog.find(glider.flipped(), max_generation=100) is None
 
 
+@pytest.mark.slow
 def test_colour_periods():
     for row in rows("quadlife_period_witnesses.csv")[::3]:
         cells = picture(row["rows"])
@@ -181,6 +185,7 @@ def _can_split(islands):
     return frozenset(range(len(islands))) in covered
 
 
+@pytest.mark.slow
 def test_strict_still_lifes_against_trying_every_split(shared):
     lines = (shared / "public/catagolue/census-b3s23-C1-sample.csv").read_text().split()
     codes = [line.split('"')[1] for line in lines if line.startswith('"xs')]
@@ -212,6 +217,7 @@ def test_an_isotropic_range_by_simulation():
     assert cells_of(glider.with_rule(found.max_rule).advanced(4)) == naive.run(naive.tlife, cells_of(glider), 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in FAMILIES if "Polygon40" not in name])
 def test_what_is_claimed_holds_in_every_family(name):
     for seed in range(6):
@@ -236,12 +242,14 @@ def _loop(length):
     return quadrat.Pattern.from_cells([*ring, (2, 0, 2), (3, 0, 1)], "WireWorld")
 
 
+@pytest.mark.slow
 def test_a_period_too_long_to_list(catalog):
     found = identify(_loop(3002))
     assert (found.kind, found.period, found.population, found.apgcode) == ("oscillator", 3002, 3002, None)
     assert catalog.add(_loop(3002)).id == catalog.find(_loop(3002).advanced(1234).rotated()).id
 
 
+@pytest.mark.slow
 def test_a_period_beyond_64_bits(catalog):
     lengths = [2 * prime for prime in (5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59)]
     rings = _loop(8)
@@ -254,6 +262,7 @@ def test_a_period_beyond_64_bits(catalog):
     assert catalog.add(rings.flipped()).id == entry.id
 
 
+@pytest.mark.slow
 def test_a_bounded_grid_and_a_flashing_background():
     assert identify(load("glider", rule="B3/S23:T10,10")).period == 40
     flashing, periods = naive.generations_rule({0, 1, 3}, {0, 2}), set()
@@ -265,6 +274,7 @@ def test_a_bounded_grid_and_a_flashing_background():
     assert periods
 
 
+@pytest.mark.slow
 def test_the_command(tmp_path):
     found = answer("identify", "glider")
     assert found.items() >= {"kind": "spaceship", "apgcode": "xq4_153", "name": "Glider", "period": 4}.items()

@@ -49,6 +49,7 @@ def case(seed, name):
     return draw, field, part
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["B3/S23", "345/2/4", "23/3/256"])
 def test_find_agrees_with_a_naive_scan(name):
     total = 0
@@ -106,6 +107,7 @@ def test_particles_turn_with_the_part():
     assert {match.pattern for match in field.find(glider, phases=False)} == set(placed)
 
 
+@pytest.mark.slow
 def test_the_cost_goes_with_distinct_nodes():
     row = load("block").shifted(10**30, 0)
     for doubling in range(40):

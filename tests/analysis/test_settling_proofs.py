@@ -17,6 +17,8 @@ from quadrat.catalog import entries
 from quadrat.jit.structures import fill
 from quadrat.search.census.counter import AshCounter, Tally
 
+pytestmark = pytest.mark.slow
+
 
 def compiled_verdict(counter, cells, max_generation):
     """The generation by which the compiled proof has it settled, and the objects then; or None."""

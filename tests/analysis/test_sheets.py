@@ -41,6 +41,7 @@ def test_one_object_with_what_its_file_says():
     assert record.entry.origins[0].source == "a.rle"
 
 
+@pytest.mark.slow
 def test_what_passes_the_time_limit_is_kept_and_found_again():
     start = load("xp30_w33z8kqrqk8zzzx33") | load("xp46_330279cx1aad3y833zx4e93x855bcy8cc").shifted(0, 26)
     seed = load("acorn").described(name="Slow")
@@ -116,6 +117,7 @@ def test_a_long_salvo_is_no_sheet_of_its_ships_and_target():
     assert is_sheet(imported(load("glider") | load("pulsar").shifted(-500, 0), "a"))
 
 
+@pytest.mark.slow
 def test_a_sheet_too_large_for_one_entry():
     sheet = in_a_row(load("pulsar"), load("xs10_0cp3z32"), load("pentadecathlon"), gap=24)
     for doubling in range(12):
@@ -126,6 +128,7 @@ def test_a_sheet_too_large_for_one_entry():
     assert {records[0].entry.origins[0].note for records in found.objects} == {"Tiles\nA note"}
 
 
+@pytest.mark.slow
 def test_gollys_sheets_of_ships(golly):
     folder = golly / "Patterns/Life/Spaceships"
     found = imported(load(folder / "2c5-orthogonal.rle"), "a")
@@ -154,6 +157,7 @@ def test_codes_are_checked_against_their_prefix():
             entries.of_apgcode(code, life)
 
 
+@pytest.mark.slow
 def test_a_listed_ship_in_a_new_rule_compiles_nothing():
     script = """
 from quadrat.formats.ship_lists import Ship

@@ -38,6 +38,7 @@ def as_dict(cells):
     return {(x, y): state for x, y, state in cells.tolist()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("identifier", ["0157", "0237", "0207", "0100", "0260", "0120", "0230"])
 def test_parts_equal_those_of_trying_every_division(identifier):
     sizes = set()
@@ -72,6 +73,7 @@ def test_a_block_stays_whole_beside_an_oscillator():
     assert quadrat.identify(BLOCK | FIN.shifted(3, 0)).parts == {code_of(BLOCK): 1, code_of(FIN): 1}
 
 
+@pytest.mark.slow
 def test_a_glider_that_shares_a_square_with_a_block_is_still_a_glider():
     passing = 0
     for dx, dy, time in itertools.product(range(-1, 3), range(-3, 4), range(6)):

@@ -46,6 +46,7 @@ def test_more_work_finishes_what_less_does_not():
     assert [outcome.objects[0][0].entry.kind for outcome in outcomes] == ["unknown", "methuselah"]
 
 
+@pytest.mark.slow
 def test_a_slow_ship_is_identified_beside_a_large_file(catalog, golly, tmp_path):
     (tmp_path / "pad.rle").write_text("#C padding padding padding padding\n" * 32_000 + "2o$2o!")
     ship = golly / "Patterns/Life/Spaceships/adjustable-Corder-lineship.rle"

@@ -18,6 +18,7 @@ from quadrat.store import rule_ranges, writer
 from quadrat.store.database import Database
 
 
+@pytest.mark.slow
 def test_every_name_is_a_pattern_with_or_without_a_catalog(catalog, monkeypatch, tmp_path):
     named = [entry for entry in catalog.query(rule="Life", tallies=False) if entry.name and entry.rle]
     assert len(named) > 100 and load("KOK'S GALAXY").population and not (tmp_path / "default.db").exists()
@@ -35,6 +36,7 @@ def test_short_names_are_known(catalog, short, name):
     assert catalog.find(load(short)).name == catalog.named(short).name == catalog.query(name=short)[0].name == name
 
 
+@pytest.mark.slow
 def test_a_name_means_the_object_of_the_rule_asked_for():
     assert answer("catalog", "show", "Glider", "--rule", "ETPCA-0347")["rule"] == "ETPCA-0347"
     assert answer("catalog", "show", "Glider")["rule"] == "B3/S23"
@@ -46,6 +48,7 @@ def test_lifes_cells_are_not_taken_for_particles_without_a_word():
         load("long boat", rule="ETPCA-0347")
 
 
+@pytest.mark.slow
 def test_an_object_is_known_from_another_rule(catalog):
     found = answer("identify", "xq4_153", "--rule", "B38/S23")
     assert (found["name"], found["known"], found["known_in"][0]) == ("Glider", False, "B3/S23")
@@ -89,6 +92,7 @@ def test_a_source_with_just_the_name_wins_everywhere(catalog, tmp_path):
     assert '"xp2_7","7"' in exported(catalog, format="census", source="census")
 
 
+@pytest.mark.slow
 def test_the_entries_come_lazily_and_the_catalog_may_change_meanwhile(catalog):
     expected, lazy = catalog.query(sort="id"), catalog.iter_query(sort="id")
     assert next(lazy) == expected[0]
@@ -96,6 +100,7 @@ def test_the_entries_come_lazily_and_the_catalog_may_change_meanwhile(catalog):
     assert list(lazy) == expected[1:-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_works_in_agrees_with_naive_runs(catalog, seed, monkeypatch):
     monkeypatch.setattr("quadrat.store.selection.WIDE", 3 if seed % 2 else 5000)
@@ -162,6 +167,7 @@ def hosts(tmp_path_factory):
         yield catalog, {entry.id: _phases(cells_of(catalog.load(entry)), entry.period) for entry in entries}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "period"),
     [
@@ -189,6 +195,7 @@ def test_contains_agrees_with_a_naive_scan(hosts, text, period, monkeypatch):
     } == expected
 
 
+@pytest.mark.slow
 def test_threads_get_the_answers_that_one_does_and_leave_a_true_index(tmp_path):
     """Each entry is a pentadecathlon and a pulsar, with one of four still lifes beside them."""
     parts = [load(name) for name in ("loaf", "boat", "eater", "xs6_bd")]
@@ -212,6 +219,7 @@ def test_the_late_phases_of_a_long_period_are_searched(catalog):
     assert entry in catalog.query(contains=catalog.load(entry).advanced(1900))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("read_only", [False, True])
 def test_an_entry_that_is_not_searched_to_its_end_is_named(tmp_path, monkeypatch, read_only):
     monkeypatch.setattr("quadrat.catalog.fragment_index.MAX_CELLS", 10)
@@ -241,6 +249,7 @@ def test_an_entry_is_indexed_again_when_its_period_is_found(tmp_path):
         assert sql(catalog.path, "SELECT * FROM islands") == whole
 
 
+@pytest.mark.slow
 def test_contains_in_colour_and_on_triangles(catalog):
     found = catalog.query(contains=load("2C$2D!", rule="QuadLife"))
     assert [(entry.shape, entry.colours) for entry in found] == [("xs4_33", 2)]

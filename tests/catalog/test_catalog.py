@@ -28,6 +28,7 @@ def stocked(tmp_path_factory):
         yield catalog, {name: catalog.add(load(name)) for name in OBJECTS}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OBJECTS)
 @given(generations=st.integers(0, 60), turns=st.integers(0, 5), flip=st.booleans(), dx=st.integers(-(10**20), 10**20))
 def test_any_phase_shift_or_image_finds_the_same_entry(stocked, name, generations, turns, flip, dx):
@@ -37,6 +38,7 @@ def test_any_phase_shift_or_image_finds_the_same_entry(stocked, name, generation
     assert catalog.find(image.flipped() if flip and "etpca" not in name else image).id == entries[name].id
 
 
+@pytest.mark.slow
 def test_colourings_that_differ_by_an_exchange_of_colours_are_one_entry(catalog):
     blocks = [
         pattern("QuadLife", picture(f"{a}{b}/{c}{d}")) for a in "AD" for b in "ABCD" for c in "ABCD" for d in "ABCD"
@@ -48,6 +50,7 @@ def test_colourings_that_differ_by_an_exchange_of_colours_are_one_entry(catalog)
     assert catalog.find(load("2D$2D!", rule="QuadLife")).apgcode == "xs4_33"
 
 
+@pytest.mark.slow
 def test_the_starter_catalog_is_small_sound_and_holds_its_list(catalog):
     folder = ROOT / "tools"
     assert (ROOT / "src/quadrat/catalog/starter.jsonl").stat().st_size < 3_000_000
@@ -58,6 +61,7 @@ def test_the_starter_catalog_is_small_sound_and_holds_its_list(catalog):
     assert [fault for faults in faults_of(some) for fault in faults] == [] and len(some) > 50
 
 
+@pytest.mark.slow
 def test_a_later_starter_catalog_adds_to_what_users_have_and_overwrites_nothing(tmp_path, monkeypatch):
     with small_catalog(tmp_path / "later.db") as later:
         later.add(load("xs8_33yzw33").described(name="Official", author="Someone"), source="starter catalog")
@@ -72,6 +76,7 @@ def test_a_later_starter_catalog_adds_to_what_users_have_and_overwrites_nothing(
         assert mine.find(load("xs8_33yzy033")).name == "New"
 
 
+@pytest.mark.slow
 def test_filters_and_orders_agree_with_python(stocked, monkeypatch):
     monkeypatch.setattr("quadrat.store.selection.WIDE", 3)
     catalog, _ = stocked
@@ -129,6 +134,7 @@ def test_bad_queries(stocked, filters, message):
         stocked[0].query(**filters)
 
 
+@pytest.mark.slow
 def test_a_catagolue_census_and_its_names(catalog, shared, tmp_path):
     folder = shared / "public/catagolue"
     lines = (folder / "census-b3s23-C1-sample.csv").read_text().split()
@@ -149,6 +155,7 @@ def test_a_catagolue_census_and_its_names(catalog, shared, tmp_path):
     assert exported(catalog) == before
 
 
+@pytest.mark.slow
 def test_a_collection_then_export_import_and_merge(catalog, shared, tmp_path):
     path = shared / "public/b3s23osc/oscillators-head.txt"
     report = catalog.import_files(path.parent)
@@ -202,6 +209,7 @@ def test_a_zip_with_its_own_rule_and_some_bad_members(catalog, tmp_path):
     assert load(text) == catalog.load(flip)
 
 
+@pytest.mark.slow
 def test_the_lexicon(catalog, golly):
     report = catalog.import_files([golly / f"Help/Lexicon/lex_{letter}.htm" for letter in "fk"], max_generation=2000)
     assert report.added + report.known > 10 and all("illustration" in skipped.reason for skipped in report.skipped)
@@ -210,6 +218,7 @@ def test_the_lexicon(catalog, golly):
     assert "|" not in catalog.query(name="Kok's galaxy")[0].origins[-1].note
 
 
+@pytest.mark.slow
 def test_faulty_lines_of_an_export_are_skipped(catalog, tmp_path):
     header, rule, line, *_ = exported(catalog).splitlines()
     changes = [{"period": "2"}, {"period": -1}, {"kind": "cat"}, {"names": [1]}, {"heat": 1e999}, {"origins": [{}]}]
@@ -219,6 +228,7 @@ def test_faulty_lines_of_an_export_are_skipped(catalog, tmp_path):
     assert (report.added, report.known, len(report.skipped)) == (0, 1, 11)
 
 
+@pytest.mark.slow
 def test_an_export_is_never_other_than_its_suffix_says(catalog, tmp_path):
     for name, message in [("all.html", "in the format site"), ("all.DB.gz", "a .db file"), ("all.rle", "one rule")]:
         with pytest.raises(QuadratError, match=message), warnings.catch_warnings(action="ignore"):
@@ -226,6 +236,7 @@ def test_an_export_is_never_other_than_its_suffix_says(catalog, tmp_path):
         assert not (tmp_path / name).exists()
 
 
+@pytest.mark.slow
 def test_a_site_is_one_more_format(catalog, tmp_path):
     asked = "--format", "site", "--rule", "Life", "--period", 15, "--catalog", catalog.path
     assert answer("catalog", "export", tmp_path / "site", *asked)["objects"] == 1
@@ -234,6 +245,7 @@ def test_a_site_is_one_more_format(catalog, tmp_path):
     assert "give a folder" in command("catalog", "export", *asked).stderr
 
 
+@pytest.mark.slow
 def test_the_commands(tmp_path):
     small_catalog().close()
     (tmp_path / "odd.rle").write_text(
@@ -253,6 +265,7 @@ def test_the_commands(tmp_path):
     assert answer("--catalog", tmp_path / "other.db", "catalog", "merge", tmp_path / "default.db")["added"] == 1
 
 
+@pytest.mark.slow
 def test_a_query_needs_no_compiler():
     code = "import quadrat, sys; quadrat.open_catalog().query(rule='HighLife'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()

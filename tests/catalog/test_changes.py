@@ -13,6 +13,7 @@ from quadrat.api.catalog import database_of
 from quadrat.store import edits
 
 
+@pytest.mark.slow
 def test_edits_and_deletions_outlast_a_later_starter_catalog(tmp_path, catalog, monkeypatch):
     glider, loaf = catalog.named("glider"), catalog.named("LOAF")
     edited = catalog.edit(glider, name="Ant", remove_alias="featherweight-spaceship", discoverer="", year=0, note="One")
@@ -32,6 +33,7 @@ def test_edits_and_deletions_outlast_a_later_starter_catalog(tmp_path, catalog, 
     assert catalog.get(glider.id) == edited
 
 
+@pytest.mark.slow
 def test_a_later_starter_catalog_replaces_the_counts_of_its_own_census(tmp_path, catalog, monkeypatch):
     catalog.census(1, seed="k_test", workers=1)
     later = quadrat.catalog.starter.PATH.read_bytes().replace(b'"count":1344087', b'"count":1000000')
@@ -41,6 +43,7 @@ def test_a_later_starter_catalog_replaces_the_counts_of_its_own_census(tmp_path,
         assert [each.count for each in upgraded.named("block").occurrences] == [1, 1000000]
 
 
+@pytest.mark.slow
 def test_costs_follow_the_steps_that_are_left(tmp_path):
     with empty_catalog(tmp_path / "a.db") as catalog:
         catalog.search_steps(gliders=1, input=load("pond"), want=[load("ship")], window=3, workers=1)
@@ -74,6 +77,7 @@ def _sources(folder, draw):
     return [*files, folder / "other.db"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_undoing_an_import_is_as_if_it_had_never_been(tmp_path, seed):
     draw = random.Random(seed)
@@ -97,6 +101,7 @@ def test_undoing_an_import_is_as_if_it_had_never_been(tmp_path, seed):
         assert catalog.imports() == [] and catalog.rules() == ["B3/S23"] and turn == 7
 
 
+@pytest.mark.slow
 def test_a_census_that_went_on_from_an_import_keeps_its_whole_haul(tmp_path):
     with empty_catalog(tmp_path / "a.db") as first, empty_catalog(tmp_path / "b.db") as second:
         first.census(20, seed="s", workers=1)
@@ -127,6 +132,7 @@ def test_an_edit_outlasts_the_undoing_of_its_import(tmp_path, catalog):
     assert (catalog.get(entry.id).names, catalog.get(entry.id).discoverer) == (("Mine",), None)
 
 
+@pytest.mark.slow
 def test_the_commands(tmp_path):
     (tmp_path / "a.rle").write_text(f"#N Theirs\n{block_pair(7)}#N Brick\nx = 2, y = 2\n2o$2o!")
     before = answer("catalog", "show", "block")

@@ -30,6 +30,7 @@ def eastbound(name):
     return next(image for image in images if "east" in [each.heading for each in quadrat.objects(image)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", REACTIONS)
 def test_reactions(name):
     start = eastbound(name)
@@ -46,6 +47,7 @@ def test_reactions(name):
         assert name not in ("U-turn", "Backward turn") or (abs(lanes[0] - lanes[1]) > 1) == (name == "U-turn")
 
 
+@pytest.mark.slow
 def test_golly_agrees_with_moritas_own_table(tmp_path, golly, shared):
     record = quadrat.load(RECORD, rule="ETPCA-0347")
     for start, generations in [(record, 38), (record, 76), *((quadrat.load(name), 420) for name in REACTIONS)]:
@@ -62,6 +64,7 @@ def test_the_record_of_moritas_ninth_problem():
     assert (found.known, found.period, found.max_particles) == (True, 76, 24)
 
 
+@pytest.mark.slow
 def test_the_slow_ships_fly_in_both_mirror_rules():
     ships = [record.entry for record in starter.records('"kind":"spaceship"') if record.entry.period in (246, 592)]
     assert sorted(entry.rule[6:] for entry in ships) == ["0137", "0157", "0457", "0467"]
@@ -77,6 +80,7 @@ def test_the_survey_and_its_page_are_up_to_date():
     assert survey.PAGE.read_text() == survey.page(), "run python -m tools.survey"
 
 
+@pytest.mark.slow
 def test_a_diagonal_speed_is_asked_for_as_it_is_given():
     with quadrat.open_catalog() as catalog:
         for speed in ("2c/324 diagonal", "c/162 diagonal"):

@@ -11,6 +11,7 @@ from quadrat.api.catalog import database_of
 from quadrat.catalog import fragment_index
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kept", [None, "0004.db.gz"])
 def test_a_catalog_that_is_opened_read_only_answers_and_stays_as_it_is(tmp_path, kept):
     path = tmp_path / "a.db"
@@ -38,6 +39,7 @@ def test_entries_are_indexed_as_they_come_and_the_starter_comes_with_its_index(c
     assert again == stored, "run python -m tools.starter_index"
 
 
+@pytest.mark.slow
 def test_opening_reads_no_row_for_each_object(tmp_path, monkeypatch):
     """SQLite's own count of its instructions stands for the time. The starter has thousands of objects."""
     with quadrat.open_catalog(tmp_path / "new.db") as catalog:

@@ -19,6 +19,7 @@ def _value(entry, field):
     return frequency(entry.occurrences) if field == "occurrences" else getattr(entry, field)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sort", [None, "-heat,name", "name", "-occurrences", "cost,-id"])
 def test_groups_agree_with_grouping_a_sorted_list(catalog, sort):
     entries = catalog.query(sort=sort, population="..12")
@@ -45,6 +46,7 @@ def test_groups_come_by_value_or_by_size(catalog):
             catalog.query(group_by=field)
 
 
+@pytest.mark.slow
 def test_records_leave_out_constellations_and_show_the_gaps(tmp_path):
     with empty_catalog(tmp_path / "a.db") as catalog:
         for name in ("blinker", "toad", "pulsar", "pentadecathlon", "lwss", "mwss", "glider", "gosper-gun"):
@@ -59,6 +61,7 @@ def test_records_leave_out_constellations_and_show_the_gaps(tmp_path):
         assert found.gaps == ((4, 14),) and catalog.records("HighLife").oscillators == ()
 
 
+@pytest.mark.slow
 def test_what_has_no_recipe(catalog):
     expected = [entry for entry in catalog.query() if entry.cost is None]
     assert catalog.query(cost="None") == expected and catalog.query(cost="none", limit=9) == expected[:9]
@@ -158,6 +161,7 @@ def test_a_discoverer_has_one_name(catalog, author, discoverer, year):
     assert entry in catalog.query(discoverer=author)
 
 
+@pytest.mark.slow
 def test_discoverers_are_merged_and_parted_with_nothing_lost(tmp_path):
     def counts(catalog):
         return {group.value: group.count for group in catalog.query(group_by="discoverer")}
@@ -190,6 +194,7 @@ def test_a_plain_table(catalog, tmp_path):
     assert (tmp_path / "all.csv").read_text().startswith("id,rule,kind,name,")
 
 
+@pytest.mark.slow
 def test_data_frames(catalog, tmp_path):
     pandas, _ = pytest.importorskip("pandas"), pytest.importorskip("polars")
     _import_census(catalog, tmp_path / "b3s23-C1.csv", "large", {"xs4_33": 2**53 + 1})

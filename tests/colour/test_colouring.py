@@ -23,6 +23,7 @@ def as_array(cells):
     return arrays.ordered(np.array([(x, y, state) for (x, y), state in cells.items()]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", [name for name in FAMILIES if name.startswith("Colour") or name.endswith(("Life", "tion"))]
 )
@@ -39,6 +40,7 @@ def test_the_circuit_agrees_with_direct_simulation(name, seed, generations):
         assert ours == naive.run(FAMILIES[name], given_cells, generations)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("names", "counts"),
     [
@@ -67,6 +69,7 @@ def test_counting_and_listing_agree_where_not_all_colours_are_alike(name):
     assert Counter(quadrat.count_colourings(boat).by_colours) == listed
 
 
+@pytest.mark.slow
 def test_a_ship_of_period_one_is_not_counted_as_a_still_life():
     """In Seeds the moon moves a cell in each generation, and its colours mix as it goes."""
     moon, name = decode_rle("b2o$o2bo!"), "Colour_B2S_Line"
@@ -94,6 +97,7 @@ EXHAUSTIVE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXHAUSTIVE)
 def test_exhaustive_periods_with_their_witnesses(name):
     found = quadrat.colour_periods(quadrat.load(name), samples=1)
@@ -105,6 +109,7 @@ def test_exhaustive_periods_with_their_witnesses(name):
         assert history[1:].index(history[0]) == period - 1
 
 
+@pytest.mark.slow
 def test_every_witness_has_its_period_on_the_circuit():
     for row in rows("quadlife_period_witnesses.csv"):
         found = subject_of(arrays.to_pattern(as_array(picture(row["rows"])), rule("QuadLife")))
@@ -155,6 +160,7 @@ def test_colours_that_go_round_have_only_an_average():
     assert (limits, converges) == ([(Fraction(1, 2),)] * 3, False)
 
 
+@pytest.mark.slow
 def test_the_commands():
     assert answer("colour", "periods", "glider").items() >= {"periods": [4, 12], "exhaustive": True}.items()
     assert answer("color", "count", "beehive", "--colours", 2, "--rule", "Immigration")["count"] == 13

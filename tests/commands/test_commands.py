@@ -55,6 +55,7 @@ def test_sizes():
     assert [parse_size(text) for text in ("4G", "1.5gb", "500MiB", "64")] == [4 << 30, 3 << 29, 500 << 20, 64]
 
 
+@pytest.mark.slow
 def test_run_advances_by_a_count_and_keeps_its_place(tmp_path):
     first = result("run", "glider", "-g", "4e30", "-o", tmp_path / "a.mc.gz", "--threads", 1, "--memory", "1G")
     second = result("run", tmp_path / "a.mc.gz", "-g", 4)
@@ -69,10 +70,12 @@ def test_run_advances_by_a_count_and_keeps_its_place(tmp_path):
     assert (second["generation"], second["bbox"]) == (4 * 10**30 + 4, [10**30 + 1, 10**30 + 1, 3, 3])
 
 
+@pytest.mark.slow
 def test_numbers_of_any_length_are_printed():
     assert f'"generation": 1{"0" * 4400},' in command("run", "block", "-g", "1e4400", "--json").stdout
 
 
+@pytest.mark.slow
 def test_pipes_and_tables():
     piped = command("run", "-", "-g", 1, "-o", "-", input="3o!").stdout
     assert piped == "#CXRLE Pos=1,-1 Gen=1\nx = 1, y = 3, rule = B3/S23\no$o$o!\n"
@@ -80,6 +83,7 @@ def test_pipes_and_tables():
     assert result("run", "diehard", "-g", 130)["bbox"] is None
 
 
+@pytest.mark.slow
 def test_convert(tmp_path):
     assert result("convert", "xs4_33", tmp_path / "a.cells")["population"] == 4
     assert (tmp_path / "a.cells").read_text() == "OO\nOO\n"
@@ -88,6 +92,7 @@ def test_convert(tmp_path):
     assert lossy.stdout.startswith("#Life 1.06\n") and lossy.stderr.startswith("warning: Life 1.06 can't hold the rule")
 
 
+@pytest.mark.slow
 def test_rule_commands(tmp_path):
     assert result("rule", "show", "life4c").items() >= {"name": "QuadLife", "states": 5}.items()
     result("rule", "export", "B36/S23", "-o", tmp_path / "Mine.rule")
@@ -97,6 +102,7 @@ def test_rule_commands(tmp_path):
     assert {"name": "Mine", "rule": "Mine", "source": str(tmp_path)} in result("rule", "list", "--rules", tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -142,6 +148,7 @@ def test_help_loads_no_engine():
     assert "typer" in loaded and not {"numpy", "llvmlite", "numba"} & set(loaded)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["B34/S34", "B34/S34:T999,1000"])
 def test_a_terminal_sees_progress_and_ctrl_c_stops_the_run(tmp_path, rule):
     quadrat.save(pattern(rule, naive.soup(1, 2, 99, 99)), tmp_path / "soup.rle")
@@ -172,6 +179,7 @@ def test_a_terminal_sees_progress_and_ctrl_c_stops_the_run(tmp_path, rule):
     assert [path.name for path in tmp_path.iterdir()] == ["soup.rle"]
 
 
+@pytest.mark.slow
 def test_a_plain_run_loads_only_what_it_needs():
     code = "import atexit, sys, quadrat.cli; atexit.register(lambda: print(*sys.modules)); quadrat.cli.main()"
     done = subprocess.run([sys.executable, "-c", code, "run", "acorn", "-g", "5206"], capture_output=True, text=True)

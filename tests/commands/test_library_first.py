@@ -78,6 +78,7 @@ def prepared(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", PAIRS)
 def test_the_json_is_the_result(words, prepared, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(prepared, tmp_path / "work"))
@@ -88,6 +89,7 @@ def test_the_json_is_the_result(words, prepared, tmp_path, monkeypatch):
     assert_same(printed, result)
 
 
+@pytest.mark.slow
 def test_the_json_of_check(tmp_path):
     with small_catalog() as catalog:
         catalog.delete(*catalog.query(sort="id", offset=5))

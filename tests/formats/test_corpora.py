@@ -5,6 +5,8 @@ from oracles import cells_of, decode_rle, rows
 
 import quadrat
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.filterwarnings("ignore:.*line-puffer-unstable.rle holds 2 patterns")
 @pytest.mark.filterwarnings("ignore:.*CY_Lee_computer.rle. line 140. .CXRLE is not at the top")

@@ -77,6 +77,7 @@ def test_the_reported_files():
     assert list(map(credit_of, both)) == [Credit((), None, None), Credit((), "Sample Author", 2001)]
 
 
+@pytest.mark.slow
 def test_lifewiki_keeps_its_names_and_authors(shared):
     named = 0
     with zipfile.ZipFile(shared / "public/lifewiki-2024.zip") as archive:

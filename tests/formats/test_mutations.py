@@ -115,6 +115,7 @@ def mutants(sample, seed):
         yield bytes(data)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_mutant_gives_a_result_or_an_error(name):
     parse, sample = SAMPLES[name]

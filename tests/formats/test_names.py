@@ -53,6 +53,7 @@ def test_a_name_creates_no_catalog(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_catalog_is_left_alone_unless_it_is_needed():
     program = """
 import contextlib, sys, quadrat

@@ -217,6 +217,7 @@ def peak_of_loading(path):
         tracemalloc.stop()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "one",
     [
@@ -241,6 +242,7 @@ def test_a_collection_is_read_only_as_far_as_it_is_wanted(tmp_path, one):
     assert pickle.loads(pickle.dumps(next(read_text(one, Source("a")))))() == first
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["many.rle.gz", "nl.rle.gz"])
 @pytest.mark.filterwarnings("ignore:.*holds more than")
 def test_the_reported_bombs(name):

@@ -147,6 +147,7 @@ def test_more_bad_files(file, content, cause):
         quadrat.load(file(content))
 
 
+@pytest.mark.slow
 def test_a_decompression_bomb_is_refused(file):
     with pytest.raises(quadrat.QuadratError, match="more than 256M"):
         quadrat.load(file(gzip.compress(bytes(1 << 24)) * (files.MAX_TEXT_BYTES // (1 << 24) + 1)))
@@ -236,6 +237,7 @@ def test_apgcodes(row):
     assert quadrat.dumps(quadrat.load(row["apgcode"], rule=row["rule"]), format="apgcode").strip() == row["apgcode"]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::quadrat.errors.QuadratWarning")
 def test_mutated_files_give_a_pattern_or_an_error(file):
     gun = quadrat.load("gosper-gun").described(comments="A comment")

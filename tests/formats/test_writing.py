@@ -33,6 +33,7 @@ tricky = [
 ]
 
 
+@pytest.mark.slow
 @quiet
 @pytest.mark.parametrize(
     ("format", "names", "places", "keeps_generation"),
@@ -70,6 +71,7 @@ def test_apgcodes_round_trip(name, seed, width, height, density):
     assert cells_of(quadrat.load(code, rule=rule(name))) == {(x, y): s for (y, x), s in np.ndenumerate(array) if s}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["rle", "macrocell", "plaintext", "life105", "cellarray", "cellarray-xml"])
 @given(
     st.none() | words,

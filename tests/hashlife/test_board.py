@@ -65,6 +65,7 @@ def test_a_board_matches_the_naive_simulator(name):
     assert cells_of(swept(pattern(name, cells), 8, 16)) == naive.run(FAMILIES[name], cells, 24)
 
 
+@pytest.mark.slow
 def test_a_board_with_a_flashing_background_matches_the_naive_simulator(eager, tuned):
     tuned(**EAGER | {"least_generations": 64, "least_boiling": 0, "least_leaves": 0, "chaos": 0, "effort": 10})
     cells, transition = naive.soup(1, 2, 20, 20), naive.generations_rule({0, 1, 3, 5, 6, 8}, {0, 1})
@@ -84,6 +85,7 @@ def test_what_is_still_or_has_period_two_is_not_stepped():
     assert stepped(board, ash, 8) == ash and not board._tiles.due.any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "generations"), [("B3/S23", 5003), ("/2/3", 701)])
 @pytest.mark.parametrize("seed", range(2))
 def test_switching_at_random_matches_golly(name, generations, seed, golly, tmp_path, eager, tuned, monkeypatch):
@@ -123,6 +125,7 @@ def test_a_sparse_pattern_gets_no_board(gap):
         swept(soup("B3/S23", 30) | soup("B3/S23", 30).shifted(gap, gap))
 
 
+@pytest.mark.slow
 def test_a_soup_far_from_the_origin_reaches_a_vast_generation(eager, tuned):
     tuned(**EAGER, chaos=0)
     start = soup("B3/S23", 100).shifted(10**30, -(10**30))

@@ -159,6 +159,7 @@ def test_a_child_forked_in_a_run_finishes_it_with_threads_and_tables_of_its_own(
     assert population == 1744 and os.waitpid(children[0], 0)[1] == 0
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 def test_a_very_deep_tree_keeps_within_the_memory_limit():
     script = (

@@ -81,6 +81,7 @@ def filling(seed, name, width, height):
     return naive.soup(seed, rule(name).states, width, height, -(width // 2), -(height // 2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", range(10))
 @settings(max_examples=20)
 @given(st.sampled_from(RULES), st.integers(1, 36), st.integers(1, 9), st.integers(-9, 9), st.integers(0, 20))
@@ -91,6 +92,7 @@ def test_grids_match_the_naive_simulator(kind, name, w, h, shift, generations):
     assert cells_of(pattern(f"{name}:{grid}", cells).advanced(generations)) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["B3/S23", "B2/S34H", "B013568/S01", "B0123478/S01234678"])
 @pytest.mark.parametrize(
     "grid",
@@ -114,6 +116,7 @@ def test_grids_match_golly(golly, tmp_path, name, grid):
     assert (normalised(cells_of(start.advanced(21))), start.rule.name) == bgolly(tmp_path / "start.rle", 21)
 
 
+@pytest.mark.slow
 def test_a_finite_grid_runs_to_any_count():
     glider = quadrat.load("glider", rule="B3/S23:T31,20")
     lap = 4 * 31 * 20
@@ -121,6 +124,7 @@ def test_a_finite_grid_runs_to_any_count():
     assert cells_of(glider.advanced(10**100 * lap + 77)) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", range(10))
 @pytest.mark.parametrize("name", ["B3/S23", "345/2/4"])
 def test_leaps_match_the_naive_simulator(kind, name):
@@ -136,6 +140,7 @@ def test_leaps_match_the_naive_simulator(kind, name):
     assert cells_of(with_tree(start, stepper.tree(), 0)) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["B3/S23:T150+7,131", "B3/S23:K600*,500", "B013568/S01:T97,90"])
 def test_changing_stepper_at_random_matches_golly(name, golly, tmp_path, tuned, monkeypatch):
     """A clock that jumps about makes each stepper win now and then."""
@@ -161,12 +166,14 @@ def test_a_gun_on_a_large_torus_gives_the_planes_cells_wrapped_round(side, tuned
     assert generations["bounded hashlife"] > 2_000_000
 
 
+@pytest.mark.slow
 def test_a_glider_goes_round_a_vast_torus_any_number_of_times():
     side = 1_999_999_999
     glider = quadrat.load("glider", rule=f"B3/S23:T{side},{side}")
     assert glider.advanced(10**40 * 4 * side + 40) == glider.shifted(10, 10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("grid", ["T300,290", "K300*,290"])
 def test_threads_on_a_bounded_grid_match_golly(grid, golly, tmp_path, tuned):
     tuned(tiles_for_a_thread=1, contention=Contention(tolerated=1000))
@@ -184,6 +191,7 @@ def on_a_board(start, *legs):
 sides = st.sampled_from([1, 3, 5, 24, 26, 56, 57, 59])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", range(10))
 @settings(max_examples=3)
 @given(st.sampled_from(["B3/S23", "ETPCA-0347"]), sides, sides, st.integers(-9, 9), st.integers(0, 6))
@@ -194,6 +202,7 @@ def test_a_board_matches_the_naive_simulator(kind, name, w, h, shift, first):
     assert cells_of(on_a_board(pattern(f"{name}:{grid}", cells), first, 6 - first)) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", range(10))
 @pytest.mark.parametrize(("name", "w", "h"), [("B3/S23", 2, 59), ("ETPCA-0347", 122, 123)])
 def test_a_board_whose_rim_is_stepped_apart_matches_the_naive_simulator(kind, name, w, h, tuned):
@@ -204,6 +213,7 @@ def test_a_board_whose_rim_is_stepped_apart_matches_the_naive_simulator(kind, na
     assert cells_of(on_a_board(pattern(f"{name}:{grid}", cells), 1, 4)) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["B3/S23", "B013568/S01"])
 @pytest.mark.parametrize("grid", grids(337, 394, 31))
 def test_a_board_on_threads_with_sleeping_tiles_matches_golly(name, grid, golly, tmp_path, tuned):

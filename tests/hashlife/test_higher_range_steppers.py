@@ -146,6 +146,7 @@ def test_straight_edged_neighbourhoods_take_few_terms_at_any_range(letter, terms
     assert np.count_nonzero(differences.plan([sums.weights]).terms) <= terms
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "generations"),
     [("Jitterbug", 3000), ("SoldierBugs", 1500), ("BugReactions", 1000), ("R100-NN-bug", 150), ("R500-alien-bug", 3)],
@@ -157,6 +158,7 @@ def test_gollys_patterns_run_as_in_bgolly(file, generations, golly, tmp_path):
     assert normalised(cells_of(start.advanced(generations))) == expected
 
 
+@pytest.mark.slow
 def test_a_soup_that_changes_stepper_runs_as_in_bgolly(golly, tmp_path, tuned):
     tuned(
         effort=2000,

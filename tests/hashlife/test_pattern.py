@@ -34,6 +34,7 @@ def box(cells):
     return (min(xs), min(ys), max(xs) - min(xs) + 1, max(ys) - min(ys) + 1) if cells else None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 @given(data=st.data())
 def test_measuring(name, data):
@@ -45,6 +46,7 @@ def test_measuring(name, data):
         assert made[x, y] == cells.get((x, y), 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 @given(data=st.data())
 def test_combining(name, data):
@@ -58,6 +60,7 @@ def test_combining(name, data):
     assert (left | right) == pattern(name, a | b) and hash(left | right) == hash(pattern(name, a | b))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 @given(st.data(), offsets, offsets)
 def test_moving(name, data, dx, dy):
@@ -76,6 +79,7 @@ def test_moving(name, data, dx, dy):
         assert cells_of(image) == {move(*place): state for place, state in cells.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 @given(st.data(), near, near, st.integers(0, 90) | st.just(10**26), st.integers(0, 90))
 def test_cropping(name, data, left, top, width, height):
@@ -84,6 +88,7 @@ def test_cropping(name, data, left, top, width, height):
     assert cells_of(pattern(name, cells).cropped(left, top, width, height)) == kept
 
 
+@pytest.mark.slow
 @given(st.sampled_from(NAMES), st.sampled_from(NAMES), st.data())
 def test_changing_rule_and_pickling_keep_the_cells(first, second, data):
     cells = data.draw(clumps("B3/S23"))
@@ -109,6 +114,7 @@ def test_numpy():
     assert Pattern.from_numpy(np.zeros((0, 0))).to_numpy().shape == (0, 0)
 
 
+@pytest.mark.slow
 def test_huge_patterns_stay_cheap():
     gun = quadrat.load("gosper-gun")
     later = gun.advanced(30 * 10**30)
@@ -148,6 +154,7 @@ def test_misuse_is_a_quadrat_error(misuse, cause):
         misuse(quadrat.load("glider"))
 
 
+@pytest.mark.slow
 def test_every_public_name_exists():
     assert all(getattr(quadrat, name).__doc__ for name in quadrat.__all__)
 

@@ -45,6 +45,7 @@ def scattered(name, seed, x, y):
 places = st.integers(-40, 40)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["B3/S23", "345/2/4", "ETPCA-0347"])
 @settings(max_examples=4)
 @given(st.integers(0, 99), places, places, st.integers(12, 50))
@@ -53,6 +54,7 @@ def test_windows_match_the_naive_simulator(name, seed, x, y, generations):
     assert cells_of(by_windows(pattern(name, cells), generations)[1]) == naive.run(FAMILIES[name], cells, generations)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "generations"), [("B3/S23", 330), ("QuadLife", 170), ("Colour_Polygon40", 60)])
 @settings(max_examples=2)
 @given(st.integers(0, 99), places, places, st.integers(1, 2))
@@ -118,6 +120,7 @@ def test_a_sleeping_board_takes_over_a_quiet_machine_in_mid_run(tuned):
     assert later.population == 116 + 1200 and generations["sleeping board"] > 900
 
 
+@pytest.mark.slow
 def test_a_machine_that_starts_like_chaos_runs_as_in_golly(golly, tmp_path, tuned):
     path = tmp_path / "primes.mc"
     path.write_bytes((golly / "Patterns/WireWorld/primes.mc").read_bytes())
@@ -133,6 +136,7 @@ def test_a_machine_that_starts_like_chaos_runs_as_in_golly(golly, tmp_path, tune
     assert normalised(cells_of(later)) == bgolly(path, 20_001, "RuleLoader")[0] and generations["sleeping board"]
 
 
+@pytest.mark.slow
 def test_moritas_machine_runs_as_in_golly(shared, tuned, monkeypatch):
     tuned(compiling_seconds=0, machine_seconds=1e9, leg_seconds=0, clock=clock_of_rounds(monkeypatch))
     later, generations = explained(quadrat.load(shared / "public" / "morita" / "rtm_parity_2.rle"), 5_342_077)

@@ -46,6 +46,7 @@ def test_it_matches_the_naive_simulator(reference, seed):
     assert listed(later(reference, cells, 6), -64, -64) == naive.run(naive.LIFE, cells, 64)
 
 
+@pytest.mark.slow
 def test_it_matches_quadrat_far_ahead(reference):
     gun = quadrat.load("gosper-gun").shifted(-18, 0)
     assert later(reference, cells_of(gun), 40).population == gun.advanced(2**40).population

@@ -100,6 +100,7 @@ def test_a_likely_stepper_is_tried_at_once_and_a_possible_one_when_the_run_can_a
         assert least < uses["slow"].seconds < most + 0.5 * (prospect is POSSIBLE) and uses["fast"].generations > 97_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prospect", [POSSIBLE, LIKELY])
 @pytest.mark.parametrize("generations", [10**4, 10**6])
 def test_a_slower_stepper_takes_a_bounded_share(world, prospect, generations):

@@ -18,6 +18,7 @@ near = st.integers(-8, 8)
 actions = st.integers(1, 6) | st.sampled_from(["undo", "redo", "look"]) | st.tuples(near, near, st.integers(0, 1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["B3/S23", "/2/3"])
 @pytest.mark.parametrize("place", [0, 10**30])
 @settings(max_examples=15)
@@ -87,6 +88,7 @@ def test_a_step_that_is_stopped_changes_nothing(tuned):
     assert (simulation.generation, simulation.population) == (5206, 633)
 
 
+@pytest.mark.slow
 def test_history_gives_way_to_the_memory_limit():
     start = pattern("B34/S34:T200,200", naive.soup(1, 2, 200, 200, -100, -100))
     simulation = Simulation(start, memory="600K")
@@ -139,6 +141,7 @@ def test_misuse_is_a_quadrat_error(misuse):
         misuse(quadrat.load("glider"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "keywords", "population"),
     [

@@ -23,6 +23,7 @@ seeds = st.integers(0, 2**32)
 places = st.sampled_from([0, 27, -1000, 10**30])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FAMILIES)
 @settings(max_examples=4)
 @given(seeds, st.lists(st.integers(0, 13), min_size=1, max_size=3), places)
@@ -35,6 +36,7 @@ def test_changing_steps_match_the_naive_simulator(name, seed, steps, place):
     assert (current.generation, current.population) == (sum(steps), len(cells))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FAMILIES)
 def test_a_long_odd_jump_matches_the_naive_simulator(name):
     cells = naive.soup(1, rule(name).states, 7, 7)
@@ -66,6 +68,7 @@ def in_the_least_memory(start, generations):
             limit = limit * 9 // 8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in FAMILIES if name != "B/S"])
 def test_collecting_in_the_middle_of_a_step_matches_the_naive_simulator(name, collections):
     """Copies at odd distances fill the table, while the naive simulator has to follow only one."""
@@ -80,6 +83,7 @@ def test_collecting_in_the_middle_of_a_step_matches_the_naive_simulator(name, co
     assert cells_of(result) == copies(naive.run(FAMILIES[name], cells, generations))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["B3/S23", "/2/3", "QuadLife", "ETPCA-0347", "Colour_Polygon40"])
 def test_many_collections_in_a_long_run_match_the_tile_stepper(name, collections):
     start, generations = pattern(name, naive.soup(3, rule(name).states, 300, 300)), 777
@@ -92,6 +96,7 @@ def test_many_collections_in_a_long_run_match_the_tile_stepper(name, collections
         assert result == with_tree(start, tiles.tree(), 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FAMILIES)
 @settings(max_examples=2)
 @given(seeds, st.lists(st.integers(0, 18), min_size=1, max_size=2))
@@ -140,12 +145,14 @@ def gun_population(generation):
     return len(naive.run(naive.LIFE, cells_of(quadrat.load("gosper-gun")), 30 + phase)) + 5 * (cycles - 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("generation", [10**100, 2**64 - 1, 3**200])
 def test_the_gun_at_any_count(generation):
     later = quadrat.load("gosper-gun").advanced(generation)
     assert (later.generation, later.population) == (generation, gun_population(generation))
 
 
+@pytest.mark.slow
 def test_a_glider_goes_further_than_python_prints(tmp_path):
     glider = quadrat.load("glider")
     later = glider.advanced(2**15000)
@@ -210,6 +217,7 @@ def test_threads_may_share_a_rule(tuned):
     assert results == dict.fromkeys(range(4), 2 * 633)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="these are x86 processors")
 @pytest.mark.parametrize("cpu", ["x86-64", "x86-64-v3"] if cache.vector_bits() == 512 else ["x86-64"])
 def test_kernels_for_older_processors(cpu):
@@ -224,6 +232,7 @@ def test_kernels_for_older_processors(cpu):
     assert done.returncode == 0 and f"{len(FAMILIES) + 7} passed" in done.stdout, done.stdout
 
 
+@pytest.mark.slow
 def test_a_cold_cache_says_so_and_damaged_code_is_compiled_again(tmp_path):
     environment = os.environ | {"QUADRAT_CACHE": str(tmp_path)}
     cold = command("run", "acorn", "-g", 5206, "--json", env=environment)

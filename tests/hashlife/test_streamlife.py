@@ -44,6 +44,7 @@ def by_hashlife(start, generations):
     return with_tree(start, jumps.advance(tree_of(start), generations), generations)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["B3/S23", "B3/S2-i34q", "QuadLife", "Colour_Polygon40"])
 @pytest.mark.parametrize("slope", [1, -1])
 def test_streams_that_pass_graze_or_collide_match_the_naive_simulator(name, slope):
@@ -60,6 +61,7 @@ def test_it_is_exact_in_rules_without_the_glider(name):
     assert cells_of(streamed(pattern(name, cells), 1, 16, 5)) == naive.run(FAMILIES[name], cells, 21)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["B3/S23", "QuadLife", "Colour_Polygon40"])
 def test_every_gap_and_alignment_agrees_with_hashlife(name):
     """Two gliders meet at every distance near the least that is safe, across every edge of a band, all in one run."""
@@ -83,6 +85,7 @@ def test_debris_beside_the_streams_is_never_overlooked():
     assert streamed(start, 1, 16, 512, 77) == by_hashlife(start, 605)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("slope", [1, -1])
 def test_passing_streams_take_far_fewer_nodes_and_the_survey_sees_it(slope):
     with quadrat.Engine(threads=1):

@@ -66,6 +66,7 @@ def assert_sound(own):
             assert np.array_equal(abs(own._intern(pool, keys[used])), used), "a record is there twice, or is lost"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["B3/S23", "Colour_Polygon40", "/2/3", "QuadLife"])
 def test_threads_match_the_naive_simulator(name, shared_out):
     cells, generations = naive.soup(2, rule(name).states, 16, 16, 0, 0), 21
@@ -95,6 +96,7 @@ def assert_same(result, expected):
     assert_sound(tree_of(result).universe)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_more_threads_than_cores_in_tight_memory_with_interruptions(seed, shared_out):
     draw, start, generations, how, expected = stressed(seed)
@@ -112,6 +114,7 @@ def test_more_threads_than_cores_in_tight_memory_with_interruptions(seed, shared
     assert tree_of(start).universe.collections and max(shared_out) > 1
 
 
+@pytest.mark.slow
 def test_a_signal_may_come_at_any_moment():
     draw, start, generations, how, expected = stressed(6)
     before = signal.signal(signal.SIGALRM, signal.default_int_handler)
@@ -127,12 +130,14 @@ def test_a_signal_may_come_at_any_moment():
     assert_same(start.advanced(generations, **how), expected)
 
 
+@pytest.mark.slow
 def test_a_limit_that_suits_one_thread_suits_many(tuned):
     tuned(**SHARING | {"share_for_workers": 10})
     _, start, generations, how, expected = stressed(7)
     assert_same(start.advanced(generations, **how | {"threads": 40}), expected)
 
 
+@pytest.mark.slow
 def test_workers_may_be_laid_off_with_jobs_in_hand(monkeypatch, shared_out):
     draw, start, generations, how, expected = stressed(8)
     monkeypatch.setattr(cpu_count.Contention, "spare", property(lambda _: draw.choice([1, 2, 100])))
@@ -140,6 +145,7 @@ def test_workers_may_be_laid_off_with_jobs_in_hand(monkeypatch, shared_out):
     assert max(shared_out) > 1
 
 
+@pytest.mark.slow
 def test_two_runs_take_turns_in_one_table():
     """Both need the same nodes at the same time, and each collects while the other has work in hand."""
     _, start, generations, how, expected = stressed(9)

@@ -73,6 +73,7 @@ def first(flags):
     return next((3 + time for time, flag in enumerate(flags) if flag), None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", STEPS)
 def test_every_condition_matches_a_naive_run(name, way):
     (frames, others), draw = histories(name), random.Random(name)
@@ -121,6 +122,7 @@ def is_beside(cell, cells):
     return any(max(abs(cell[0] - x), abs(cell[1] - y)) <= 1 for x, y in cells)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["B3/S23", "B013568/S01", "R1,C2,S3-5,B4,NL:T22,20", "BBM"])
 @pytest.mark.parametrize("time", [4, 11])
 def test_a_part_is_shown_when_find_first_finds_it_in_the_region(name, time, way):
@@ -137,6 +139,7 @@ def test_a_cell_just_outside_the_region_spoils_a_match():
 FAR = 10**15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "condition", "generation"),
     [
@@ -161,6 +164,7 @@ def test_the_limit_is_the_last_generation_that_counts():
     assert when(acorn, population_above=0, generations=0).generation == 400
 
 
+@pytest.mark.slow
 def test_a_finite_grid_is_searched_until_it_repeats():
     glider = load("glider", rule="Life:T8,8")
     assert when(glider, population_above=5).generation is when(glider, alive=(50, 0, 1, 1)).generation is None
@@ -170,6 +174,7 @@ def test_a_finite_grid_is_searched_until_it_repeats():
     assert when(vast, alive=(10**8 + 10, 10**8 + 10, 1, 1)).generation == near + 4 * 10**8
 
 
+@pytest.mark.slow
 def test_a_range_too_large_for_hashlife_and_a_place_far_away():
     cells = {(10**30, 0): 1, (10**30 + 1, 0): 1}
     start = pattern("R20,C2,S0-1000,B2", cells)
@@ -193,6 +198,7 @@ def test_collections_and_a_small_budget_change_nothing(tuned, monkeypatch):
     assert tree_of(start).universe.collections
 
 
+@pytest.mark.slow
 def test_the_envelope_of_a_gun_grows_by_a_cell_in_each_generation():
     gun = load("gosper-gun")
     frames = [cells_of(gun)]
@@ -217,6 +223,7 @@ def test_misuse_is_named(condition, cause):
         when(load("glider"), **condition)
 
 
+@pytest.mark.slow
 def test_the_command_goes_on_from_a_saved_run():
     quadrat.run(load("acorn"), 3000, save="acorn")
     assert answer("when", "run:acorn", "--population-above", 1000) == {

@@ -35,6 +35,7 @@ def test_each_seed_is_a_haul_of_the_users_own(tmp_path, texts):
         assert '"xs4_33","120"' in exported(catalog, format="census") and catalog.count(source="Catagolue") == 0
 
 
+@pytest.mark.slow
 def test_a_longer_run_of_a_seed_includes_the_shorter_until_it_is_undone(tmp_path):
     longer = FIRST.replace("SOUPS 10", "SOUPS 30").replace("33 70", "33 200").replace("33 0 3", "33 0 3 25")
     with imported(tmp_path, FIRST, source="mine") as catalog:

@@ -11,6 +11,8 @@ from quadrat import load
 from quadrat.importing.job import ImportJob
 from quadrat.jobs import runner
 
+pytestmark = pytest.mark.slow
+
 
 class Stopped(Exception):
     pass

@@ -76,6 +76,7 @@ def test_a_census_keeps_its_rule_and_symmetry(server, tmp_path, page):
     assert census_of(download(f"{server.address}/{page}", tmp_path / "file")) == ("b3s2-i34q", "D2_+1")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("page", "rule", "symmetry"),
     [
@@ -92,6 +93,7 @@ def test_a_redirected_census_is_filed_under_its_own_rule(server, tmp_path, page,
         assert (block.rule, [(each.symmetry, each.count) for each in block.occurrences]) == (rule, [(symmetry, 7)])
 
 
+@pytest.mark.slow
 def test_no_secret_is_stored_or_shown(server, tmp_path):
     addresses = [
         f"http://me:SECRET@{server.host}/private.rle",

@@ -49,6 +49,7 @@ def test_credits_and_lists_of_ships(tmp_path):
         assert (glider.apgcode, glider.rule, bool(glider.name)) == ("xq4_153", "B3/S23", True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_import_goes_on_where_it_was(tmp_path, stop):
     file = block_pairs(tmp_path / "many.rle", range(100, 1000))
@@ -67,6 +68,7 @@ def test_a_stopped_import_goes_on_where_it_was(tmp_path, stop):
         assert (report.added, report.known, report.id) == (900, 0, stopped.id) and catalog.imports()[0].complete
 
 
+@pytest.mark.slow
 def test_a_pattern_that_runs_out_of_time_is_kept_and_finished_later(tmp_path):
     quadrat.save(load("rabbits").described(name="Slow"), tmp_path / "a.rle")
     quadrat.save(load("gosper-gun").advanced(7).described(name="Gun"), tmp_path / "b.rle")
@@ -93,6 +95,7 @@ def test_syntheses_among_the_rest_become_steps(tmp_path, catalog):
         assert {entry.apgcode[:7]: entry.cost for entry in new.query()} == {"xs6_696": 2, "xs7_259": 2, "xp3_co9": None}
 
 
+@pytest.mark.slow
 def test_exports_take_filters_and_come_back(tmp_path, catalog):
     census = catalog.census(30, seed="e", workers=1).census
     path = tmp_path / "b3s23-C1.csv"

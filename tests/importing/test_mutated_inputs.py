@@ -83,6 +83,7 @@ def test_filters(catalog, field, sample):
     assert refusals(lambda text: catalog.query(limit=1, **{field: text}), sample, 80)
 
 
+@pytest.mark.slow
 def test_an_export_and_whatever_is_taken_from_it(catalog, tmp_path):
     """Its entries are taken on trust, so nonsense that is well formed must not trip up what reads them later."""
     header, *lines = exported(catalog, shape="xs4_33", colours=2, limit=1).splitlines()

@@ -16,6 +16,7 @@ MODULES = {
 }
 
 
+@pytest.mark.slow
 def test_imports_are_found_as_pythons_parser_finds_them():
     for module, path in MODULES.items():
         parsed = set()

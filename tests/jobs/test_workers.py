@@ -13,6 +13,7 @@ from quadrat.jit.memory import default_limit
 from quadrat.jobs.workers import Workers, in_order
 
 
+@pytest.mark.slow
 def test_one_slow_number_does_not_leave_the_other_worker_idle(tmp_path):
     """Number 1 ends only once number 300 has been done, or after a minute."""
 
@@ -29,6 +30,7 @@ def test_one_slow_number_does_not_leave_the_other_worker_idle(tmp_path):
     assert shards[:2] == [(1, False), (2, True)]
 
 
+@pytest.mark.slow
 def test_a_worker_that_has_grown_is_replaced_without_a_warning(monkeypatch, recwarn):
     """loky looks at a worker's memory once a second."""
     monkeypatch.setenv("LOKY_MAX_MEMORY_LEAK_SIZE", "-1e9")
@@ -42,6 +44,7 @@ def test_a_worker_that_has_grown_is_replaced_without_a_warning(monkeypatch, recw
     assert not [each for each in recwarn if "worker" in str(each.message)]
 
 
+@pytest.mark.slow
 def test_the_workers_together_keep_to_one_memory_limit():
     def work(start, stop, seconds):
         return stop, (os.getpid(), tree_of(load("3o!")).universe.limit)

@@ -56,6 +56,7 @@ def test_sampling_agrees_with_the_cells(name, seed, shrink, x, spread, offset):
     check_sample(sampler, start, cells, (x + offset, -offset, 90, 70), shrink + 1)
 
 
+@pytest.mark.slow
 def test_a_sampler_stays_right_as_nodes_are_collected():
     now, sampler = load("soup:b", rule="B34/S34"), Sampler()
     universe = tree_of(now).universe
@@ -193,6 +194,7 @@ def test_the_terminal():
         assert Counter(re.findall(r";2;([\d;]+)m", "".join(drawn))) == {"0;0;0": 14, "1;2;3": 1, "4;5;6": 1}
 
 
+@pytest.mark.slow
 def test_a_plots_figures_are_the_naive_ones(tmp_path):
     for suffix in ("csv", "svg"):
         assert (

@@ -57,10 +57,12 @@ def test_interchangeable_colours():
     assert describe_rule(rule("Colour_B34S34_Polygon5")).interchangeable_states == ((2, 5), (3, 4))
 
 
+@pytest.mark.slow
 def test_only_an_outsize_figure_is_looked_up():
     assert [name for name in COLOURED if describe_rule(rule(name)).kernel == "table"] == ["Colour_Polygon40"]
 
 
+@pytest.mark.slow
 def test_quadlife_witnesses_have_their_periods():
     for row in rows("quadlife_period_witnesses.csv"):
         start, period = (
@@ -72,6 +74,7 @@ def test_quadlife_witnesses_have_their_periods():
         assert [d for d in divisors if normalised(cells_of(start.advanced(d))) == shape] == [period]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*COLOURED, "ETPCA-0347", "ETPCA-0157", "ETPCA-0620", "ETPCA-0467", "LifeHistory"])
 def test_golly_runs_an_exported_rule_as_we_do(golly, tmp_path, name):
     start = pattern(name, naive.soup(1, rule(name).states, 30, 30))

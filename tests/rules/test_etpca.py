@@ -27,6 +27,7 @@ def truly(identifier, held, start, generations):
     return {place: state for place, state in after.items() if state}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("identifier", ["7347", "7430", "7160", "7520", "7000", "7257"])
 @pytest.mark.parametrize("start", [0, 1])
 def test_a_full_or_blinking_background_is_held_complemented(identifier, start):
@@ -34,6 +35,7 @@ def test_a_full_or_blinking_background_is_held_complemented(identifier, start):
     assert cells_of(pattern(f"ETPCA-{identifier}", cells, start).advanced(5)) == truly(identifier, cells, start, 5)
 
 
+@pytest.mark.slow
 def test_every_reversible_id_has_phases_that_undo_its_own():
     reversible = [row["id"] for row in rows("etpca_rules.csv") if row["reversible"] == "1"]
     assert len(reversible) == 36
@@ -58,6 +60,7 @@ def test_the_period_of_one_particle_pins_the_order_of_the_digits(identifier, per
     assert [t for t in range(1, 7) if start.advanced(t) == start] == list(range(period, 7, period))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("row", rows("etpca_rules.csv"), ids=lambda row: row["id"])
 def test_all_256_ids(row):
     name = f"ETPCA-{row['id']}"

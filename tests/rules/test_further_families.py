@@ -52,6 +52,7 @@ def patchy_soup(seed, states):
     return cells
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TRANSITIONS)
 def test_the_engine_matches_the_naive_step(name):
     for seed in range(3):
@@ -69,6 +70,7 @@ def test_the_diagram_matches_the_naive_step(name):
         assert automaton.outcome(cells) == TRANSITIONS[name](lambda dx, dy, cells=cells: cells[dx, dy]), cells
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "row", [row for row in rows("golly5_rules.csv") if not re.match(r"R?\d+,", row["rule"])], ids=lambda r: r["rule"]
 )
@@ -77,6 +79,7 @@ def test_golly_5s_results(row):
     assert (end.population, *end.bbox[2:]) == (int(row["population"]), int(row["width"]), int(row["height"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["JvN29", "Nobili32", "Hutton32"])
 def test_von_neumanns_rules_match_golly(golly, tmp_path, name):
     draw = random.Random(name)
@@ -88,6 +91,7 @@ def test_von_neumanns_rules_match_golly(golly, tmp_path, name):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["LifeHistory", "B2/S34HSuper", "LifeInvestigator", "LifeHistory|B2/SHistory"])
 def test_marks_change_nothing(name):
     states = automaton_of(rule(name)).unmarked_states
@@ -118,6 +122,7 @@ def test_an_exported_rule_is_recognised(name):
     assert (copy, describe_rule(copy).built_in) == (rule(name), rule(name).name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "even", "odd"),
     [

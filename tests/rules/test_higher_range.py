@@ -50,6 +50,7 @@ def summed(sums, cells, grid):
     return {place: state for place, state in after.items() if state}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("row", GOLLY5, ids=lambda row: row["rule"])
 def test_the_data_gives_what_golly_5_gives(row):
     start = {(x + int(row["left"]), y + int(row["top"])): s for (x, y), s in decode_rle(row["rle"]).items()}
@@ -125,6 +126,7 @@ def test_spellings_of_boscos_rule(spelling, name):
     assert (rule(spelling), rule(spelling).name) == (rule(BOSCO), name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("spelling", "ordinary"),
     [
@@ -151,6 +153,7 @@ def test_identity():
     assert pickle.loads(pickle.dumps(rule(BOSCO + ":T50,40"))) == rule(BOSCO + ":T50,40")
 
 
+@pytest.mark.slow
 def test_the_greatest_range():
     facts = describe_rule("R500,C0,M1,S256694..390374,B231893..306545,NM")
     assert (facts.family, facts.range, facts.kernel, facts.gates) == ("Larger than Life", 500, "sums", None)

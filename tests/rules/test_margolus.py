@@ -33,6 +33,7 @@ def test_spellings():
     assert (facts.name, facts.family, facts.states, len(facts.symmetries)) == (spelt(BBM), "Margolus", 2, 8)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table", [BBM, LOPSIDED], ids=["BBM", "lopsided"])
 def test_runs_match_a_naive_block_stepper(table):
     for seed, (left, top, start) in enumerate([(0, 0, 0), (-5, -8, 1), (10**30, 7, 0)]):
@@ -120,6 +121,7 @@ def test_finding_a_ship_in_a_later_phase():
     assert len(ship.advanced(4).shifted(20, 40).find(ship, orientations=False, phases=True)) == 1
 
 
+@pytest.mark.slow
 def test_a_saved_run_goes_on_from_an_odd_generation(tmp_path):
     start = pattern("Critters", naive.soup(1))
     quadrat.save(start, tmp_path / "start.rle")
@@ -195,6 +197,7 @@ def test_bad_rules(name, cause):
         quadrat.load_rule(name)
 
 
+@pytest.mark.slow
 def test_what_is_refused(catalog):
     ball = load("o!", rule="BBM")
     for call in (catalog.add, quadrat.objects, lambda _: catalog.census(1, rule="BBM", workers=1)):

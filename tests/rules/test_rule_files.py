@@ -52,6 +52,7 @@ def random_table(neighbourhood, symmetry, states, count):
     return "\n".join(lines) + "\n", naive.table_rule(neighbourhood, symmetry, variables, rows)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("neighbourhood", "symmetry"), KINDS)
 def test_tables_match_the_naive_reading(neighbourhood, symmetry):
     text, transition = random_table(neighbourhood, symmetry, 4, 7)
@@ -61,6 +62,7 @@ def test_tables_match_the_naive_reading(neighbourhood, symmetry):
         assert cells_of(start.advanced(3)) == naive.run(transition, cells, 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("neighbourhood", "symmetry"), KINDS)
 def test_tables_match_golly(golly, tmp_path, neighbourhood, symmetry):
     (tmp_path / "Random.rule").write_text(random_table(neighbourhood, symmetry, 4, 7)[0])
@@ -69,6 +71,7 @@ def test_tables_match_golly(golly, tmp_path, neighbourhood, symmetry):
     assert normalised(cells_of(start.advanced(11))) == bgolly(tmp_path / "start.rle", 11, "RuleLoader", tmp_path)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("neighbourhood", "states", "count"), [("vonNeumann", 9, 60), ("Moore", 7, 6), ("vonNeumann", 20, 9)]
 )
@@ -79,6 +82,7 @@ def test_the_table_kernel_matches_the_naive_reading(neighbourhood, states, count
     assert cells_of(start.advanced(5)) == naive.run(transition, cells, 5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FAMILIES)
 def test_a_tree_that_behaves_like_a_built_in_rule_is_that_rule(name):
     original = rule(name)
@@ -213,6 +217,7 @@ def test_bad_tables(body, cause):
         parse_rule_file(f"n_states:256\nneighborhood:vonNeumann\nsymmetries:none\n{body}")
 
 
+@pytest.mark.slow
 def test_mutated_rule_files_give_a_rule_or_an_error(tmp_path):
     draw, refused = random.Random(0), 0
     samples = [random_table("vonNeumann", "rotate4", 3, 4)[0], write_rule_file(rule("12/2/3V"), "Tree")]

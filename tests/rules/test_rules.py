@@ -139,6 +139,7 @@ def test_threads_that_parse_rules_leave_the_warning_filters_alone():
         assert len(caught) == len(names)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "valid",
     [
@@ -173,6 +174,7 @@ def test_mutated_spellings_give_a_rule_or_an_error(valid):
     assert 0 < read < 150
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("letter", "aceijknqrtwyz")
 def test_each_hensel_letter_matches_golly(golly, tmp_path, letter):
     counts = {"c": "1234567", "e": "1234567"}.get(letter) or (
@@ -184,6 +186,7 @@ def test_each_hensel_letter_matches_golly(golly, tmp_path, letter):
     assert (normalised(cells_of(start.advanced(3))), start.rule.name) == bgolly(tmp_path / "start.rle", 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "spelling",
     ["B4-qjrtwz/S2nic", "B2ceikn/S3-aceijk", "B2aceikn3/S4aceijkn", "b02a/s1e8", "W110", "B2a/S3-r/5"]
@@ -197,6 +200,7 @@ def test_names_and_cells_match_golly(golly, tmp_path, spelling):
     assert (normalised(cells_of(start.advanced(9))), start.rule.name) == result
 
 
+@pytest.mark.slow
 def test_hexagonal_letters_are_ortho_meta_and_para():
     ring = naive.RINGS["hexagonal"]
     for letters, places in {
@@ -276,6 +280,7 @@ def test_numbers_of_symmetries(name, count):
     assert len(describe_rule(rule(name)).symmetries) == count
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FAMILIES)
 def test_symmetries_and_recolourings_commute_with_the_naive_step(name):
     automaton, cells = automaton_of(rule(name)), naive.soup(1, rule(name).states)

@@ -54,6 +54,7 @@ def test_stored_digests_are_those_of_the_documented_form():
         assert encoded.root == xxhash.xxh3_128_digest(inner)
 
 
+@pytest.mark.slow
 def test_a_run_on_triangles_that_release_d72ecfd_saved_opens(tmp_path):
     """That release had this grid's triangles upside down, and reached 298 cells where bgolly 5.1 reaches 319."""
     (tmp_path / "old.db").write_bytes(gzip.decompress((DATA / "triangles-run.db.gz").read_bytes()))
@@ -64,6 +65,7 @@ def test_a_run_on_triangles_that_release_d72ecfd_saved_opens(tmp_path):
         assert catalog.runs.resume("triangles", to=5) == last.advanced(2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["B3/S23", "23/3/256", "QuadLife", "ETPCA-0347", "Colour_Polygon40", "B/S"])
 def test_a_saved_run_agrees_with_the_naive_one_at_every_checkpoint(catalog, name):
     cells = naive.soup(3, rule(name).states, 8, 8, left=10**25)
@@ -84,6 +86,7 @@ def test_grids_and_flashing_backgrounds(catalog, name):
     assert catalog.runs.resume("r", to=70) == start.advanced(70) and catalog.runs.load("r", 9) == start.advanced(9)
 
 
+@pytest.mark.slow
 def test_a_regular_pattern_still_leaps(catalog):
     gun = load("gosper-gun")
     assert catalog.runs.start("gun", gun, 30 * 10**100).population == 36 + 5 * 10**100
@@ -108,6 +111,7 @@ def test_a_step_that_overruns_is_given_up_for_a_shorter_one(monkeypatch, tuned):
     assert max(np.diff([seconds for generation, seconds in reached.items() if generation > 1024])) <= 36
 
 
+@pytest.mark.slow
 def test_sigkill_at_twenty_random_moments(tmp_path):
     path, draw, start = tmp_path / "default.db", random.Random(5), soup(400)
     quadrat.save(start, tmp_path / "soup.rle")
@@ -131,6 +135,7 @@ def test_sigkill_at_twenty_random_moments(tmp_path):
         assert checkpoint_faults(database_of(catalog)) == database_of(catalog).faults() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_saves_and_a_running_run_is_one_process_s(tmp_path, stop):
     quadrat.save(start := soup(100, "B34/S34"), tmp_path / "soup.rle")
@@ -202,6 +207,7 @@ def test_a_second_interrupt_abandons_the_checkpoint_that_is_being_written(catalo
     assert catalog.runs.get("r").generation == 0 and checkpoint_faults(database_of(catalog)) == []
 
 
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_last_checkpoint_good(tmp_path):
     quadrat.save(start := soup(300, "B34/S34"), tmp_path / "soup.rle")
     answer("run", tmp_path / "soup.rle", "-g", 1, "--save", "r")
@@ -214,6 +220,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_good(tmp_path):
     assert there.generation > 1 and there == start.advanced(there.generation)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage",
     [
@@ -293,6 +300,7 @@ def test_too_little_memory_is_an_error_after_a_checkpoint(catalog):
     assert reached > 0 and catalog.runs.resume("r", to=reached + 9, memory="1G") == start.advanced(reached + 9)
 
 
+@pytest.mark.slow
 def test_the_commands_and_a_rule_whose_file_is_gone(tmp_path):
     (tmp_path / "Odd.rule").write_text(
         "@RULE Odd\n@TABLE\nn_states:3\nneighborhood:vonNeumann\nsymmetries:none\n100002\n200001\n"
@@ -314,6 +322,7 @@ def test_the_commands_and_a_rule_whose_file_is_gone(tmp_path):
     assert "no run 'my run'" in refusal("resume", "my run", *elsewhere)
 
 
+@pytest.mark.slow
 def test_until_stable(catalog):
     assert answer("run", "acorn", "--until-stable").items() >= {"generation": 5206, "population": 633}.items()
     assert "keeps growing" in refusal("run", "gosper-gun", "--until-stable")
@@ -335,6 +344,7 @@ def test_until_stable(catalog):
 QUIESCENT = [row for row in rows("etpca_rules.csv") if row["background"] == "quiescent"]
 
 
+@pytest.mark.slow
 def test_time_runs_backwards_in_just_the_reversible_etpcas():
     reversible = [row["id"] for row in QUIESCENT if row["reversible"] == "1"]
     assert len(reversible) == 18
@@ -353,6 +363,7 @@ def test_steps_in_either_direction_add_up(grid, first, second):
     assert start.advanced(first).advanced(second) == start.advanced(first + second)
 
 
+@pytest.mark.slow
 def test_moritas_gun_there_and_back(catalog, tmp_path):
     gun = load("etpca-gun")
     assert gun.advanced(10**6).advanced(-(10**6)) == gun

@@ -37,6 +37,7 @@ def test_the_migrations_make_the_models(catalog):
     assert sql(catalog.path, "PRAGMA journal_mode") == [("wal",)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kept", sorted((DATA / "catalogs").glob("????.db.gz")), ids=lambda path: path.name)
 def test_every_earlier_format_opens_whole(kept, tmp_path, catalog):
     path = tmp_path / "old.db"
@@ -53,6 +54,7 @@ def test_every_earlier_format_opens_whole(kept, tmp_path, catalog):
     assert only_own_faults(path) == []
 
 
+@pytest.mark.slow
 def test_a_kept_run_search_census_and_step_go_on(tmp_path):
     (tmp_path / "default.db").write_bytes(gzip.decompress((DATA / "catalogs/0004.db.gz").read_bytes()))
     assert answer("resume", "kept", "--to", 5206)["population"] == 633
@@ -61,6 +63,7 @@ def test_a_kept_run_search_census_and_step_go_on(tmp_path):
     assert answer("synth", "find", "beehive")["steps"][0]["source"] == "kept"
 
 
+@pytest.mark.slow
 def test_what_format_0008_added_is_kept(tmp_path):
     (path := tmp_path / "old.db").write_bytes(gzip.decompress((DATA / "catalogs/0008.db.gz").read_bytes()))
     with empty_catalog(path) as old:
@@ -71,6 +74,7 @@ def test_what_format_0008_added_is_kept(tmp_path):
         assert old.census(1, seed="k_test", workers=1).counted_before == 1
 
 
+@pytest.mark.slow
 def test_four_writers_at_once(tmp_path):
     files = [block_pairs(tmp_path / f"{n}.rle", range(15 * n, 15 * n + 30)) for n in range(4)]
     writers = [started("catalog", "import", file, "--workers", 1) for file in files]
@@ -80,6 +84,7 @@ def test_four_writers_at_once(tmp_path):
     assert only_own_faults(tmp_path / "default.db") == []
 
 
+@pytest.mark.slow
 def test_a_full_disk(tmp_path):
     answer("catalog", "import", block_pairs(tmp_path / "few.rle", range(10)))
     big = tmp_path / "big.rle"
@@ -108,6 +113,7 @@ def _scribbled(path):
     path.write_bytes(data[: len(data) // 2] + b"\xff" * 8192 + data[len(data) // 2 + 8192 :])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
@@ -130,6 +136,7 @@ def test_a_database_that_is_not_ours_to_write_is_left_alone(tmp_path, catalog, s
     assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
 
 
+@pytest.mark.slow
 def test_check_finds_what_is_wrong(tmp_path):
     path = tmp_path / "default.db"
     answer("catalog", "import", block_pairs(tmp_path / "few.rle", range(5, 8)))
@@ -142,6 +149,7 @@ def test_check_finds_what_is_wrong(tmp_path):
     assert "its period is stored as 7, but is 1" in done.stdout and "its key" in done.stdout
 
 
+@pytest.mark.slow
 def test_only_storing_writes(tmp_path):
     path = tmp_path / "default.db"
     command("run", "glider", "-g", "4")

@@ -21,6 +21,7 @@ def half_way(tmp_path):
     return path
 
 
+@pytest.mark.slow
 def test_a_census_and_two_searches_go_on_from_half_way(half_way):
     expected = json.loads((KEPT / "0004-half-way-finished.json").read_text())
     with empty_catalog(half_way) as catalog:
@@ -44,6 +45,7 @@ def test_the_export_is_the_same_before_and_after_the_upgrade(half_way, tmp_path)
         assert exported(upgraded) == exported(new) == released.replace('"version": 1}', '"version": 2}', 1)
 
 
+@pytest.mark.slow
 def test_an_older_catalog_that_is_read_only_opens_as_a_copy(half_way, monkeypatch):
     before = half_way.read_bytes()
     monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
@@ -59,6 +61,7 @@ def outdated(tmp_path):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["opened", "merged", "imported"])
 def test_outdated_entries_are_brought_up_to_date_whichever_way_they_come(outdated, tmp_path, way):
     with empty_catalog(outdated if way == "opened" else tmp_path / "new.db") as catalog:
@@ -95,6 +98,7 @@ def test_the_upgrade_leaves_no_secret_no_lock_and_no_false_hit(outdated):
     assert b"SECRET" not in outdated.read_bytes() and list(outdated.parent.iterdir()) == [outdated]
 
 
+@pytest.mark.slow
 def test_an_upgrade_that_was_stopped_goes_on(outdated):
     Database(outdated).close()
     before = outdated.read_bytes()
@@ -102,6 +106,7 @@ def test_an_upgrade_that_was_stopped_goes_on(outdated):
         assert catalog.query(rule="Life", name="Marked boat") and outdated.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_pickles_open_and_run():
     kept = pickle.loads(gzip.decompress((KEPT / "0004.pickle.gz").read_bytes()))
     assert len(kept["patterns"]) == 8
@@ -113,6 +118,7 @@ def test_pickles_open_and_run():
     assert kept["identity"].speed == "c/4 diagonal" and "Glider" in repr(kept["identity"])
 
 
+@pytest.mark.slow
 def test_an_export_of_format_0004_gains_the_most_particles(tmp_path):
     with empty_catalog(tmp_path / "new.db") as catalog:
         catalog.import_files(KEPT / "0004-etpca.jsonl", workers=1)

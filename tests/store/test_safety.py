@@ -32,6 +32,7 @@ def _add_ten(catalog, path, first, begun, closed):
         catalog.add(load(block_pair(first + number)))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("shared_catalog", [False, True])
 def test_forked_workers_lose_nothing_when_the_parent_closes(tmp_path, shared_catalog):
@@ -65,6 +66,7 @@ def _census_of(seed):
         return catalog.census(400, seed=seed.stem).census
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_forked_censuses_share_no_memory(tmp_path):
     for folder in "ab":
@@ -74,6 +76,7 @@ def test_forked_censuses_share_no_memory(tmp_path):
         assert pool.map_async(_census_of, [tmp_path / "b" / name for name in ("x.db", "y.db")]).get(100) == expected
 
 
+@pytest.mark.slow
 def test_a_script_needs_no_main_guard(tmp_path):
     (tmp_path / "script.py").write_text(
         "import quadrat\nprint(quadrat.open_catalog().census(3000, seed='s', workers=2).soups)\n"
@@ -82,6 +85,7 @@ def test_a_script_needs_no_main_guard(tmp_path):
     assert (done.stdout, done.stderr) == ("3000\n", "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_an_interrupt_anywhere_in_a_write_leaves_the_catalog_free_and_sound(tmp_path, name):
     """benchmarks/interrupts.py does this a thousand times, with real signals and kills."""
@@ -103,6 +107,7 @@ def test_an_interrupt_anywhere_in_a_write_leaves_the_catalog_free_and_sound(tmp_
     assert struck >= 8
 
 
+@pytest.mark.slow
 def test_a_reader_that_cannot_write_sees_what_the_owner_writes(tmp_path, monkeypatch):
     """Root may write anywhere, so the reader is told that it may not."""
     path = tmp_path / "a.db"
@@ -123,6 +128,7 @@ def test_a_reader_that_cannot_write_sees_what_the_owner_writes(tmp_path, monkeyp
         reader.add(load("block"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_changed_bytes_give_an_answer_or_a_catalog_error(tmp_path, seed):
     with empty_catalog(path := tmp_path / "a.db") as catalog:
@@ -209,6 +215,7 @@ def test_on_a_network_a_commit_waits_for_a_reader(tmp_path, monkeypatch):
         assert catalog.add(load("block")).id == 1 and not reader.in_transaction
 
 
+@pytest.mark.slow
 def test_a_job_is_held_by_one_at_a_time_and_leaves_no_lock(tmp_path):
     with empty_catalog(tmp_path / "a[1].db") as catalog:
         (tmp_path / ".a[1].db.0123456789abcdef.lock").touch()
@@ -226,6 +233,7 @@ def test_a_windows_network_path_has_no_host_in_its_uri():
     assert uri_of(PureWindowsPath(r"C:\a.db")) == "file:///C:/a.db"
 
 
+@pytest.mark.slow
 def test_a_new_catalog_is_announced_once(tmp_path):
     words = "catalog", "stats", "--catalog", tmp_path / "typo.db"
     assert "Created a new catalog" in command(*words).stderr and command(*words).stderr == ""

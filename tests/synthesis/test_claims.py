@@ -41,12 +41,14 @@ def test_answers_say_when_colourings_went_untried(catalog, monkeypatch):
     assert not catalog.recipe(load("tub"), colours=2).exhaustive
 
 
+@pytest.mark.slow
 def test_two_gliders_are_searched_for_only_what_is_wanted(tmp_path):
     with empty_catalog(tmp_path / "empty.db") as catalog:
         assert catalog.search_steps(want=[load("pond")]).products == ("xs8_6996",)
         assert [(entry.apgcode, entry.cost) for entry in catalog.query()] == [("xs8_6996", 2)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*FAMILIES, *OTHER_RULES])
 def test_a_rule_without_colours_or_the_glider_is_refused_by_name(catalog, name):
     chosen = rule(name)
@@ -63,6 +65,7 @@ def test_a_rule_without_colours_or_the_glider_is_refused_by_name(catalog, name):
         assert quadrat.blend(block, generations=0).cells[0].value == 0
 
 
+@pytest.mark.slow
 def test_threads_replay_steps_as_one_thread_does():
     def replayed(line):
         return step_files.from_line(line, gliders.observer_for(rule("Life")), "")

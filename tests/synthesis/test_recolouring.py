@@ -44,6 +44,7 @@ def test_the_tracers_circuits_agree_with_simulation(source, product):
         assert normalised(after) in [normalised(image) for image in square_images(expected)][::24]
 
 
+@pytest.mark.slow
 def test_a_search_on_demand_recolours(tmp_path):
     with empty_catalog(tmp_path / "empty.db") as catalog:
         catalog.search_steps()

@@ -62,6 +62,7 @@ def test_what_is_no_step(line, message):
         step_files.from_line(line, LIFE, "")
 
 
+@pytest.mark.slow
 def test_the_lines_of_min_paths(shared, empty, tmp_path):
     lines = (shared / "public/glider-synth/min_paths.txt").read_text().split()
     sample = [line for line in lines if line.startswith("0;xs8")] + lines[::200]
@@ -73,6 +74,7 @@ def test_the_lines_of_min_paths(shared, empty, tmp_path):
     assert len(made) > 4 and all(listed[code] == cost for code, cost in made.items() if code in listed)
 
 
+@pytest.mark.slow
 def test_components_carry_steps_to_other_still_lifes(shared, empty, tmp_path):
     """The steps that make still lifes of up to 10 cells are given, and should reach some of 11."""
     lines = (shared / "public/glider-synth/min_paths.txt").read_text().split()
@@ -89,6 +91,7 @@ def test_components_carry_steps_to_other_still_lifes(shared, empty, tmp_path):
         check_naively(empty.recipe(empty.load(entry)).steps, cells_of(empty.load(entry)), "B3/S23")
 
 
+@pytest.mark.slow
 def test_a_search_on_demand_finds_and_keeps_a_recipe(empty, monkeypatch):
     # The index would answer at once, and an object that is beyond it takes far longer to find.
     monkeypatch.setattr(collision_index, "collisions_through", lambda *_: ())
@@ -99,6 +102,7 @@ def test_a_search_on_demand_finds_and_keeps_a_recipe(empty, monkeypatch):
     assert empty.recipe(wanted).cost
 
 
+@pytest.mark.slow
 def test_the_cheapest_in_any_colours(catalog):
     for name, colours in (("pond", 2), ("boat", 3), ("block", 4)):
         recipe = catalog.recipe(load(name), colours=colours)
@@ -109,6 +113,7 @@ def test_the_cheapest_in_any_colours(catalog):
         catalog.recipe(load("blinker"), colours=3)
 
 
+@pytest.mark.slow
 def test_the_two_glider_collisions(empty):
     pairs = collisions.pairs(LIFE)
     assert Counter(second[0] for _, second in pairs) == {1: 38, 2: 33}
@@ -122,6 +127,7 @@ def test_the_two_glider_collisions(empty):
     assert unknown.cost is None and [(each.cost, each.differing) for each in unknown.nearest] == [(2, 2), (2, 2)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "count", "dearest"), [("block", 7, 16), ("tub", 7, 16), ("boat", 31, 10)])
 def test_every_colouring_of_the_smallest(catalog, name, count, dearest):
     table = [(row.rle, row.colours, row.cost) for row in catalog.recipe_table(load(name))]
@@ -136,6 +142,7 @@ def test_every_colouring_of_the_smallest(catalog, name, count, dearest):
         assert sum(stage.gliders for stage in stages) == cost == catalog.find(asked).cost
 
 
+@pytest.mark.slow
 def test_a_coloured_recipe_and_its_sheet_run_in_golly(golly, tmp_path):
     wanted = ".A$B.B$.A!"
     found = answer("synth", "find", wanted, "--steps", tmp_path, "-o", tmp_path / "sheet.rle", "--alternatives", 2)
@@ -147,6 +154,7 @@ def test_a_coloured_recipe_and_its_sheet_run_in_golly(golly, tmp_path):
     assert [normalised(panel) for panel in panels].count(reached) >= 2
 
 
+@pytest.mark.slow
 def test_gliders_marked_as_any_colour_are_so(catalog):
     marked = 0
     for row in catalog.recipe_table(load("boat"), colours=2, known=True):
@@ -160,6 +168,7 @@ def test_gliders_marked_as_any_colour_are_so(catalog):
     assert marked
 
 
+@pytest.mark.slow
 def test_the_table_has_just_the_colourings_that_simulation_makes(empty, tmp_path):
     shipped = (step_folder.FOLDER / "collisions.sjk").read_text().splitlines()
     lines = [line for line in shipped if line.startswith(">") and line.endswith("xs6_696")][::5]
@@ -185,6 +194,7 @@ def test_other_kinds_of_object_and_rule(catalog, text, name):
     assert load(recipe.sheet).population == wanted.population + sum(step.pattern.population for step in recipe.steps)
 
 
+@pytest.mark.slow
 def test_other_peoples_files(empty, shared, tmp_path):
     sheets = [
         shared / f"public/lifewiki-syntheses/{name}_synth.rle" for name in ("mold", "fox", "tumbler", "caterer", "hwss")
@@ -216,6 +226,7 @@ def _searched(path, name, counts, workers, **asked):
         return [step for record in records(catalog) for step in record.steps]
 
 
+@pytest.mark.slow
 def test_a_search_is_the_same_however_it_is_cut_up(tmp_path):
     whole = _searched(tmp_path / "a.db", "B36/S23", [30_000], 1)
     assert whole == _searched(tmp_path / "b.db", "B36/S23", [777, 777, 30_000], 2) and len(whole) > 10
@@ -225,6 +236,7 @@ def test_a_search_is_the_same_however_it_is_cut_up(tmp_path):
         assert quadrat.identify(quadrat.Pattern.from_cells(end, "HighLife")).apgcode == step.output
 
 
+@pytest.mark.slow
 def test_symmetric_collisions_and_gliders_aimed_at_an_object(tmp_path):
     for step in (symmetric := _searched(tmp_path / "a.db", "Life", [3000], 1, gliders=4, symmetric=True)):
         assert (
@@ -235,6 +247,7 @@ def test_symmetric_collisions_and_gliders_aimed_at_an_object(tmp_path):
     assert symmetric and ("xs8_6996", "xs6_356") in {(step.input, step.output) for step in aimed}
 
 
+@pytest.mark.slow
 def test_the_commands():
     assert answer("synth", "find", "acorn").items() >= {"cost": None, "steps": []}.items()
     assert answer("synth", "find", "glider")["cost"] == 1

@@ -16,6 +16,8 @@ from samples import NASTY, POST, SEVERAL
 
 from quadrat import load
 
+pytestmark = pytest.mark.slow
+
 
 def test_watching(browser, address):
     browser.goto(f"{address}/view")

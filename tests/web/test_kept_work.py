@@ -88,6 +88,7 @@ def downloaded(tab):
     return download.value.path().read_text()
 
 
+@pytest.mark.slow
 def test_a_view_outlasts_an_idle_close_a_reload_and_another_server(stocked, tab):
     first = create_app(stocked, pattern=load("glider"))
     with serving_app(first) as address:
@@ -124,6 +125,7 @@ def test_a_view_outlasts_an_idle_close_a_reload_and_another_server(stocked, tab)
         reads(tab, 4453, 5)
 
 
+@pytest.mark.slow
 def test_a_view_that_cannot_be_brought_back_is_not_acted_on(stocked, tab):
     app = create_app(stocked)
     with serving_app(app) as address:

@@ -48,6 +48,7 @@ def test_the_api_gives_the_querys_list(client, stocked):
     assert len(stamps) == 7 and recipe["cost"] == stamps[-1]["cost"]
 
 
+@pytest.mark.slow
 def test_every_kind_of_page_keeps_text_as_text(client, stocked):
     entries = {(entry.rule, entry.kind, entry.rle is None): entry for entry in stocked.query(sort="-id")}
     urls = ["/", "/objects", "/objects?page=2", "/identify", "/view", "/runs", "/api", "/api/runs", "/api/stats"]
@@ -67,6 +68,7 @@ def test_every_kind_of_page_keeps_text_as_text(client, stocked):
     assert not any("<img src=x" in page.text for page in pages if "html" in page.headers["content-type"])
 
 
+@pytest.mark.slow
 def test_browsing_changes_no_catalog_however_old(tmp_path):
     old = tmp_path / "old.db"
     old.write_bytes(before := gzip.decompress(OLD_CATALOG.read_bytes()))
@@ -86,6 +88,7 @@ def test_the_api_says_where_its_list_stops(client, stocked):
     assert ids == [entry.id for entry in stocked.query(rule="Life")]
 
 
+@pytest.mark.slow
 def test_a_downloaded_apgcode_keeps_its_rule(client, stocked):
     for entry in {entry.rule: entry for entry in stocked.query(kind="oscillator")}.values():
         found = quadrat.identify(load(client.get(f"/api/objects/{entry.id}/text?format=apgcode").text))
@@ -116,6 +119,7 @@ def test_a_card_has_the_fact_that_it_was_sorted_by(client, sort, fact):
     assert re.search(fact, words(cards(client.get("/objects", params={"sort": sort}))[0]))
 
 
+@pytest.mark.slow
 def test_the_gallery_counts_objects_and_not_tallies(client, stocked):
     total = sum(not (entry.apgcode or "").startswith("zz_") for entry in stocked.query())
     assert total < stocked.count() and "Soups that" not in client.get("/objects?kind=growing,unknown").text
@@ -132,6 +136,7 @@ def test_the_gallery_reads_rules_and_parts(client):
     assert "Bi-block" in found and "No entry" not in found
 
 
+@pytest.mark.slow
 def test_rules_go_by_one_name(client, stocked):
     for url in ("/", "/objects", "/runs"):
         text = words(client.get(url).text)
@@ -139,6 +144,7 @@ def test_rules_go_by_one_name(client, stocked):
     assert "Spaceship in Life" in words(client.get(f"/objects/{stocked.find(load('glider')).id}").text)
 
 
+@pytest.mark.slow
 def test_the_rule_box_yields_to_the_patterns_own(client):
     def lead(text):
         return words(client.post("/identify", data={"text": text, "rule": "HighLife"}).text)
@@ -149,12 +155,14 @@ def test_the_rule_box_yields_to_the_patterns_own(client):
     assert (found["rule"], found["apgcode"], found["patterns"]) == ("B36/S23", "xs4_33", 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["pulsar", "Kok's galaxy"])
 def test_a_name_is_identified_in_the_rule_of_the_box(client, name):
     page = words(client.post("/identify", data={"text": name, "rule": "HighLife"}).text)
     assert " in HighLife." in page and " in Life." not in page
 
 
+@pytest.mark.slow
 def test_a_coloured_object_links_to_its_own_entry_whatever_its_colours(client, stocked):
     page = client.post("/identify", data={"text": ".A$2.A$3B!", "rule": "QuadLife"}).text
     page += client.get("/soup?rule=QuadLife&seed=k_test0").text
@@ -162,6 +170,7 @@ def test_a_coloured_object_links_to_its_own_entry_whatever_its_colours(client, s
     assert linked[0].name == "Glider" and len(linked) > 4 and {entry.rule for entry in linked} == {"QuadLife"}
 
 
+@pytest.mark.slow
 def test_what_is_not_proved_says_so(client, stocked):
     assert "growth linear, with period 30; " in words(client.post("/identify", data={"text": "gosper-gun"}).text)
     # An entry that is known only by its code has no cells to prove anything of.
@@ -171,11 +180,13 @@ def test_what_is_not_proved_says_so(client, stocked):
     assert "of period 2 and a least population of 6 cells" in wording.place_in_class(stocked.named("toad"), 3)
 
 
+@pytest.mark.slow
 def test_any_catalog_name_is_a_pattern(client):
     assert client.post("/api/identify", content="Kok's galaxy").json()["period"] == 8
     assert "did you mean" in client.post("/api/identify", content="kok's galaxi").json()["detail"]
 
 
+@pytest.mark.slow
 def test_a_refused_paste_keeps_its_text_and_gets_no_advice_on_flags(client):
     for text, status in (("o" * (limits.PASTE_BYTES + 1), 413), ("x = 1, y = 1, rule = Nowhere\no!\n" + SEVERAL, 400)):
         page = client.post("/identify", data={"text": text})
@@ -184,6 +195,7 @@ def test_a_refused_paste_keeps_its_text_and_gets_no_advice_on_flags(client):
     assert "Try pattern 2 of 3" in page.text
 
 
+@pytest.mark.slow
 def test_a_soups_page_says_so_and_its_links_lead_somewhere(client):
     page = client.get("/soup?rule=QuadLife&seed=k_test0").text
     links = re.findall(r'<li><a title="[^"]*" href="([^"]*)"', page)
@@ -192,6 +204,7 @@ def test_a_soups_page_says_so_and_its_links_lead_somewhere(client):
         assert "data-viewer" in client.get(html.unescape(link)).text
 
 
+@pytest.mark.slow
 def test_a_runs_plot_has_what_lies_between_checkpoints(client):
     assert "<polyline" not in client.get("/run", params={"name": NASTY}).text
     plot = client.get("/run/plot", params={"name": NASTY}).text
@@ -236,6 +249,7 @@ def test_bad_parameters(client, url, status, message):
     assert (response.status_code, message in response.text) == (status, True), response.text
 
 
+@pytest.mark.slow
 def test_a_paste_is_never_a_path_and_has_limits(client, tmp_path):
     (tmp_path / "secret.rle").write_text("3o!")
     refused = client.post("/api/identify", content=str(tmp_path / "secret.rle"))
@@ -248,6 +262,7 @@ def test_a_paste_is_never_a_path_and_has_limits(client, tmp_path):
     assert (found["name"], found["known"], found["colours"]) == ("Block", True, 2)
 
 
+@pytest.mark.slow
 def test_a_paste_has_a_time_limit(stocked):
     app = create_app(stocked)
     app.state.pastes = paste_queue.PasteQueue(app.state.supervisor, seconds=0.01)
@@ -280,12 +295,14 @@ def test_pastes_share_a_worker_wait_their_turn_and_end_with_their_page(stocked, 
         eventually(lambda: not web_workers())
 
 
+@pytest.mark.slow
 def test_a_port_that_is_taken(address):
     with started("browse", "--no-open", "--port", address.rpartition(":")[2]) as second:
         assert "can't listen" in second.communicate()[1] and second.returncode == 1
     assert httpx.get(address, trust_env=False, timeout=60).status_code == 200
 
 
+@pytest.mark.slow
 def test_an_object_of_a_complete_class_says_how_many_there_are():
     """OEIS A019473 has 121 strict still lifes of 12 cells."""
     with quadrat.open_catalog() as catalog, TestClient(create_app(catalog), base_url="http://127.0.0.1") as client:
@@ -293,6 +310,7 @@ def test_an_object_of_a_complete_class_says_how_many_there_are():
         assert "one of the" not in client.get(f"/objects/{catalog.named('glider').id}").text
 
 
+@pytest.mark.slow
 def test_colourings_are_paged_and_filtered(client, stocked):
     def stamps(page):
         return re.findall(r'href="[^"]*colouring=(\w+)[^"]*#recipes"', page)
@@ -321,11 +339,13 @@ def test_the_gallery_explains_a_name_that_other_filters_exclude(client):
     assert words(cards(client.get("/objects?name=glider"))[0]).endswith(" Life")
 
 
+@pytest.mark.slow
 def test_colours_that_do_not_last_are_told_what_they_become(client):
     page = words(client.post("/identify", data={"text": ".A$2.A$3B!", "rule": "QuadLife"}).text)
     assert "after 3 generations it is Glider in 1 colour" in page and "not in the catalog" not in page
 
 
+@pytest.mark.slow
 def test_newcomers_are_told_what_an_etpca_is_and_shown_the_api(client):
     assert words(client.get("/").text).count("elementary triangular partitioned cellular automaton") == 1
     page = client.get("/api").text

@@ -34,6 +34,7 @@ def stamps(folder):
     return {str(path.relative_to(folder)): path.stat().st_ino for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_every_link_stays_inside_and_leads_somewhere(site):
     for page in site.rglob("*.html"):
         text = page.read_text()
@@ -90,6 +91,7 @@ def found(visitor):
     return visitor.js("[...document.querySelectorAll('.card b')].map(name => name.textContent)")
 
 
+@pytest.mark.slow
 def test_a_visitor_finds_the_pulsar_sees_it_move_and_plays_a_recipe_in_two_colours(visitor, site):
     visitor.goto((site / "index.html").as_uri())
     assert len(found(visitor)) == 48
@@ -128,6 +130,7 @@ def test_a_visitor_finds_the_pulsar_sees_it_move_and_plays_a_recipe_in_two_colou
     assert colours == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("visitor", ["chromium-1280"], indirect=True)
 def test_the_sites_filters_mean_what_the_catalogs_do(visitor, site, stocked):
     ids = [int(page.stem) for page in (site / "objects").iterdir() if page.stem.isdigit()]
@@ -172,6 +175,7 @@ NAIVE = {
 }
 
 
+@pytest.mark.slow
 def test_the_pages_simulator_agrees_with_the_naive_one(tab):
     simulator = (scripts.STATIC / "site/simulator.js").read_text().replace("export ", "")
     for name, run in NAIVE.items():

@@ -68,6 +68,7 @@ def test_single_cells_are_shown_at_any_distance():
     assert cells_in(reply["frame"], payload) == {(x + far, y + far): 1 for x, y in picture(".O./..O/OOO")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["B3/S23", "ETPCA-0347"])
 @given(
     st.integers(0, 200), st.integers(1, 999), st.integers(1, 999), st.integers(-(10**40), 10**40), st.floats(-150, 7)
@@ -122,6 +123,7 @@ def test_identify_says_what_an_ash_holds_and_that_nothing_is_nothing():
     assert "no live cells" in session_of(load("!")).answer({"do": "identify"})[0]["error"]
 
 
+@pytest.mark.slow
 def test_a_view_runs_until_the_selected_box_changes():
     cells, generation = cells_of(load("glider")), 0
     while not any(x >= 10 and y >= 10 for x, y in cells):
@@ -187,6 +189,7 @@ def ask(socket, **request):
     return workers.unpacked(socket.receive_bytes())[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("local", "headers"),
     [
@@ -205,6 +208,7 @@ def test_a_socket_takes_only_our_own_origin_and_host(stocked, local, headers):
         pass
 
 
+@pytest.mark.slow
 def test_a_view_opens_entries_and_runs_but_no_files(client, stocked, tmp_path):
     (tmp_path / "secret.rle").write_text("3o!")
     with client.websocket_connect(SOCKET, headers=OURS) as socket:
@@ -215,6 +219,7 @@ def test_a_view_opens_entries_and_runs_but_no_files(client, stocked, tmp_path):
         assert ask(socket, do="goto", generation="4408", camera=CAMERA)["frame"]["population"] == "1057"
 
 
+@pytest.mark.slow
 def test_a_view_has_limits_and_outlives_them(stocked):
     client = TestClient(create_app(stocked, seconds=1))
     with client.websocket_connect(SOCKET, headers=OURS) as socket:
@@ -231,6 +236,7 @@ def test_a_view_has_limits_and_outlives_them(stocked):
         assert "which is the limit" in socket.receive()["reason"]
 
 
+@pytest.mark.slow
 def test_the_views_together_keep_to_one_limit(stocked):
     app = create_app(stocked)
     with TestClient(app) as client, client.websocket_connect(SOCKET, headers=OURS) as first:
@@ -247,6 +253,7 @@ def test_the_views_together_keep_to_one_limit(stocked):
     assert reasons[0] == "" and reasons[1].startswith("the open views need more than")
 
 
+@pytest.mark.slow
 def test_a_heavy_view_stalls_no_other_and_ends_with_its_page(stocked):
     def send(socket, **request):
         socket.send(json.dumps(request))

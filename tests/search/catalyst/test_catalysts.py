@@ -47,6 +47,7 @@ def forms(runs, step=life, period=1, stride=1, rule="Life"):
     return list(found.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("temporary", [False, True])
 def test_one_catalyst_agrees_with_every_placement(catalog, temporary):
     everywhere = list(placements(forms(EATER) + forms(BLOCK) + forms(BLINKER, period=2), (-9, -5, 17, 18)))
@@ -56,6 +57,7 @@ def test_one_catalyst_agrees_with_every_placement(catalog, temporary):
     assert recoveries(result) == expected and len(expected) > 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("active", "catalysts", "region", "count", "asked"),
     [
@@ -93,6 +95,7 @@ def flashing(transition):
     return lambda at: 1 - transition(at), lambda at: transition(lambda dx, dy: 1 - at(dx, dy))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "transitions", "active", "catalyst", "period"),
     [
@@ -108,6 +111,7 @@ def test_other_rules_agree_with_every_placement(catalog, rule, transitions, acti
     assert recoveries(solved(catalog, active, catalyst, rule=rule, region=region, **asked)) == expected and expected
 
 
+@pytest.mark.slow
 def test_a_table_too_large_for_a_circuit_finds_the_same(catalog, tmp_path, monkeypatch):
     """The far dot puts the pi at the edge of a column, so that cells cross between words."""
     wide, asked = "3o$obo$obo29$60bo!", {"generations": 14, "stable": 2, "temporary": True}
@@ -118,6 +122,7 @@ def test_a_table_too_large_for_a_circuit_finds_the_same(catalog, tmp_path, monke
     assert recoveries(with_kernel) == recoveries(solved(catalog, PI, EATER, **asked)) != {}
 
 
+@pytest.mark.slow
 def test_the_herschel_and_an_eater(catalog):
     result = solved(catalog, HERSCHEL, EATER, generations=40)
     endings = {quadrat.identify(quadrat.load(group.ending_rle), max_generation=1).apgcode for group in result.groups}
@@ -147,6 +152,7 @@ def test_a_glider_is_followed_however_far_it_goes(catalog):
     assert all(find.recovered > 750 for find in result.finds)
 
 
+@pytest.mark.slow
 def test_what_must_appear_agrees_with_find(catalog):
     bee, asked = quadrat.load("2o$2bo$3bo$3bo$3bo$2bo$2o!"), {"generations": 40, "temporary": True, "stable": 3}
     unfiltered = solved(catalog, bee, BLOCK, **asked).finds
@@ -182,6 +188,7 @@ def test_the_bounds_on_touch_population_and_spread(catalog):
     assert sorted(find.rle for find in bounded.finds) == sorted(expected) and 0 < len(expected) < len(everything)
 
 
+@pytest.mark.slow
 def test_catforces_list_gives_limits_and_masks(catalog, tmp_path):
     """The forbidden masks are the glider that the eater is about to eat. That leaves only boat-bits, of 5 cells."""
     eater = "cat 2o$o$b3o$3bo 10 -2 -2 *"
@@ -206,6 +213,7 @@ def test_catforces_list_gives_limits_and_masks(catalog, tmp_path):
             populations_left(eater + fault)
 
 
+@pytest.mark.slow
 def test_the_finds_are_the_same_wherever_it_stops_or_runs(catalog, tmp_path, monkeypatch):
     from distributed import LocalCluster
 
@@ -229,6 +237,7 @@ def test_the_finds_are_the_same_wherever_it_stops_or_runs(catalog, tmp_path, mon
         assert solved(other, PI, BLOCK, scheduler=cluster.scheduler_address, **asked) == whole
 
 
+@pytest.mark.slow
 def test_the_command_names_its_bounds():
     words = (
         "solve",

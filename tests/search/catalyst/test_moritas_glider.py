@@ -1,6 +1,7 @@
 """`solve catalyst` finds the reactions of Morita's glider that the starter catalog has, and agrees with naive runs."""
 
 import naive
+import pytest
 from naive_catalysts import EveryPlacement, placements, stepper
 from oracles import cells_of
 
@@ -29,17 +30,20 @@ def found(catalog, catalysts, **asked):
     return {quadrat.load(find.rle) for find in result.finds}
 
 
+@pytest.mark.slow
 def test_blocks_turn_the_glider_each_way(catalog):
     finds = found(catalog, BLOCK, count=2, generations=320, max_population=14, region=(9, -2, 4, 6), shows=GLIDER)
     assert [name for name, runs in TURNS.items() if from_the_glider(runs) not in finds] == []
 
 
+@pytest.mark.slow
 def test_the_u_turn_is_the_two_right_turns_in_a_row(catalog):
     pairs = [from_the_glider(TURNS[name]) - GLIDER for name in ("Right turn", "Right turn by 60 degrees")]
     finds = found(catalog, pairs, count=2, generations=350, max_population=22, region=(10, -1, 4, 5))
     assert from_the_glider("9.MP$9.CpNMP$HpXX8.CpN$2.pH$13.MP$13.CpN$13.MP$13.CpN!") in finds
 
 
+@pytest.mark.slow
 def test_a_rotator_makes_two_gliders(catalog):
     asked = {"sacrificial": True, "generations": 400, "max_population": 12, "region": (24, -1, 2, 3)}
     finds = found(catalog, quadrat.load("etpca-rotator"), shows=[GLIDER, GLIDER], **asked)

@@ -36,6 +36,7 @@ def soup(name, number, symmetry="C1"):
     return load(f"soup:k_test{number}/{symmetry}", rule=rule(name))
 
 
+@pytest.mark.slow
 def test_apgsearchs_soups():
     assert cells_of(load("soup:k_test0")) == decode_rle(K_TEST0)
     populations = {"D2_+1": 256, "D2_+2": 262, "D2_x": 136, "C2_1": 262, "C2_4": 262, "C2_2": 262, "C4_1": 504}
@@ -57,6 +58,7 @@ def test_the_two_ways_that_lifelib_lays_c2_2(seed, half_turn):
     assert found in (normalised(cells_of(image)) for image in (expected, expected.flipped("diagonal")))
 
 
+@pytest.mark.slow
 def test_life_has_catagolues_shares():
     """benchmarks/census.py does this for 200,000. Objects come in clumps, so the error is taken from batches."""
     batches = [tally("Life", 500 * n, 500 * n + 500).counts for n in range(30)]
@@ -75,6 +77,7 @@ def renamed(counts, name, namer):
     return names
 
 
+@pytest.mark.slow
 def test_quadlife_equals_a_naive_census_and_lifes_without_its_colours():
     counts, namer = (
         tally("QuadLife", 0, 200).counts,
@@ -88,6 +91,7 @@ def test_quadlife_equals_a_naive_census_and_lifes_without_its_colours():
     assert shapes == tally("Life", 0, 200).counts and len(shapes) < len(counts)
 
 
+@pytest.mark.slow
 def test_etpca_equals_a_naive_census():
     """Nearly all its soups explode, so those that don't are picked from many more."""
     name, namer = "ETPCA-0347", naive_census.Namer(naive.etpca("0347"), naive_census.triangle_images)
@@ -103,6 +107,7 @@ def test_etpca_equals_a_naive_census():
             assert renamed(counts, name, namer) == namer.census(naive.run(namer.transition, cells, 120), touching=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "symmetry"),
     [
@@ -129,6 +134,7 @@ def _least(code, name):
     return entries.record_of(analyse(load(code, rule=rule(name)))).entry.apgcode
 
 
+@pytest.mark.slow
 def test_a_census_in_boscos_rule_counts_what_golly_leaves(golly, tmp_path):
     with empty_catalog(tmp_path / "a.db") as catalog:
         result = catalog.census(12, rule="Bosco", seed="k_test", max_generation=2000, workers=1)
@@ -152,6 +158,7 @@ def test_a_full_table_of_shapes_changes_nothing():
         counter.space.shape_capacity = capacity
 
 
+@pytest.mark.slow
 def test_soups_that_grow_or_go_on_are_counted_as_such():
     assert tally("B34/S34", 0, 20).counts == {GROWING: 20}
     late = sum(quadrat.identify(soup("Life", number)).lifespan > 600 for number in range(20))
@@ -165,6 +172,7 @@ def test_a_ship_whose_spark_trails_far_behind_is_counted():
     assert len(late) == len(naive.run(FAMILIES["/2/3"], late, 40)) == soup("/2/3", 80).advanced(10**4).population
 
 
+@pytest.mark.slow
 def test_long_periods_are_counted_up_to_the_maximum():
     """In ETPCA 0157 this soup comes back after 1,098 generations."""
     start, transition = cells_of(soup("ETPCA-0157", 12)), naive.etpca("0157")
@@ -185,6 +193,7 @@ def stored(path):
         return [(e.apgcode, o) for e in entries for o in e.occurrences if o.source == "census"]
 
 
+@pytest.mark.slow
 def test_the_same_soups_are_never_counted_twice(tmp_path):
     words = "census", "--seed", "s", "--workers", 1, "--min-lifespan", 6000, "--soups"
     first, second, again, fewer = (answer(*words, count) for count in (100, 300, 300, 100))
@@ -203,6 +212,7 @@ def test_the_same_soups_are_never_counted_twice(tmp_path):
     assert "new still-life xs" in command("census", "--soups", 40, "--rule", "B36/S125", "--seed", "s").stderr
 
 
+@pytest.mark.slow
 def test_any_workers_a_lost_one_and_a_kill_give_the_same(tmp_path):
     from distributed import LocalCluster
 
@@ -233,6 +243,7 @@ def test_any_workers_a_lost_one_and_a_kill_give_the_same(tmp_path):
     assert all(stored(tmp_path / f"{name}.db") == stored(tmp_path / "one.db") for name in ("two", "killed", "dask"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "message"),
     [

@@ -30,6 +30,7 @@ def test_a_soup_that_makes_a_switch_engine():
     assert (tally.counts, tally.samples) == ({BLOCK_LAYING: 1}, {BLOCK_LAYING: [92304]})
 
 
+@pytest.mark.slow
 def test_each_engine_is_counted_apart_from_the_ash_and_stored_once(catalog):
     one = quadrat.soup("starter_92304")
     two = one | one.rotated(180).shifted(4000, 4000) | load("pentadecathlon").shifted(2000, 1000)
@@ -41,6 +42,7 @@ def test_each_engine_is_counted_apart_from_the_ash_and_stored_once(catalog):
     assert catalog.census(patterns=[two, load("block")], workers=1).engines == result.engines
 
 
+@pytest.mark.slow
 def test_a_guns_code_is_that_of_its_naive_populations(catalog):
     cells, counts = naive_census.life(cells_of(load("gosper-gun")), 60), []
     for _ in range(31):
@@ -55,6 +57,7 @@ def test_a_guns_code_is_that_of_its_naive_populations(catalog):
     assert catalog.census(patterns=wide, workers=1).census == {code: 1}
 
 
+@pytest.mark.slow
 def test_fast_growth_is_not_taken_for_chaos(catalog):
     """Six blinker puffers reach the limit on cells while they are still on the strips. Each adds 3 cells in 8."""
     one = load("3bo$bo3bo$o$o4bo$5o4$b2o$2ob3o$b4o$2b2o2$5b2o$3bo4bo$2bo$2bo5bo$2b6o!")
@@ -63,11 +66,13 @@ def test_fast_growth_is_not_taken_for_chaos(catalog):
     assert code.startswith("yl8_1_3_") and count == 6
 
 
+@pytest.mark.slow
 def test_the_table_names_the_engine(tmp_path):
     quadrat.save(quadrat.soup("starter_92304"), one := tmp_path / "soup.rle")
     assert f"{BLOCK_LAYING}  Block-laying switch engine" in command("census", "--patterns", one).stdout
 
 
+@pytest.mark.slow
 def test_a_haul_that_was_counted_without_these_codes_is_counted_again(catalog):
     patterns = [quadrat.soup("starter_92304"), load("block")]
     catalog.census(patterns=patterns, workers=1)

@@ -31,6 +31,7 @@ def whole(tmp_path_factory):
         return catalog.census(21, **HAUL).census, counts(catalog)
 
 
+@pytest.mark.slow
 def test_a_deleted_object_keeps_its_count_and_no_soup_is_run_again(first, whole):
     first.delete(*first.query(apgcode="xp2_7"))
     seen = []
@@ -45,6 +46,7 @@ def test_the_same_census_brings_a_deleted_object_back(first):
     assert first.census(20, **HAUL).new == ("xp2_7",) and counts(first) == before
 
 
+@pytest.mark.slow
 def test_a_haul_that_came_in_part_from_elsewhere_is_counted_again(first, whole, tmp_path):
     first.export(tmp_path / "some.jsonl", kind="oscillator")
     with empty_catalog(tmp_path / "other.db") as other:
@@ -86,6 +88,7 @@ def test_counting_again_can_be_stopped_and_spoils_nothing(first, whole, monkeypa
     assert (first.census(21, **HAUL, watch=seen.append).census, counts(first)) == whole and seen[0].soups == 5
 
 
+@pytest.mark.slow
 def test_what_is_stored_does_not_depend_on_when_it_is_committed(tmp_path, monkeypatch):
     monkeypatch.setattr("quadrat.jobs.runner._COMMIT_SECONDS", 0)
     monkeypatch.setattr(CensusJob, "wait_by_commit", 0)
@@ -98,6 +101,7 @@ def test_what_is_stored_does_not_depend_on_when_it_is_committed(tmp_path, monkey
     assert stored[0] == stored[1]
 
 
+@pytest.mark.slow
 def test_threads_that_search_at_once_get_one_threads_answers(tmp_path):
     def searches(catalog):
         with catalog:
@@ -112,6 +116,7 @@ def test_threads_that_search_at_once_get_one_threads_answers(tmp_path):
         assert list(threads.map(searches, others)) == [searches(alone)] * 3
 
 
+@pytest.mark.slow
 def test_the_table_has_the_names_that_were_announced():
     done = command("census", "--soups", 30, "--seed", "a", "--rule", "B3/S2378", "--workers", 1)
     announced = dict(re.findall(r"new \S+ (\S+) \((.*)\) in soup", done.stderr))

@@ -27,6 +27,7 @@ def census(catalog, patterns, **options):
     return catalog.census(patterns=patterns, workers=1, **options)
 
 
+@pytest.mark.slow
 def test_patterns_of_many_sizes_equal_a_naive_census(catalog, monkeypatch):
     monkeypatch.setattr(CensusJob, "largest_shard", 7)
     starts = [naive.soup(seed, 2, 2 + seed % 5, 2 + seed % 3, 10**6 * seed, -seed) for seed in range(20)]
@@ -39,6 +40,7 @@ def test_patterns_of_many_sizes_equal_a_naive_census(catalog, monkeypatch):
     )
 
 
+@pytest.mark.slow
 def test_the_public_collisions_each_make_a_beehive(shared):
     result = answer("census", "--patterns", shared / "public/glider-collisions/beehive-3G.txt", "--workers", 1)
     assert (result["soups"], result["census"]) == (3634, {"xs6_696": 3634})
@@ -72,6 +74,7 @@ def test_the_same_patterns_are_counted_once_however_they_are_written(catalog, tm
     assert load(glider.origins[0].note) == load("bo$2bo$3o!")
 
 
+@pytest.mark.slow
 def test_a_stopped_census_goes_on(catalog, monkeypatch):
     monkeypatch.setattr(CensusJob, "largest_shard", 2)
     patterns = [load(name) for name in ("block", "blinker", "glider", "blinker", "block")]
@@ -93,6 +96,7 @@ def test_patterns_too_large_for_compiled_code_are_counted_in_the_same_colours(ca
     assert (result.census, result.samples, result.soups) == ({BLOCK: 4}, {BLOCK: (0, 1, 2)}, 4)
 
 
+@pytest.mark.slow
 def test_rules_marks_and_odd_generations(catalog):
     assert census(catalog, [load("3o!")], rule="B3/S").census == {}
     marked = census(catalog, "x = 4, y = 2, rule = LifeHistory\n2A2B$CA.D!\n")
@@ -101,12 +105,14 @@ def test_rules_marks_and_odd_generations(catalog):
     assert census(catalog, [soup.advanced(3)]).census == quadrat.identify(soup).census != {}
 
 
+@pytest.mark.slow
 def test_the_command_names_the_patterns(tmp_path):
     (path := tmp_path / "mine.txt").write_text("2o$o!\nb2o$2o$bo!\n")
     done = command("census", "--patterns", path, "--min-lifespan", 1000)
     assert f"1,103 generations (R-pentomino) in {path}#2" in done.stderr and "patterns   2" in done.stdout
 
 
+@pytest.mark.slow
 def test_bad_patterns(catalog, tmp_path):
     (path := tmp_path / "bad.txt").write_text("2o$o!\n2o$B!\n")
     assert "no number of soups" in refusal("census", "--patterns", path, "--soups", 1)

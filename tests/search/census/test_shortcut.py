@@ -59,6 +59,7 @@ def run(name, places, states, patch_only=False):
     return tally.counts, np.minimum(fates, 0).tolist(), counter.soups.on_patch
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "symmetry", "count"),
     [
@@ -84,6 +85,7 @@ def compiled_census(pattern):
     return counts, on_patch
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("other", [("block", 70, 70), ("blinker", 70, 70), ("glider", 140, 140, 180)])
 def test_a_ship_that_was_taken_off_comes_back_to_hit_or_to_miss(other):
     namer, outcomes = naive_census.Namer(naive.LIFE, naive_census.square_images), set()

@@ -60,6 +60,7 @@ def test_soups_that_a_rule_lacks(rule, symmetry, message):
         quadrat.soup("a", rule=rule, symmetry=symmetry)
 
 
+@pytest.mark.slow
 def test_a_hexagonal_haul_of_mirrored_soups_is_left_as_it_is(tmp_path):
     with empty_catalog(tmp_path / "a.db") as catalog:
         catalog.census(3, seed="k_test", rule=HEXAGONAL)

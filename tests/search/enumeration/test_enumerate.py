@@ -22,6 +22,7 @@ def empty(tmp_path):
         yield opened
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("column", "kind", "pseudo", "most"),
     [
@@ -114,6 +115,7 @@ RULES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RULES)
 def test_other_rules_agree_with_brute_force(empty, name):
     transition, neighbourhood, matrices, most = RULES[name]
@@ -137,6 +139,7 @@ def test_other_rules_agree_with_brute_force(empty, name):
     assert (total == 0) == name.startswith("B1")
 
 
+@pytest.mark.slow
 def test_what_splits_into_many_groups_but_not_into_two_is_pseudo(empty):
     name = "B2ckn3ek4ijnrwy5aijkr/S02-cn3acy4ijwz"
     dots = set(decode_rle("x = 5, y = 5\n2bo2$obobo2$2bo!"))
@@ -150,6 +153,7 @@ def test_what_splits_into_many_groups_but_not_into_two_is_pseudo(empty):
     assert empty.find(quadrat.load("2bo2$obobo2$2bo!", rule=name)).parts == {"xs1_1": 5}
 
 
+@pytest.mark.slow
 def test_a_class_is_complete_only_while_all_its_entries_are_there(empty, tmp_path):
     def sizes():
         return {(each.kind, each.structure, each.population): each.count for each in empty.complete_classes()}
@@ -177,6 +181,7 @@ def test_a_class_is_complete_only_while_all_its_entries_are_there(empty, tmp_pat
     assert empty.check() == []
 
 
+@pytest.mark.slow
 def test_what_was_deleted_while_it_was_stopped_is_found_again(empty, monkeypatch):
     def stop(result):
         if result.new:
@@ -192,6 +197,7 @@ def test_what_was_deleted_while_it_was_stopped_is_found_again(empty, monkeypatch
     assert (result.count, result.new, result.complete) == (121, 121 - before + 1, True)
 
 
+@pytest.mark.slow
 def test_a_kill_neither_repeats_nor_misses(tmp_path):
     words = "enumerate", "still-life", "--cells", 15, "--pseudo", "--workers", 2
     quadrat.open_catalog().close()
@@ -205,6 +211,7 @@ def test_a_kill_neither_repeats_nor_misses(tmp_path):
     assert 0 < before < 620 and (resumed["count"], resumed["new"], resumed["complete"]) == (620, 620 - before, True)
 
 
+@pytest.mark.slow
 def test_a_cluster_stores_the_same(empty, tmp_path):
     from distributed import LocalCluster
 
@@ -215,6 +222,7 @@ def test_a_cluster_stores_the_same(empty, tmp_path):
         assert exported(other) == exported(empty)
 
 
+@pytest.mark.slow
 def test_the_command():
     done = command("enumerate", "oscillator", "--period", 2, "--cells", "6..8", "--count")
     assert done.stdout.split("\n")[1:] == [

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pytest
 from catalogs import empty_catalog, records
 from oracles import answer, command, rows, sql
 
@@ -10,6 +11,8 @@ from quadrat import load
 from quadrat.api.catalog import database_of
 from quadrat.catalog.lookup import Starter, Stored
 from quadrat.store import enumerated
+
+pytestmark = pytest.mark.slow
 
 
 def test_it_has_the_published_numbers_as_an_enumeration_would_store_them(tmp_path):

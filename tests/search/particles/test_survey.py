@@ -49,6 +49,7 @@ def naive_survey(identifier, most, longest):
     return found, namer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("identifier", "longest"), [("0157", 30), ("0347", 8), ("0120", 12)])
 def test_against_trying_every_seed(tmp_path, identifier, longest):
     expected, namer = naive_survey(identifier, 3, longest)
@@ -59,6 +60,7 @@ def test_against_trying_every_seed(tmp_path, identifier, longest):
     assert (result.total, result.count, result.new, result.complete) == (9 + 36 + 84, len(found), len(found), True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("symmetry", "centres"), [("C1", 1), ("C3", 3)])
 def test_every_seed_is_tried_in_some_rotation_wherever_shards_are_cut(symmetry, centres):
     order = int(symmetry[1])
@@ -78,6 +80,7 @@ def test_every_seed_is_tried_in_some_rotation_wherever_shards_are_cut(symmetry, 
     assert len(families) == centres and tried == {form(each, some) for each, all_of in choices for some in all_of}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["PCA_5", "ESPCA-fe3a10"])
 def test_squares_against_identifying_every_seed(tmp_path, name):
     """This passes over the compiled filter, and the seeds' rotations."""
@@ -95,6 +98,7 @@ def test_squares_against_identifying_every_seed(tmp_path, name):
     assert result.total == 20 + 190 + 1140
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("symmetry", "centres"), [("C2", 3), ("C4", 2)])
 def test_symmetric_seeds_on_squares(symmetry, centres):
     order = int(symmetry[1])
@@ -128,6 +132,7 @@ def test_a_flashing_background():
         assert pattern.advanced(record.entry.period) == pattern
 
 
+@pytest.mark.slow
 def test_the_command_finds_the_block_again_after_it_is_deleted(tmp_path):
     words = "survey", "--particles", 3, "--radius", 1, "--symmetry", "c3", "--max-period", 2, "--workers", 1
     assert answer(*words).items() >= {"count": 2, "new": 0, "complete": True}.items()
@@ -137,6 +142,7 @@ def test_the_command_finds_the_block_again_after_it_is_deleted(tmp_path):
     assert answer(*words)["bounds"]["max_width"] == 32 and "32 squares across" in command(*words).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_stopped", [False, True])
 def test_a_find_that_is_deleted_half_way_is_not_said_to_be_there(tmp_path, monkeypatch, is_stopped):
     monkeypatch.setattr(survey_job.SurveyJob, "largest_shard", 40)
@@ -156,6 +162,7 @@ def test_a_find_that_is_deleted_half_way_is_not_said_to_be_there(tmp_path, monke
         assert deleted and result.complete and result.count == catalog.count() == whole.survey(**asked).count
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("asked", "message"),
     [

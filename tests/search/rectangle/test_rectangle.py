@@ -29,6 +29,7 @@ def shard(name, kind, height, width, cells=0, most=None, cuts=()):
     return total, sum(each.tested for _, each in results), [find for _, each in results for find in each.finds]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", COLUMNS)
 @pytest.mark.parametrize(
     "row", rows("lifelab_counts.csv"), ids=lambda row: f"{row['rows']}x{row['cols']}-{row['full']}"
@@ -46,6 +47,7 @@ def _turns(cells):
         yield {(sx * (y if flip else x), sy * (x if flip else y)): state for (x, y), state in cells.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "height", "width", "size", "images"),
     [
@@ -84,6 +86,7 @@ def test_against_listing_every_pattern(name, height, width, size, images):
         assert sorted(least(decode_rle(find.rle)) for find in finds) == sorted(f for f in kinds if kinds[f] == kind)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "kind", "height", "width", "cells", "wanted"),
     [
@@ -116,6 +119,7 @@ def test_an_unknown_fate_is_kept_and_reported(catalog):
     assert position.unknown == len(unknown) == 2 and "unknown" in {entry.kind for entry in unknown}
 
 
+@pytest.mark.slow
 def test_stopping_at_each_find_and_continuing(tmp_path):
     file = tmp_path / "Last Search"
     first = answer("search", "spaceship", "--rows", 3, "--cols", 3, "-o", file)
@@ -142,6 +146,7 @@ def test_stopping_at_each_find_and_continuing(tmp_path):
     assert file.read_text().splitlines()[6] == str(second["current"])
 
 
+@pytest.mark.slow
 def test_a_file_in_another_order_starts_again(tmp_path):
     file = tmp_path / "Last Search"
     file.write_bytes(text := b"Still Life\r000100000\r110011111\r1\r0\r3 3\r300\r60\r2\r1 1\r3 3\r")
@@ -154,6 +159,7 @@ def test_a_file_in_another_order_starts_again(tmp_path):
     assert "line 2: expected the birth rule" in refusal("search", "continue", file)
 
 
+@pytest.mark.slow
 def test_a_kill_neither_repeats_nor_misses(tmp_path):
     words = "search", "oscillator", "--rows", 4, "--cols", 5, "--all", "--max-generation", 200, "--workers"
     quadrat.open_catalog().close()
@@ -169,6 +175,7 @@ def test_a_kill_neither_repeats_nor_misses(tmp_path):
     assert all(resumed[key] == unbroken[key] for key in ("total", "current", "unique", "found", "complete"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -203,6 +210,7 @@ def test_constellations_that_were_passed_over_are_stored_when_they_are_asked_for
         assert again.complete and (again.non_strict, catalog.count(structure="pseudo")) == (0, 1)
 
 
+@pytest.mark.slow
 def test_a_complete_search_names_its_bounds():
     words = "search", "methuselah", "--rows", 2, "--cols", 5, "--all", "--workers", 1
     assert "1 to 9 cells in 5 columns and 2 rows, for a lifespan from 50 to 100,000" in command(*words).stdout

@@ -31,6 +31,7 @@ def counts_of(name):
     return {(half[0], int(digit)) for half in name.split("/") for digit in half[1:]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rle", "cols", "rows"), [("3o$bo!", 5, 4), ("bo$2bo$3o!", 4, 4)])
 def test_life_like_rules_agree_with_naive_runs(catalog, rle, cols, rows):
     pattern = quadrat.load(rle)
@@ -47,6 +48,7 @@ def test_life_like_rules_agree_with_naive_runs(catalog, rle, cols, rows):
     assert result.complete and len(ranges) > 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["etpca-glider", "etpca-rotator"])
 def test_etpcas_agree_with_naive_runs_in_every_one(catalog, name):
     pattern, expected, found = quadrat.load(name), {}, {}
@@ -79,6 +81,7 @@ def admits(least, most, digit):
     return least != most or digit == least
 
 
+@pytest.mark.slow
 def test_the_ranges_are_those_of_enumpattevo(catalog):
     """The periods are from its output for `-p 'obo!' -b 5 5 -g 10000`."""
     result = catalog.solve_rule(quadrat.load("obo!"), rows=5, cols=5, workers=1)
@@ -89,6 +92,7 @@ def test_the_ranges_are_those_of_enumpattevo(catalog):
         assert (found.period, found.min_rule, found.max_rule) == (each.period, each.min_rule, each.max_rule)
 
 
+@pytest.mark.slow
 def test_the_finds_are_the_same_wherever_it_stops(catalog, monkeypatch):
     asked = {"pattern": quadrat.load("3o$bo!"), "rows": 3, "cols": 4, "max_period": 3, "workers": 1}
     whole = catalog.solve_rule(**asked).finds
@@ -100,6 +104,7 @@ def test_the_finds_are_the_same_wherever_it_stops(catalog, monkeypatch):
         assert other.solve_rule(**asked).finds == whole and len(set(whole)) == len(whole) > 10
 
 
+@pytest.mark.slow
 def test_the_command_names_its_bounds():
     words = "solve", "rule", "3o$bo!", "--rows", 3, "--cols", 3, "--speed", "c/2", "--workers", 1
     result = answer(*words)

@@ -62,6 +62,7 @@ def checked(transition, find, cols, rows):
     return phases
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "transition", "asked", "period", "name"),
     [
@@ -80,6 +81,7 @@ def test_what_is_found_is_what_was_asked_for(catalog, rule, transition, asked, p
     assert catalog.find(find.pattern).id == find.id and name in (None, find.name) and not result.complete
 
 
+@pytest.mark.slow
 def test_a_still_life_of_four_colours_is_one_object(catalog):
     (find,) = catalog.solve("still-life", rule="QuadLife", rows=8, cols=8, colours=4, workers=1).finds
     assert set(checked(QUADLIFE, find, 8, 8)[0].values()) == {1, 2, 3, 4}
@@ -89,6 +91,7 @@ def test_a_still_life_of_four_colours_is_one_object(catalog):
     assert len(blocks.finds) == 3 and blocks.complete
 
 
+@pytest.mark.slow
 def test_no_ship_of_half_the_speed_of_light_fits_in_four_by_four():
     result = answer("solve", "spaceship", "--speed", "c/2", "--rows", 4, "--cols", 4)
     assert result["finds"] == [] and result["complete"] is True
@@ -102,6 +105,7 @@ def random_rule(seed):
     return f"MAP{code}", naive.map_rule(bits), 2, 3, 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "transition", "states", "cols", "rows"),
     [
@@ -140,6 +144,7 @@ def test_a_tiny_box_holds_just_what_brute_force_finds(catalog, rule, transition,
         assert strict <= {find.apgcode for find in result.finds}, asked
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("symmetry", "cols", "width"), [("odd", 6, 5), ("even", 5, 4), ("gutter", 5, 5)])
 def test_symmetric_finds_are_those_of_brute_force(catalog, symmetry, cols, width):
     shapes = []
@@ -162,6 +167,7 @@ def test_a_rule_with_no_circuit_is_solved_by_its_diagram(catalog, monkeypatch):
     assert result.complete and [decode_rle(find.rle) for find in result.finds] == [picture("AA/BB")]
 
 
+@pytest.mark.slow
 def test_where_the_background_flashes_every_period_is_even(catalog):
     transition = naive.generations_rule({0, 1, 3}, {1})
     expected = [cells for cells in every_pattern(2, 2) if naive.run_b0(transition, cells, 0, 2) == cells]
@@ -191,6 +197,7 @@ def test_predecessors_are_those_of_brute_force(catalog, rle, generations, side):
     assert all(quadrat.load(find.rle) == find.pattern for find in result.finds) and catalog.count() == before
 
 
+@pytest.mark.slow
 def test_a_search_goes_on_from_where_it_was_stopped(catalog, monkeypatch):
     """Turns so short that the box is split into many cubes. There are 13 still lifes in 4 by 4."""
     monkeypatch.setattr(sat, "TURN_SECONDS", 0)
@@ -213,6 +220,7 @@ def test_a_search_goes_on_from_where_it_was_stopped(catalog, monkeypatch):
     assert again.new == 1 and not again.complete
 
 
+@pytest.mark.slow
 def test_workers_share_the_cubes(catalog, monkeypatch):
     # The first turn is taken in this process. It ends at once, and so leaves the cubes to the workers.
     monkeypatch.setattr(sat, "TURN_SECONDS", 0)
@@ -230,6 +238,7 @@ def least_image(cells):
     return min(tuple(sorted((x - corner(image)[0], y - corner(image)[1]) for x, y in image)) for image in images)
 
 
+@pytest.mark.slow
 def test_ctrl_c_keeps_the_cubes(catalog):
     words = "solve", "oscillator", "--period", 7, "--rows", 9, "--cols", 9, "--workers", 1, "--catalog", catalog.path
     with started(*words) as process:
@@ -244,6 +253,7 @@ def test_ctrl_c_keeps_the_cubes(catalog):
     assert "same command" in errors and "Traceback" not in errors
 
 
+@pytest.mark.slow
 def test_the_command_prints_patterns_that_can_be_pasted():
     done = command("solve", "oscillator", "--period", 2, "--rows", 3, "--cols", 3, "--limit", 5)
     assert done.stdout.startswith("#C Blinker") and done.stdout.endswith("The search is complete.\n")
@@ -291,6 +301,7 @@ def test_what_cannot_be_done_is_refused(catalog, kind, asked, message):
         catalog.solve(kind, **{"rows": 5, "cols": 5} | asked)
 
 
+@pytest.mark.slow
 def test_none_is_said_only_of_a_named_box():
     words = "solve", "predecessor", "2o$3o$b2o!", "--rule", "B2/S", "--workers", 1
     assert "There is none in 5 columns and 5 rows, 1 generation back, in B2/S." in command(*words).stdout

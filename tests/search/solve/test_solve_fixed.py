@@ -53,6 +53,7 @@ def found(result):
     return {frozenset(cells_of(find.pattern)) for find in result.finds}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("period", [1, 2])
 @pytest.mark.parametrize("is_growing", [False, True])
 def test_fixed_cells_agree_with_brute_force(catalog, monkeypatch, period, is_growing):
@@ -82,6 +83,7 @@ def test_the_backtracker_by_itself_finds_what_brute_force_does(monkeypatch, peri
     assert len(met) == len(set(met)) and set(met) == {cells for cells in periodic(period) if (0, 0) not in cells}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("symmetry", "period", "image"),
     [
@@ -115,6 +117,7 @@ def test_lifes_small_ships_glide(catalog, asked, name):
     assert catalog.solve("spaceship", **asked, symmetry="glide", workers=1).finds[0].name == name
 
 
+@pytest.mark.slow
 def test_a_ship_with_diagonal_symmetry(catalog):
     """`solve rule`, which shares no code with this search, gave the rule in which the corner is a ship."""
     corner = quadrat.load("3o$o$o!")
@@ -124,6 +127,7 @@ def test_a_ship_with_diagonal_symmetry(catalog):
     assert catalog.solve("spaceship", **asked, workers=1).finds
 
 
+@pytest.mark.slow
 def test_a_box_grows_in_a_rule_of_many_states_and_goes_on_after_a_stop(catalog, monkeypatch):
     """Each turn here is one call of the solver."""
     monkeypatch.setattr(sat, "TURN_SECONDS", 0)
@@ -134,6 +138,7 @@ def test_a_box_grows_in_a_rule_of_many_states_and_goes_on_after_a_stop(catalog, 
     assert more.finds[0].rle == first.finds[0].rle and max(more.finds[1].pattern.bbox[2:]) <= 3
 
 
+@pytest.mark.slow
 def test_a_partial_ship_is_completed_whichever_way_it_goes(catalog):
     on, expected = {(0, 0), (1, 0)}, set()
     for cells in subsets(3, 3):
@@ -156,6 +161,7 @@ def test_a_predecessor_with_fixed_cells_lies_in_the_box(catalog):
     assert far.finds
 
 
+@pytest.mark.slow
 def test_plain_cells_take_any_colour_and_coloured_ones_keep_theirs(catalog):
     asked = {"rule": "QuadLife", "rows": 2, "cols": 2, "limit": 0, "workers": 1}
     assert len(catalog.solve("still-life", **asked, on=placed([(0, 0)]), colours=1).finds) == 4
@@ -170,6 +176,7 @@ def test_a_fragment_gets_no_more_than_it_needs(catalog):
     assert {(7, 3), (8, 3), (9, 3)} <= cells == stepped(cells) and len(cells) <= 10
 
 
+@pytest.mark.slow
 def test_the_mold_is_found_in_a_large_box_by_growing(catalog, monkeypatch):
     """The whole box would take minutes. The first turn is the growing one, and here it has no end."""
     monkeypatch.setattr(sat, "TURN_SECONDS", 1e9)

@@ -34,6 +34,7 @@ def check(find, rule, speed, cols, symmetry):
         assert symmetry != "gutter" or middle // 2 not in columns
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("row", QUICK, ids=lambda row: " ".join(row.values()))
 def test_the_results_are_qfinds(catalog, row):
     asked = {"rule": row["rule"], "speed": row["speed"], "cols": int(row["cols"]), "symmetry": row["symmetry"]}
@@ -44,6 +45,7 @@ def test_the_results_are_qfinds(catalog, row):
         assert catalog.find(find.pattern).id == find.id
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "speed", "symmetry"),
     [
@@ -85,6 +87,7 @@ def test_a_ship_of_a_shorter_period_does_not_count(catalog):
     assert result.complete and not result.finds
 
 
+@pytest.mark.slow
 def test_nothing_is_lost_by_stopping_or_by_running_out_of_tables(catalog, monkeypatch):
     monkeypatch.setattr(solver, "TURN_SECONDS", 0)
     monkeypatch.setattr(solver, "EFFORT", 20_000)
@@ -104,6 +107,7 @@ def test_nothing_is_lost_by_stopping_or_by_running_out_of_tables(catalog, monkey
     assert lengths[0] == 0 < lengths[39] == lengths[40] and result.finds[0].name == "Turtle"
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_answers(catalog, monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr(solver, "TURN_SECONDS", 0.02)
@@ -118,6 +122,7 @@ def test_a_cluster_gives_the_same_answers(catalog, monkeypatch):
     assert none.complete and not none.finds and blinker.complete and len(blinker.finds) == 1
 
 
+@pytest.mark.slow
 def test_with_no_ship_the_command_gives_the_longest_partial_result():
     result = answer("solve", "spaceship", "--speed", "c/4", "--cols", 10, "--symmetry", "even")
     assert (result["finds"], result["complete"], result["method"]) == ([], True, "rows")
@@ -127,6 +132,7 @@ def test_with_no_ship_the_command_gives_the_longest_partial_result():
     assert {(x, y + 1) for x, y in later if y < 0} == {(x, y) for x, y in front if y < 1}
 
 
+@pytest.mark.slow
 def test_a_search_that_may_have_passed_a_ship_over_is_not_complete(catalog):
     asked = {"rule": "B34/S34", "speed": "c/3", "cols": 8, "symmetry": "even", "limit": 60, "workers": 1}
     by_rows, in_a_box = catalog.solve("spaceship", **asked), catalog.solve("spaceship", **asked, rows=10)

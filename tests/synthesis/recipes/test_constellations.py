@@ -26,6 +26,7 @@ def quad(text):
     return load(text, rule="QuadLife")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "name", "most"),
     [
@@ -50,6 +51,7 @@ def test_golly_runs_the_recipe_to_just_its_target(catalog, golly, tmp_path, text
     check_in_golly(recipe, wanted, tmp_path)
 
 
+@pytest.mark.slow
 def test_two_small_still_lifes_cost_no_more_than_each_alone(catalog, golly, tmp_path):
     draw, small = random.Random(0), catalog.query(rule="Life", kind="still-life", structure="strict", population="..8")
     for _ in range(8):
@@ -72,6 +74,7 @@ def test_a_group_with_a_cheaper_recipe_is_built_whole(catalog):
     assert catalog.recipe(honey_farm | load("block").shifted(100, 0)).cost == 4
 
 
+@pytest.mark.slow
 def test_a_part_with_no_recipe_is_named(catalog):
     part = load("xs20_3lkkl3z32w23").shifted(40, 0)
     recipe = catalog.recipe(load("block") | part)
@@ -96,6 +99,7 @@ def test_in_any_colours(catalog, text, colours, cost):
     assert (recipe.cost, len(set(end.values())), len(end)) == (cost, colours, load(text).population)
 
 
+@pytest.mark.slow
 def test_the_gliders_of_a_collision_that_are_marked_as_any_colour_are_so(catalog):
     wanted = quad("3A$A.B$A.B!")
     recipe, marked = catalog.recipe(wanted, alternatives=5), 0
@@ -110,17 +114,20 @@ def test_the_gliders_of_a_collision_that_are_marked_as_any_colour_are_so(catalog
     assert marked
 
 
+@pytest.mark.slow
 def test_a_rule_with_no_steps_has_what_two_gliders_make(tmp_path):
     with empty_catalog(tmp_path / "empty.db") as catalog:
         (step,) = catalog.recipe(wanted := load("block", rule="B3/S2-i34q")).steps
     assert naive.run(FAMILIES["B3/S2-i34q"], cells_of(step.pattern), step.generations) == cells_of(wanted)
 
 
+@pytest.mark.slow
 def test_the_command_says_why_it_cannot_search_for_an_active_pattern(catalog):
     said = command("synth", "find", "rabbits", "--search", "1h", "--catalog", catalog.path).stdout
     assert said.startswith("None known") and "it is no still life" in said
 
 
+@pytest.mark.slow
 def test_the_third_gliders_are_those_that_come_near():
     """Every glider of a large window is flown beside a naive run of the pair."""
     row, touch = next(iter(different_pairs(LIFE).items()))
@@ -141,6 +148,7 @@ def test_the_third_gliders_are_those_that_come_near():
     } == expected
 
 
+@pytest.mark.slow
 def test_every_phase_of_a_collision_is_found():
     draw, pairs = random.Random(1), list(different_pairs(LIFE).items())
     for row, touch in draw.sample(pairs, 3):
@@ -155,6 +163,7 @@ def test_every_phase_of_a_collision_is_found():
                 assert any(np.array_equal(each, salvo) for each in collision_index.collisions_through(cells, 3, LIFE))
 
 
+@pytest.mark.slow
 def test_the_index_has_dvgrns_collisions_that_make_a_beehive(shared):
     """Each is looked up by the phase that it has a few generations before it is a beehive."""
     for line in (shared / "public/glider-collisions/beehive-3G.txt").read_text().split()[::75]:

@@ -27,12 +27,14 @@ def test_more_colours_than_cells(catalog):
         catalog.recipe(load("block"), colours=5, rule="OctLife")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", ["2A.2B$AB.BA!", "ABA!", ".CD$A2.B$.DC!"])
 def test_what_can_be_made_has_another_past(text):
     subject = subject_of(load(text, rule="QuadLife"))
     assert forcing.forced_patch(subject.observer.cycle(subject.cells, 16), automaton_of(rule("QuadLife"))) is None
 
 
+@pytest.mark.slow
 def test_a_colouring_that_has_no_other_past(catalog):
     blocks = "AD.AA.CD.BA$BC.DB.DA.DB2$BC.BC.AA.BD$DD.CC.DD.AD2$AD.DA.DB.AD$BD.DA.DA.DB2$BB.AD.CB.BC$BC.CD.DD.CB!"
     recipe = catalog.recipe(load(blocks, rule="QuadLife"), search="1h")

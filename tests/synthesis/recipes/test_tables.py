@@ -6,6 +6,7 @@ from families import rule
 from quadrat import QuadratError, load
 
 
+@pytest.mark.slow
 def test_the_pages_together_are_the_table(catalog):
     table = catalog.recipe_table(load("boat"), colours=3)
     pages = [catalog.recipe_page(load("boat"), colours=3, offset=offset, count=10) for offset in (0, 10)]

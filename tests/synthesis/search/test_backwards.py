@@ -17,6 +17,7 @@ LIFE = gliders.observer_for(rule("Life"))
 CODE, PREDECESSOR = "xs14_6970796", "9bo$9bo$9bo$2o$3o2b3o3b3o$2o$2o7bo$9bo$9bo!"
 
 
+@pytest.mark.slow
 def test_a_predecessor_gives_a_recipe_that_golly_runs(golly, tmp_path):
     with empty_catalog(tmp_path / "empty.db") as catalog:
         assert catalog.recipe(load(CODE)).cost is None

@@ -176,6 +176,7 @@ def test_a_search_from_an_empty_catalog_stores_a_recipe(tmp_path, name, code):
     assert normalised(cells) in list(images(code))
 
 
+@pytest.mark.slow
 def test_a_queen_bee_is_put_down_between_its_blocks():
     shuttle = "xp30_w33z8kqrqk8zzzw33"
     seed, *_, last = seeds.seeds_of(shuttle, LIFE)

@@ -47,6 +47,7 @@ def quadlife(cells, generations):
     return {(bit % width + left, bit // width + top): colour for colour, bit in bits}
 
 
+@pytest.mark.slow
 def test_every_shipped_step_replays_in_colour(catalog):
     made = [record for record in records(catalog) if record.steps]
     shipped, draw = [step for record in made for step in record.steps], random.Random(0)
@@ -69,6 +70,7 @@ def test_every_shipped_step_replays_in_colour(catalog):
     assert not any(faults_of(made[::16]))
 
 
+@pytest.mark.slow
 def test_the_tables_of_the_small_still_lifes_are_full(catalog):
     routes = collide.routes_in(catalog, recolour.STILL_LIFES)
     routes.explore()
@@ -86,6 +88,7 @@ def test_the_tables_of_the_small_still_lifes_are_full(catalog):
     assert known(recolour.OF_8, 2) >= 0.9 * lasting(recolour.OF_8, 2)
 
 
+@pytest.mark.slow
 def test_the_costs_beside_niemiecs(catalog):
     codes = [row["apgcode"] for row in collide.niemiec()]
     routes = collide.routes_in(catalog, codes)
@@ -111,6 +114,7 @@ def test_whole_coloured_recipes_run_in_golly(catalog, golly, tmp_path, text):
     assert before == decode_rle(text) and len(stages) > 1
 
 
+@pytest.mark.slow
 def test_an_older_catalog_gains_the_steps_and_their_costs(tmp_path):
     wanted = load(".AB$B2.A$.AB!", rule="QuadLife")
     with empty_catalog(tmp_path / "old.db") as old:
