@@ -1,7 +1,7 @@
 """What is known about objects and runs, as `identify` finds it and the catalog keeps it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import xxhash
@@ -16,8 +16,6 @@ DEFAULT_TIME_LIMIT = 0.7
 """The work that each imported pattern is given, as the seconds that it would take. It is counted, and not timed."""
 SOUP_MAX_GENERATION, SOUP_MIN_LIFESPAN, SOUP_MAX_PERIOD = 50_000, 20_000, 1_000_000
 
-Progress = Callable[[float], None]
-"""A progress function is told from time to time what share of some work is done. It may raise to stop the work."""
 Census = dict[str, int]
 """How many there are of each apgcode, commonest first."""
 

@@ -183,7 +183,7 @@ def test_a_terminal_sees_progress_and_ctrl_c_stops_the_run(tmp_path, rule):
 def test_a_plain_run_loads_only_what_it_needs():
     code = "import atexit, sys, quadrat.cli; atexit.register(lambda: print(*sys.modules)); quadrat.cli.main()"
     done = subprocess.run([sys.executable, "-c", code, "run", "acorn", "-g", "5206"], capture_output=True, text=True)
-    unwanted = {"numba", "numpy.ma", "rich", "sqlalchemy", "quadrat.commands.catalog"}
+    unwanted = {"numba", "numpy.ma", "rich", "sqlalchemy", "quadrat.commands.catalog", "quadrat.properties"}
     assert "633" in done.stdout and "typer" in done.stdout and not unwanted & set(done.stdout.split())
 
 

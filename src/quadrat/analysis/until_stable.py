@@ -9,7 +9,7 @@ from quadrat.analysis.observer import Observer
 from quadrat.errors import QuadratError, warn
 from quadrat.hashlife.pattern import Pattern
 from quadrat.jit.memory import limited
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 
 # Settling is proved only once the last ships are well clear, which may be this many times later.
 _HINDSIGHT = 2

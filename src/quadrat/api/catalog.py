@@ -18,7 +18,8 @@ from quadrat.catalog import exports
 from quadrat.catalog.filters import resolved
 from quadrat.catalog.location import PathLike, as_path
 from quadrat.errors import CatalogError, QuadratError
-from quadrat.properties import DEFAULT_MAX_GENERATION, IMPORT_MAX_GENERATION, Entry, Progress
+from quadrat.progress import Progress
+from quadrat.properties import DEFAULT_MAX_GENERATION, IMPORT_MAX_GENERATION, Entry
 from quadrat.store import discoverers, edits, imports
 from quadrat.store.database import Database
 from quadrat.store.imports import Import, ImportReport

@@ -12,7 +12,8 @@ from quadrat.catalog import listings
 from quadrat.catalog.location import PathLike
 from quadrat.counts import as_count, parse_duration, whole
 from quadrat.errors import QuadratError
-from quadrat.properties import IMPORT_MAX_GENERATION, Progress
+from quadrat.progress import Progress
+from quadrat.properties import IMPORT_MAX_GENERATION
 from quadrat.store.imports import ImportReport
 
 if TYPE_CHECKING:

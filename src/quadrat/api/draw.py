@@ -14,7 +14,7 @@ from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.pattern import Pattern, checked_pattern
 from quadrat.hashlife.viewport import state_counts
 from quadrat.pictures import terminal
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 
 _USUAL_SIZE = 800
 _MOST_SERIES = 16

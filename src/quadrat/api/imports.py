@@ -16,7 +16,8 @@ from quadrat.importing import job as import_job
 from quadrat.importing.sources import ImportOptions
 from quadrat.importing.tasks import Limits
 from quadrat.jobs.workers import Workers
-from quadrat.properties import DEFAULT_TIME_LIMIT, Progress
+from quadrat.progress import Progress
+from quadrat.properties import DEFAULT_TIME_LIMIT
 from quadrat.rules.folders import Folders, user_folders
 from quadrat.rules.lookup import RuleSpec
 from quadrat.store.database import Database

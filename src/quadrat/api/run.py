@@ -11,7 +11,7 @@ from quadrat.hashlife.explanation import StepperUse, explaining
 from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.pattern import Pattern, checked_box, checked_pattern
 from quadrat.jit.cpu_count import at_most
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 
 if TYPE_CHECKING:
     from quadrat.api.catalog import Catalog

@@ -10,7 +10,7 @@ from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.pattern import Pattern, checked_box, checked_pattern, in_current_engine
 from quadrat.hashlife.spacetime import conditions
 from quadrat.hashlife.spacetime.stretches import MAX_GENERATIONS, answers
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 
 DEFAULT_GENERATIONS = 2**64
 

@@ -15,7 +15,7 @@ from quadrat.hashlife.spacetime.octree import Octree
 from quadrat.hashlife.spacetime.series import series_of
 from quadrat.hashlife.spacetime.stretches import MAX_GENERATIONS, Question, Stretch, answers
 from quadrat.hashlife.steppers.stepper import PlacedLeaves
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 
 MAX_POPULATIONS = 100_000_000
 # So many leaves are gathered before those at the same place are merged.

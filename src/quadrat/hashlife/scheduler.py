@@ -20,7 +20,7 @@ from quadrat.hashlife.steppers.registry import STEPPERS
 from quadrat.hashlife.steppers.stepper import Offer, Prospect, Stepper
 from quadrat.jit.cache import NotCompiled
 from quadrat.jit.memory import limited
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 from quadrat.rules.grid import Grid
 
 # A trial has at least so many legs. The first pays for touching memory and starting threads, and any may meet a hiccup.

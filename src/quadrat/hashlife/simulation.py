@@ -22,7 +22,7 @@ from quadrat.hashlife.pattern import (
 from quadrat.hashlife.steppers.registry import cell_stepper
 from quadrat.hashlife.steppers.stepper import CellStepper
 from quadrat.jit.cpu_count import checked_threads
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 from quadrat.rules.grid import FAR
 from quadrat.rules.rule import grid_of
 

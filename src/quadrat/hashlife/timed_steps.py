@@ -9,7 +9,7 @@ from math import inf
 
 from quadrat.hashlife.engine import limits
 from quadrat.hashlife.pattern import Pattern, advanced_within, tree_of
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 
 # Below this a step's time is mostly overhead, or a hiccup of the machine, and says nothing about its length.
 _LEAST_SECONDS, _LEAST_PATIENCE = 0.01, 0.25

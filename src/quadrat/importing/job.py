@@ -28,7 +28,8 @@ from quadrat.importing.tasks import Limits, Outcome
 from quadrat.jobs import runner
 from quadrat.jobs.runner import Job
 from quadrat.jobs.workers import Work, Workers
-from quadrat.properties import IMPORT_MAX_GENERATION, Occurrence, Progress, Skipped, key_of
+from quadrat.progress import Progress
+from quadrat.properties import IMPORT_MAX_GENERATION, Occurrence, Skipped, key_of
 from quadrat.rules.rule import Rule
 from quadrat.store import hauls, imports
 from quadrat.store.database import Connection, Database

@@ -12,7 +12,7 @@ from contextlib import closing
 from typing import Any, Generic, TypeVar
 
 from quadrat.jobs.workers import Work, Workers, in_order
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 from quadrat.store import jobs
 from quadrat.store.database import Connection, Database
 from quadrat.store.jobs import Position, Specification

@@ -19,7 +19,7 @@ from quadrat.hashlife.pattern import Pattern, make_pattern, pattern_layers, time
 from quadrat.hashlife.quadtree import Layers
 from quadrat.hashlife.timed_steps import timed_steps
 from quadrat.jit.memory import limited
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 from quadrat.rules.grid import parse_grid
 from quadrat.rules.lookup import defined_rule
 from quadrat.rules.rule import Rule, on_grid

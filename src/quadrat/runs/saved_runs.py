@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from quadrat import files
 from quadrat.counts import abbreviated, as_count, parse_duration, parse_size, whole
 from quadrat.errors import QuadratError, quoted
-from quadrat.properties import Checkpoint, Progress, Run
+from quadrat.progress import Progress
+from quadrat.properties import Checkpoint, Run
 from quadrat.store import runs
 from quadrat.store.database import Database
 from quadrat.store.runs import StoredCheckpoint, StoredRun

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from quadrat.hashlife.pattern import Pattern
-    from quadrat.properties import Progress
+    from quadrat.progress import Progress
     from quadrat.search.catalyst.ingredients import Appearance, Catalyst
     from quadrat.search.catalyst.job import CatalystResult
     from quadrat.store.database import Database

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from quadrat.catalog.listings import rule_called
 from quadrat.errors import QuadratError
-from quadrat.properties import SOUP_MAX_GENERATION, SOUP_MAX_PERIOD, SOUP_MIN_LIFESPAN, Progress
+from quadrat.progress import Progress
+from quadrat.properties import SOUP_MAX_GENERATION, SOUP_MAX_PERIOD, SOUP_MIN_LIFESPAN
 
 if TYPE_CHECKING:
     from quadrat.rules.lookup import Folders, RuleSpec

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from quadrat.catalog.listings import rule_called
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 
 if TYPE_CHECKING:
     from quadrat.rules.lookup import Folders, RuleSpec

@@ -13,7 +13,7 @@ from quadrat.errors import LimitError, QuadratError, quoted
 from quadrat.jobs import runner
 from quadrat.jobs.runner import Job
 from quadrat.jobs.workers import Work, Workers
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 from quadrat.rules.rule import Rule
 from quadrat.search.arguments import one_of
 from quadrat.search.enumeration import worker

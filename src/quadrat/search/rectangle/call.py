@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from quadrat.catalog.listings import rule_called
 from quadrat.catalog.location import PathLike, as_path
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 
 if TYPE_CHECKING:
     from quadrat.rules.lookup import Folders, RuleSpec

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from quadrat.catalog.listings import rule_called
 from quadrat.errors import QuadratError
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 
 if TYPE_CHECKING:
     from quadrat.hashlife.pattern import Pattern

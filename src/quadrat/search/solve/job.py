@@ -16,7 +16,7 @@ from quadrat.hashlife.pattern import Pattern
 from quadrat.jobs import runner
 from quadrat.jobs.runner import Job
 from quadrat.jobs.workers import Work, Workers
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 from quadrat.rules.rule import Rule
 from quadrat.search.arguments import finds_wanted
 from quadrat.search.solve import box, rows, sat, strip, turns

@@ -13,7 +13,7 @@ from quadrat.colour.subject import Subject, in_two_colours, is_least_cost
 from quadrat.errors import QuadratError
 from quadrat.formats import rle
 from quadrat.hashlife.pattern import Pattern
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 from quadrat.store.database import Database
 from quadrat.synthesis.recipes import layout
 from quadrat.synthesis.recipes.constellations import ConstellationSearch, groups_of, objects_of

@@ -19,7 +19,7 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import NOTHING, Cells, plain
 from quadrat.analysis.observer import Observer
 from quadrat.colour.subject import MAX_PERIOD, Subject
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 from quadrat.store.database import Database
 from quadrat.synthesis.recipes import layout
 from quadrat.synthesis.recipes.costs import graph_to

@@ -11,7 +11,7 @@ from quadrat.analysis.cells import NOTHING, Cells, plain
 from quadrat.colour.ancestry import Colours, Lineage
 from quadrat.colour.subject import Subject
 from quadrat.hashlife.construction import Integers
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 from quadrat.rules.rule import automaton_of
 from quadrat.rules.symmetry import SQUARE, Symmetry
 from quadrat.synthesis.recipes.layout import PlacedStep, corners_of, turned

@@ -15,7 +15,7 @@ from quadrat.colour.subject import Subject, in_two_colours, subject_of
 from quadrat.errors import QuadratError
 from quadrat.hashlife.pattern import Pattern
 from quadrat.jobs.workers import Workers
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 from quadrat.rules.rule import Rule
 from quadrat.store import steps as stored_steps
 from quadrat.store.database import Database

@@ -15,7 +15,8 @@ from quadrat.catalog.lookup import Stored
 from quadrat.jobs import runner
 from quadrat.jobs.runner import Job, Report, Shard
 from quadrat.jobs.workers import Workers
-from quadrat.properties import Origin, Progress, key_of
+from quadrat.progress import Progress
+from quadrat.properties import Origin, key_of
 from quadrat.store import steps as stored_steps
 from quadrat.store import writer
 from quadrat.store.database import Connection, Database

@@ -11,7 +11,7 @@ from quadrat.errors import LimitError, QuadratError
 from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.pattern import Pattern
 from quadrat.hashlife.simulation import Simulation
-from quadrat.properties import Progress
+from quadrat.progress import Progress
 from quadrat.rules.rule import Rule, automaton_of, grid_of
 
 Checkpoints = Mapping[int, Callable[[], Pattern]]
