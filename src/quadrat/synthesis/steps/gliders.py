@@ -120,11 +120,14 @@ def has_glider(rule: Rule) -> bool:
 
 def plain_rule(rule: Rule) -> Rule:
     """Return the two-state rule that a rule's steps are stored in. Raises QuadratError if it lacks the glider."""
+    uncoloured = automaton_of(rule).uncoloured
     if not has_glider(rule):
+        # A user who gave a two-state rule may never have heard of the variant in which its colours are looked for.
+        name = f"{rule}, which is {built_in(uncoloured)} in colour" if uncoloured else rule
         raise QuadratError(
-            f"syntheses need an unbounded isotropic rule that has the glider, or a colour variant of one; not {rule}"
+            f"syntheses need an unbounded isotropic rule that has the glider, or a colour variant of one; not {name}"
         )
-    return built_in(automaton_of(rule).uncoloured or automaton_of(rule))
+    return built_in(uncoloured or automaton_of(rule))
 
 
 def observer_for(rule: Rule) -> Observer:
