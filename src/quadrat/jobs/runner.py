@@ -55,13 +55,13 @@ class Job(ABC, Generic[Shard, Report]):
     def take(self, shard: Shard) -> None:
         """Prepare a shard's results for storing. `done` is already the shard's end, and no lock is held."""
 
-    @abstractmethod
     def store(self, connection: Connection) -> None:
-        """Write what has been taken since the last time."""
+        """Write what has been taken since the last time. A job that keeps all in its `tallies` has nothing to write."""
+        return
 
-    @abstractmethod
     def stored(self) -> None:
         """Let go of what has now been committed."""
+        return
 
     @abstractmethod
     def report(self) -> Report:
@@ -78,7 +78,7 @@ class Job(ABC, Generic[Shard, Report]):
 
     @property
     def share(self) -> float:
-        return self.done / self.total
+        return self.done / self.total if self.total else 1.0
 
 
 def run(

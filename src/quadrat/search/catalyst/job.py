@@ -12,7 +12,7 @@ from quadrat.search.arguments import finds_wanted
 from quadrat.search.catalyst import worker
 from quadrat.search.catalyst.request import Request
 from quadrat.search.catalyst.verification import Reaction
-from quadrat.store.database import Connection, Database
+from quadrat.store.database import Database
 from quadrat.store.jobs import Position, Specification
 
 MAX_FINDS = 200_000
@@ -85,12 +85,6 @@ class CatalystJob(Job[list[Reaction], CatalystResult]):
         for reaction in shard:
             self._reactions.setdefault(reaction.catalysts_rle, reaction)
 
-    def store(self, connection: Connection) -> None:
-        """The finds are in the tallies, which the runner stores."""
-
-    def stored(self) -> None:
-        """The finds are kept for the result."""
-
     def report(self) -> CatalystResult:
         finds: list[CatalystFind] = []
         members: dict[str, tuple[int, list[int]]] = {}
@@ -129,10 +123,6 @@ class CatalystJob(Job[list[Reaction], CatalystResult]):
     @property
     def is_over(self) -> bool:
         return super().is_over or len(self._reactions) >= self._limit
-
-    @property
-    def share(self) -> float:
-        return self.done / self.total if self.total else 1.0
 
 
 def _bounds(request: Request) -> dict[str, Any]:

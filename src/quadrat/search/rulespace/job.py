@@ -11,7 +11,7 @@ from quadrat.search.rulespace import worker
 from quadrat.search.rulespace.families import family_called
 from quadrat.search.rulespace.request import Request
 from quadrat.search.rulespace.worker import RuleRange
-from quadrat.store.database import Connection, Database
+from quadrat.store.database import Database
 from quadrat.store.jobs import Position, Specification
 
 MAX_FINDS = 1_000_000
@@ -55,12 +55,6 @@ class RuleSearchJob(Job[list[RuleRange], RuleSearchResult]):
 
     def take(self, shard: list[RuleRange]) -> None:
         self._finds += shard
-
-    def store(self, connection: Connection) -> None:
-        """The finds are in the tallies, which the runner stores."""
-
-    def stored(self) -> None:
-        """The finds are kept for the result."""
 
     def report(self) -> RuleSearchResult:
         asked = self._request
