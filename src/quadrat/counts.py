@@ -1,33 +1,44 @@
 """Exact integers and memory sizes, to and from text.
 
 Python's own `int` and `str` stop at 4,300 digits, and generations go further. Decimal has no such stop.
+Most runs have no such number, so it is imported only when it is needed.
 """
 
 import operator
 import re
-from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from quadrat.errors import LimitError, QuadratError, quoted
 
+if TYPE_CHECKING:
+    from decimal import Decimal
+
 MAX_DIGITS = 20_000
+# No setting of Python's stops `int` before this many.
+_FEW_DIGITS = 640
 _SIZE_UNITS = "KMGT"
 
 
+def _decimal(number: int | str) -> "Decimal":
+    from decimal import Decimal
+
+    return Decimal(number)
+
+
 def to_digits(number: int, grouped: bool = False) -> str:
-    return format(Decimal(number), ",f" if grouped else "f")
+    return format(_decimal(number), ",f" if grouped else "f")
 
 
 def from_digits(digits: str) -> int:
     """Return the integer that a run of decimal digits, with or without a sign, spells."""
     if len(digits) > MAX_DIGITS + 1:
         raise _too_long(digits)
-    return int(Decimal(digits))
+    return int(digits if len(digits) <= _FEW_DIGITS else _decimal(digits))
 
 
 def abbreviated(number: int) -> str:
     """Return a number for a message: exact while that is readable."""
-    return f"{number:,}" if abs(number) < 10**21 else f"{Decimal(number):.3e}"
+    return f"{number:,}" if abs(number) < 10**21 else f"{_decimal(number):.3e}"
 
 
 def whole(value: Any, what: str) -> int:
@@ -40,6 +51,8 @@ def whole(value: Any, what: str) -> int:
 
 def parse_count(text: str) -> int:
     """Read 1000000, 1,000,000, 1e6, 10^6 or 2^20 exactly."""
+    if text.isascii() and text.isdigit():
+        return from_digits(text)
     body = text.strip().lower().replace("**", "^")
     sign = -1 if body.startswith("-") else 1
     body = body[1:] if body.startswith(("-", "+")) else body
@@ -47,7 +60,7 @@ def parse_count(text: str) -> int:
         return sign * from_digits(re.sub("[,_ ]", "", body))
     if match := re.fullmatch(r"([0-9]+) *\^ *([0-9]+)", body):
         base, exponent = map(from_digits, match.groups())
-        if base > 1 and Decimal(base).log10() * exponent > MAX_DIGITS:
+        if base > 1 and _decimal(base).log10() * exponent > MAX_DIGITS:
             raise _too_long(text)
         return sign * int(base**exponent)
     if match := re.fullmatch(r"([0-9]+)(?:\.([0-9]+))?e\+?([0-9]+)", body):

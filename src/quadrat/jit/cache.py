@@ -1,37 +1,45 @@
 """Compiling LLVM IR for this CPU, keeping the machine code on disk, and loading it.
 
 Numba's own cache needs Numba imported, which takes longer than most runs do, and it misses edits to a
-callee in another file. So Numba only produces IR here, and a warm start needs llvmlite alone.
+callee in another file. So Numba only produces IR here, and a warm start doesn't need it. On x86-64 Linux a
+warm start doesn't need LLVM either, so `backend` is imported only where it is used.
 """
 
 import ctypes
-import json
-import logging
+import marshal
 import os
 import sys
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import llvmlite
-import llvmlite.binding as llvm
 import numpy as np
-import platformdirs
 import xxhash
 
 from quadrat import files
 from quadrat.errors import QuadratError, warn
+from quadrat.jit import elf
 from quadrat.jit.sources import source_digest
+
+if TYPE_CHECKING:
+    from llvmlite.binding import ModuleRef
 
 MAX_CACHED_FILES = 2000
 
 Notes = dict[str, Any]
+Build = Callable[[], tuple["ModuleRef", Notes]]
+"""It returns a module of IR, and what the module's callers must know of it."""
 
 _PACKAGE = Path(__file__).parent.parent
-_log = logging.getLogger("quadrat")
+_IS_X86_LINUX = sys.platform == "linux" and os.uname().machine == "x86_64"
+_CPU_FIELDS = ("vendor_id", "cpu family", "model", "flags")
+# Every Python since 3.4 reads this version of the format.
+_MARSHAL_VERSION = 4
 # llvmlite's global context must not be used by two threads at once.
 _compiling = threading.RLock()
 if hasattr(os, "register_at_fork"):
@@ -50,17 +58,24 @@ class Library:
 
     def __init__(self, code: bytes, notes: Notes) -> None:
         self.notes = notes
-        self._code = code
         self._addresses: dict[str, int] = {}
-        self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target_machine())
-        self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-        self._engine.finalize_object()
+        self._address_of = _link(code)
 
     def address(self, symbol: str) -> int:
         if symbol not in self._addresses:
             with _compiling:
-                self._addresses[symbol] = int(self._engine.get_function_address(symbol))
+                self._addresses[symbol] = self._address_of(symbol)
         return self._addresses[symbol]
+
+
+def _link(code: bytes) -> Callable[[str], int]:
+    """Return a function that gives the address of each symbol, and keeps the code mapped."""
+    if _IS_X86_LINUX:
+        with suppress(elf.Unsupported):
+            return elf.LinkedObject(code).address
+    from quadrat.jit import backend
+
+    return backend.LinkedObject(code).address
 
 
 class Program:
@@ -69,15 +84,13 @@ class Program:
     """
 
     def __init__(self, module: str, description: str, may_compile: bool = True) -> None:
-        def build() -> tuple[llvm.ModuleRef, Notes]:
+        def build() -> tuple["ModuleRef", Notes]:
             if not may_compile:
                 raise NotCompiled
-            _log.warning("Compiling %s for this CPU. This takes a few seconds, once.", description)
-            return _through_numba(module)
+            return _through_numba(module, description)
 
-        self._library = load(
-            module.rpartition(".")[2], [source_digest(module, "quadrat.jit.__main__", __name__)], build
-        )
+        sources = source_digest(module, "quadrat.jit.__main__", "quadrat.jit.backend")
+        self._library = load(module.rpartition(".")[2], [sources], build)
         self._functions = {
             name: ctypes.CFUNCTYPE(ctypes.c_int64, *(ctypes.c_void_p if p else ctypes.c_int64 for p in pointers))(
                 self._library.address(name)
@@ -98,10 +111,15 @@ class Program:
         return int(self._functions[name](*map(_argument, arguments)))
 
 
-def _through_numba(module: str) -> tuple[llvm.ModuleRef, Notes]:
+def _through_numba(module: str, description: str) -> tuple["ModuleRef", Notes]:
     """Run Numba in another process, so that its memory is given back and the user's settings for it don't apply."""
+    import json
+    import logging
     import subprocess
 
+    import llvmlite.binding as llvm
+
+    logging.getLogger("quadrat").warning("Compiling %s for this CPU. This takes a few seconds, once.", description)
     environment = {key: value for key, value in os.environ.items() if not key.startswith("NUMBA_")}
     # The whole program is optimised afterwards, so optimising each function as well would be wasted.
     environment |= {
@@ -126,70 +144,58 @@ def _argument(value: Any) -> Any:
 
 
 @cache
-def cpu() -> tuple[str, str]:
-    """Return the CPU's name and features. QUADRAT_CPU names another, such as x86-64, to test the code for it."""
-    if name := os.environ.get("QUADRAT_CPU"):
-        return name, ""
-    try:
-        return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
-    except RuntimeError:
-        return llvm.get_host_cpu_name(), ""
+def _host() -> tuple[str, ...]:
+    """Return what tells this machine from any other that shares the cache, and needs other code."""
+    if _IS_X86_LINUX:
+        with suppress(OSError), Path("/proc/cpuinfo").open() as info:
+            # A blank line ends the first core's description.
+            lines = takewhile(str.strip, info)
+            if fields := [line for line in lines if line.partition(":")[0].strip() in _CPU_FIELDS]:
+                return *fields, os.environ.get("QUADRAT_CPU", "")
+    from quadrat.jit import backend
+
+    return backend.host()
 
 
 def vector_bits() -> int:
-    name, features = cpu()
+    from quadrat.jit import backend
+
+    name, features = backend.cpu()
     if "+avx512bw" in features or name == "x86-64-v4":
         return 512
     return 256 if "+avx2" in features or name == "x86-64-v3" else 128
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("QUADRAT_CACHE") or platformdirs.user_cache_dir("quadrat", appauthor=False))
+    if folder := os.environ.get("QUADRAT_CACHE"):
+        return Path(folder)
+    import platformdirs
+
+    return Path(platformdirs.user_cache_dir("quadrat", appauthor=False))
 
 
-def load_kernel(module: str, key: Iterable[str], build: Callable[[], tuple[llvm.ModuleRef, Notes]]) -> Library:
+def load_kernel(module: str, key: Iterable[str], build: Build) -> Library:
     """Return the machine code that a module emits for one rule, which `key` must identify."""
     # A rule brings its own circuit, so a kernel is also made from the source of every family of rules.
     return load("kernel", (*key, source_digest(module, "quadrat.rules.lookup")), build)
 
 
-def load(name: str, key: Iterable[str], build: Callable[[], tuple[llvm.ModuleRef, Notes]]) -> Library:
+def load(name: str, key: Iterable[str], build: Build) -> Library:
     """Return the machine code for `key`, from the cache, or else from the module and notes that `build` returns."""
-    key = (*key, *cpu(), llvmlite.__version__, llvm.get_process_triple())
+    key = (*key, *_host(), llvmlite.__version__)
     path = cache_folder() / f"{name}-{xxhash.xxh3_128_hexdigest(repr(key).encode())}.code"
     with _compiling:
         with suppress(OSError):
             checksum, _, content = path.read_bytes().partition(b"\n")
             # Damaged machine code would crash, or worse, run.
             if checksum == xxhash.xxh3_128_hexdigest(content).encode():
-                header, _, code = content.partition(b"\n")
-                return Library(code, json.loads(header))
+                return Library(*marshal.loads(content))
         module, notes = build()
-        code = _compile(module)
-        _store(path, json.dumps(notes).encode() + b"\n" + code)
+        from quadrat.jit import backend
+
+        code = backend.compiled(module)
+        _store(path, marshal.dumps((code, notes), _MARSHAL_VERSION))
         return Library(code, notes)
-
-
-def _target_machine() -> llvm.TargetMachine:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    name, features = cpu()
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    relocation = "static" if target.name.startswith("x86") else "pic" if target.name.startswith("ppc") else "default"
-    return target.create_target_machine(name, features, opt=3, reloc=relocation, jit=True)
-
-
-def _compile(module: llvm.ModuleRef) -> bytes:
-    machine = _target_machine()
-    module.triple, module.data_layout = machine.triple, str(machine.target_data)
-    module.verify()
-    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=2))
-    passes.getModulePassManager().run(module, passes)
-    # Python's and Numba's run-time helpers aren't there on a warm start.
-    for function in module.functions:
-        if function.is_declaration and not function.name.startswith(("llvm.", "mem")):
-            raise RuntimeError(f"compiled code must not raise or allocate, but it calls {function.name}")
-    return bytes(machine.emit_object(module))
 
 
 def _store(path: Path, content: bytes) -> None:

@@ -1,6 +1,7 @@
 """How many threads to use: what was asked for, what the machine has, and what it can spare just now."""
 
 import math
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -8,8 +9,6 @@ from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from time import monotonic
-
-import psutil
 
 from quadrat.counts import whole
 from quadrat.errors import QuadratError
@@ -48,8 +47,14 @@ def thread_count(otherwise: int, most_for_a_core: int) -> int:
 @cache
 def cores() -> int:
     """Return the number of cores that this process may use."""
-    # macOS doesn't tie processes to cores.
-    count: int = psutil.cpu_count() if psutil.MACOS else len(psutil.Process().cpu_affinity())
+    if sys.platform == "linux":
+        count = len(os.sched_getaffinity(0))
+    else:
+        # Importing psutil takes a tenth of a short run, so Linux does without it.
+        import psutil
+
+        # macOS doesn't tie processes to cores.
+        count = psutil.cpu_count() if psutil.MACOS else len(psutil.Process().cpu_affinity())
     # A container may see every core, and yet be given the time of only a few.
     with suppress(OSError, ValueError):
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())

@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 from numpy.typing import DTypeLike, NDArray
 
 from quadrat.counts import format_size
@@ -101,11 +101,17 @@ def current_limit(otherwise: int) -> int:
 @cache
 def default_limit() -> int:
     """Return half of the memory that this process may use."""
-    sizes = [psutil.virtual_memory().total]
-    if sys.platform == "linux":
-        # psutil gives the whole machine's memory, even to a process or a container that may have only part of it.
-        sizes += [psutil.Process().rlimit(kind)[0] for kind in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA)]
-        for container in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
-            with suppress(OSError, ValueError):
-                sizes.append(int(Path(container).read_text()))
-    return int(min(size for size in sizes if size > 0)) // 2
+    if sys.platform != "linux":
+        # Importing psutil takes a tenth of a short run, so Linux does without it.
+        import psutil
+
+        return int(psutil.virtual_memory().total) // 2
+    import resource
+
+    # A process or a container may have only part of the machine's memory.
+    sizes = [os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE]
+    sizes += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    for container in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            sizes.append(int(Path(container).read_bytes()))
+    return min(size for size in sizes if size > 0) // 2
