@@ -65,6 +65,10 @@ class Kernel:
     def data(self) -> int:
         return self.stages.data.ctypes.data if self.stages else 0
 
+    def paced(self, effort: int) -> int:
+        """Return the effort for a round of work, given the usual one. This may change `code`, but never `data`."""
+        return effort
+
 
 def leaf_side(gates: int, states: int) -> int:
     """Larger leaves trade look-ups for gates, which pays while the circuit is small and its planes fit in registers."""
