@@ -8,8 +8,11 @@ from catalogs import empty_catalog, records
 
 import quadrat
 from quadrat import load
+from quadrat.api.catalog import database_of
+from quadrat.catalog import fragment_index
 from quadrat.importing.job import ImportJob
 from quadrat.jobs import runner
+from quadrat.store import fragments
 
 pytestmark = pytest.mark.slow
 
@@ -64,6 +67,29 @@ def test_stopped_or_not(tmp_path, folder, monkeypatch, after):
         catalog.import_files(folder, workers=1, progress=stop)
     assert stored(tmp_path / "b.db", folder) == whole
     assert [each.count for entry in whole[2] if entry.apgcode == "xs5_253" for each in entry.occurrences] == [125]
+
+
+def test_the_workers_index_what_the_catalog_would_have(tmp_path, folder, monkeypatch):
+    # One gun at two ages has one key, and the sketch must be of the one that is stored.
+    for name, generation in (("f.rle", 100), ("g.rle", 0)):
+        quadrat.save(load("gosper-gun").advanced(generation), folder / name)
+
+    def index(name):
+        with empty_catalog(tmp_path / name) as catalog:
+            catalog.import_files(folder, workers=1)
+            return database_of(catalog).read(lambda connection: list(fragments.to_lines(connection)))
+
+    def counted_update(database):
+        left.append(len(database.read(fragments.waiting)))
+        update(database)
+
+    left, update = [], fragment_index.update
+    monkeypatch.setattr(fragment_index, "update", counted_update)
+    by_workers = index("a.db")
+    monkeypatch.setattr(fragment_index, "put_known", lambda *_: None)
+    assert index("b.db") == by_workers
+    # Only the product of the step is left for the end.
+    assert left == [1, len(by_workers)]
 
 
 def test_threads_read_files_and_rules_as_one_thread_does(tmp_path):

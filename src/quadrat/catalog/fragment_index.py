@@ -1,7 +1,7 @@
 """Keeping the index behind `contains`, which has the islands and the kinds of window in all of each entry's phases."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from functools import lru_cache
 
 from quadrat.analysis import cells as arrays
@@ -13,7 +13,7 @@ from quadrat.errors import LimitError, QuadratError
 from quadrat.hashlife.pattern import parity_of
 from quadrat.rules.rule import Rule, automaton_of
 from quadrat.store import fragments, objects
-from quadrat.store.database import Database
+from quadrat.store.database import Connection, Database
 from quadrat.store.fragments import CUT_SHORT, Sketch
 from quadrat.store.records import Record
 
@@ -70,6 +70,18 @@ def sketch_of(record: Record, observers: Observers) -> Sketch:
         # An entry that was taken on trust may have cells that can't be read. It must not stop the others.
         islands.add(CUT_SHORT)
     return Sketch(sorted(islands), windows.to_bytes(-(-windows.bit_length() // 8)))
+
+
+def subject_of(record: Record) -> Hashable:
+    """Return all that a record's sketch depends on. Its key won't do, since one gun may be stored at any age."""
+    return record.rule.digest, record.entry.apgcode, record.entry.rle, record.entry.period
+
+
+def put_known(connection: Connection, numbers: list[int], known: Mapping[Hashable, Sketch]) -> None:
+    """Index those of some new entries whose sketches were made beforehand. They are known by `subject_of`."""
+    for page in objects.pages(numbers if known else []):
+        found = ((each, known.get(subject_of(each))) for each in fragments.outlines(connection, page))
+        fragments.put(connection, [(each.entry.id, each.key, sketch) for each, sketch in found if sketch])
 
 
 def update(database: Database) -> None:

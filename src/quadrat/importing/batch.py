@@ -5,13 +5,15 @@ records were stored already, and stores them just as if each had been committed 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
+from quadrat.catalog import fragment_index
 from quadrat.catalog.lookup import Stored
 from quadrat.properties import Skipped
 from quadrat.store import edits, imports, source_records, steps, writer
 from quadrat.store.database import Connection, Database
+from quadrat.store.fragments import Sketch
 from quadrat.store.records import Record
 
 
@@ -25,13 +27,14 @@ class _Waiting(NamedTuple):
 
 
 class PendingRecords:
-    """Records that wait to be stored, in order, and what was skipped among them."""
+    """Records that wait to be stored, in order, with their sketches and what was skipped among them."""
 
     def __init__(self, database: Database) -> None:
         self._stored = Stored(database)
         self._waiting: list[_Waiting] = []
         self._by_key: dict[tuple[str, str], list[Record]] = defaultdict(list)
         self.skipped: list[Skipped] = []
+        self.sketches: dict[Hashable, Sketch] = {}
 
     def add(self, record: Record, is_counted: bool, unfinished_key: str | None = None) -> None:
         """Add an object. It takes the place of any entry of unknown kind that has the key `unfinished_key`."""
@@ -61,6 +64,7 @@ class PendingRecords:
     def store(self, connection: Connection, number: int) -> None:
         """Store everything as part of the import that has this number, and add to its totals."""
         added = total = 0
+        new_objects: list[int] = []
         for run in self._runs():
             records = [each.record for each in run]
             if run[0].replaces:
@@ -74,6 +78,8 @@ class PendingRecords:
                 outcomes = writer.put(connection, records, number)
                 news = [new for (_, new), each in zip(outcomes, run, strict=True) if each.is_counted]
                 added, total = added + sum(news), total + len(news)
+                new_objects += [object_id for object_id, new in outcomes if new]
+        fragment_index.put_known(connection, new_objects, self.sketches)
         imports.count(connection, number, added, total - added, self.skipped)
 
     def _runs(self) -> Iterator[list[_Waiting]]:

@@ -190,6 +190,7 @@ class ImportJob(Job[Shard, ImportReport]):
             self._batch.add(record, is_counted)
         for record in outcome.steps:
             self._batch.add_steps(record)
+        self._batch.sketches |= outcome.sketches
         if is_counted:
             self._batch.skipped += [_placed(skipped, task) for skipped in outcome.skipped]
 

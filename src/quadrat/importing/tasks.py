@@ -1,7 +1,7 @@
 """What a worker does with each thing that an import finds. It needs no catalog."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,7 +13,8 @@ from quadrat.analysis import sheets, work
 from quadrat.analysis.analyse import MOST_GENERATIONS, Analysis, analyse
 from quadrat.analysis.marks import through_marks
 from quadrat.analysis.observer import Observer
-from quadrat.catalog import entries
+from quadrat.catalog import entries, fragment_index
+from quadrat.catalog.check import Observers
 from quadrat.errors import LimitError, QuadratError
 from quadrat.formats import lexicon, rle
 from quadrat.formats.detect import read_text
@@ -23,6 +24,7 @@ from quadrat.hashlife.pattern import Pattern
 from quadrat.properties import PERIODIC, Origin, Skipped
 from quadrat.rules.lookup import find_rule
 from quadrat.rules.rule import Rule
+from quadrat.store.fragments import Sketch
 from quadrat.store.records import Record, Step
 from quadrat.synthesis.steps import step_files
 from quadrat.synthesis.steps.gliders import observer_for
@@ -53,6 +55,8 @@ class Outcome:
     """The parts that were left out. Each place is relative to the task's."""
     unfinished_key: str | None = None
     """The key under which an earlier import may have stored the first of the objects as unknown."""
+    sketches: dict[Hashable, Sketch] = field(default_factory=dict)
+    """What the index of parts will say of the objects. Made here, it needn't be made by one process at the end."""
 
 
 Action = Callable[[], Outcome]
@@ -81,12 +85,18 @@ def run_shard(
     There are fewer actions than numbers where the import ends. One is None where the writer has its outcome.
     """
     outcomes: list[Outcome | None] = []
-    ending = time.monotonic() + seconds
+    ending, observers = time.monotonic() + seconds, fragment_index.new_observers()
     for action in actions:
-        outcomes.append(None if action is None else attempt(action))
+        outcomes.append(None if action is None else _with_sketches(attempt(action), observers))
         if len(outcomes) < len(actions) and time.monotonic() > ending:
             return start + len(outcomes), outcomes
     return stop, outcomes
+
+
+def _with_sketches(outcome: Outcome, observers: Observers) -> Outcome:
+    records = {fragment_index.subject_of(each): each for records in outcome.objects for each in records}
+    sketches = {subject: fragment_index.sketch_of(record, observers) for subject, record in records.items()}
+    return replace(outcome, sketches=sketches)
 
 
 def of_pattern(read: LazyPattern, source: str, limits: Limits, may_be_steps: bool) -> Outcome:
