@@ -9,13 +9,15 @@ import pytest
 from families import FAMILIES, pattern, rule
 from oracles import cells_of, rows
 
-from quadrat import FormatError, identify, load
-from quadrat.analysis import canonical, periods
+from quadrat import FormatError, identify, load, load_rule
+from quadrat.analysis import canonical, periods, pieces
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import Batch
 from quadrat.analysis.observer import Observer
 from quadrat.formats import apgcode, rle
 from quadrat.hashlife import measurement
+
+AROUND = list(itertools.product((-1, 0, 1), repeat=2))
 
 
 def listed(cells):
@@ -33,6 +35,55 @@ def test_lists_step_as_the_naive_simulator_does(name):
         for found in observer.generations(listed(cells), 4):
             assert found.tolist() == listed(cells).tolist()
             cells = naive.run(FAMILIES[name], cells, 1)
+
+
+@pytest.mark.parametrize("name", list(FAMILIES)[::4])
+def test_a_trace_has_every_place_that_the_naive_simulator_visits(name):
+    cells = start = naive.soup(3, rule(name).states, 6, 5)
+    visited = set(cells)
+    for _ in range(3):
+        cells = naive.run(FAMILIES[name], cells, 1)
+        visited |= set(cells)
+    places, last = Observer(rule(name)).trace(listed(start), 3)
+    assert places[: len(start)].tolist() == listed(start).tolist()
+    assert sorted(map(tuple, places[:, :2].tolist())) == sorted(visited)
+    assert arrays.ordered(last).tolist() == listed(cells).tolist()
+
+
+def test_a_trace_at_a_range_too_long_for_tiles():
+    observer = Observer(load_rule("R20,C0,S300-700,B300-500"))
+    start = listed(naive.soup(1, 2, 36, 36))
+    visited = {(x, y) for cells in observer.generations(start, 3) for x, y, _ in cells.tolist()}
+    assert sorted(map(tuple, observer.trace(start, 3)[0][:, :2].tolist())) == sorted(visited)
+    assert len(visited) > len(start)
+
+
+def test_a_trace_that_outgrows_its_first_squares():
+    glider = cells_of(load("glider"))
+    track = {place for time in range(4) for place in naive.run(naive.LIFE, glider, time)}
+    places, _ = Observer(rule("Life")).trace(listed(glider), 4 * 5000 - 1)
+    assert set(map(tuple, places[:, :2].tolist())) == {(x + n, y + n) for x, y in track for n in range(5000)}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_pieces_are_those_that_naive_linking_finds(monkeypatch, seed):
+    monkeypatch.setattr(pieces, "_FEW_CELLS", 0)
+    start = {}
+    for number, (dx, dy) in enumerate(itertools.product(range(0, 60, 15), repeat=2)):
+        start |= {(x + dx, y + dy): 1 for x, y in naive.soup(16 * seed + number, 2, 4, 4)}
+    groups, cells = {place: {place} for place in start}, start
+    owners = {place: place for place in start}
+    for _ in range(51):
+        for (x, y), dx, dy in itertools.product(cells, range(-2, 3), range(3)):
+            a, b = groups[owners[x, y]], groups[owners.get((x + dx, y + dy), owners[x, y])]
+            if a is not b:
+                groups |= dict.fromkeys(a | b, a | b)
+        cells = naive.run(naive.LIFE, cells, 1)
+        parents = {(x + dx, y + dy): owner for (x, y), owner in owners.items() for dx, dy in AROUND}
+        owners = {place: parents[place] for place in cells}
+    *_, division = pieces.divisions(listed(start), Observer(rule("Life")), 50)
+    found = {frozenset(map(tuple, piece.cells[:, :2].tolist())) for piece in division.pieces}
+    assert found == set(map(frozenset, groups.values())) and len(found) > 1
 
 
 def test_a_history_longer_than_one_piece_with_a_flashing_background():

@@ -50,22 +50,11 @@ def _velocity(cycle: Cycle) -> tuple[Fraction, Fraction]:
     return Fraction(cycle.dx, cycle.period), Fraction(cycle.dy, cycle.period)
 
 
-def trace(cells: Cells, observer: Observer, window: int) -> Cells:
-    """Return one cell for each place that is alive now or in the next `window` generations, the given cells first."""
-    places, fresh = cells, list[Cells]()
-    for history in observer.histories(cells, window):
-        work.spend(len(history.cells) // 4)
-        fresh.append(arrays.one_at_each_place(history.cells))
-        # Ships leave long tracks, which would be gone through again for each piece of the history.
-        if sum(map(len, fresh)) > len(places):
-            places, fresh = arrays.one_at_each_place(np.concatenate([places, *fresh])), []
-    return arrays.one_at_each_place(np.concatenate([places, *fresh])) if fresh else places
-
-
 def apart(cells: Cells, observer: Observer, window: int, reach: int | None = None) -> Batch:
     """Return the cells in groups whose traces stay out of each other's reach for `window` generations."""
     cells = arrays.ordered(cells)
-    labels = arrays.cluster_labels(trace(cells, observer, window), reach or observer.reach)
+    places, _ = observer.trace(cells, window)
+    labels = arrays.cluster_labels(places, reach or observer.reach)
     return arrays.grouped(cells, labels[: len(cells)])
 
 
@@ -73,7 +62,7 @@ def settled(cells: Cells, generation: int, observer: Observer, window: int) -> A
     """Return the ash, if `window` generations of watching prove that there is nothing else."""
     clusters = []
     for group in sorted(apart(cells, observer, window), key=len, reverse=True):
-        if (cycle := observer.cycle(group, window)) is None:
+        if (cycle := observer.unlikely_cycle(group, window)) is None:
             return None
         clusters.append(cycle)
     ash = Ash(generation, clusters, observer.by_triangles)

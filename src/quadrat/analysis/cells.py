@@ -60,6 +60,12 @@ class Batch(Sequence[Cells]):
         places, firsts = self.cells[:, :2], self.starts[:-1]
         return np.maximum.reduceat(places, firsts) - np.minimum.reduceat(places, firsts) + 1  # type: ignore[no-any-return]
 
+    def forms(self) -> list[bytes]:
+        """Return the `form` of each list. None of them may be empty."""
+        firsts = (self.cells[self.starts[:-1]] * (1, 1, 0)).repeat(self.populations, axis=0)
+        joined, ends = (self.cells - firsts).tobytes(), self.starts * 3 * self.cells.itemsize
+        return [joined[first:stop] for first, stop in pairwise(ends.tolist())]
+
     def is_mostly_repeats(self, total: int = 0) -> bool:
         """Return whether the different lists hold under a fifth of the cells, or of `total` if that is given.
 
@@ -71,7 +77,8 @@ class Batch(Sequence[Cells]):
     def chosen(self, wanted: NDArray[np.bool_]) -> "Batch":
         """Return the lists for which `wanted` is true."""
         populations = self.populations
-        return Batch(self.cells[np.repeat(wanted, populations)], np.append(0, np.cumsum(populations[wanted])))
+        cells = self.cells.compress(np.repeat(wanted, populations), axis=0)
+        return Batch(cells, np.append(0, np.cumsum(populations[wanted])))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -164,7 +171,8 @@ def plain(cells: Cells) -> Cells:
 
 def ordered(cells: Cells) -> Cells:
     """Return the cells in reading order."""
-    return cells[reading_order(cells)]
+    # Here and below, `take` and `compress` pick rows several times as fast as indexing does.
+    return cells.take(reading_order(cells), axis=0)
 
 
 def corner(cells: Cells) -> tuple[int, int]:
@@ -277,12 +285,12 @@ def place_labels(cells: Cells) -> Integers:
 
 def one_at_each_place(cells: Cells) -> Cells:
     """Return the first of the cells at each place."""
-    return cells[place_labels(cells) == np.arange(len(cells))]  # type: ignore[no-any-return]
+    return cells.compress(place_labels(cells) == np.arange(len(cells)), axis=0)
 
 
 def without(cells: Cells, others: Cells) -> Cells:
     """Return the cells that are at none of the others' places."""
-    return cells[place_labels(np.concatenate([others, cells]))[len(others) :] >= len(others)]
+    return cells.compress(place_labels(np.concatenate([others, cells]))[len(others) :] >= len(others), axis=0)
 
 
 def among(cells: Cells, others: Cells) -> NDArray[np.bool_]:
@@ -295,7 +303,9 @@ def among(cells: Cells, others: Cells) -> NDArray[np.bool_]:
 def cluster_labels(places: Integers, reach: int = REACH) -> Integers:
     """Return a label for each row of x and y, shared by those that steps of at most `reach` lead between."""
     order, labels = reading_order(places), np.empty(len(places), np.int64)
-    labels[order] = history_labels(Batch.of([plain(places[order])]), reach, 0)
+    if places.shape[1] != 3:
+        places = plain(places)
+    labels[order] = history_labels(Batch(places.take(order, axis=0), np.array([0, len(places)])), reach, 0)
     return labels
 
 
@@ -317,7 +327,7 @@ def grouped(cells: Cells, labels: Integers) -> Batch:
     """Return the cells that have each label, from the least label on."""
     order = np.argsort(labels, kind="stable")
     firsts = np.flatnonzero(np.diff(labels[order], prepend=-1))
-    return Batch(cells[order], np.append(firsts, len(cells)))
+    return Batch(cells.take(order, axis=0), np.append(firsts, len(cells)))
 
 
 def clusters(cells: Cells, reach: int = REACH) -> Batch:

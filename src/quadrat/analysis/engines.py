@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from quadrat.analysis import ash, work
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.cells import NOTHING, Batch, Cells
+from quadrat.analysis.cells import Batch, Cells
 from quadrat.analysis.census import census, ranked
 from quadrat.analysis.observer import Cycle, Observer
 from quadrat.hashlife.pattern import Pattern
@@ -28,6 +29,8 @@ _PHASES_TRIED = 16
 _PHASES_TRIED_FOR_SLOW_OUTPUT, _SLOW_PERIOD = 2, 512
 # Advancing a quadtree and listing it takes about as long as stepping this many listed cells.
 _CELLS_IN_A_JUMP = 150_000
+_MAX_REMEMBERED, _CELLS_AT_ONCE = 20_000, 20_000
+_NOWHERE = 1 << 62
 
 
 @dataclass(frozen=True)
@@ -77,15 +80,41 @@ class SteadyState:
 
 def _working_part(cells: Cells, observer: Observer) -> tuple[Cells, Batch]:
     """Return the clusters that aren't periodic alone, with those close around them; and all that are periodic."""
+    parts, periodic = _in_each_phase(Batch.of([cells]), observer)
+    return parts.cells, periodic
+
+
+def _in_each_phase(phases: Batch, observer: Observer) -> tuple[Batch, Batch]:
+    """Return the working part of each phase, and the periodic clusters of them all."""
+    cells, margin = phases.cells, _SURROUNDINGS * observer.radius
     work.spend(3 * len(cells), 4)
-    clusters = arrays.clusters(cells, observer.reach)
-    periodic = observer.periods(clusters, _LONGEST_OUTPUT_PERIOD) > 0
-    if periodic.all():
-        return NOTHING, clusters
-    active, margin = clusters.chosen(~periodic).cells[:, :2], _SURROUNDINGS * observer.radius
-    low, high, places = active.min(axis=0) - margin, active.max(axis=0) + margin, clusters.cells[:, :2]
-    near = np.logical_or.reduceat(((places >= low) & (places <= high)).all(axis=1), clusters.starts[:-1])
-    return arrays.ordered(clusters.chosen(near).cells), clusters.chosen(periodic)
+    # No cell is within a negative radius, so no phase is linked to the next.
+    labels = arrays.history_labels(phases, observer.reach, -1)
+    clusters = arrays.grouped(cells, labels)
+    periodic = _are_periodic(clusters, observer)
+    cluster_of = np.cumsum(labels == np.arange(len(cells)))[labels] - 1
+    phase_of, active = np.arange(len(phases)).repeat(phases.populations), np.flatnonzero(~periodic[cluster_of])
+    inside = np.ones(len(cells), bool)
+    for line in (cells[:, 0], cells[:, 1]):
+        low, high = np.full(len(phases), _NOWHERE), np.full(len(phases), -_NOWHERE)
+        np.minimum.at(low, phase_of[active], line[active])
+        np.maximum.at(high, phase_of[active], line[active])
+        inside &= (line >= low[phase_of] - margin) & (line <= high[phase_of] + margin)
+    is_near = np.zeros(len(clusters), bool)
+    is_near[cluster_of[inside]] = True
+    kept = np.flatnonzero(is_near[cluster_of])
+    return Batch(cells.take(kept, axis=0), np.searchsorted(kept, phases.starts)), clusters.chosen(periodic)
+
+
+def _are_periodic(clusters: Batch, observer: Observer) -> NDArray[np.bool_]:
+    """Return whether each cluster has a short period alone. A gun has the same shapes over and over."""
+    known, forms = observer.periodic_forms, clusters.forms()
+    if len(known) > _MAX_REMEMBERED:
+        known.clear()
+    if new := {form: number for number, form in enumerate(forms) if form not in known}:
+        periods = observer.periods(Batch.of([clusters[number] for number in new.values()]), _LONGEST_OUTPUT_PERIOD)
+        known.update(zip(new, (periods > 0).tolist(), strict=True))
+    return np.array([known[form] for form in forms], bool)
 
 
 def _census(clusters: Batch, observer: Observer) -> Counter[str]:
@@ -186,9 +215,10 @@ def find_engine(pattern: Pattern, observer: Observer, lag: int) -> SteadyState |
 def working_parts(engine: SteadyState, observer: Observer) -> Iterator[Cells]:
     """Yield the engine in each phase. Unlike the whole pattern, it doesn't depend on how long it has run."""
     generations = observer.generations(arrays.of_pattern(engine.pattern), engine.period - 1)
-    for generation, cells in enumerate(generations):
-        if generation % observer.stride == 0:
-            yield _working_part(engine.streams.removed(cells, generation), observer)[0]
+    comparable = itertools.islice(enumerate(generations), 0, None, observer.stride)
+    phases = (engine.streams.removed(cells, generation) for generation, cells in comparable)
+    while some := list(itertools.islice(phases, _CELLS_AT_ONCE // engine.pattern.population + 1)):
+        yield from _in_each_phase(Batch.of(some), observer)[0]
 
 
 def output_at(engine: SteadyState, generation: int, observer: Observer) -> list[tuple[Cells, Cycle]]:

@@ -27,6 +27,8 @@ _FIRST_LOOK = 64
 _MAX_WATCHED_CELLS = 20_000_000
 # Watching this many cells, over all generations, costs about as much as the first few looks.
 _QUICK_CELLS = 400_000
+# So few cells are listed in every generation without first seeing whether their population repeats.
+_FEW_CELLS = 1000
 # Where watching takes more cells than this, what is unlikely to succeed is tried only at every so many looks.
 _CHEAP_CELLS, _THOROUGH_EVERY = 50_000, 3
 # A tube has no Hashlife, so what spreads along one costs as the square of its length.
@@ -89,7 +91,8 @@ class Look:
 
 def quick_fate(cells: Cells, observer: Observer, max_generation: int, period: int = 0) -> Periodic | None:
     """Return the fate of a small periodic pattern, with no quadtree. `period` is one that it may have."""
-    cycle = observer.cycle(cells, min(max(_FIRST_LOOK, period), max_generation))
+    watch = observer.cycle if period or len(cells) <= _FEW_CELLS else observer.unlikely_cycle
+    cycle = watch(cells, min(max(_FIRST_LOOK, period), max_generation))
     if cycle is None and observer.sweep is not None:
         cycle = observer.unlikely_cycle(cells, max_generation, _QUICK_CELLS)
     return Periodic(cycle.period, (cycle.dx, cycle.dy), cycle) if cycle else None

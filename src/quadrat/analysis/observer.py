@@ -12,6 +12,7 @@ from quadrat.analysis import work
 from quadrat.analysis.cells import Batch, Cells
 from quadrat.analysis.compiled import program, sweep_for
 from quadrat.analysis.native.structs import DISORDERED, NO_ROOM, RETURNED, Watch
+from quadrat.analysis.traces import tracer_for
 from quadrat.errors import QuadratError
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.engine import universe_for
@@ -24,9 +25,12 @@ MAX_CYCLE_CELLS = 2_000_000
 MAX_CYCLE_PERIOD = 20_000
 # A long history is handed out in pieces of about this many cells, which stay in the processor's cache.
 _PIECE = 50_000
-_SHORT_PERIOD = 32
+# Most objects return this soon. One that doesn't is watched on only if so many of its populations come up again.
+_SHORT_PERIOD, _ALIKE_POPULATIONS = 4, 32
 # Counting a cell on tiles costs this part of stepping a listed one. A caller's work on a frame costs this multiple.
 _TILE_GAIN, _FRAME_PRICE = 8, 5
+# Each generation of a trace returns to Python, which costs as much as stepping this many listed cells.
+_CELLS_IN_A_ROUND = 80
 
 
 def anchor(rule: Rule, x: int, y: int) -> tuple[int | None, int | None]:
@@ -94,8 +98,11 @@ class Observer:
         """Whether objects are told apart by their triangles."""
         self.sweep = sweep_for(automaton) if automaton.sums is None and not rule.bounded else None
         """This is the rule as `analysis.native` takes it, if it does."""
+        self._tile_gain = _TILE_GAIN if self.sweep else 1
         self.censuses: dict[bytes, list[str]] = {}
         """The apgcodes in each periodic cluster that has been met."""
+        self.periodic_forms: dict[bytes, bool] = {}
+        """Whether each cluster that has been met in a gun or puffer has a short period alone."""
 
     @cached_property
     def _tiles(self) -> CellStepper:
@@ -126,15 +133,35 @@ class Observer:
 
     def populations(self, cells: Cells, count: int, most_cells: float = math.inf) -> Integers:
         """Return the populations of `count` generations from this one, or fewer once they add up to `most_cells`."""
+        work.foresee(min(len(cells) * count, most_cells) // self._tile_gain)
+        return np.concatenate([*self._populations_in_pieces(cells, count, most_cells)])[:count]
+
+    def _populations_in_pieces(self, cells: Cells, count: int, most_cells: float) -> Iterator[Integers]:
         self._tiles.put(cells, self.parity)
-        counts, done, total = [np.array([len(cells)])], 1, 0
+        yield (counts := np.array([len(cells)]))
+        done, total = 1, 0
         while done < count and total < most_cells:
             # The first pieces are short, since a small pattern may explode.
-            length = min(count - done, max(done, 64), 20 * _PIECE // (int(counts[-1][-1]) + 1) + 1)
-            counts.append(self._tiles.populations(length))
-            done, total = done + length, total + int(counts[-1].sum())
-            work.spend(int(counts[-1].sum()) // (_TILE_GAIN if self.sweep else 1))
-        return np.concatenate(counts)[:count]
+            length = min(count - done, max(done, 64), 20 * _PIECE // (int(counts[-1]) + 1) + 1)
+            counts = self._tiles.populations(length)
+            done, total = done + length, total + int(counts.sum())
+            work.spend(int(counts.sum()) // self._tile_gain)
+            yield counts
+
+    def trace(self, cells: Cells, count: int) -> tuple[Cells, Cells]:
+        """Return one cell for each place that is alive now or in the next `count` generations, and the last of those.
+
+        The places begin with the given cells. The last generation is in no order.
+        """
+        work.foresee(len(cells) * count // self._tile_gain)
+        self._tiles.put(cells, self.parity)
+        tracer = tracer_for(self._tiles)
+        for _ in range(count):
+            self._tiles.run(1)
+            work.spend(tracer.add() // self._tile_gain + _CELLS_IN_A_ROUND, 0)
+        places = arrays.one_at_each_place(np.concatenate([cells, tracer.places()]))
+        work.spend(2 * len(places), 2)
+        return places, self._tiles.take()
 
     def histories(self, cells: Cells, count: int) -> Iterator[Batch]:
         """Yield this generation and the next `count`, in pieces. Each begins with the last of the one before."""
@@ -171,9 +198,12 @@ class Observer:
         cycle = self.cycle(cells, min(longest, _SHORT_PERIOD), most_cells)
         if cycle or longest <= _SHORT_PERIOD:
             return cycle
-        counts = self.populations(cells, min(longest, MAX_CYCLE_PERIOD) + _SHORT_PERIOD, 2 * most_cells)
-        may_return = counts[:_SHORT_PERIOD].tobytes() in counts[1:].tobytes()
-        return self.cycle(cells, longest, most_cells) if may_return else None
+        counts, count = np.zeros(0, np.int64), min(longest, MAX_CYCLE_PERIOD) + _ALIKE_POPULATIONS
+        for piece in self._populations_in_pieces(cells, count, 2 * most_cells + _ALIKE_POPULATIONS * len(cells)):
+            counts = np.append(counts, piece)
+            if counts[:_ALIKE_POPULATIONS].tobytes() in counts[1:].tobytes():
+                return self.cycle(cells, longest, most_cells)
+        return None
 
     def periods(self, groups: Batch, longest: int) -> Integers:
         """Return the period of each group when it is run alone, or 0 where `cycle` would find none."""

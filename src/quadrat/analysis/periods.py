@@ -118,6 +118,7 @@ class BabySteps:
                 self._latest = work.advanced(self._latest, min(age, 1))
                 self._by_outline.setdefault(_outline(self._latest), []).append(self._latest)
             return
+        work.foresee(len(ages) * self.pattern.population)
         first = arrays.of_pattern(self.pattern) if self._next_cells is None else self._next_cells
         generations = self._observer.generations(first, len(ages))
         for age, cells in zip(ages, generations, strict=False):

@@ -6,6 +6,7 @@ and longer. Pieces only ever merge, and where the merged piece is not periodic, 
 pieces that went into it are remembered.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress
@@ -24,6 +25,8 @@ _LEAST_PERIOD_TRIED = 128
 # In a smaller run than this, counting cells times generations, leaving out what is at rest doesn't pay.
 _SMALL_RUN = 1_000_000
 _TRIES_WITHOUT_THE_REST = 3
+# A run of no more generations than this, or no more cells over all of them, is followed cell by cell.
+_SHORT_RUN, _FEW_CELLS = 8, 10_000
 # What has grown to this many times its cells, and this many more, is not followed further.
 _EXPLODED, _EXPLODED_BEYOND = 4, 20_000
 
@@ -104,24 +107,28 @@ def _labels(cells: Cells, pieces: list[IndependentPiece], observer: Observer, wi
         earlier = Batch.of([piece.cells for piece in pieces])
         indices = _indices_in(cells, [earlier.cells])
         labels[indices] = indices[earlier.starts[:-1]].repeat(earlier.populations)
+    if len(pieces) == 1:
+        return labels
     running = _restless(cells, pieces, observer, window)
-    followed = _followed(cells[running], np.searchsorted(running, labels[running]), observer, window, bool(pieces))
-    if followed is None:
+    firsts, owners = np.unique(labels, return_inverse=True)
+    follower = _Follower(observer, len(firsts), _EXPLODED * len(running) + _EXPLODED_BEYOND if pieces else math.inf)
+    try:
+        follower.run(cells[running], owners[running], window)
+    except _Exploded:
         return None
-    labels[running] = running[followed]
-    return labels
+    return firsts[follower.labels[owners]]
 
 
 def _restless(cells: Cells, pieces: list[IndependentPiece], observer: Observer, window: int) -> Integers:
     """Return the cells that must be run: all but those of still lifes and oscillators that nothing comes near."""
     resting = [piece.cycle for piece in pieces if piece.cycle and not piece.cycle.moves]
-    if len(cells) * window < _SMALL_RUN or not resting:
+    if len(cells) * window < _SMALL_RUN or 4 * sum(len(cycle.phases[0]) for cycle in resting) < 3 * len(cells):
         return np.arange(len(cells))
     traces = [arrays.one_at_each_place(cycle.batch.cells) for cycle in resting]
     running = [piece.cells for piece in pieces if not piece.cycle or piece.cycle.moves]
     for _ in range(_TRIES_WITHOUT_THE_REST):
         moving = arrays.ordered(np.concatenate([NOTHING, *running]))
-        labels = arrays.list_labels([*traces, ash.trace(moving, observer, window)], observer.reach)
+        labels = arrays.list_labels([*traces, observer.trace(moving, window)[0]], observer.reach)
         near = np.bincount(labels)[labels[:-1]] > 1
         if not near.any():
             return _indices_in(cells, [moving])
@@ -130,16 +137,56 @@ def _restless(cells: Cells, pieces: list[IndependentPiece], observer: Observer, 
     return np.arange(len(cells))
 
 
-def _followed(cells: Cells, labels: Integers, observer: Observer, window: int, may_give_up: bool) -> Integers | None:
-    """Return the labels, with those joined whose descendants come within reach."""
-    # The history in hand is labelled after the starting cells, so that every label stays one of those.
-    count, latest = len(cells), labels
-    for history in observer.histories(cells, window):
-        work.spend(3 * len(history.cells) // 2 + count)
-        known = np.concatenate([labels, latest, np.arange(count + len(latest), count + len(history.cells))])
-        extended = Batch(np.concatenate([cells, history.cells]), count + history.starts)
-        joined = arrays.history_labels(extended, observer.reach, observer.radius, known)
-        labels, latest = joined[:count], joined[extended.starts[-2] :]
-        if may_give_up and len(latest) > _EXPLODED * count + _EXPLODED_BEYOND:
-            return None
-    return labels
+class _Exploded(Exception):
+    """A pattern has grown too much to be followed further."""
+
+
+class _Follower:
+    """A follower runs cells that have numbered owners, and joins the owners whose descendants come within reach."""
+
+    def __init__(self, observer: Observer, owner_count: int, most_cells: float) -> None:
+        self._observer, self._most_cells = observer, most_cells
+        self.labels = np.arange(owner_count)
+        """For each owner, the least one that it has been joined to."""
+
+    def run(self, cells: Cells, owners: Integers, count: int) -> tuple[Cells, Integers]:
+        """Return the cells `count` generations later, and their owners.
+
+        Linking cells is dear, and a trace is cheap. Nothing can be joined in a region of the trace that has one owner,
+        so only the other regions are run again, in shorter stretches.
+        """
+        if count <= _SHORT_RUN or count * len(cells) <= _FEW_CELLS:
+            return self._cell_by_cell(cells, owners, count)
+        places, later = self._observer.trace(cells, count)
+        if len(later) > self._most_cells:
+            raise _Exploded
+        work.spend(4 * len(places), 4)
+        regions, owners = arrays.cluster_labels(places, self._observer.reach), self.labels[owners]
+        before, after = regions[: len(cells)], regions[_indices_in(places, [later])]
+        owner_of, is_shared = np.zeros(len(places), np.int64), np.zeros(len(places), bool)
+        owner_of[before] = owners
+        is_shared[before[owner_of[before] != owners]] = True
+
+        cells, owners = cells[is_shared[before]], owners[is_shared[before]]
+        # Stretches are even, since the observer starts from generations of one parity.
+        stretch = 2 * math.ceil(count / _GROWTH / 2)
+        for done in range(0, count, stretch):
+            cells, owners = self.run(cells, owners, min(stretch, count - done))
+        cells = np.concatenate([cells, later[~is_shared[after]]])
+        order = arrays.reading_order(cells)
+        return cells.take(order, axis=0), np.concatenate([owners, owner_of[after[~is_shared[after]]]])[order]
+
+    def _cell_by_cell(self, cells: Cells, owners: Integers, count: int) -> tuple[Cells, Integers]:
+        if not len(cells):
+            return cells, owners
+        everyone = np.arange(len(self.labels))
+        for history in self._observer.histories(cells, count):
+            work.spend(3 * len(history.cells) // 2 + len(everyone), 2)
+            # Every cell is linked to one in the history's first generation.
+            heirs = owners[arrays.history_labels(history, self._observer.reach, self._observer.radius)]
+            firsts, seconds = np.append(everyone, owners), np.append(self.labels, heirs[: len(owners)])
+            self.labels = arrays.linked(firsts, seconds, len(everyone))
+            cells, owners = history[-1], heirs[history.starts[-2] :]
+            if len(cells) > self._most_cells:
+                raise _Exploded
+        return cells, owners

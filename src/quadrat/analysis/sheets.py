@@ -181,13 +181,15 @@ def _is_large_machine(clusters: Batch, observer: Observer) -> bool:
     total = len(clusters.cells)
     if total <= _LARGE or not clusters.is_mostly_repeats():
         return False
-    copies: dict[bytes, list[Cells]] = {}
-    for cluster in clusters:
-        copies.setdefault(arrays.form(cluster), []).append(cluster)
-    shapes = Batch.of([each[0] for each in copies.values()])
-    repeated = (each for each in copies.values() if len(each) >= _SALVO)
-    flying = (each for each in repeated if (cycle := observer.cycle(each[0], _EARLY)) and cycle.moves)
-    if 2 * sum(map(_count, flying)) > total:
+    copies: dict[bytes, list[int]] = {}
+    for number, form in enumerate(clusters.forms()):
+        copies.setdefault(form, []).append(number)
+    shapes = Batch.of([clusters[numbers[0]] for numbers in copies.values()])
+    flying = 0
+    for shape, numbers in zip(shapes, copies.values(), strict=True):
+        if len(numbers) >= _SALVO and (cycle := observer.cycle(shape, _EARLY)) and cycle.moves:
+            flying += len(shape) * len(numbers)
+    if 2 * flying > total:
         return True
     restless = shapes.chosen(observer.periods(shapes, _EARLY) == 0)
     return sum(not _dies(shape, observer) for shape in restless[:_RESTLESS_TRIED]) > _RESTLESS_TRIED // 4

@@ -99,7 +99,15 @@ def spend(cells: int, calls: int = 1) -> None:
         allowance.cells -= cells + calls * _CELLS_IN_A_CALL
         if allowance.cells < 0:
             raise OutOfWork
-        allowance.check_clock()
+        # Counted work comes to an end by itself, and asking for the processor time is slow.
+        if allowance.cells == math.inf:
+            allowance.check_clock()
+
+
+def foresee(cells: float) -> None:
+    """Raise OutOfWork at once if so much work, which is of no use unless it is finished, would pass the limit."""
+    if (allowance := _allowance.get()) and cells > allowance.cells:
+        raise OutOfWork
 
 
 def advanced(
@@ -118,6 +126,7 @@ def advanced(
     else:
         cells = pattern.population * generations // _BOARD_GAIN
     spend(cells, _CALLS_IN_A_JUMP * (generations.bit_count() + 1))
+    allowance.check_clock()
 
     def report(share: float) -> None:
         allowance.check_clock()

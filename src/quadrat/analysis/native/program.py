@@ -2,14 +2,16 @@
 
 from ctypes import c_int64
 
-from quadrat.analysis.native import fragments, history, images, labels, survey, text
-from quadrat.analysis.native.structs import Sweep, Watch
-from quadrat.hashlife.native.structs import Bytes, Longs, Words
+from quadrat.analysis.native import fragments, history, images, labels, survey, text, traces
+from quadrat.analysis.native.structs import Sweep, Trace, Watch
+from quadrat.hashlife.native.structs import Bytes, Field, Longs, Words
 from quadrat.jit.compiler import Exports
 
 EXPORTS: Exports = {
     history.extend_history: (Sweep, Watch, Longs, Longs),
     history.find_periods: (Sweep, Watch, Longs, Longs, Longs, Longs, c_int64, Longs),
+    traces.add_to_trace: (Trace, Field),
+    traces.list_trace: (Trace, c_int64, Longs),
     fragments.digest_islands: (Longs, c_int64, Longs, Longs, Longs),
     fragments.mark_windows: (Longs, Longs, c_int64, Words, Longs, Bytes),
     labels.label_history: (Longs, Longs, c_int64, c_int64, c_int64, Longs),

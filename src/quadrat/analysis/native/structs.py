@@ -48,3 +48,14 @@ class Watch(Structure):
         *_numbers("room group"),  # the cells that there is room for; in `find_periods`, the group in hand
         *_numbers("stepped"),  # the cells that have been stepped, over all generations
     )
+
+
+class Trace(Structure):
+    """The places that have been alive, as squares of bits that are found by their corners."""
+
+    _fields_ = (
+        ("corners", Longs),  # for each square, the x and y of its top-left cell
+        ("bits", Longs),
+        ("slots", Words),  # a hash table of the squares' numbers, counted from 1
+        *_numbers("slot_mask count capacity"),
+    )
