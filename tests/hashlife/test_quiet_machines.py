@@ -20,7 +20,7 @@ from quadrat.hashlife.steppers.windows import TURN, Windows
 
 def slept(start, generations, height=1):
     tree = jumps.advance(tree_of(start), 0)
-    with closing(SleepingTiles(tree.universe, tree.universe.leaf_level + height)) as tiles:
+    with closing(SleepingTiles(tree.universe, tree.universe.leaf_level + height, [])) as tiles:
         tiles.load(tree)
         steps, left_over = divmod(generations, tiles.stride)
         for goal in (steps // 2, steps):

@@ -7,9 +7,10 @@ Trials take a bounded share of any run. A stepper that nothing points to is trie
 time, each time that has doubled. Any other must wait many times as long as it has taken before it is next asked.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from math import inf
+from typing import NamedTuple
 
 from quadrat.errors import LimitError
 from quadrat.hashlife import blocks
@@ -37,6 +38,17 @@ _NEGLIGIBLE_SECONDS = 0.0003
 _OVERDUE = 6
 # Larger counts would overflow a float, and are as good as endless.
 _ENDLESS = 10**200
+
+
+class Leg(NamedTuple):
+    """Where the leader is after a leg. Generations count from the run's start."""
+
+    stepper: Stepper
+    start: int
+    """The generation at which the stepper was loaded."""
+    reached: int
+    cells: Outline
+    """The pattern at `reached`. Its tree can be asked for only until the next leg."""
 
 
 class _Contender:
@@ -100,6 +112,10 @@ class _Contender:
             is_chaos=self._new_nodes > 0 and (self._was_chaos if self.last_seconds else self._novelty.is_chaos),
         )
 
+    def show(self, observer: Callable[[Leg], None] | None) -> None:
+        if observer and not self.error:
+            observer(Leg(self.stepper, self.start, self.reached, self._cells))
+
     def outcome(self) -> tuple[Quadtree, int]:
         """Return the tree and the generation to go on from. After an error, those are where it started."""
         if not self.error:
@@ -130,11 +146,19 @@ class Scheduler:
         self._stopped_at: dict[type[Stepper], int] = {}
         """The generation at which a kind last left the run, and so must not be started again."""
 
-    def run(self, generations: int, seconds: float = inf, progress: Progress | None = None) -> tuple[Quadtree, int]:
+    def run(
+        self,
+        generations: int,
+        seconds: float = inf,
+        progress: Progress | None = None,
+        observer: Callable[[Leg], None] | None = None,
+    ) -> tuple[Quadtree, int]:
         """Advance by so many generations, or by fewer if `seconds` pass, and return the later tree and by how many.
 
+        `observer` is shown each of the leader's legs. Like `progress`, it may use the engine, or raise to stop the run.
         Raises LimitError if no stepper can go on within the memory limit.
         """
+        self._observer = observer
         self._goal, self._progress, self._shown, self._began = generations, progress, 0.0, self._tuning.clock()
         tree, generation, error = self._tree, 0, None
         try:
@@ -189,6 +213,7 @@ class Scheduler:
             # Early legs are short, so that a run which needs another stepper soon gets it.
             leader.run(min(self._tuning.leg_seconds, began / 4))
             record(leader.stepper.name, seconds=self._seconds() - began)
+            leader.show(self._observer)
             if not leader.can_go_on or self._seconds() >= seconds:
                 break
             self._report(leader)
@@ -223,6 +248,7 @@ class Scheduler:
             self._put_off(kind, challenger.offer if challenger else None, self._seconds() - began)
             if winner is not leader:
                 record(leader.stepper.name, leader.reached - leader.start)
+                winner.show(self._observer)
                 self._led_from = self._seconds()
                 if leader.offer.prospect is not Prospect.POSSIBLE:
                     # What pointed to it was misleading, and probably still is.

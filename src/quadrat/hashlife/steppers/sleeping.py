@@ -11,6 +11,7 @@ import numpy as np
 
 from quadrat.hashlife import measurement
 from quadrat.hashlife.compiled import program
+from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.native import structs
 from quadrat.hashlife.native.structs import FULL, QUEUE, SLEEPING_TURN, Bytes, Words
 from quadrat.hashlife.node_table import References
@@ -62,6 +63,7 @@ class SleepingBoard(RoundStepper):
     def load(self, tree: Quadtree, parity: int = 0) -> None:
         assert not parity
         self.universe, self._last_change = tree.universe, 0
+        self.territory: list[Box] = []
         self._patience = tree.universe.tuning.effort * _TILES_FOR_A_NODE
         """The work that one weighing covers, in tiles. It doubles when the level goes back and forth."""
         self._cut(jumps.aligned(tree), tree.universe.leaf_level + _FIRST)
@@ -72,7 +74,7 @@ class SleepingBoard(RoundStepper):
         """The counts of tiles stepped and nodes made, at the last weighing on this level."""
         for level in range(lowest, self.universe.leaf_level + _HIGHEST + 1):
             self.close()
-            self._tiles = SleepingTiles(self.universe, level)
+            self._tiles = SleepingTiles(self.universe, level, self.territory)
             with suppress(Unsuitable):
                 self._tiles.load(tree)
                 return
@@ -121,11 +123,12 @@ class SleepingBoard(RoundStepper):
 class SleepingTiles:
     """A pattern cut into tiles of side 2^level. Its `load` and `round` may raise Unsuitable.
 
-    The level must be above a leaf's. It works on one thread, and the caller closes it.
+    The level must be above a leaf's. It works on one thread, and the caller closes it. It adds each rectangle that it
+    lays out to `territory`.
     """
 
-    def __init__(self, universe: Universe, level: int) -> None:
-        self._universe = universe
+    def __init__(self, universe: Universe, level: int, territory: list[Box]) -> None:
+        self._universe, self._territory = universe, territory
         self.level, exponent = level, level - 1 - universe.radius_level
         self.limit = universe.own_limit
         self.stride = 1 << exponent
@@ -179,6 +182,8 @@ class SleepingTiles:
         self._is_due = np.pad(self._is_due[rows, columns], margins)
         self._x += (columns.start - beside) << self.level
         self._y += (rows.start - above) << self.level
+        rows_of_cells, columns_of_cells = (count << self.level for count in self._is_due.shape)
+        self._territory.append((self._x, self._y, columns_of_cells, rows_of_cells))
         self._is_border = np.ones_like(self._is_due)
         self._is_border[_BORDER:-_BORDER, _BORDER:-_BORDER] = 0
         self._lists = np.empty((2, self._is_due.size), np.int32)

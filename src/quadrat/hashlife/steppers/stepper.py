@@ -1,12 +1,13 @@
 """The contract that every way of advancing a pattern keeps. The scheduler uses nothing else of a stepper."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from math import inf
 from typing import ClassVar, NamedTuple, Protocol
 
 from quadrat.errors import LimitError
 from quadrat.hashlife.construction import Integers
+from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.quadtree import Quadtree
 from quadrat.hashlife.steppers.description import RunDescription
 from quadrat.hashlife.universe import Rows, Universe
@@ -56,6 +57,11 @@ class Stepper(Protocol):
     """Whether it can't go on, or knows that another stepper would do better. Its tree is still good."""
     size: int = 0
     """The bytes that it takes outside the universe's tables."""
+    territory: Sequence[Box] = ()
+    """Boxes that have held every live cell of every generation since `load`, or none if it doesn't know of any.
+
+    Results on disk rely on it to prove that a machine never touched what was later put beside it.
+    """
 
     @staticmethod
     def offer(description: RunDescription) -> Offer | None:

@@ -97,6 +97,7 @@ class Windows(RoundStepper):
     def _allocate(self, across: int, down: int) -> None:
         universe, vectors = self.universe, self._kernel.vectors
         width, height, side = across * WINDOW_SIDE, down * WINDOW_SIDE, universe.side
+        self.territory = [*self.territory, (self._x, self._y, width, height)]
         strip, capacity = WINDOW_COPIES * universe.planes * height, width * height // _CELLS_FOR_A_WINDOW
         self.size = 4 * across * strip
         self._cells, self._lists = Block(self.size), Block(2 * 8 * capacity, huge_pages=False)
