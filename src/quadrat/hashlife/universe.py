@@ -137,6 +137,12 @@ class Universe:
                 self.expect(0)
             yield
 
+    def paced(self, effort: int) -> int:
+        """Return the effort for a round that calls the kernel, given the usual one. A new rule is compiled here."""
+        effort = self.kernel.paced(effort)
+        self.table.kernel.code = self.kernel.code
+        return effort
+
     def give_way(self) -> None:
         """Let waiting threads go first. A lock isn't fair, so a run would otherwise take it straight back."""
         if self._waiting:

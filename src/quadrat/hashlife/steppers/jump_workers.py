@@ -166,6 +166,7 @@ class JumpWorkers:
 
     def round(self, effort: int) -> list[int]:
         """Return why each worker stopped."""
+        effort = self._universe.paced(effort)
         self._stop[0] = 0
         laid_off = range(self._takers, len(self._memories))
         size = max((number + 1 for number in laid_off if self._fields[number].level <= self._top), default=self._takers)

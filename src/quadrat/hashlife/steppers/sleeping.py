@@ -244,7 +244,8 @@ class SleepingTiles:
         return made * self.stride
 
     def _step(self) -> int:
-        return program().call("step_sleeping", self._fields, self._universe.table, self._universe.tuning.effort // 4)
+        effort = self._universe.paced(self._universe.tuning.effort // 4)
+        return program().call("step_sleeping", self._fields, self._universe.table, effort)
 
     def tree(self) -> Quadtree:
         universe, level, present = self._universe, self.level, self._fields.present
