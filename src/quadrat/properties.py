@@ -118,6 +118,8 @@ class Occurrence:
     """They are the seed's soups from 0 to one less than this."""
     samples: tuple[int, ...] = ()
     """The first few of them that hold the object."""
+    counting: int | None = None
+    """The version of Quadrat's way of counting soups, where that was kept."""
 
 
 @dataclass(frozen=True, kw_only=True)

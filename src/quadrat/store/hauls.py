@@ -1,19 +1,26 @@
-"""How often objects came out of soups. A haul is a source's soups of one kind, symmetry and seed."""
+"""How often objects came out of soups. A haul is a source's soups of one kind, symmetry and seed.
+
+A haul may come in several editions: of more soups or fewer, and counted in an earlier way or a later. Counts of two
+editions never stand together, since a soup might then be left out or be counted twice. The edition with the most soups
+stands, and of two as long, the one counted in the later way. The others' counts wait in `outdone_counts` for an undo.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, Select, bindparam, delete, exists, select, update
+from sqlalchemy import Connection, Row, RowMapping, Select, bindparam, delete, exists, select, union, update
 from sqlalchemy.dialects.sqlite import insert
 
 from quadrat.properties import Occurrence, frequency
-from quadrat.store.schema import hauls, objects, occurrences, rule_with, rules
+from quadrat.store.schema import hauls, objects, occurrences, outdone_counts, rule_with, rules
 
 MAX_SAMPLES = 10
 _PAGE = 500
 NAMES = ("source", "soup", "symmetry", "seed")
 """What tells one haul of a rule from another."""
+_COUNT_COLUMNS = [column.name for column in occurrences.c]
 
 
 def identity(haul: Occurrence) -> tuple[str, ...]:
@@ -21,65 +28,150 @@ def identity(haul: Occurrence) -> tuple[str, ...]:
     return tuple(getattr(haul, name) for name in NAMES)
 
 
+def edition(counted: Occurrence | Row[Any]) -> tuple[int, int]:
+    """Return the edition of a count or of a haul. Of two, the greater stands."""
+    return counted.soups or 0, counted.counting or 0
+
+
+def best(counts: Iterable[Occurrence]) -> tuple[Occurrence, ...]:
+    """Return, of some counts of one object, the one that stands in each haul. In one edition that is the greatest."""
+    by_haul = defaultdict(list)
+    for each in counts:
+        by_haul[identity(each)].append(each)
+    return tuple(max(some, key=lambda each: (edition(each), each.count)) for some in by_haul.values())
+
+
 def _chosen(digest: str, haul: Occurrence) -> Select[Any]:
     return select(hauls.c.id).filter_by(rule_id=rule_with(digest), **dict(zip(NAMES, identity(haul), strict=True)))
 
 
-def haul_id(connection: Connection, rule: int, haul: Occurrence) -> int:
-    """Return the id of the haul that an occurrence belongs to, which is made or extended as need be."""
+def _row_of(connection: Connection, rule: int, haul: Occurrence) -> Row[Any]:
+    """Return the row of the haul that an occurrence belongs to. It is made if need be, in the occurrence's edition."""
     key = {"rule_id": rule, **{name: getattr(haul, name) for name in NAMES}}
-    connection.execute(insert(hauls).on_conflict_do_nothing(), key)
-    row = connection.execute(select(hauls).filter_by(**key)).one()
-    if (haul.soups or 0) > (row.soups or 0):
-        connection.execute(update(hauls).filter_by(**key), {"soups": haul.soups})
-    return int(row.id)
+    connection.execute(insert(hauls).on_conflict_do_nothing(), key | _edition_values(haul))
+    return connection.execute(select(hauls).filter_by(**key)).one()
+
+
+def _edition_values(counted: Occurrence | Row[Any]) -> dict[str, int | None]:
+    return {"soups": counted.soups, "counting": counted.counting}
+
+
+def extend(connection: Connection, rule: int, haul: Occurrence) -> None:
+    """Note how far this catalog's own census has got. Its counts so far still hold, unless it stores new ones."""
+    row = _row_of(connection, rule, haul)
+    # An import may have brought another edition while the census was running.
+    is_own = (row.soups, row.counting) == (row.own_soups, haul.counting)
+    values = {"own_soups": haul.soups, "soups": haul.soups if is_own else row.soups}
+    connection.execute(update(hauls).filter_by(id=row.id), values)
+
+
+haul_id = extend
+
+
+def as_extended(connection: Connection, rule: int, counted: Occurrence) -> Occurrence:
+    """Return a count that this catalog's own census made, with all the soups that it has since been through."""
+    chosen = select(hauls.c.own_soups).filter_by(rule_id=rule, **dict(zip(NAMES, identity(counted), strict=True)))
+    reached = connection.scalar(chosen) or 0
+    return replace(counted, soups=reached) if reached > (counted.soups or 0) else counted
 
 
 def put(connection: Connection, counted: Sequence[tuple[int, int, Occurrence]]) -> None:
-    """Store counts, given with their object's and rule's ids. Of two for one haul the greater stands."""
-    known: dict[tuple[Any, ...], tuple[int, int | None]] = {}
-    rows = []
-    for number, rule, occurrence in counted:
-        key = rule, occurrence.soups, *identity(occurrence)
-        if key not in known:
-            haul = haul_id(connection, rule, occurrence)
-            known[key] = haul, connection.scalar(select(hauls.c.soups).filter_by(id=haul))
-        haul, soups = known[key]
-        # The count from a haul's first few soups would be shown as that of them all, if the object had no other.
-        if occurrence.soups and soups and occurrence.soups < soups:
+    """Store counts, given with their object's and rule's ids. Of two for one edition of a haul the greater stands."""
+    by_edition = defaultdict(list)
+    for number, rule, each in counted:
+        by_edition[rule, identity(each), edition(each)].append((number, each))
+    for (rule, _, _), some in by_edition.items():
+        first = some[0][1]
+        haul = _row_of(connection, rule, first)
+        rows = [
+            {"object_id": number, "haul_id": haul.id, "count": each.count, "samples": each.samples[:MAX_SAMPLES]}
+            for number, each in some
+        ]
+        if edition(first) < edition(haul):
+            connection.execute(insert(outdone_counts), [row | _edition_values(first) for row in rows])
             continue
-        samples = occurrence.samples[:MAX_SAMPLES]
-        rows.append({"object_id": number, "haul_id": haul, "count": occurrence.count, "samples": samples})
-    if not rows:
-        return
+        if edition(first) > edition(haul):
+            _set_aside(connection, haul.id)
+            connection.execute(update(hauls).filter_by(id=haul.id), _edition_values(first))
+        _put_standing(connection, rows)
+
+
+def _put_standing(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
     adding = insert(occurrences)
     new = {name: adding.excluded[name] for name in ("count", "samples")}
     greater = new["count"] > occurrences.c["count"]
     connection.execute(adding.on_conflict_do_update(["object_id", "haul_id"], set_=new, where=greater), rows)
-    _update_frequencies(connection, {number for number, _, _ in counted})
+    _update_frequencies(connection, [row["object_id"] for row in rows])
+
+
+def _set_aside(connection: Connection, number: int) -> None:
+    """Move all of a haul's counts to the outdone ones."""
+    counted = connection.scalars(select(occurrences.c.object_id).filter_by(haul_id=number)).all()
+    standing = select(occurrences, hauls.c.soups, hauls.c.counting).join(hauls).where(hauls.c.id == number)
+    connection.execute(insert(outdone_counts).from_select([*_COUNT_COLUMNS, "soups", "counting"], standing))
+    connection.execute(delete(occurrences).filter_by(haul_id=number))
+    _update_frequencies(connection, counted)
+
+
+def fall_back(connection: Connection) -> None:
+    """Give each haul that an undo has left with no counts its next best edition. One that nobody has counted goes."""
+    is_counted = exists().where(occurrences.c.haul_id == hauls.c.id)
+    for haul in connection.execute(select(hauls).where(~is_counted)).all():
+        waiting = connection.execute(select(outdone_counts).filter_by(haul_id=haul.id)).all()
+        if waiting:
+            next_best = max(waiting, key=edition)
+            values = _edition_values(next_best)
+            connection.execute(update(hauls).filter_by(id=haul.id), values)
+            connection.execute(delete(outdone_counts).filter_by(haul_id=haul.id, **values))
+            rows = (row._asdict() for row in waiting if edition(row) == edition(next_best))
+            _put_standing(connection, [{name: row[name] for name in _COUNT_COLUMNS} for row in rows])
+        elif haul.own_soups:
+            connection.execute(update(hauls).filter_by(id=haul.id), {"soups": haul.own_soups})
+        else:
+            connection.execute(delete(hauls).filter_by(id=haul.id))
 
 
 def remove(connection: Connection, digest: str, haul: Occurrence) -> list[int]:
-    """Delete a haul with its counts, and return the ids of the entries that it had counted."""
+    """Delete a haul with the counts of all its editions, and return the ids of the entries that it had counted."""
     number = connection.scalar(_chosen(digest, haul))
-    counted = list(connection.scalars(select(occurrences.c.object_id).filter_by(haul_id=number)))
+    in_each = (select(table.c.object_id).filter_by(haul_id=number) for table in (occurrences, outdone_counts))
+    counted = list(connection.scalars(union(*in_each)))
     connection.execute(delete(hauls).filter_by(id=number))
-    for start in range(0, len(counted), _PAGE):
-        _update_frequencies(connection, set(counted[start : start + _PAGE]))
+    _update_frequencies(connection, counted)
     return counted
 
 
-def _update_frequencies(connection: Connection, numbers: set[int]) -> None:
-    stored = of_objects(connection, numbers)
+def remove_counts(connection: Connection, number: int) -> None:
+    """Delete an entry's counts, in every edition of every haul."""
+    for table in (occurrences, outdone_counts):
+        connection.execute(delete(table).filter_by(object_id=number))
+    _update_frequencies(connection, [number])
+
+
+def _update_frequencies(connection: Connection, numbers: Sequence[int]) -> None:
     setting = update(objects).where(objects.c.id == bindparam("number")).values(frequency=bindparam("total"))
-    connection.execute(setting, [{"number": number, "total": frequency(stored[number])} for number in numbers])
+    for start in range(0, len(numbers), _PAGE):
+        page = set(numbers[start : start + _PAGE])
+        stored = of_objects(connection, page)
+        connection.execute(setting, [{"number": number, "total": frequency(stored[number])} for number in page])
 
 
 def of_objects(connection: Connection, numbers: set[int]) -> dict[int, list[Occurrence]]:
-    found = defaultdict(list)
+    """Return the counts that stand for each of some entries."""
     chosen = select(occurrences, hauls).join(hauls).where(occurrences.c.object_id.in_(numbers))
-    for row in connection.execute(chosen.order_by(*(hauls.c[name] for name in NAMES))).mappings():
-        facts = {name: row[name] for name in (*NAMES, "soups", "count")}
+    return _by_object(connection.execute(chosen.order_by(*(hauls.c[name] for name in NAMES))).mappings())
+
+
+def outdone(connection: Connection, numbers: set[int]) -> dict[int, list[Occurrence]]:
+    """Return the counts that each of some entries has in editions that are outdone."""
+    chosen = select(outdone_counts, *(hauls.c[name] for name in NAMES)).join(hauls)
+    return _by_object(connection.execute(chosen.where(outdone_counts.c.object_id.in_(numbers))).mappings())
+
+
+def _by_object(rows: Iterable[RowMapping]) -> dict[int, list[Occurrence]]:
+    found = defaultdict(list)
+    for row in rows:
+        facts = {name: row[name] for name in (*NAMES, "soups", "counting", "count")}
         found[row["object_id"]].append(Occurrence(**facts, samples=tuple(row["samples"])))
     return found
 
@@ -114,13 +206,5 @@ def totals(connection: Connection, digest: str, source: str, symmetry: str) -> C
     return found
 
 
-def forget_soups(connection: Connection, taken_back: Iterable[tuple[int, Occurrence]]) -> None:
-    """Unset the length of some rules' hauls where it came from these occurrences. The remaining ones set it again."""
-    for rule, haul in taken_back:
-        key = {"rule_id": rule, "soups": haul.soups, **{name: getattr(haul, name) for name in NAMES}}
-        connection.execute(update(hauls).filter_by(**key).values(soups=None))
-
-
-def drop_empty(connection: Connection) -> None:
-    counted = exists().where(occurrences.c.haul_id == hauls.c.id)
-    connection.execute(delete(hauls).where(hauls.c.soups.is_(None), ~counted))
+def forget_soups(connection: Connection, taken_back: object) -> None:
+    """Do nothing."""

@@ -95,13 +95,10 @@ def count_entries(connection: Connection) -> int:
 
 
 def delete_unshared(connection: Connection, number: int) -> None:
-    """Delete the entries that only this import spoke of. The hauls that counted them lose their lengths."""
+    """Delete the entries that only this import spoke of."""
     table, said = schema.objects, schema.source_records
     shared = exists().where(said.c.rule_id == table.c.rule_id, said.c.key == table.c.key)
-    its_own = table.c.import_id == number, ~shared
-    counted_in = select(schema.occurrences.c.haul_id).join(table).where(*its_own)
-    connection.execute(update(schema.hauls).where(schema.hauls.c.id.in_(counted_in)).values(soups=None))
-    connection.execute(delete(table).where(*its_own))
+    connection.execute(delete(table).where(table.c.import_id == number, ~shared))
 
 
 def shared_places(connection: Connection, number: int) -> list[Place]:
@@ -116,16 +113,17 @@ def replace_entry(connection: Connection, place: Place, record: Record | None) -
     if record is None:
         connection.execute(delete(schema.objects).filter_by(rule_id=rule_id, key=key))
     elif rows := source_records.rows_at(connection, schema.objects, [place]):
+        hauls.remove_counts(connection, rows[0].id)
         writer.rewrite(connection, rule_id, record.with_entry(id=rows[0].id, cost=rows[0].cost))
     else:
         writer.restore(connection, rule_id, record)
 
 
 def remove(connection: Connection, number: int) -> None:
-    """Take an import off the list, with the hauls and rules that nothing uses any more."""
+    """Take an import off the list, with the editions of hauls and the rules that nothing uses any more."""
     _drop_jobs(connection, number)
     connection.execute(delete(imports).filter_by(id=number))
-    hauls.drop_empty(connection)
+    hauls.fall_back(connection)
     users = (schema.objects, schema.source_records, schema.hauls, jobs)
     connection.execute(delete(rules).where(*(~exists().where(table.c.rule_id == rules.c.id) for table in users)))
 

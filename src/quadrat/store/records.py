@@ -96,7 +96,12 @@ def to_line(record: Record) -> str:
     }
     if record.steps:
         facts["steps"] = record.steps
-    return json.dumps({"key": record.key, **facts}, separators=(",", ":"), default=vars)
+    return json.dumps({"key": record.key, **facts}, separators=(",", ":"), default=_attributes)
+
+
+def _attributes(value: Any) -> dict[str, Any]:
+    # A count that has no `counting` is written just as the releases that made it wrote it.
+    return {name: each for name, each in vars(value).items() if (name, each) != ("counting", None)}
 
 
 def from_line(line: str, rule: StoredRule | None) -> Record:

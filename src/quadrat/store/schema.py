@@ -176,12 +176,16 @@ discoverers = Table(
     "discoverers", metadata, Column("spelling", CheckedText, primary_key=True), _required("name", CheckedText)
 )
 
-# A haul is always a seed's first so many soups. So of two counts of one, the greater includes the other.
+# A haul is always a seed's first so many soups.
 hauls = _table_with_ids(
     "hauls",
     _owner("rule_id", "rules"),
     *(_required(name, CheckedText) for name in ("source", "soup", "symmetry", "seed")),
+    # These two are the edition that its counts are of. See `hauls`.
     Column("soups", Count),
+    Column("counting", Count),
+    # How far this catalog's own census has counted it.
+    Column("own_soups", Count),
     UniqueConstraint("rule_id", "source", "soup", "symmetry", "seed"),
 )
 
@@ -194,6 +198,19 @@ occurrences = Table(
     _required("samples", JSON),
     Index(None, "haul_id"),
     sqlite_with_rowid=False,
+)
+
+# The counts of a haul's other editions. They are kept only in case the import that outdid them is undone.
+outdone_counts = Table(
+    "outdone_counts",
+    metadata,
+    _owner("object_id", "objects"),
+    _owner("haul_id", "hauls"),
+    _required("count", Count),
+    _required("samples", JSON),
+    *(Column(name, Count) for name in ("soups", "counting")),
+    Index(None, "object_id"),
+    Index(None, "haul_id"),
 )
 
 runs = _table_with_ids(

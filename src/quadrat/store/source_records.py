@@ -13,7 +13,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Table, insert, select, update
 
 from quadrat.errors import FormatError
-from quadrat.properties import Entry, Occurrence
+from quadrat.properties import Entry
 from quadrat.store import hauls, objects, records, schema
 from quadrat.store.records import Record, StoredRule
 from quadrat.store.schema import StoredDamage, source_records
@@ -44,9 +44,16 @@ def rows_at(connection: Connection, table: Table, places: Sequence[Place]) -> li
 
 
 def of_place(connection: Connection, place: Place, rule: StoredRule) -> list[SourceRecord]:
-    return [
-        SourceRecord(row.id, row.import_id, _parsed(row, rule)) for row in rows_at(connection, source_records, [place])
-    ]
+    """Return what each source said of an entry, oldest first."""
+    found = []
+    for row in rows_at(connection, source_records, [place]):
+        record = _parsed(row, rule)
+        # A census tells an entry only when its count changes.
+        if record and row.import_id is None:
+            counts = (hauls.as_extended(connection, row.rule_id, each) for each in record.entry.occurrences)
+            record = record.with_entry(occurrences=tuple(counts))
+        found.append(SourceRecord(row.id, row.import_id, record))
+    return found
 
 
 def _parsed(row: Row[Any], rule: StoredRule) -> Record | None:
@@ -81,10 +88,14 @@ def begin(connection: Connection, places: Sequence[Place]) -> None:
     """Make each of these entries its own first source record, unless it has some already."""
     begun = {(row.rule_id, row.key) for row in rows_at(connection, source_records, places)}
     rows = rows_at(connection, schema.objects, [place for place in places if place not in begun])
+    if not rows:
+        return
     whole = objects.numbered(connection, [row.id for row in rows], whole=True)
-    firsts = [_row((row.rule_id, row.key), row.import_id, record) for row, record in zip(rows, whole, strict=True)]
-    if firsts:
-        connection.execute(insert(source_records), firsts)
+    outdone, firsts = hauls.outdone(connection, {row.id for row in rows}), []
+    for row, record in zip(rows, whole, strict=True):
+        counts = hauls.best([*record.entry.occurrences, *outdone[row.id]])
+        firsts.append(_row((row.rule_id, row.key), row.import_id, record.with_entry(occurrences=counts)))
+    connection.execute(insert(source_records), firsts)
 
 
 def append(connection: Connection, place: Place, import_id: int | None, record: Record | None) -> None:
@@ -116,11 +127,6 @@ def merged(said: Iterable[Record | None]) -> Record | None:
 
 def _merged(first: Record, second: Record) -> Record:
     old, new = first.entry, second.entry
-    counts: dict[tuple[str, ...], Occurrence] = {}
-    for each in (*old.occurrences, *new.occurrences):
-        kept = counts.setdefault(haul := hauls.identity(each), each)
-        soups = max(kept.soups or 0, each.soups or 0) or None
-        counts[haul] = replace(each if each.count > kept.count else kept, soups=soups)
     names = tuple(dict.fromkeys(filter(None, (old.name, *old.names, new.name, *new.names))))
     entry = replace(
         new if old.kind == "unknown" != new.kind else old,
@@ -132,7 +138,7 @@ def _merged(first: Record, second: Record) -> Record:
         year=new.year if old.year is None else old.year,
         cost=min(filter(None, (old.cost, new.cost)), default=None),
         origins=tuple(dict.fromkeys((*old.origins, *new.origins))),
-        occurrences=tuple(counts.values()),
+        occurrences=hauls.best([*old.occurrences, *new.occurrences]),
     )
     known = {step.key for step in first.steps}
     return replace(first, entry=entry, steps=(*first.steps, *(step for step in second.steps if step.key not in known)))

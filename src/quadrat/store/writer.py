@@ -14,7 +14,7 @@ from quadrat.store import discoverers, fragments, hauls, objects, rule_ranges, s
 from quadrat.store.discoverers import Merges
 from quadrat.store.objects import PLAIN, folded
 from quadrat.store.records import Record
-from quadrat.store.schema import TIME_FORMAT, names, occurrences, origins, overrides, sketches, starters, unpriced
+from quadrat.store.schema import TIME_FORMAT, names, origins, overrides, sketches, starters, unpriced
 
 Outcome = tuple[int, bool]
 """An entry's id, and whether it is new."""
@@ -40,9 +40,9 @@ def put(
 
 
 def rewrite(connection: Connection, rule_id: int, record: Record) -> None:
-    """Make the stored entry that has this record's id just what the record says."""
+    """Make the stored entry that has this record's id just what the record says. Its counts are only added to."""
     number = record.entry.id
-    for table in (names, origins, occurrences):
+    for table in (names, origins):
         connection.execute(delete(table).filter_by(object_id=number))
     # Before 3.32 SQLite takes only 999 parameters, and an entry may have more steps than that.
     stored = set(connection.scalars(select(schema.steps.c.key).filter_by(object_id=number)))
@@ -51,7 +51,7 @@ def rewrite(connection: Connection, rule_id: int, record: Record) -> None:
     if connection.scalar(select(_table.c.period).filter_by(id=number)) != record.entry.period:
         fragments.forget(connection, number)
     values = _values(record.entry, discoverers.merges(connection))
-    connection.execute(update(_table).filter_by(id=number), values | {"frequency": None})
+    connection.execute(update(_table).filter_by(id=number), values)
     _put_page(connection, [(rule_id, record)], None)
 
 

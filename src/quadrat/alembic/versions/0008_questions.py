@@ -34,6 +34,7 @@ _VIEWS = {
 def upgrade() -> None:
     _extend_objects()
     _tidy_discoverers()
+    _add_editions()
     _rename_accounts()
     _remove_secrets()
     _empty_index_of_parts()
@@ -71,6 +72,27 @@ def _tidy_discoverers() -> None:
         WHERE discoverer NOT NULL AND discoverer != usual_name(discoverer)"""
     )
     op.create_index("ix_objects_discoverer_population", "objects", ["discoverer", "population"])
+
+
+def _add_editions() -> None:
+    op.add_column("hauls", sa.Column("counting", sa.Integer))
+    op.add_column("hauls", sa.Column("own_soups", sa.Integer))
+    same_haul = " AND ".join(
+        f"json_extract(specification, '$.{name}') = hauls.{name}" for name in ("source", "soup", "symmetry", "seed")
+    )
+    its_job = f"kind = 'census' AND jobs.rule_id = hauls.rule_id AND {same_haul}"
+    op.execute(f"UPDATE hauls SET own_soups = (SELECT min(done, hauls.soups) FROM jobs WHERE {its_job})")
+    op.create_table(
+        "outdone_counts",
+        sa.Column("object_id", sa.Integer, sa.ForeignKey("objects.id", ondelete="CASCADE"), nullable=False),
+        sa.Column("haul_id", sa.Integer, sa.ForeignKey("hauls.id", ondelete="CASCADE"), nullable=False),
+        sa.Column("count", sa.Integer, nullable=False),
+        sa.Column("samples", sa.JSON, nullable=False),
+        sa.Column("soups", sa.Integer),
+        sa.Column("counting", sa.Integer),
+    )
+    op.create_index("ix_outdone_counts_object_id", "outdone_counts", ["object_id"])
+    op.create_index("ix_outdone_counts_haul_id", "outdone_counts", ["haul_id"])
 
 
 def _rename_accounts() -> None:
