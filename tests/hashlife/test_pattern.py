@@ -159,6 +159,24 @@ def test_every_public_name_exists():
     assert all(getattr(quadrat, name).__doc__ for name in quadrat.__all__)
 
 
+@pytest.mark.slow
+@given(st.sets(st.tuples(near, near), max_size=30), offsets, offsets, st.integers(1, 5))
+def test_turning_on_hexagons(places, dx, dy, turns):
+    expected = [(x + dx, y + dy) for x, y in places]
+    made = Pattern.from_cells(expected, "B2/S34H")
+    for _ in range(turns):
+        expected = [(x - y, x) for x, y in expected]
+    assert cells_of(made.rotated(60 * turns)) == dict.fromkeys(expected, 1)
+
+
+def test_a_huge_pattern_turns_on_hexagons():
+    row = Pattern.from_cells([(0, 0), (1, 0)], "B2/S34H")
+    for doubling in range(2, 80):
+        row |= row.shifted(1 << doubling, 0)
+    turned, length = row.rotated(60), (1 << 80) - 2
+    assert (turned.bbox, turned.population) == ((0, 0, length, length), 1 << 79)
+
+
 def test_a_combination_has_no_credit():
     glider = quadrat.load("glider").described(author="Richard K. Guy", year=1969, comments="A note")
     block = quadrat.load("block").shifted(9, 0)

@@ -2,22 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
+from itertools import product
 
 import numpy as np
 
-from quadrat.counts import abbreviated
-from quadrat.errors import LimitError
 from quadrat.hashlife import leaves, measurement
 from quadrat.hashlife.construction import MAX_COORDINATE, Canvas
 from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.node_table import References
-from quadrat.hashlife.quadtree import Quadtree, blocks_of, empty, layers_of, plant, rebuild, sixteenths
+from quadrat.hashlife.quadtree import Quadtree, blocks_of, empty, plant, rebuild, sixteenths
 from quadrat.hashlife.universe import Rows, Universe
-from quadrat.rules.symmetry import Symmetry
+from quadrat.rules.symmetry import SQUARE, Matrix, Symmetry
 
 Combiner = Callable[[Rows, Rows], Rows]
-
-MAX_SHEARED_CELLS = 50_000_000
 
 
 def overlay(below: Rows, above: Rows) -> Rows:
@@ -149,8 +147,11 @@ def cropped(tree: Quadtree, box: Box) -> Quadtree:
 
 def transformed(tree: Quadtree, symmetry: Symmetry) -> Quadtree:
     """Return the image under a rotation or reflection about cell (0, 0)."""
-    move = _sheared if all(symmetry.matrix[:2]) or all(symmetry.matrix[2:]) else _turned
-    image = move(tree, symmetry)
+    if all(symmetry.matrix[:2]) or all(symmetry.matrix[2:]):
+        before, after = _turns_around_a_shear(symmetry.matrix)
+        image = _turned(_sheared(_turned(tree, before)), after).trimmed()
+    else:
+        image = _turned(tree, symmetry)
     if not symmetry.pieces:
         return image
     total = empty(tree.universe)
@@ -190,19 +191,29 @@ def _turned(tree: Quadtree, symmetry: Symmetry) -> Quadtree:
     return plant(tree.universe, _mapped(tree, order, turn), tree.level, x, y)
 
 
-def _sheared(tree: Quadtree, symmetry: Symmetry) -> Quadtree:
-    """Turn a skewed lattice cell by cell, since that doesn't take squares to squares."""
-    layers, box = layers_of(tree), measurement.bounding_box(tree)
-    if box is None:
-        return tree
-    if measurement.population(layers) > MAX_SHEARED_CELLS or 2 * max(box[2:]) > MAX_COORDINATE:
-        raise LimitError(
-            f"this turn goes cell by cell, and is limited to {MAX_SHEARED_CELLS:,} cells "
-            f"in a box {abbreviated(MAX_COORDINATE // 2)} across"
-        )
-    a, b, c, d = symmetry.matrix
-    canvas = Canvas(tree.universe)
-    for cells in measurement.live_cells(layers, *box[:2]):
-        xs, ys = cells.xs.astype(np.int64), cells.ys.astype(np.int64)
-        canvas.paint(a * xs + b * ys, c * xs + d * ys, 1, cells.states)
-    return canvas.finish(*symmetry(*box[:2]))
+@cache
+def _turns_around_a_shear(matrix: Matrix) -> tuple[Symmetry, Symmetry]:
+    """Return the symmetries of the square that, before and after `_sheared`, make one of a skewed lattice."""
+    for before, after in product(SQUARE, repeat=2):
+        (a, c), (b, d) = (after(x - y, y) for x, y in (before(1, 0), before(0, 1)))
+        if (a, b, c, d) == matrix:
+            return before, after
+    raise ValueError(f"{matrix} is no symmetry of a skewed lattice")
+
+
+def _sheared(tree: Quadtree) -> Quadtree:
+    """Move each cell (x, y) to (x - y, y)."""
+    universe, side = tree.universe, tree.universe.side
+
+    # A square is described by two nodes side by side. Its row y is theirs, from column y on.
+    def split(pairs: References, _: int) -> References:
+        rows = universe.quarters(pairs).reshape(-1, 2, 2, 2).swapaxes(1, 2).reshape(-1, 2, 4)
+        return np.stack([rows[:, y, x + y : x + y + 2] for y in (0, 1) for x in (0, 1)], axis=1)
+
+    def make_leaves(pairs: References) -> Rows:
+        left, right = (universe.rows(pairs[:, half]).astype(np.uint64) for half in (0, 1))
+        return ((left | right << side) >> np.arange(side, dtype=np.uint64)).astype(universe.row_type)
+
+    west, east = rebuild(universe, tree.level, [(0, tree.root), (tree.root, 0)], split, make_leaves)
+    (root,) = universe.join([(west, east, 0, 0)])
+    return plant(universe, root, tree.level + 1, tree.x - tree.y - (1 << tree.level), tree.y)
