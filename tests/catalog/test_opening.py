@@ -4,7 +4,7 @@ import gzip
 import sqlite3
 
 import pytest
-from oracles import DATA, sql
+from oracles import DATA, answer, sql
 
 import quadrat
 from quadrat.api.catalog import database_of
@@ -55,3 +55,11 @@ def test_opening_reads_no_row_for_each_object(tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite3, "connect", counting)
     quadrat.open_catalog(tmp_path / "new.db").close()
     assert 0 < len(instructions) < objects
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", [("run", "pi", "-g", 1), ("run", "run:kept", "-g", 1), ("identify", "xs4_33")])
+def test_looking_a_name_up_leaves_an_older_catalog_as_it_is(tmp_path, command):
+    before = gzip.decompress((DATA / "catalogs/0007.db.gz").read_bytes())
+    (path := tmp_path / "old.db").write_bytes(before)
+    assert answer(*command, "--catalog", path)["population"] and path.read_bytes() == before

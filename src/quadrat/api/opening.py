@@ -26,6 +26,21 @@ def open_database(path: PathLike | None = None, read_only: bool = False) -> Data
     return database
 
 
+def open_for_names() -> Database:
+    """Open the usual catalog only to look names up in it. An older one is left as it is, and a copy of it is read.
+
+    The copy needs no costs and no index of parts, which take most of an upgrade's time.
+    """
+
+    def prepare(copy: Database) -> None:
+        upgrade.finish(copy)
+        starter.install(copy)
+
+    if not files.is_file(catalog_path()):
+        return open_database()
+    return Database(catalog_path(), writing=False, prepare=prepare)
+
+
 def _bring_up_to_date(database: Database) -> None:
     is_outdated = database.has_outdated_entries()
     upgrade.finish(database)

@@ -37,7 +37,7 @@ def identify(
     start = quadrat.load(pattern, rule=rule, rules=rules or ()).described(name=name)
     source = Path(pattern).name if files.is_file(Path(pattern)) else "added"
     # Until there is a catalog, the starter one answers just as well and sooner.
-    with quadrat.open_catalog(path) if add or catalogs.exists(path) else nullcontext() as catalog:
+    with quadrat.open_catalog(path, read_only=not add) if add or catalogs.exists(path) else nullcontext() as catalog:
         with output.progress_bar("identifying") as progress:
             found = quadrat.identify(
                 start,
