@@ -65,6 +65,7 @@ from .properties import Occurrence as Occurrence
 from .properties import Origin as Origin
 from .properties import Run as Run
 from .properties import Skipped as Skipped
+from .properties import Tree as Tree
 from .rules.lookup import load_rule as load_rule
 from .rules.rule import Rule as Rule
 from .runs.saved_runs import Runs as Runs

@@ -6,13 +6,17 @@ from dataclasses import dataclass, field
 
 import xxhash
 
+from quadrat.errors import quoted
+
 PERIODIC = ("still-life", "oscillator", "spaceship")
 GROWING = ("gun", "puffer", "growing")
 KINDS = (*PERIODIC, "methuselah", *GROWING, "settles", "dies", "unknown")
+PROVISIONAL = ("unknown", "growing")
+"""The kinds that a longer look may improve on. The first says the least."""
 
 DEFAULT_MAX_GENERATION = 1_000_000
 IMPORT_MAX_GENERATION = 100_000
-DEFAULT_TIME_LIMIT = 0.7
+DEFAULT_TIME_LIMIT = 0.6
 """The work that each imported pattern is given, as the seconds that it would take. It is counted, and not timed."""
 SOUP_MAX_GENERATION, SOUP_MIN_LIFESPAN, SOUP_MAX_PERIOD = 50_000, 20_000, 1_000_000
 
@@ -123,6 +127,27 @@ class Occurrence:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Tree:
+    """The quadtree that holds an entry's cells, where they are too many to list. `Catalog.load` gives the cells."""
+
+    root: str
+    """The digest of all the cells."""
+    level: int
+    """The tree is 2^level cells across."""
+    nodes: int
+    """How many different nodes it has."""
+    parity: int
+    """Which of its rule's phases comes next. It is 0 unless the rule alternates, as B0 rules do."""
+    picture: str = field(repr=False, compare=False)
+    """A small PNG of the whole pattern, in base 64."""
+
+    @property
+    def picture_address(self) -> str:
+        """The picture as the `src` of an image in a page."""
+        return f"data:image/png;base64,{self.picture}"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Entry(Properties):
     """An object in a catalog, in its canonical phase, orientation and colours."""
 
@@ -142,6 +167,13 @@ class Entry(Properties):
     """When it came into this catalog, in UTC, as 2026-12-01T09:30:00Z. The starter catalog's entries have no time."""
     cost_proved: bool = field(default=False, init=False)
     """Whether no recipe can be cheaper than `cost`."""
+    tree: Tree | None = None
+    """What it has in place of `rle`, if it has over 200,000 cells or is over 2^48 across."""
+
+    @property
+    def has_cells(self) -> bool:
+        """Whether `Catalog.load` can give its cells. Some entries are known only by a code that holds none."""
+        return self.rle is not None or self.tree is not None
 
     def __post_init__(self) -> None:
         # One glider makes nothing but itself.
@@ -186,6 +218,23 @@ def frequency(occurrences: Iterable[Occurrence]) -> int | None:
     for occurrence in occurrences:
         totals[occurrence.source] += occurrence.count
     return max(totals.values(), default=None)
+
+
+def says_more(kind: str, other: str) -> bool:
+    """Return whether one kind says more of a pattern than another does, and so should take its place."""
+    return other in PROVISIONAL and kind not in PROVISIONAL[: PROVISIONAL.index(other) + 1]
+
+
+def label_of(entry: Entry) -> str:
+    """Return what a message calls an entry."""
+    return f"entry {entry.id}" + (f" ({quoted(entry.name)})" if entry.name else "")
+
+
+def why_no_rle(entry: Entry) -> str:
+    """Return the warning for an entry that has no `rle`, and is left out of something written as RLE."""
+    if entry.tree:
+        return f"{label_of(entry)} is left out, since it is too large to list; save id:{entry.id} as macrocell"
+    return f"{entry.apgcode} is left out, since its code holds no cells"
 
 
 def growth_text(found: Properties) -> str | None:

@@ -70,6 +70,7 @@ def test_what_format_0008_added_is_kept(tmp_path):
         gun = old.find(quadrat.load("etpca-gun"))
         assert (gun.discoverer, gun.credit, gun.growth.degree, gun.added[:4]) == ("Dean Hickerson", "DRH", 1, "2026")
         assert old.count(discoverer="D. Hickerson") == 5 and old.count(contains=quadrat.load("block")) == 2
+        assert list(old.load(old.named("Wide")).cells()) == [(0, 0, 1), (1 << 70, 3, 1)]
         assert old.runs.resume("kept", to=5206).population == 633
         assert old.census(1, seed="k_test", workers=1).counted_before == 1
 

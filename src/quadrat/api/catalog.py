@@ -17,9 +17,10 @@ from quadrat.api.opening import open_database
 from quadrat.catalog import exports
 from quadrat.catalog.filters import resolved
 from quadrat.catalog.location import PathLike, as_path
+from quadrat.counts import parse_duration
 from quadrat.errors import CatalogError, QuadratError
 from quadrat.progress import Progress
-from quadrat.properties import DEFAULT_MAX_GENERATION, IMPORT_MAX_GENERATION, Entry
+from quadrat.properties import DEFAULT_MAX_GENERATION, DEFAULT_TIME_LIMIT, IMPORT_MAX_GENERATION, Entry
 from quadrat.store import discoverers, edits, imports
 from quadrat.store.database import Database
 from quadrat.store.imports import Import, ImportReport
@@ -102,20 +103,27 @@ class Catalog(CatalogQueries, CatalogSearches, CatalogSyntheses):
         self.close()
 
     def add(
-        self, pattern: Pattern, *, max_generation: int | str = DEFAULT_MAX_GENERATION, source: str = "added"
+        self,
+        pattern: Pattern,
+        *,
+        max_generation: int | str = DEFAULT_MAX_GENERATION,
+        time_limit: float | str | None = DEFAULT_TIME_LIMIT,
+        source: str = "added",
     ) -> Entry:
         """Identify and store a pattern, with its name, author, year and comments. Adding it again adds only those.
 
         Args:
             pattern: The pattern to store.
             max_generation: How far it may be run. If its fate isn't certain by then, its kind is `unknown`.
+            time_limit: For a pattern of over 200,000 cells, the work that identifying it is given, as in
+                `import_files`; or None for no limit. Whatever its kind turns out to be, all its cells are stored.
             source: Where it is noted as coming from.
 
         Returns:
             Its entry, whether that is new or not.
 
         Raises:
-            QuadratError: The pattern is empty, too large, or on a bounded grid.
+            QuadratError: The pattern is empty, or on a bounded grid.
             CatalogError: The catalog can't be written.
 
         Example:
@@ -126,8 +134,12 @@ class Catalog(CatalogQueries, CatalogSearches, CatalogSyntheses):
         """
         from quadrat.analysis.analyse import analyse
         from quadrat.catalog import edits as changes
+        from quadrat.catalog import entries
 
-        return self.get(self._caught_up(changes.add(self._database, pattern, analyse(pattern, max_generation), source)))
+        analysis, seconds = analyse(pattern, max_generation), None if time_limit is None else parse_duration(time_limit)
+        if analysis.cells is None:
+            analysis = entries.analysis_of_large(pattern, max_generation, seconds, source)
+        return self.get(self._caught_up(changes.add(self._database, pattern, analysis, source)))
 
     def edit(
         self,
@@ -185,7 +197,7 @@ class Catalog(CatalogQueries, CatalogSearches, CatalogSyntheses):
         return self._database.write(discoverers.merge, checked_names(str(name))[0], checked_names(others))
 
     def delete(self, *entries: Entry | int) -> int:
-        """Delete entries, with their counts and the steps that make them.
+        """Delete entries, with their counts and the steps that make them. The room of large ones is given back.
 
         Args:
             *entries: Entries of this catalog, or their ids.
@@ -297,7 +309,8 @@ class Catalog(CatalogQueries, CatalogSearches, CatalogSyntheses):
             path: A file or a binary stream. A file whose name ends .gz is compressed.
             format: `jsonl` holds entries whole, for `import_files`. `table` is CSV with one value in each cell, and
                 `tsv` the same with tabs. `census` is Catagolue's text, and `sheet` is one labelled RLE. `site` is a
-                folder of web pages, as `export_site` writes it. By default the file's suffix decides.
+                folder of web pages, as `export_site` writes it. By default the file's suffix decides. A table or a
+                sheet warns of each entry whose cells are too many for it.
             soups: For a census, the symmetry of the soups whose counts are wanted, if there are several.
             sort: As for `query`.
             limit: As for `query`.

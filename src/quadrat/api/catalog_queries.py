@@ -182,7 +182,8 @@ class CatalogQueries(CatalogBase):
 
         Args:
             pattern: The pattern to look for.
-            max_generation: How far it may be run to identify it.
+            max_generation: How far it may be run to identify it. One of over 200,000 cells is run only for the periods
+                that large entries have.
 
         Raises:
             QuadratError: Patterns of its rule can't be identified.
@@ -192,10 +193,9 @@ class CatalogQueries(CatalogBase):
             ...     catalog.find(quadrat.load("glider").advanced(3).flipped()).name
             'Glider'
         """
-        from quadrat.analysis.analyse import analyse
-        from quadrat.catalog import entries
+        from quadrat.catalog import recognition
 
-        record = entries.find(analyse(pattern, max_generation), Stored(self._database).matching)
+        record = recognition.record_of(pattern, max_generation, Stored(self._database))
         return listings.presented(self._database, record) if record else None
 
     def named(self, name: str, rule: RuleSpec | None = None) -> Entry | None:
@@ -246,7 +246,7 @@ class CatalogQueries(CatalogBase):
         """
         from quadrat.catalog import entries
 
-        return entries.pattern_of(self._record(entry))
+        return entries.pattern_of(self._database.read(objects.with_nodes, self._record(entry)))
 
     def rule_of(self, entry: Entry | int) -> Rule:
         """Return an entry's rule. It needs no rule file.

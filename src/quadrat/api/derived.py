@@ -1,14 +1,15 @@
 """Bringing what follows from a catalog's entries up to date, after a call has stored or deleted something."""
 
-from quadrat.store import fragments, steps
+from quadrat.store import fragments, nodes, steps
 from quadrat.store.database import Database
 
 
 def catch_up(database: Database) -> None:
-    """Work out the costs that may have changed, and index the parts of new entries."""
+    """Work out the costs that may have changed, index the parts of new entries, and free unused nodes."""
     if not database.writable:
         return
-    # Both need the engine, which many calls have no other reason to load.
+    nodes.free_unused_trees(database)
+    # Both of these need the engine, which many calls have no other reason to load.
     if database.read(steps.waiting):
         from quadrat.synthesis.recipes import costs
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from quadrat import files
-from quadrat.api.opening import open_database
+from quadrat.api.opening import open_for_names
 from quadrat.catalog import entries
 from quadrat.catalog.location import catalog_path
 from quadrat.catalog.lookup import Lookup, Starter, Stored
@@ -17,7 +17,7 @@ from quadrat.runs.saved_runs import Runs
 def from_run(text: str) -> Pattern:
     """Return the pattern of `run:NAME` or `run:NAME@GENERATION`."""
     name, at, generation = text.removeprefix("run:").partition("@")
-    with closing(open_database()) as database:
+    with closing(open_for_names()) as database:
         return Runs(database).load(name, generation if at else None)
 
 
@@ -28,9 +28,9 @@ def from_catalog(text: str, rule: Rule | None) -> Pattern | None:
     """
     with _lookup() as lookup:
         record = lookup.named(text, rule) or lookup.named(text)
-    if record is None:
-        return None
-    pattern = entries.pattern_of(record)
+        if record is None:
+            return None
+        pattern = entries.pattern_of(entries.with_nodes(record, lookup.matching))
     if rule is None:
         return pattern
     if automaton_of(rule).particle_bits and not automaton_of(pattern.rule).particle_bits:
@@ -49,5 +49,5 @@ def _lookup() -> Iterator[Lookup]:
     if not files.is_file(catalog_path()):
         yield Starter()
         return
-    with closing(open_database()) as database:
+    with closing(open_for_names()) as database:
         yield Stored(database)

@@ -5,12 +5,14 @@ from dataclasses import fields
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.analyse import MOST_GENERATIONS, Analysis
+from quadrat.analysis.fate import Unknown
+from quadrat.analysis.inquiry import Inquiry
 from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.errors import CatalogError, QuadratError
 from quadrat.formats.apgcode import OPAQUE
 from quadrat.hashlife.pattern import parity_of
-from quadrat.properties import DEFAULT_MAX_GENERATION, Properties, key_of
+from quadrat.properties import DEFAULT_MAX_GENERATION, PERIODIC, Properties, key_of
 from quadrat.store import objects
 from quadrat.store.database import Database
 from quadrat.store.records import Record, StoredRule, from_line, to_line
@@ -34,13 +36,16 @@ def readable(database: Database, numbers: Sequence[int], faults: list[str]) -> I
     """Yield the records with these ids that can be read, and add a line to `faults` for each of the others."""
     for page in objects.pages(numbers):
         try:
-            yield from database.read(objects.numbered, page, whole=True)
+            records = database.read(objects.numbered, page, whole=True)
         except CatalogError:
+            records = []
             for number in page:
                 try:
-                    yield from database.read(objects.numbered, [number], whole=True)
+                    records += database.read(objects.numbered, [number], whole=True)
                 except CatalogError as error:
                     faults.append(f"entry {number}: {str(error).removeprefix(f'{database.path}: ')}")
+        for record in records:
+            yield database.read(objects.with_nodes, record) if record.entry.tree else record
 
 
 def entry_faults(record: Record, observers: Observers) -> list[str]:
@@ -48,12 +53,15 @@ def entry_faults(record: Record, observers: Observers) -> list[str]:
     entry = record.entry
     # Reading it back checks that every value is of the right type.
     from_line(to_line(record), record.rule)
-    if entry.rle is None:
+    if not entry.has_cells:
         is_sound = OPAQUE.fullmatch(entry.apgcode or "") and key_of(entry.apgcode or "") == record.key
         return [] if is_sound else ["it has no cells, and its key is not that of its code"]
     again = identified_again(record, observers)
-    # An unknown fate claims nothing that running could refute. Growth may have been seen in a longer look than this.
-    if entry.kind == "unknown" or (entry.kind, again.entry.kind) == ("growing", "unknown"):
+    # Growth may have been seen in a longer look than this, or by a release that could not yet find the engine.
+    if entry.kind == "growing" and again.entry.kind in ("unknown", "gun", "puffer"):
+        return []
+    # An unknown fate claims nothing that running could refute. A tree is not run, so its key and size can be checked.
+    if entry.kind == "unknown" and not entry.tree:
         return []
     if not (entry.growth and entry.growth.proved):
         again = again.with_entry(growth=entry.growth)
@@ -69,7 +77,16 @@ def identified_again(record: Record, observers: Observers = observer_of) -> Reco
     entry, pattern = record.entry, entries.pattern_of(record)
     longest = 1 if entry.kind == "unknown" else max(DEFAULT_MAX_GENERATION, 8 * (entry.lifespan or entry.period or 0))
     observer = observers(record.rule, parity_of(pattern))
-    again = entries.record_of(Analysis(arrays.of_pattern(pattern), observer, min(longest, MOST_GENERATIONS)))
+    if not entry.tree:
+        analysis = Analysis(arrays.of_pattern(pattern), observer, min(longest, MOST_GENERATIONS))
+    elif entry.kind in PERIODIC:
+        # One jump confirms the period, where searching for it might take days.
+        period = min(entry.period or 1, MOST_GENERATIONS)
+        analysis = Analysis(pattern, observer, period, Inquiry(period, [], lambda *_: None, is_timed=False))
+    else:
+        fate = Unknown("it was not run") if entry.kind == "unknown" else None
+        analysis = Analysis(pattern, observer, min(longest, MOST_GENERATIONS), fate=fate)
+    again = entries.record_of(analysis)
     # How long a seed must last to be kept as a methuselah is up to whoever keeps it.
     if entry.kind == "methuselah" and again.entry.lifespan is not None:
         return again.with_entry(kind=entry.kind)

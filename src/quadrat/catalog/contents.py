@@ -2,9 +2,10 @@
 
 A still life, oscillator or spaceship is looked for as a part: in any of its phases, with no other cell touching it.
 Anything else is a fragment, whose whole box must match. The index gives candidates, which are then tested exactly.
+An entry that has a tree is in no index, and is searched node by node.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from quadrat.analysis.cells import Batch, Cells
 from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries, fragment_index
 from quadrat.errors import LimitError, QuadratError, warn
-from quadrat.hashlife.pattern import Pattern, parity_of
+from quadrat.hashlife import algebra, matching
+from quadrat.hashlife.pattern import Pattern, beside, parity_of, tree_of
 from quadrat.rules.rule import Rule, automaton_of
 from quadrat.rules.symmetry import SQUARE, Symmetry
 from quadrat.store import fragments, objects, queries
@@ -27,8 +29,11 @@ MAX_CELLS, MAX_SIZE, MAX_PERIOD = 10_000, 1000, 256
 _MOST_ISLANDS = 100
 
 
-def containing(database: Database, pattern: Pattern) -> Containing:
-    """Return the entries that contain a pattern, and warn of any that could not be searched to the end."""
+def containing(database: Database, pattern: Pattern, others: queries.Filters) -> Containing:
+    """Return the entries that contain a pattern, and warn of any that could not be searched to the end.
+
+    Of the entries that have trees, only those that pass the `others` among a query's filters are searched.
+    """
     if not isinstance(pattern, Pattern):
         raise QuadratError(f"contains must be a Pattern, not {type(pattern).__name__}")
     x, y, width, height = pattern.bbox or (0, 0, 0, 0)
@@ -38,10 +43,25 @@ def containing(database: Database, pattern: Pattern) -> Containing:
     cells = arrays.of_pattern(pattern.shifted(-x, -y))
     cycle = Observer(rule, parity_of(pattern)).cycle(cells, MAX_PERIOD)
     phases, is_part = cycle.phases if cycle else [cells], cycle is not None
-    if fragment_index.is_indexed(rule) and len(np.unique(cells[:, 2])) == 1:
-        found, unsure = _in_any_rule(database, phases, is_part)
+    is_plain = fragment_index.is_indexed(rule) and len(np.unique(cells[:, 2])) == 1
+    if is_plain:
+        images = _images(map(arrays.plain, phases), SQUARE)
+        islands, candidates = _from_index(database, phases, is_part)
     else:
-        found, unsure = _in_own_rule(database, rule, phases, is_part)
+        # States and lattices mean nothing in other rules, so the entries of its own are gone through one by one.
+        images = _images(_in_each_colouring(phases, rule), automaton_of(rule).symmetries)
+        islands, candidates = [], set(database.read(queries.numbers, {"rule": rule.digest}))
+    with_trees = set(database.read(objects.with_trees))
+    holders, unsure = _tested(database, candidates - with_trees, images, is_part, is_plain)
+    for number in _passing(database, with_trees if is_plain else with_trees & candidates, others):
+        try:
+            if _tree_holds(database, number, images, is_part, is_plain):
+                holders.append(number)
+        except LimitError:
+            unsure.add(number)
+    if is_plain:
+        unsure.update(database.read(fragments.cut_short, islands))
+    unsure.difference_update(holders)
     if unsure:
         listed = ", ".join(map(str, sorted(unsure)[:10])) + (
             f" and {len(unsure) - 10:,} more" if len(unsure) > 10 else ""
@@ -50,11 +70,14 @@ def containing(database: Database, pattern: Pattern) -> Containing:
             f"an entry's phases are searched as far as {fragment_index.MAX_CELLS:,} cells in all, "
             f"so the pattern may also be in a later phase of entry {listed}"
         )
-    return found
+    return Containing(islands, holders)
 
 
-def _in_any_rule(database: Database, phases: Sequence[Cells], is_part: bool) -> tuple[Containing, set[int]]:
-    """Look a pattern of one colour up in the index. Entries that are missing from the index are tested one by one."""
+def _from_index(database: Database, phases: Sequence[Cells], is_part: bool) -> tuple[list[int], set[int]]:
+    """Return the islands that show a pattern of one colour to be there, and the ids of the entries that need a test.
+
+    Entries that are missing from the index are among those.
+    """
     if database.writable:
         fragment_index.update(database)
     islands, candidates = list[int](), set(database.read(fragments.waiting))
@@ -68,19 +91,12 @@ def _in_any_rule(database: Database, phases: Sequence[Cells], is_part: bool) -> 
                 candidates.update(database.read(fragments.with_islands, sorted(set(digests))[:_MOST_ISLANDS]))
     else:
         candidates.update(database.read(fragments.with_windows, geometry.needed_bits(phases[0])))
-    holders, unsure = _tested(database, candidates, _images(map(arrays.plain, phases), SQUARE), is_part, plain=True)
-    unsure.update(database.read(fragments.cut_short, islands))
-    return Containing(islands, holders), unsure.difference(holders)
+    return islands, candidates
 
 
-def _in_own_rule(database: Database, rule: Rule, phases: Sequence[Cells], is_part: bool) -> tuple[Containing, set[int]]:
-    """Go through the entries of a pattern's own rule one by one, since states and lattices mean nothing in others."""
-    automaton, recoloured = automaton_of(rule), []
-    for exchange in canonical.orbit(tuple(range(rule.states)), automaton.recolourings):
-        recoloured += [np.column_stack([cells[:, :2], np.take(exchange, cells[:, 2])]) for cells in phases]
-    numbers = database.read(queries.numbers, {"rule": rule.digest})
-    holders, unsure = _tested(database, numbers, _images(recoloured, automaton.symmetries), is_part, plain=False)
-    return Containing([], holders), unsure
+def _in_each_colouring(phases: Sequence[Cells], rule: Rule) -> Iterator[Cells]:
+    for exchange in canonical.orbit(tuple(range(rule.states)), automaton_of(rule).recolourings):
+        yield from (np.column_stack([cells[:, :2], np.take(exchange, cells[:, 2])]) for cells in phases)
 
 
 def _images(phases: Iterable[Cells], symmetries: Iterable[Symmetry]) -> list[Cells]:
@@ -106,3 +122,32 @@ def _tested(
             except LimitError:
                 unsure.add(record.entry.id)
     return holders, unsure
+
+
+def _passing(database: Database, numbers: set[int], filters: queries.Filters) -> list[int]:
+    """Return those of some ids whose entries pass the filters."""
+    if not numbers:
+        return []
+    # A filter of ids that the user gave takes the place of this one.
+    return sorted(numbers.intersection(database.read(queries.numbers, {"id": list(numbers), **filters})))
+
+
+def _tree_holds(database: Database, number: int, images: list[Cells], is_part: bool, plain: bool) -> bool:
+    """Return whether an entry that has a tree holds one of the images, or raise LimitError if it can't be told."""
+    for record in database.read(objects.numbered, [number]):
+        if plain and not fragment_index.is_indexed(entries.rule_of(record.rule)):
+            break
+        phase, total = entries.pattern_of(database.read(objects.with_nodes, record)), 0
+        parts = [tree_of(beside(phase, arrays.to_pattern(image, phase.rule))) for image in images]
+        for generation in range(record.entry.period or 1):
+            if total > fragment_index.MAX_CELLS:
+                raise LimitError("its phases have too many cells in all")
+            phase = phase.advanced(min(generation, 1))
+            # A wide pattern of few cells takes as long as one that has just too many to list.
+            field, total = tree_of(phase), total + max(phase.population, arrays.MAX_POPULATION)
+            if plain and phase.rule.states > 2:
+                with field.universe.working():
+                    field = algebra.recoloured(field, [0] + [1] * (phase.rule.states - 1))
+            if matching.holds(field, parts, 1 if is_part else None):
+                return True
+    return False

@@ -6,7 +6,7 @@ from typing import Any
 
 from quadrat import files
 from quadrat.analysis.analyse import Analysis
-from quadrat.catalog import entries
+from quadrat.catalog import entries, provisional
 from quadrat.catalog.lookup import Stored
 from quadrat.counts import whole
 from quadrat.errors import QuadratError, quoted
@@ -25,13 +25,13 @@ def add(database: Database, pattern: Pattern, analysis: Analysis, source: str) -
     """Store an analysed pattern with what is said of it, and return its id."""
     origin = Origin(source=files.plain_text(source), note="\n".join(pattern.comments))
     told = entries.told_of(pattern) | {"origins": (origin,)}
-    record, *shapes = entries.records_of(analysis, Stored(database).matching, **told)
-    unfinished = None
-    if record.entry.kind != "unknown" and database.read(edits.has_unfinished):
-        unfinished = entries.unfinished_key(analysis)
+    lookup = Stored(database).matching
+    record, *shapes = entries.records_of(analysis, lookup, **told)
+    seed_key = entries.unfinished_key(analysis) if database.read(edits.has_provisional) else None
+    record, replaced = provisional.placed(record, seed_key, lookup)
 
     def store(connection: Connection) -> int:
-        own = record if unfinished is None else edits.supersede(connection, unfinished, record, None)
+        own = edits.supersede(connection, replaced, record, None) if replaced else record
         return writer.put(connection, [own, *shapes])[0][0]
 
     return database.write(store)

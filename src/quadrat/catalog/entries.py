@@ -7,11 +7,12 @@ from typing import Any
 
 from quadrat.analysis import canonical
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.analyse import METHUSELAH_LIFESPAN, Analysis, checked_limit
-from quadrat.analysis.fate import LARGE, Periodic
+from quadrat.analysis.analyse import METHUSELAH_LIFESPAN, Analysis, analyse, checked_limit
+from quadrat.analysis.inquiry import Inquiry, periods_mentioned
 from quadrat.analysis.observer import Observer
 from quadrat.analysis.periods import is_phase_of
-from quadrat.errors import FormatError, LimitError, QuadratError, quoted
+from quadrat.catalog import trees
+from quadrat.errors import FormatError, QuadratError, quoted
 from quadrat.formats import apgcode
 from quadrat.formats.credits import credit_of
 from quadrat.formats.detect import read_text
@@ -25,6 +26,7 @@ from quadrat.properties import (
     Identity,
     Properties,
     key_of,
+    label_of,
 )
 from quadrat.rules.lookup import defined_rule
 from quadrat.rules.rule import Rule, automaton_of, built_in, file_text_of, name_without_grid
@@ -33,8 +35,6 @@ from quadrat.store.records import Record, StoredRule
 
 # A larger seed counts as a methuselah if it lasts this many generations for each of its cells.
 _LONG_LIVED = 10
-# An object with no more cells than this, over all its phases, is identified in a few milliseconds.
-_ALWAYS_FINISHED = 10_000
 _KINDS = {"s": "still-life", "p": "oscillator", "q": "spaceship", "g": "gun"}
 _PROPERTIES = [field.name for field in fields(Properties)]
 
@@ -71,12 +71,25 @@ def rule_of(stored: StoredRule) -> Rule:
 
 
 def pattern_of(record: Record) -> Pattern:
-    """Return a record's pattern, with its name, discoverer and year."""
-    if record.entry.rle is None:
-        raise QuadratError(f"{record.entry.apgcode} is known only by its code, which holds no cells")
-    source = Source(f"entry {record.entry.id}", override=lambda _: rule_of(record.rule))
-    pattern, entry = next(iter(read_text(record.entry.rle, source)))(), record.entry
+    """Return a record's pattern, with its name, discoverer and year. If it has a tree, it must have its nodes."""
+    entry = record.entry
+    if entry.tree:
+        pattern = trees.pattern_of(record, rule_of(record.rule))
+    elif entry.rle is None:
+        raise QuadratError(f"{entry.apgcode} is known only by its code, which holds no cells")
+    else:
+        source = Source(f"entry {entry.id}", override=lambda _: rule_of(record.rule))
+        pattern = next(iter(read_text(entry.rle, source)))()
     return pattern.described(name=entry.name, author=entry.discoverer, year=entry.year)
+
+
+def with_nodes(record: Record, lookup: Matching) -> Record:
+    """Return a record that a look-up gave, ready for `pattern_of`."""
+    if not record.entry.tree or record.nodes:
+        return record
+    for whole in lookup(record.rule.digest, key=record.key):
+        return whole
+    raise QuadratError(f"{label_of(record.entry)} has just been deleted")
 
 
 def told_of(pattern: Pattern | Notes) -> dict[str, Any]:
@@ -85,12 +98,25 @@ def told_of(pattern: Pattern | Notes) -> dict[str, Any]:
     return {"names": credit.names, "discoverer": credit.discoverer, "year": credit.year}
 
 
+def analysis_of_large(pattern: Pattern, max_generation: int | str, seconds: float | None, source: str) -> Analysis:
+    """Return the analysis of a pattern that is too large to list, within a limit on work.
+
+    Searching for its period would seldom fit in that, so the periods that its notes and its source mention come first.
+    """
+    hints = periods_mentioned([source, pattern.name or "", *pattern.comments])
+    inquiry = Inquiry(None, hints, lambda *_: None, is_timed=False)
+    return in_usual_rule(analyse(pattern, max_generation, inquiry).within(seconds))
+
+
 def in_usual_rule(analysis: Analysis) -> Analysis:
     """Return an analysis in the rule that its own is catalogued as."""
     rule = usual(analysis.rule)
-    if rule is analysis.rule or analysis.cells is None:
+    if rule is analysis.rule:
         return analysis
-    return Analysis(analysis.cells, Observer(rule, analysis.observer.parity), analysis.max_generation)
+    observer = Observer(rule, analysis.observer.parity)
+    if analysis.cells is None:
+        return Analysis(analysis.start.with_rule(rule), observer, analysis.max_generation, fate=analysis.fate)
+    return Analysis(analysis.cells, observer, analysis.max_generation)
 
 
 def is_long_lived(found: Identity) -> bool:
@@ -107,7 +133,10 @@ def record_of(analysis: Analysis, **told: Any) -> Record:
     facts = {name: getattr(representative.identity, name) for name in _PROPERTIES}
     if is_long_lived(representative.identity):
         facts["kind"] = "methuselah"
-    text = arrays.to_rle(representative.listed(), representative.rule, representative.observer.parity)
+    if representative.cells is None or len(representative.cells) > arrays.MAX_POPULATION:
+        tree, nodes = trees.stored(representative.start)
+        return Record(rule, key, Entry(**facts | told, tree=tree), nodes=nodes)
+    text = arrays.to_rle(representative.cells, representative.rule, representative.observer.parity)
     return Record(rule, key, Entry(**facts | told, rle=text))
 
 
@@ -129,11 +158,11 @@ def reconciled(records: list[Record], lookup: Matching) -> list[Record]:
     """Return an object's own records, with the key and the name that a catalog already knows it by."""
     record, *shapes = records
     entry = record.entry
-    is_keyed_on_a_phase = entry.kind in PERIODIC and entry.rle and not entry.apgcode
+    is_keyed_on_a_phase = entry.kind in PERIODIC and entry.has_cells and not entry.apgcode
     if is_keyed_on_a_phase and not any(lookup(record.rule.digest, key=record.key)):
         alike = lookup(record.rule.digest, kind=entry.kind, period=entry.period, population=entry.population)
-        if known := _in_another_phase(pattern_of(record), entry.period or 1, alike):
-            record = replace(record, key=known.key)
+        if known := in_another_phase(pattern_of(record), entry.period or 1, alike, lookup):
+            record = known.retold(record)
     return named([record, *shapes], lookup)
 
 
@@ -148,41 +177,15 @@ def named(records: list[Record], lookup: Matching) -> list[Record]:
     return [record, *shapes]
 
 
-def find(analysis: Analysis, lookup: Matching) -> Record | None:
-    """Return an analysed pattern's record, even if it was stored as `unknown` because of a limit; or None."""
-    if analysis.rule.bounded or not analysis.population or analysis.cells is None:
-        return None
-    analysis = in_usual_rule(analysis)
-    digest, found = analysis.rule.digest, analysis.identity
-    # The key of a large pattern is dear, so it is not worked out unless some entry could have it.
-    is_large = analysis.population > LARGE and found.kind in PERIODIC and not found.apgcode
-    if is_large and not (lookup(digest, kind=found.kind, period=found.period) or lookup(digest, kind="unknown")):
-        return None
-    try:
-        known = next(iter(lookup(digest, key=analysis.canonical.key)), None)
-        known = known or next(iter(lookup(digest, key=analysis.as_seed.key)), None)
-    except LimitError:
-        # What is too large to be given a key can't have been stored.
-        return None
-    if known or not isinstance(fate := analysis.fate, Periodic):
-        return known
-    # With no apgcode, an entry is keyed on one phase, which need not be this one.
-    candidates: list[Record] = []
-    if not found.apgcode:
-        candidates += lookup(digest, kind=found.kind, period=found.period, population=found.population)
-    if not fate.cycle or len(fate.cycle.batch.cells) > _ALWAYS_FINISHED:
-        populations = set(analysis.populations.tolist())
-        candidates += [other for other in lookup(digest, kind="unknown") if other.entry.population in populations]
-    return _in_another_phase(analysis.start, fate.period, candidates) if candidates else None
+def in_another_phase(pattern: Pattern, period: int, records: Iterable[Record], lookup: Matching) -> Record | None:
+    """Return the first of some records of which a pattern with this period is a phase."""
+    candidates = (with_nodes(each, lookup) for each in records if each.entry.has_cells)
+    return next((each for each in candidates if is_phase_of(pattern, pattern_of(each), period)), None)
 
 
-def _in_another_phase(pattern: Pattern, period: int, records: Iterable[Record]) -> Record | None:
-    return next((each for each in records if each.entry.rle and is_phase_of(pattern, pattern_of(each), period)), None)
-
-
-def unfinished_key(analysis: Analysis) -> str | None:
-    """Return the key that a pattern has, or would have, as an `unknown` entry; or None if it is too large for one."""
-    return None if analysis.cells is None else in_usual_rule(analysis).as_seed.key
+def unfinished_key(analysis: Analysis) -> str:
+    """Return the key that a pattern has, or would have, as a provisional entry."""
+    return in_usual_rule(analysis).as_seed.key
 
 
 def of_apgcode(code: str, rule: Rule, max_generation: int | str = IMPORT_MAX_GENERATION, **told: Any) -> list[Record]:

@@ -7,10 +7,11 @@ from pathlib import PurePath
 from typing import IO, Any
 
 from quadrat.catalog import tables
-from quadrat.errors import QuadratError, quoted, warn
+from quadrat.errors import LimitError, QuadratError, quoted, warn
+from quadrat.properties import label_of, why_no_rle
 from quadrat.store import objects, queries, sources
 from quadrat.store.database import Connection, Database
-from quadrat.store.records import Record, to_lines
+from quadrat.store.records import MAX_LINE, Record, to_line, to_lines
 
 FORMATS = ("jsonl", "table", "tsv", "census", "sheet", "site")
 MAX_ON_SHEET = 20_000
@@ -58,8 +59,11 @@ def write(database: Database, stream: IO[bytes], format_name: str, symmetry: str
         found = objects.read(connection, chosen, whole=format_name == "jsonl")
         while page := list(islice(found, objects.PAGE)):
             total += len(page)
-            # An export that is to be imported again holds only what is stored.
-            yield from page if format_name == "jsonl" else objects.with_borrowed_names(connection, page)
+            # An export that is to be imported again holds only what is stored, and all of that.
+            if format_name == "jsonl":
+                yield from (objects.with_nodes(connection, record) for record in page)
+            else:
+                yield from objects.with_borrowed_names(connection, page)
 
     if format_name == "census":
         from quadrat.formats.lists import census_text
@@ -79,11 +83,22 @@ def write(database: Database, stream: IO[bytes], format_name: str, symmetry: str
 
 def _write_rows(text: codecs.StreamWriter, format_name: str, records: Iterable[Record], counters: list[str]) -> None:
     if format_name == "jsonl":
-        for line in to_lines(records):
+        for line in to_lines(records, _line_of):
             text.write(line)
     else:
-        rows = (tables.row_of(record.entry, counters) for record in records)
+        rows = tables.rows_of((record.entry for record in records), counters)
         tables.write_csv(text, tables.COLUMNS, rows, "\t" if format_name == "tsv" else ",")
+
+
+def _line_of(record: Record) -> str:
+    if not record.entry.tree:
+        return to_line(record)
+    from quadrat.catalog import entries, trees
+
+    line = to_line(record, trees.to_macrocell(record, entries.rule_of(record.rule)))
+    if len(line) >= MAX_LINE:
+        raise LimitError(f"{label_of(record.entry)} passes an export's limit of 1 GB for one entry; merge the catalog")
+    return line
 
 
 def _counts(records: Iterable[Record], counters: list[str], symmetry: str | None) -> list[tuple[str, int]]:
@@ -109,13 +124,13 @@ def _with_cells(records: Iterable[Record]) -> list[Record]:
     kept = []
     for record in records:
         if record.entry.rle is None:
-            warn(f"{record.entry.apgcode} is left out, since its code holds no cells")
+            warn(why_no_rle(record.entry))
         else:
             kept.append(record)
         if len(kept) > MAX_ON_SHEET:
             raise QuadratError(f"a sheet holds at most {MAX_ON_SHEET:,} objects", option="limit")
     if not kept:
-        raise QuadratError("no entry matches, so there is nothing to put on a sheet")
+        raise QuadratError("no entry that has RLE matches, so there is nothing to put on a sheet")
     return kept
 
 

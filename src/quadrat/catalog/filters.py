@@ -20,17 +20,18 @@ def resolved(database: Database, filters: Mapping[str, Any]) -> dict[str, Any]:
             continue
         if field == "rule":
             value = [digest for each in choices(value) for digest in _digests(database, each)]
-        elif field == "contains":
-            from quadrat.catalog.contents import containing
-
-            value = containing(database, value)
         elif field in (*selection.LISTS, "shape"):
             value = [code for each in choices(value) for code in _codes(database, each)]
         found[field] = value
-    # This comes last, since the other filters may spare it much work.
+    # These two come last, since the other filters may spare them much work.
+    part = found.pop("contains", None)
     if "works_in" in found:
         rules = choices(found.pop("works_in"))
         found["works_in"] = [_working_in(database, _spelling(rule), found) for rule in rules]
+    if part is not None:
+        from quadrat.catalog.contents import containing
+
+        found["contains"] = containing(database, part, found)
     return found
 
 

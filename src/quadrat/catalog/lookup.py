@@ -4,6 +4,7 @@ import difflib
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from quadrat import files
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from quadrat.rules.rule import Rule
 
 _SUGGESTIONS = 3
+_NEARLY_TOO_LARGE = 50_000
 
 
 class Lookup(ABC):
@@ -26,6 +28,10 @@ class Lookup(ABC):
     @abstractmethod
     def matching(self, digest: str, **values: Any) -> list[Record]:
         """Return the records in one rule that have these values, such as a key."""
+
+    @abstractmethod
+    def large(self, digest: str) -> list[Record]:
+        """Return the records in one rule that are too large to list, or may be so in another phase."""
 
     @abstractmethod
     def called(self, name: str) -> list[Record]:
@@ -86,6 +92,9 @@ class Stored(Lookup):
     def matching(self, digest: str, **values: Any) -> list[Record]:
         return self._database.read(objects.matching, digest, **values)
 
+    def large(self, digest: str) -> list[Record]:
+        return self._database.read(objects.large, digest, _NEARLY_TOO_LARGE)
+
     def called(self, name: str) -> list[Record]:
         return self._database.read(objects.called, name)
 
@@ -110,12 +119,15 @@ class Starter(Lookup):
         # Every entry of the starter catalog can be found by its key.
         return [record for record in self._having("key", values.get("key")) if record.rule.digest == digest]
 
+    def large(self, digest: str) -> list[Record]:
+        return []
+
     def called(self, name: str) -> list[Record]:
         found = [record for record in starter.records('"names":') if folded(name) in map(folded, record.entry.names)]
         return sorted(map(self._with_cost, found), key=lambda record: record.entry.shape is not None)
 
     def coded(self, code: str) -> list[Record]:
-        return self._having("apgcode", code)
+        return list(self._having("apgcode", code))
 
     def numbered(self, number: int) -> Record | None:
         # A new catalog has the export's entries, then the enumerated ones, and then those that only steps need.
@@ -137,14 +149,18 @@ class Starter(Lookup):
         }
         return sizes.get((digest, period, structure, population))
 
-    def _having(self, name: str, value: str | None) -> list[Record]:
+    # A loop over rules asks for the same objects again and again, and each search reads every line.
+    @classmethod
+    @lru_cache(maxsize=1024)
+    def _having(cls, name: str, value: str | None) -> tuple[Record, ...]:
         if value is None:
-            return []
+            return ()
         text = f'"{name}":"{value}"'
         further = (record for record in starter.shipped_steps().records(text) if record.entry.origins)
-        return [*map(self._with_cost, [*starter.records(text), *starter.enumerated().having(value)]), *further]
+        return *map(cls._with_cost, [*starter.records(text), *starter.enumerated().having(value)]), *further
 
-    def _with_cost(self, record: Record) -> Record:
+    @staticmethod
+    def _with_cost(record: Record) -> Record:
         for priced in starter.shipped_steps().records(f'"key":"{record.key}"'):
             if priced.rule == record.rule:
                 return record.with_entry(cost=priced.entry.cost)

@@ -3,16 +3,74 @@
 from dataclasses import replace
 
 from quadrat.analysis import cells as arrays
-from quadrat.analysis.analyse import Analysis
+from quadrat.analysis import periods
+from quadrat.analysis.analyse import Analysis, analyse
+from quadrat.analysis.fate import LARGE, Periodic
 from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.catalog.lookup import Lookup
-from quadrat.errors import FormatError
+from quadrat.errors import FormatError, LimitError
 from quadrat.hashlife.pattern import Pattern
-from quadrat.properties import Entry, Identity, key_of
+from quadrat.properties import PERIODIC, Entry, Identity, key_of
 from quadrat.rules.rule import Rule, automaton_of
 from quadrat.store import rule_ranges
 from quadrat.store.records import Record
+
+# An object with no more cells than this, over all its phases, is identified in a few milliseconds.
+_ALWAYS_FINISHED = 10_000
+
+
+def find(analysis: Analysis, lookup: Lookup) -> Record | None:
+    """Return an analysed pattern's record, even if it was stored as `unknown` because of a limit; or None."""
+    if analysis.rule.bounded or not analysis.population:
+        return None
+    # The key of a large pattern is dear, so it is not worked out unless some entry could have it.
+    if analysis.cells is None and not lookup.large(analysis.rule.digest):
+        return None
+    analysis, matching = entries.in_usual_rule(analysis), lookup.matching
+    digest, found = analysis.rule.digest, analysis.identity
+    is_large = analysis.population > LARGE and found.kind in PERIODIC and not found.apgcode
+    if is_large and not (matching(digest, kind=found.kind, period=found.period) or matching(digest, kind="unknown")):
+        return None
+    try:
+        known = next(iter(matching(digest, key=analysis.canonical.key)), None)
+        known = known or next(iter(matching(digest, key=analysis.as_seed.key)), None)
+    except LimitError:
+        # What is too large to be given a key can't have been stored.
+        return None
+    if known or not isinstance(periodic := analysis.fate, Periodic):
+        return known
+    # With no apgcode, an entry is keyed on one phase, which need not be this one.
+    candidates: list[Record] = []
+    if not found.apgcode:
+        alike = matching(digest, kind=found.kind, period=found.period)
+        # The least population is missing where a limit was reached before all the phases were counted.
+        candidates += [each for each in alike if found.population in (None, each.entry.population or found.population)]
+    if found.population and (not periodic.cycle or len(periodic.cycle.batch.cells) > _ALWAYS_FINISHED):
+        populations = set(analysis.populations.tolist())
+        candidates += [each for each in matching(digest, kind="unknown") if each.entry.population in populations]
+    return entries.in_another_phase(analysis.start, periodic.period, candidates, matching) if candidates else None
+
+
+def record_of(pattern: Pattern, max_generation: int | str, lookup: Lookup) -> Record | None:
+    """Return a pattern's record, or None.
+
+    Identifying a pattern that is too large to list may take hours. So that is looked up as it stands, and then tried
+    only at the periods that large entries have.
+    """
+    analysis = analyse(pattern, max_generation)
+    if analysis.cells is not None:
+        return find(analysis, lookup)
+    if known := find(analysis.given_up("it was not run"), lookup):
+        return known
+    start, matching = analysis.start, lookup.matching
+    for record in lookup.large(analysis.rule.digest):
+        entry = record.entry
+        period = entry.period or 0 if entry.kind in PERIODIC else 0
+        may_be_it = 1 < period <= periods.MAX_MATCHED_PERIOD and (entry.population or 0) <= start.population
+        if may_be_it and periods.displacement(start, start.advanced(period)):
+            known = known or entries.in_another_phase(start, period, [record], matching)
+    return known
 
 
 def recognised(pattern: Pattern, analysis: Analysis, lookup: Lookup) -> Identity:
@@ -21,10 +79,10 @@ def recognised(pattern: Pattern, analysis: Analysis, lookup: Lookup) -> Identity
     An object that has no name takes the one that it has in another rule, or else its plain shape's.
     """
     found = analysis.identity
-    own = entries.find(analysis, lookup.matching)
+    own = find(analysis, lookup)
     same = [*([own] if own else []), *lookup.elsewhere(replace(found, rule=entries.usual(analysis.rule).name))]
     name = next((record.entry.name for record in same if record.entry.name), None)
-    if not name and found.shape and analysis.plain and (shape := entries.find(analysis.plain, lookup.matching)):
+    if not name and found.shape and analysis.plain and (shape := find(analysis.plain, lookup)):
         name = shape.entry.name
     number = own.entry.id if own else 0
     known_in = tuple(record.rule.name for record in same)
@@ -62,4 +120,4 @@ def _identified(code: str, rule: Rule, lookup: Lookup, plain: bool = False) -> R
     analysis = Analysis(arrays.normalised(cells), Observer(rule))
     if plain and analysis.plain:
         analysis = analysis.plain
-    return entries.find(analysis, lookup.matching)
+    return find(analysis, lookup)

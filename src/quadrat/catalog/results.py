@@ -30,7 +30,7 @@ class Entries(list[Entry]):
             ...     catalog.query(rule="Life", kind="spaceship", limit=3).columns()["population"]
             [5, 9, 11]
         """
-        rows = [tables.row_of(entry, self._counters) for entry in self]
+        rows = list(tables.rows_of(self, self._counters))
         return {name: [row[place] for row in rows] for place, name in enumerate(tables.COLUMNS)}
 
     def to_pandas(self) -> Any:
@@ -64,6 +64,8 @@ class Entries(list[Entry]):
         from quadrat.pictures import glyphs, svg
         from quadrat.rules.lookup import defined_rule
 
+        if entry.tree:
+            return f'<img alt="" style="max-width:64px;max-height:64px" src="{escape(entry.tree.picture_address)}">'
         if not entry.rle or (stored := self._rules.get(entry.id)) is None:
             return ""
         return svg.thumbnail(entry.rle, glyphs.glyphs_for(defined_rule(stored.name, stored.definition)), 64)

@@ -2,14 +2,15 @@
 
 import csv
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import fields, is_dataclass
 from typing import Any
 
-from quadrat.properties import Entry, frequency
+from quadrat.errors import warn
+from quadrat.properties import Entry, frequency, label_of
 
 _NESTED = ("displacement", "names", "origins", "occurrences", "parts", "census", "escaping", "output", "growth")
-_PLAIN = [field.name for field in fields(Entry) if field.name not in (*_NESTED, "id", "rle")]
+_PLAIN = [field.name for field in fields(Entry) if field.name not in (*_NESTED, "id", "rle", "tree")]
 _CENSUSES = ("parts", "census", "escaping", "output")
 COLUMNS = [
     "id",
@@ -26,7 +27,20 @@ COLUMNS = [
 ]
 
 
-def row_of(entry: Entry, counters: Collection[str]) -> list[Any]:
+def rows_of(entries: Iterable[Entry], counters: Collection[str]) -> Iterator[list[Any]]:
+    """Yield each entry's row, and warn of those whose cells it lacks."""
+    for entry in entries:
+        warn_if_unlisted(entry)
+        yield _row_of(entry, counters)
+
+
+def warn_if_unlisted(entry: Entry) -> None:
+    """Say so if an entry has cells that its row can't hold."""
+    if entry.tree:
+        warn(f"the row of {label_of(entry)} has no RLE, since it is too large to list; save id:{entry.id} as macrocell")
+
+
+def _row_of(entry: Entry, counters: Collection[str]) -> list[Any]:
     """Return an entry's values for the `COLUMNS`. Its `occurrences` are the most in any one of the `counters`."""
     censuses = (getattr(entry, name) or {} for name in _CENSUSES)
     return [

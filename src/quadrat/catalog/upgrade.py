@@ -44,6 +44,11 @@ def finish(database: Database) -> None:
 def from_export(line: str, rule: StoredRule | None, version: int) -> list[Record]:
     """Return what there is to store of a line of an export that has some version."""
     record = records.from_line(line, rule)
+    if record.entry.tree:
+        from quadrat.catalog import entries, trees
+
+        tree, nodes = trees.from_macrocell(records.macrocell_in(line), record.entry.tree, entries.rule_of(record.rule))
+        return [replace(record.with_entry(tree=tree), nodes=nodes)]
     if version == records.VERSION:
         return [record]
     if "://" in line:

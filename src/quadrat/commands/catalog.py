@@ -38,7 +38,7 @@ def _print_entry(catalog: "quadrat.Catalog", entry: "quadrat.Entry", as_json: bo
     if as_json:
         output.print_json(entry)
         return
-    if entry.rle:
+    if entry.has_cells:
         print("\n".join(terminal_lines(catalog.load(entry))), end="\n\n")
     print_properties(entry, partial(quadrat.name_of, rule=catalog.rule_of(entry), catalog=catalog))
 

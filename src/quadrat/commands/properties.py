@@ -103,6 +103,7 @@ def _history(entry: Entry) -> list[tuple[str, str]]:
         "sample soups": [", ".join(samples[:3])],
         "from": [", ".join(dict.fromkeys(origin.source for origin in entry.origins))],
         "notes": [part for line in notes for part in output.wrapped(line, 100)],
+        "stored as": [f"{entry.tree.nodes:,} shared nodes" if entry.tree else ""],
         "added": [entry.added or ""],
         "id": [str(entry.id)],
     }

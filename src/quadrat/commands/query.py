@@ -5,16 +5,16 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from enum import StrEnum
-from itertools import islice
+from itertools import islice, starmap
 from typing import Annotated, Any
 
 import typer
 
 import quadrat
-from quadrat.catalog.tables import write_csv
+from quadrat.catalog.tables import warn_if_unlisted, write_csv
 from quadrat.commands import filters, options, output
 from quadrat.commands.properties import credit
-from quadrat.properties import Entry, frequency
+from quadrat.properties import Entry, frequency, why_no_rle
 
 # These need no column: they are in the table already, or too long for it.
 _UNSHOWN = ("source", "note", "census", "parts", "escaping", "output", "colouring", "apgcode")
@@ -119,10 +119,13 @@ def _print_table(leading: list[str], found: Iterator[Row], asked: list[str], cou
 
 def _print_csv(leading: list[str], found: Iterable[Row]) -> None:
     # Some programs read columns by their places, so new ones go at the end.
-    own = ["id", *(field.name for field in fields(Entry) if field.name not in ("id", "growth")), "growth"]
-    write_csv(
-        sys.stdout, [*leading, *own], ([*first, *(getattr(entry, each) for each in own)] for first, entry in found)
-    )
+    own = ["id", *(field.name for field in fields(Entry) if field.name not in ("id", "growth", "tree")), "growth"]
+
+    def row(first: list[Any], entry: Entry) -> list[Any]:
+        warn_if_unlisted(entry)
+        return [*first, *(getattr(entry, each) for each in own)]
+
+    write_csv(sys.stdout, [*leading, *own], starmap(row, found))
 
 
 def _print_rle(entries: Iterable[Entry], catalog: "quadrat.Catalog") -> None:
@@ -132,7 +135,7 @@ def _print_rle(entries: Iterable[Entry], catalog: "quadrat.Catalog") -> None:
     rules: dict[str, quadrat.Rule] = {}
     for entry in entries:
         if entry.rle is None:
-            output.warning(f"{entry.apgcode} is left out, since its code holds no cells")
+            output.warning(why_no_rle(entry))
             continue
         *head, runs = entry.rle.split("\n")
         notes = [

@@ -131,8 +131,16 @@ def replaced(field: Quadtree, old: Quadtree, new: Quadtree, terms: Terms) -> Qua
         return algebra.combined(field, added, algebra.overlay)
 
 
+def holds(field: Quadtree, parts: list[Quadtree], halo: int | None) -> bool:
+    """Return whether any of some parts lies somewhere in the field. With no halo, a part's whole box must match."""
+    with field.universe.working():
+        return any(shifts.root for shifts in _shifts(field, parts, halo))
+
+
 def _images(part: Quadtree, terms: Terms) -> list[_Image]:
     """Return the different images of a part. Of those that are alike, the earliest phase and least turn stands."""
+    if whole(terms.halo, "the halo") < 0:
+        raise QuadratError("the halo can't be negative")
     if not part.root:
         raise QuadratError("the part to look for is empty")
     universe = part.universe
@@ -183,17 +191,23 @@ def _form(tree: Quadtree) -> tuple[int, bytes]:
     return (x + y) % 2 if tree.universe.automaton.checkered else 0, b"".join(some.tobytes() for some in cells)
 
 
-def _tiles(tree: Quadtree, halo: int) -> list[_Tile]:
-    """Return a template in tiles, those with most live cells first. Cells within `halo` of a live one must be dead."""
-    side = tree.universe.side
+def _tiles(tree: Quadtree, halo: int | None) -> list[_Tile]:
+    """Return a template in tiles, those with most live cells first.
+
+    Cells within `halo` of a live one must be dead, or with no halo, all the others in the box.
+    """
+    side, margin = tree.universe.side, halo or 0
     x, y, width, height = measurement.bounding_box(tree) or (0, 0, 0, 0)
-    x, y, columns, rows = x - halo, y - halo, -(-(width + 2 * halo) // side), -(-(height + 2 * halo) // side)
+    x, y, columns, rows = x - margin, y - margin, -(-(width + 2 * margin) // side), -(-(height + 2 * margin) // side)
     if columns * rows * side**2 > MAX_AREA:
         raise LimitError(f"a part with its border may cover at most {MAX_AREA:,} cells")
     states = np.zeros((rows * side, columns * side), np.int16)
     for cells in measurement.live_cells(layers_of(tree), x, y):
         states[cells.ys.astype(np.intp), cells.xs.astype(np.intp)] = cells.states
-    states[~_widened(_widened(states > 0, halo).T, halo).T] = _ANY
+    if halo is None:
+        states[height:] = states[:, width:] = _ANY
+    else:
+        states[~_widened(_widened(states > 0, halo).T, halo).T] = _ANY
     squares = states.reshape(rows, side, columns, side).swapaxes(1, 2)
     tiles = [
         _Tile(x + column * side, y + row * side, squares[row, column])
@@ -266,10 +280,8 @@ def _with_margin(tree: Quadtree, margin: int) -> Quadtree:
     return tree
 
 
-def _shifts(field: Quadtree, parts: list[Quadtree], halo: int) -> list[Quadtree]:
+def _shifts(field: Quadtree, parts: list[Quadtree], halo: int | None) -> list[Quadtree]:
     """Return for each part a tree with a live cell at (dx, dy) for each shift that puts it on the field."""
-    if whole(halo, "the halo") < 0:
-        raise QuadratError("the halo can't be negative")
     tiled = [_tiles(part, halo) for part in parts]
     reach = max(max(abs(tile.x - tiles[0].x), abs(tile.y - tiles[0].y)) for tiles in tiled for tile in tiles)
     field = _with_margin(field, reach + field.universe.side)

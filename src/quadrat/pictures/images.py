@@ -142,3 +142,8 @@ def picture(patterns: Sequence[Pattern], size: int, icons: bool = False, region:
         icons_of(rule)
     frames = [sampler.sample(pattern, box, shrink).pixels for pattern in patterns]
     return Picture(frames, rule, shrink, size, icons, whole=region is not None)
+
+
+def base64_png(pattern: Pattern, size: int) -> str:
+    """Return a picture of a whole pattern, as text that a page or a line of JSON can hold."""
+    return base64.b64encode(picture([pattern], size).png()).decode()

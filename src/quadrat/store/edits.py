@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, select
 from sqlalchemy.dialects.sqlite import insert
 
 from quadrat.errors import QuadratError
-from quadrat.properties import Entry, Occurrence
+from quadrat.properties import PROVISIONAL, Entry, Occurrence, says_more
 from quadrat.store import hauls, objects, schema, source_records, steps, writer
 from quadrat.store.records import Record
 from quadrat.store.schema import overrides
@@ -55,21 +55,27 @@ def forget_haul(connection: Connection, digest: str, haul: Occurrence) -> None:
 
 
 def supersede(connection: Connection, key: str, finished: Record, import_id: int | None) -> Record:
-    """Remove the entry of unknown kind that has this key, if there is one. The finished record takes over its words."""
-    if key == finished.key:
-        return finished
-    for unfinished in objects.matching(connection, finished.rule.digest, key=key, kind="unknown"):
-        place = _place(connection, unfinished)
-        source_records.begin(connection, [place])
-        source_records.append(connection, place, import_id, None)
+    """Remove the provisional entry that has this key, if there is one. The finished record takes over its words."""
+    for unfinished in objects.matching(connection, finished.rule.digest, key=key):
+        if not says_more(finished.entry.kind, unfinished.entry.kind):
+            break
+        rule_id, old_key = place = _place(connection, unfinished)
+        if import_id is None:
+            connection.execute(delete(schema.source_records).filter_by(rule_id=rule_id, key=old_key))
+        else:
+            # Undoing the import brings the entry back.
+            source_records.begin(connection, [place])
+            source_records.append(connection, place, import_id, None)
         connection.execute(delete(schema.objects).filter_by(id=unfinished.entry.id))
-        return replace(source_records.merged([unfinished, finished]) or finished, key=finished.key)
+        return source_records.merged([unfinished, finished]) or finished
     return finished
 
 
-def has_unfinished(connection: Connection) -> bool:
+def has_provisional(connection: Connection) -> bool:
+    """Return whether any entry has cells whose fate a longer look might tell better."""
     table = schema.objects
-    return connection.scalar(select(table.c.id).filter_by(kind="unknown").where(table.c.rle.is_not(None))) is not None
+    chosen = select(table.c.id).where(table.c.kind.in_(PROVISIONAL), table.c.apgcode.is_(None))
+    return connection.scalar(chosen.limit(1)) is not None
 
 
 def _whole(connection: Connection, numbers: Sequence[int]) -> list[Record]:

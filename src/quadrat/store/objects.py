@@ -3,15 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Row, Select, func, literal_column, select
+from sqlalchemy import Connection, Row, Select, func, literal_column, select, union
 from sqlalchemy.dialects.sqlite import insert
 
 from quadrat.errors import CatalogError
-from quadrat.properties import Entry, Growth, Origin
-from quadrat.store import hauls, rule_ranges, steps
+from quadrat.properties import Entry, Growth, Origin, Tree
+from quadrat.store import hauls, nodes, rule_ranges, steps
 from quadrat.store.records import Record, StoredRule
 from quadrat.store.schema import StoredDamage, names, objects, origins, rule_with, rules, starters
 
@@ -88,6 +88,8 @@ def _records(connection: Connection, rows: Sequence[Row[Any]], whole: bool) -> l
             facts["displacement"] = tuple(facts["displacement"])
         if facts["growth"] is not None:
             facts["growth"] = Growth(**facts["growth"])
+        if facts["tree"] is not None:
+            facts["tree"] = Tree(**facts["tree"])
         facts.update(names=tuple(aliases[row.id]), origins=tuple(told[row.id]), occurrences=tuple(counted[row.id]))
         entry = Entry(id=row.id, rule=rule.name, added=row.added, **facts)
         records.append(Record(rule, row.key.hex(), entry, tuple(made.get(row.id, ()))))
@@ -108,16 +110,36 @@ def in_export_order(chosen: Select[Any]) -> Select[Any]:
     return chosen.join(rules).order_by(None).order_by(rules.c.name, rules.c.digest, objects.c.key)
 
 
+def with_nodes(connection: Connection, record: Record) -> Record:
+    """Return a record with the nodes of its tree, if it has one."""
+    tree = record.entry.tree
+    return replace(record, nodes=nodes.of_tree(connection, tree.root)) if tree else record
+
+
 def everything(connection: Connection) -> Iterator[Record]:
-    return read(connection, in_export_order(select(objects)), whole=True)
+    """Yield every record, with its steps and its nodes."""
+    return (with_nodes(connection, each) for each in read(connection, in_export_order(select(objects)), whole=True))
 
 
 def matching(connection: Connection, /, digest: str, **values: Any) -> list[Record]:
-    """Return the records in one rule that have these values, such as a key."""
+    """Return the records in one rule that have these values. One that is asked for by its key has its nodes."""
     if "key" in values:
         values["key"] = bytes.fromhex(values["key"])
     in_rule = objects.c.rule_id == rule_with(digest)
-    return list(read(connection, select(objects).where(in_rule).filter_by(**values).order_by(objects.c.id)))
+    found = read(connection, select(objects).where(in_rule).filter_by(**values).order_by(objects.c.id))
+    return [with_nodes(connection, record) if "key" in values else record for record in found]
+
+
+def large(connection: Connection, digest: str, least: int) -> list[Record]:
+    """Return the records in one rule that have a tree, or at least so many cells."""
+    in_rule = select(objects.c.id).filter_by(rule_id=rule_with(digest))
+    either = union(in_rule.where(objects.c.tree.is_not(None)), in_rule.where(objects.c.population >= least))
+    return numbered(connection, sorted(connection.scalars(either)))
+
+
+def with_trees(connection: Connection) -> list[int]:
+    """Return the ids of the entries that have a tree, in any rule."""
+    return list(connection.scalars(select(objects.c.id).where(objects.c.tree.is_not(None))))
 
 
 def called(connection: Connection, name: str) -> list[Record]:

@@ -5,8 +5,8 @@ import math
 import re
 import types
 import typing
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, fields, is_dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -19,6 +19,13 @@ VERSION = 2
 SIGNATURE = '{"format": "quadrat-catalog"'
 # These attributes of an entry follow from others, or mean something only in one catalog, so its line leaves them out.
 _LOCAL = ("id", "rule", "added", "cost_proved")
+# These attributes are what people and censuses say of an object, and don't follow from its cells.
+_TOLD = ("name", "names", "discoverer", "credit", "year", "cost", "origins", "occurrences")
+MAX_LINE = 1 << 30
+"""The most bytes in a line of an export. A tree takes about 25 for each node of its macrocell."""
+
+Nodes = Mapping[bytes, bytes]
+"""The contents of some nodes of a quadtree, by their digests. `formats.checkpoint_nodes` defines both."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +75,8 @@ class Record:
     entry: Entry
     steps: tuple[Step, ...] = ()
     """Those that make it. They are read only when whole records are asked for."""
+    nodes: Nodes | None = field(default=None, compare=False, repr=False)
+    """Those of its tree, if it has one. They are read only where its cells are wanted."""
 
     def with_entry(self, **changes: Any) -> "Record":
         """Return the record with some attributes of its entry changed."""
@@ -75,11 +84,27 @@ class Record:
 
     def bare(self, **told: Any) -> "Record":
         """Return the same object with nothing said of it but `told`, as a source that merely met it would give it."""
-        silent = replace(self.entry, name=None, names=(), discoverer=None, credit=None, year=None, cost=None)
-        return Record(self.rule, self.key, replace(replace(silent, origins=(), occurrences=()), **told))
+        silent = {name: getattr(Entry, name) for name in _TOLD}
+        return replace(self.with_entry(**silent | told), steps=())
+
+    def retold(self, other: "Record") -> "Record":
+        """Return the same object with all that another record says of it, and nothing else."""
+        return replace(self.bare(**{name: getattr(other.entry, name) for name in _TOLD}), steps=other.steps)
 
 
-def to_lines(records: Iterable[Record]) -> Iterator[str]:
+def to_line(record: Record, macrocell: str | None = None) -> str:
+    """Return a record as a line of JSON. In an export, one that has a tree comes with its cells as `macrocell`."""
+    facts = {
+        name: value for name, value in vars(record.entry).items() if value not in (None, ()) and name not in _LOCAL
+    }
+    if record.steps:
+        facts["steps"] = record.steps
+    if macrocell:
+        facts["macrocell"] = macrocell
+    return json.dumps({"key": record.key, **facts}, separators=(",", ":"), default=_attributes)
+
+
+def to_lines(records: Iterable[Record], line_of: Callable[[Record], str] = to_line) -> Iterator[str]:
     """Yield the lines of an export: a header, and then each rule before the run of objects that are in it."""
     yield f'{SIGNATURE}, "version": {VERSION}}}\n'
     rule = None
@@ -87,16 +112,7 @@ def to_lines(records: Iterable[Record]) -> Iterator[str]:
         if record.rule != rule:
             rule = record.rule
             yield json.dumps({"rule": asdict(rule)}) + "\n"
-        yield to_line(record) + "\n"
-
-
-def to_line(record: Record) -> str:
-    facts = {
-        name: value for name, value in vars(record.entry).items() if value not in (None, ()) and name not in _LOCAL
-    }
-    if record.steps:
-        facts["steps"] = record.steps
-    return json.dumps({"key": record.key, **facts}, separators=(",", ":"), default=_attributes)
+        yield line_of(record) + "\n"
 
 
 def _attributes(value: Any) -> dict[str, Any]:
@@ -108,11 +124,18 @@ def from_line(line: str, rule: StoredRule | None) -> Record:
     return _record(_parsed(line), rule)
 
 
+def macrocell_in(line: str) -> str:
+    """Return the cells that come with a tree in a line of an export."""
+    if not isinstance(text := _parsed(line).get("macrocell"), str):
+        raise FormatError("an object that has a tree needs its cells, as macrocell")
+    return text
+
+
 def without_secrets_in_sources(line: str) -> str:
     """Return a sound line of an export, less the passwords and tokens in the web addresses of its sources."""
     facts = json.loads(line)
-    for field in ("origins", "occurrences", "steps"):
-        for each in facts.get(field, ()):
+    for name in ("origins", "occurrences", "steps"):
+        for each in facts.get(name, ()):
             each["source"] = without_secrets(each["source"])
     return json.dumps(facts, separators=(",", ":"))
 
@@ -142,6 +165,7 @@ def _record(facts: dict[str, Any], rule: StoredRule | None) -> Record:
     key = facts.pop("key", None)
     if rule is None or not isinstance(key, str) or not re.fullmatch("[0-9a-f]{32}", key):
         raise FormatError("an object needs a key, and a rule on a line before it")
+    facts.pop("macrocell", None)
     steps = _typed(facts.pop("steps", []), tuple[Step, ...], "steps")
     entry = _typed({**facts, "rule": rule.name}, Entry, "object")
     if entry.kind not in KINDS:
@@ -161,7 +185,7 @@ def _parsed(line: str) -> dict[str, Any]:
 
 @cache
 def _members(kind: Any) -> dict[str, Any]:
-    return {field.name: field.type for field in fields(kind) if field.init} if is_dataclass(kind) else {}
+    return {each.name: each.type for each in fields(kind) if each.init} if is_dataclass(kind) else {}
 
 
 @cache

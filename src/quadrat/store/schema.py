@@ -140,7 +140,7 @@ objects = _table_with_ids(
     Column("max_particles", Count),
     Column("added", CheckedText),
     Column("credit", CheckedText),
-    Column("growth", JSON(none_as_null=True)),
+    *(Column(name, JSON(none_as_null=True)) for name in ("growth", "tree")),
     UniqueConstraint("rule_id", "key"),
     *(
         Index(None, *columns, "population")
@@ -150,6 +150,7 @@ objects = _table_with_ids(
     *(Index(None, *columns, "frequency") for columns in ((), ("kind",), ("rule_id",))),
     *(Index(None, column) for column in ("period", "lifespan", "velocity", "name", "apgcode", "shape")),
     *(Index(None, column) for column in ("import_id", "rule_range", "added")),
+    Index("ix_objects_with_trees", "rule_id", sqlite_where=text("tree IS NOT NULL")),
 )
 Index("ix_objects_name_nocase", objects.c.name.collate("NOCASE"))
 
@@ -246,6 +247,9 @@ nodes = Table(
     _required("content", LargeBinary),
     sqlite_with_rowid=False,
 )
+
+# The roots of the entries' trees. Like those of checkpoints, they keep their nodes from being swept away.
+trees = Table("trees", metadata, Column("root", LargeBinary, primary_key=True))
 
 # The latest is the one with the greatest id.
 jobs = _table_with_ids(

@@ -34,7 +34,7 @@ from quadrat.store.schema import Count, hauls, islands, names, objects, occurren
 
 Sort = str | Iterable[str] | None
 
-_HIDDEN = ("rule_id", "key", "rle", "velocity", "frequency", "import_id", "rule_range", "growth")
+_HIDDEN = ("rule_id", "key", "rle", "velocity", "frequency", "import_id", "rule_range", "growth", "tree")
 _COLUMNS = {column.name: column for column in objects.c if column.name not in _HIDDEN}
 _COLUMNS["occurrences"] = objects.c.frequency
 FIELDS = sorted([*_COLUMNS, "rule", "source", "note"])

@@ -13,7 +13,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Table, insert, select, update
 
 from quadrat.errors import FormatError
-from quadrat.properties import Entry
+from quadrat.properties import Entry, says_more
 from quadrat.store import hauls, objects, records, schema
 from quadrat.store.records import Record, StoredRule
 from quadrat.store.schema import StoredDamage, source_records
@@ -128,17 +128,18 @@ def merged(said: Iterable[Record | None]) -> Record | None:
 def _merged(first: Record, second: Record) -> Record:
     old, new = first.entry, second.entry
     names = tuple(dict.fromkeys(filter(None, (old.name, *old.names, new.name, *new.names))))
+    better = second if says_more(new.kind, old.kind) else first
     entry = replace(
-        new if old.kind == "unknown" != new.kind else old,
+        better.entry,
         name=names[0] if names else None,
         names=names,
         discoverer=new.discoverer if old.discoverer is None else old.discoverer,
         credit=new.credit if old.discoverer is None else old.credit,
-        growth=old.growth or new.growth,
+        growth=new.growth if better is second else old.growth or new.growth,
         year=new.year if old.year is None else old.year,
         cost=min(filter(None, (old.cost, new.cost)), default=None),
         origins=tuple(dict.fromkeys((*old.origins, *new.origins))),
         occurrences=hauls.best([*old.occurrences, *new.occurrences]),
     )
     known = {step.key for step in first.steps}
-    return replace(first, entry=entry, steps=(*first.steps, *(step for step in second.steps if step.key not in known)))
+    return replace(better, entry=entry, steps=(*first.steps, *(step for step in second.steps if step.key not in known)))

@@ -9,8 +9,8 @@ from typing import Any
 from sqlalchemy import Connection, delete, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from quadrat.properties import Entry
-from quadrat.store import discoverers, fragments, hauls, objects, rule_ranges, schema, source_records, steps
+from quadrat.properties import Entry, says_more
+from quadrat.store import discoverers, fragments, hauls, nodes, objects, rule_ranges, schema, source_records, steps
 from quadrat.store.discoverers import Merges
 from quadrat.store.objects import PLAIN, folded
 from quadrat.store.records import Record
@@ -32,6 +32,9 @@ def put(
     New entries are noted as `added` now, if they are to be `dated`.
     """
     rule_ids = {rule: objects.rule_id(connection, rule) for rule in dict.fromkeys(record.rule for record in records)}
+    for record in records:
+        if record.entry.tree and record.nodes:
+            nodes.put_tree(connection, record.entry.tree.root, record.nodes)
     outcomes = []
     for page in objects.pages([(rule_ids[record.rule], record) for record in records]):
         source_records.note(connection, page, import_id)
@@ -116,9 +119,9 @@ def _put_objects(connection: Connection, page: Page, arrival: dict[str, Any]) ->
             continue
         news = {name: values[name] if row[name] is None else row[name] for name in ("name", "year", "growth")}
         news |= {name: values[name] if row["discoverer"] is None else row[name] for name in ("discoverer", "credit")}
-        # A longer look may have found what was unknown.
-        if row["kind"] == "unknown" != values["kind"]:
-            news = values | news
+        # A longer look may have found out more.
+        if says_more(values["kind"], row["kind"]):
+            news = values | news | {"growth": values["growth"]}
             fragments.forget(connection, row["id"])
         if any(row[name] != value for name, value in news.items()):
             row.update(news)
@@ -136,6 +139,7 @@ def _values(entry: Entry, merges: Merges) -> dict[str, Any]:
     """Return the columns of an entry's row, with those that are derived."""
     values = {name: getattr(entry, name) for name in PLAIN}
     values["growth"] = entry.growth and vars(entry.growth)
+    values["tree"] = entry.tree and vars(entry.tree)
     if entry.discoverer:
         usual, said = discoverers.usual_name(entry.discoverer, merges), entry.credit or entry.discoverer
         year = entry.year or discoverers.year_in(entry.discoverer)

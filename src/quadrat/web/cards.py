@@ -47,6 +47,9 @@ def cards_of(
     cards, rules = [], set[Rule]()
     for entry in entries:
         facts, rule = wording.card_facts(entry, sort, sources), rule_of(entry)
+        if entry.tree:
+            cards.append(Card(entry, Markup('<img alt="" src="{}">').format(entry.tree.picture_address), facts))
+            continue
         cells = tuple(svg.stored_cells(entry.rle or ""))
         is_other_phase = entry.period and 0 < len(cells) <= _MOST_CELLS and len(cells) != entry.population
         if is_other_phase and len(rules | {rule}) <= _MOST_RULES:

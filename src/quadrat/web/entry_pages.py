@@ -36,11 +36,12 @@ def entry(request: Request, number: int, choice: Annotated[ColouringChoice, Depe
     rule, colouring = catalog.rule_of(found), choice.colouring
     chosen = syntheses.coloured(catalog, found, colouring) if colouring else None
     formats = {"RLE": found.rle, "apgcode": found.apgcode, "CellArray": found.rle and rule.states == 2}
+    formats["macrocell"] = found.tree
     text_url = f"/api/objects/{number}/text?format="
     values: dict[str, Any] = {
         "entry": found,
         "one_of": wording.class_sizes(catalog).get(wording.class_of(found)),
-        "source": {"text": quadrat.dumps(catalog.load(found))} if found.rle else None,
+        "source": _source_of(catalog, found),
         "downloads": {label: text_url + label.lower() for label, applies in formats.items() if applies},
         "links": wording.links_of(found, rule, catalog),
         "colouring": chosen,
@@ -53,6 +54,13 @@ def entry(request: Request, number: int, choice: Annotated[ColouringChoice, Depe
     elif (variant := syntheses.colour_rule(catalog, found)) and variant.states - 1 <= syntheses.MAX_COLOURS:
         values["colourings_from"] = f"/objects/{number}/colourings?{request.url.query}"
     return render(request, "entry.html", **values)
+
+
+def _source_of(catalog: Catalog, entry: Entry) -> dict[str, Any] | None:
+    """Return what an entry's viewer opens. One that has a tree is read by the viewer's own process."""
+    if entry.tree:
+        return {"entry": entry.id}
+    return {"text": quadrat.dumps(catalog.load(entry))} if entry.rle else None
 
 
 @router.get("/objects/{number}/colourings")

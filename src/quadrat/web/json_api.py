@@ -9,7 +9,7 @@ import quadrat
 from quadrat import files
 from quadrat.api.catalog import Catalog
 from quadrat.errors import QuadratError
-from quadrat.properties import Entry, Run
+from quadrat.properties import Entry, Run, label_of
 from quadrat.web import limits, pasting, syntheses, wording
 from quadrat.web.lookups import catalog_of, entry_of, filters_of
 from quadrat.web.paste_queue import too_large
@@ -56,19 +56,24 @@ def entry(request: Request, number: int) -> dict[str, Any]:
 
 @router.get("/objects/{number}/text", response_class=Response)
 def text(
-    request: Request, number: int, format: Literal["rle", "apgcode", "cellarray"] = "rle", colouring: str | None = None
+    request: Request,
+    number: int,
+    format: Literal["rle", "macrocell", "apgcode", "cellarray"] = "rle",
+    colouring: str | None = None,
 ) -> Response:
-    """An entry, or one of its colourings, as a file."""
+    """An entry, or one of its colourings, as a file. An entry that has a `tree` is too large for rle and cellarray."""
     catalog, found = catalog_of(request), entry_of(request, number)
     if colouring:
         content = quadrat.dumps(syntheses.coloured(catalog, found, colouring), format=format)
+    elif found.tree and format in ("rle", "cellarray"):
+        raise QuadratError(f"{label_of(found)} is too large to list; ask for format=macrocell")
     elif format != "apgcode":
         content = quadrat.dumps(catalog.load(found), format=format)
     elif not found.apgcode:
         raise QuadratError(f"a {found.kind} has no apgcode")
     else:
         content = wording.apgcode_text(found)
-    headers = {"Content-Disposition": f'attachment; filename="quadrat-{number}.{format}"'}
+    headers = {"Content-Disposition": f'attachment; filename="{wording.file_name(found, format)}"'}
     return Response(content, media_type="text/plain", headers=headers)
 
 

@@ -56,7 +56,7 @@ def _showpieces(catalog: Catalog, rule: str, kinds: dict[str, int]) -> list[Entr
         catalog.query(rule=rule, kind=kind, sort="-occurrences", limit=200) for kind in KINDS[:6] if kind in kinds
     ]
     some = [sorted(entries, key=lambda entry: -(entry.colours or 0)) for entries in commonest]
-    chosen = [entry for row in zip_longest(*some) for entry in row if entry and entry.rle][:_ON_A_SHELF]
+    chosen = [entry for row in zip_longest(*some) for entry in row if entry and entry.has_cells][:_ON_A_SHELF]
     return sorted(chosen, key=lambda entry: KINDS.index(entry.kind))
 
 
@@ -109,7 +109,7 @@ def workbench(
         source, title, key = {"text": pattern}, None, ""
     elif entry is not None:
         found = entry_of(request, entry)
-        source, title, key = {"entry": entry}, found.name, key_of(found.rle or "")
+        source, title, key = {"entry": entry}, found.name, _key_of_cells(found)
     elif run is not None:
         # The generation is pinned, since the run may have gone further by the time that the page is reloaded.
         saved = run_of(request, run)
@@ -118,6 +118,11 @@ def workbench(
         source, title, key = {"run": run, "generation": generation}, run, ""
     options = {"source": source, "editable": True, "storageKey": f"quadrat {request.url.query}", "sourceKey": key}
     return render(request, "view.html", title=title, options=options)
+
+
+def _key_of_cells(entry: Entry) -> str:
+    """Return a key by which a tab knows whether an id still means the cells that it opened with."""
+    return entry.tree.root if entry.tree else key_of(entry.rle or "")
 
 
 @router.get("/api")

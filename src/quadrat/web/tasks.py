@@ -25,6 +25,7 @@ from quadrat.web.workers import LENGTH, STOP, Description, Setup, packed
 
 # A run of up to so many generations is plotted at every one. A longer one is sampled.
 _EVERY_GENERATION, _SAMPLES = 20_000, 1000
+_LARGE = 100_000
 
 
 class Tasks:
@@ -86,8 +87,13 @@ class Tasks:
                 pattern = readings[number - 1]()
             except QuadratError as error:
                 return {"error": str(error), "patterns": len(readings)}, b""
-            found = quadrat.identify(pattern, max_generation=limits.PASTE_GENERATIONS, catalog=self._catalog())
-            shown = quadrat.dumps(pattern, format="rle" if pattern.population < 100_000 else "macrocell")
+            # A large pattern would use all the time up, and leave none to see whether it is known.
+            is_large = pattern.population >= _LARGE
+            seconds = limits.PASTE_SECONDS / 3 if is_large else None
+            found = quadrat.identify(
+                pattern, max_generation=limits.PASTE_GENERATIONS, time_limit=seconds, catalog=self._catalog()
+            )
+            shown = quadrat.dumps(pattern, format="macrocell" if is_large else "rle")
             links = wording.links_of(found, pattern.rule, self._catalog())
         return {}, pickle.dumps(Description(found, shown, links, notes, len(readings)))
 

@@ -104,6 +104,8 @@ def facts_of(found: Any) -> list[tuple[str, str]]:
             facts.append((label, cost_text(found) if key == "cost" else number(value)))
     if found.width:
         facts.append(("box", f"{number(found.width)} \xd7 {number(found.height)}"))
+    if tree := getattr(found, "tree", None):
+        facts.append(("shared nodes", number(tree.nodes)))
     if rule_title(found.rule) != found.rule:
         facts.append(("rulestring", found.rule))
     return facts
@@ -112,6 +114,11 @@ def facts_of(found: Any) -> list[tuple[str, str]]:
 def apgcode_text(entry: Entry) -> str:
     """Return an entry's apgcode as a file. A code with no rule is read as Life."""
     return f"{entry.apgcode}\n" if entry.rule == "B3/S23" else f"{entry.apgcode}/{entry.rule}\n"
+
+
+def file_name(entry: Entry, format_name: str) -> str:
+    """Return the name under which an entry is downloaded."""
+    return f"quadrat-{entry.id}.{'mc' if format_name == 'macrocell' else format_name.lower()}"
 
 
 def class_of(found: "Properties | quadrat.ObjectClass") -> tuple[object, ...]:

@@ -1,5 +1,6 @@
 """When entries were added, how they grow, who found them, and views that stay the same from release to release.
 
+It adds entries of any size, and keeps the editions of a haul apart.
 It also removes what earlier formats should not have held: secrets in web addresses, and a spoilt index of parts.
 """
 
@@ -34,6 +35,7 @@ _VIEWS = {
 def upgrade() -> None:
     _extend_objects()
     _tidy_discoverers()
+    _add_trees()
     _add_editions()
     _rename_accounts()
     _remove_secrets()
@@ -72,6 +74,12 @@ def _tidy_discoverers() -> None:
         WHERE discoverer NOT NULL AND discoverer != usual_name(discoverer)"""
     )
     op.create_index("ix_objects_discoverer_population", "objects", ["discoverer", "population"])
+
+
+def _add_trees() -> None:
+    op.add_column("objects", sa.Column("tree", sa.JSON))
+    op.create_index("ix_objects_with_trees", "objects", ["rule_id"], sqlite_where=sa.text("tree IS NOT NULL"))
+    op.create_table("trees", sa.Column("root", sa.LargeBinary, primary_key=True))
 
 
 def _add_editions() -> None:

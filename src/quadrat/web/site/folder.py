@@ -13,7 +13,7 @@ MANIFEST = ".quadrat-site"
 """This file lists the others that exports have written, one to a line."""
 
 # A manifest may have been edited, so only names such as an export makes are believed.
-_OUR_NAME = re.compile(r"index\.html|(?:objects|data|static|static/viewer)/[\w-]+\.(?:html|js|css|svg)")
+_OUR_NAME = re.compile(r"index\.html|(?:objects|data|static|static/viewer)/[\w-]+\.(?:html|js|css|svg|mc)")
 
 
 class SiteFolder:

@@ -8,6 +8,7 @@ from typing import Any
 
 import quadrat
 from quadrat.api.catalog import Catalog
+from quadrat.pictures.images import base64_png
 from quadrat.properties import Entry, frequency
 from quadrat.rules.rule import Rule, automaton_of, file_text_of
 from quadrat.web import cards, scripts, wording
@@ -22,6 +23,7 @@ File = tuple[str, str]
 
 # The gallery loads its cards from scripts that each have a run of so many ids, so a new entry changes only one.
 _IDS_TO_A_SCRIPT = 100
+_PICTURE_SIZE = 1000
 
 
 class SiteAddresses(Addresses):
@@ -77,18 +79,24 @@ class SitePages:
         return [colours for colours in small if colours not in built]
 
     def of_entry(self, entry: Entry, recipes: EntryRecipes) -> Iterator[File]:
-        """Yield an entry's page, and one for each of the colourings that it has a recipe in."""
+        """Yield an entry's page, one for each colouring that it has a recipe in, and the file of any tree."""
         rule, downloads = self._rules[entry.id], {}
         if entry.rle:
             # The stored RLE lacks only the notes and a rule's file. Most entries have neither, and need no engine.
             is_whole = not (entry.name or entry.discoverer or entry.year or file_text_of(rule))
             downloads["RLE"] = holding(f"{entry.rle}\n" if is_whole else quadrat.dumps(self._catalog.load(entry)))
+        picture = None
+        if entry.tree:
+            pattern, downloads["macrocell"] = self._catalog.load(entry), wording.file_name(entry, "macrocell")
+            picture = replace(entry.tree, picture=base64_png(pattern, _PICTURE_SIZE)).picture_address
+            yield f"objects/{downloads['macrocell']}", quadrat.dumps(pattern, format="macrocell")
         if entry.apgcode:
             downloads["apgcode"] = holding(wording.apgcode_text(entry))
         values = {
             "entry": entry,
             "one_of": self._sizes.get(wording.class_of(entry)),
             "source": entry.rle and {"text": entry.rle, "rule": rule.digest},
+            "picture": picture,
             "downloads": downloads,
             "links": wording.links_of(entry, rule, self._catalog),
         }
