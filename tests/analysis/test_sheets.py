@@ -1,13 +1,14 @@
 import pickle
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 import quadrat
 from quadrat import QuadratError, identify, load, load_rule
 from quadrat.analysis.analyse import analyse
-from quadrat.catalog import entries
+from quadrat.catalog import entries, recognition
 from quadrat.formats.ship_lists import Ship
 from quadrat.hashlife.notes import Notes
 from quadrat.importing import tasks
@@ -52,15 +53,15 @@ def test_what_passes_the_time_limit_is_kept_and_found_again():
     assert imported(seed.rotated(), "a", time_limit=None).unfinished_key == record.key
 
     def lookup_in(stored):
-        def lookup(digest, key=None, **values):
+        def matching(digest, key=None, **values):
             return [stored] if key == stored.key or values == {"kind": "unknown"} else []
 
-        return lookup
+        return SimpleNamespace(matching=matching)
 
-    assert entries.find(analyse(seed.flipped()), lookup_in(record)) == record
+    assert recognition.find(analyse(seed.flipped()), lookup_in(record)) == record
     (unknown,) = entries.own_records(analyse(start).given_up("no time"))
-    assert entries.find(analyse(start.advanced(101).rotated()), lookup_in(unknown)) == unknown
-    assert entries.find(analyse(start | load("block").shifted(99, 0)), lookup_in(unknown)) is None
+    assert recognition.find(analyse(start.advanced(101).rotated()), lookup_in(unknown)) == unknown
+    assert recognition.find(analyse(start | load("block").shifted(99, 0)), lookup_in(unknown)) is None
 
 
 def test_ships_that_would_collide_and_labels_in_still_lifes():
@@ -118,14 +119,16 @@ def test_a_long_salvo_is_no_sheet_of_its_ships_and_target():
 
 
 @pytest.mark.slow
-def test_a_sheet_too_large_for_one_entry():
+def test_a_sheet_too_large_to_list_is_kept_whole_too():
     sheet = in_a_row(load("pulsar"), load("xs10_0cp3z32"), load("pentadecathlon"), gap=24)
     for doubling in range(12):
         sheet |= sheet.shifted(*((0, 32 << doubling // 2) if doubling % 2 else (128 << doubling // 2, 0)))
     assert sheet.population > 200_000
     found = imported(sheet.described(name="Tiles", comments="A note"), "a")
-    assert [code.partition("_")[0] for code in codes(found)] == ["xp15", "xp3", "xs10"]
-    assert {records[0].entry.origins[0].note for records in found.objects} == {"Tiles\nA note"}
+    (whole,), *pieces = found.objects
+    assert sorted(records[0].entry.apgcode.partition("_")[0] for records in pieces) == ["xp15", "xp3", "xs10"]
+    assert (whole.entry.names, whole.entry.origins[0].note) == (("Tiles",), "A note")
+    assert entries.pattern_of(whole).population == sheet.population
 
 
 @pytest.mark.slow

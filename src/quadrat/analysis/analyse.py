@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quadrat.analysis import canonical, engines, measures, periods, work
+from quadrat.analysis import canonical, engines, measures, periods, tree_forms, work
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.blocks import without_corners
 from quadrat.analysis.cells import MAX_POPULATION, Cells, is_listable
@@ -42,7 +42,8 @@ class Keyed(NamedTuple):
     """A catalog key, and the cells that stand for all that have it."""
 
     key: str
-    cells: Cells
+    cells: Cells | None
+    """They are None if they are too many to list. The pattern then stands for the others as it is."""
 
 
 def checked_limit(max_generation: int | str) -> int:
@@ -148,7 +149,8 @@ class Analysis:
 
     def given_up(self, limit: str) -> "Analysis":
         """Return an analysis of the same cells whose fate is unknown, because of a limit."""
-        return Analysis(self.listed(), self.observer, self.max_generation, fate=Unknown(limit))
+        subject = self.start if self.cells is None else self.cells
+        return Analysis(subject, self.observer, self.max_generation, fate=Unknown(limit), note=self._note)
 
     def _at_first_sight(self) -> Identity:
         cells, (width, height) = self.cells, self.size
@@ -276,15 +278,17 @@ class Analysis:
         return Analysis(shape, self.observer.plain, self.max_generation, settled_by=self.settled_by)
 
     def listed(self) -> Cells:
-        """Return the cells, or raise LimitError if they are too many for a catalog to list."""
+        """Return the cells, or raise LimitError if they are too many to list."""
         if self.cells is None:
-            raise LimitError(f"a catalog holds patterns of up to {MAX_POPULATION:,} cells, and 2^48 across")
+            raise LimitError(f"this takes patterns of up to {MAX_POPULATION:,} cells, and 2^48 across")
         return self.cells
 
     @cached_property
     def as_seed(self) -> Keyed:
         """Return the key of the pattern's images in this phase. It takes no running, so it serves any fate."""
-        cells = canonical.least_seed(self.listed(), self.rule)
+        if self.cells is None:
+            return Keyed(key_of(f"tree {self.observer.parity} {tree_forms.least_root(self.start)}"), None)
+        cells = canonical.least_seed(self.cells, self.rule)
         return Keyed(key_of(f"seed {self.observer.parity} {cells.tolist()}"), cells)
 
     @cached_property
@@ -294,7 +298,7 @@ class Analysis:
         A class is closed under shifts, the rule's symmetries and exchanges of colour. A periodic one is closed
         under time too, except that one too long for an apgcode has a key for each phase.
         """
-        cells, fate, recolour = self.listed(), self.fate, bool(self.automaton.recolourings)
+        cells, fate, recolour = self.cells, self.fate, bool(self.automaton.recolourings)
         if isinstance(fate, Periodic) and fate.cycle and self.population and self.identity.apgcode:
             form = canonical.of_cycle(fate.cycle, self.observer, recolour) if recolour else self._own_form
             return Keyed(key_of(form.code), form.cells)
@@ -308,8 +312,10 @@ class Analysis:
     def representative(self) -> "Analysis":
         """Return the analysis of the member that stands for the class, on which the box and the direction depend."""
         cells, fate, automaton = self.canonical.cells, self.fate, self.automaton
+        if cells is None:
+            return self
         observer = Observer(self.rule) if self.observer.parity and self.identity.apgcode else self.observer
-        if observer is self.observer and np.array_equal(cells, self.listed()):
+        if observer is self.observer and self.cells is not None and np.array_equal(cells, self.cells):
             return self
         if isinstance(fate, Periodic) and not fate.cycle and not fate.clusters:
             # One jump shows which way the image goes, where finding its period again would take a search.

@@ -36,6 +36,8 @@ class Inquiry:
     hints: list[int]
     report: Callable[[float, str], None]
     """This is called with roughly the share that is done, and with the `status`."""
+    is_timed: bool = True
+    """Whether the clock may decide what is found. Where it may not, growth is not looked for at distant generations."""
     refuted: list[int] = field(default_factory=list)
     """The claim and the hints after which the pattern did not return."""
     status: str = "nothing was ruled out"
@@ -76,7 +78,7 @@ class Inquiry:
     def _searched(self, start: Pattern, observer: Observer, max_generation: int) -> Fate:
         """Return what following the pattern shows. Once it has grown enough, look for its degree of growth too."""
         found: Fate = fate.unsettled(max_generation)
-        has_looked_far = False
+        has_looked_far = not self.is_timed
         for look in fate.followed(start, observer, max_generation):
             if not isinstance(look, Look):
                 found = look

@@ -20,7 +20,7 @@ from quadrat.hashlife.pattern import Pattern, parity_of, pattern_layers, transfo
 from quadrat.rules.neighbourhoods import Offset
 from quadrat.rules.rule import automaton_of
 
-_MAX_MATCHED_PERIOD = 10**7
+MAX_MATCHED_PERIOD = 10**7
 # The fixed costs of a step of a quadtree, and of a digest, are those of stepping this many listed cells.
 _CELLS_IN_A_STEP, _CELLS_IN_A_DIGEST = 30_000, 300
 # Arbitrary odd numbers, which are 3 or 5 modulo 8 so that their powers take as long as any to repeat.
@@ -164,7 +164,7 @@ def giant_steps(start: Pattern, targets: list[BabySteps], longest: int) -> Itera
 
 def is_phase_of(pattern: Pattern, other: Pattern, period: int) -> bool:
     """Return whether a pattern of this period is some phase of some symmetric image of another."""
-    if period > _MAX_MATCHED_PERIOD:
+    if period > MAX_MATCHED_PERIOD:
         return False
     steps = BabySteps(other)
     for symmetry in automaton_of(pattern.rule).symmetries:

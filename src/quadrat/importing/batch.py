@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
-from quadrat.catalog import fragment_index
+from quadrat.catalog import fragment_index, provisional
 from quadrat.catalog.lookup import Stored
 from quadrat.properties import Skipped
 from quadrat.store import edits, imports, source_records, steps, writer
@@ -22,7 +22,7 @@ class _Waiting(NamedTuple):
     is_counted: bool
     """Whether the report counts it, as added or as known."""
     replaces: str | None = None
-    """The key of the entry of unknown kind whose place it takes."""
+    """The key of the provisional entry whose place it takes."""
     is_of_step: bool = False
 
 
@@ -37,11 +37,8 @@ class PendingRecords:
         self.sketches: dict[Hashable, Sketch] = {}
 
     def add(self, record: Record, is_counted: bool, unfinished_key: str | None = None) -> None:
-        """Add an object. It takes the place of any entry of unknown kind that has the key `unfinished_key`."""
-        replaces = None
-        if unfinished_key not in (None, record.key) and record.entry.kind != "unknown":
-            earlier = self.matching(record.rule.digest, key=unfinished_key)
-            replaces = next((each.key for each in earlier if each.entry.kind == "unknown"), None)
+        """Add an object. It takes the place of any provisional entry of the same cells, whose key may be given."""
+        record, replaces = provisional.placed(record, unfinished_key, self.matching)
         self._waiting.append(_Waiting(record, is_counted, replaces))
         self._by_key[record.rule.digest, record.key].append(record)
 

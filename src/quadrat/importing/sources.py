@@ -29,10 +29,8 @@ from quadrat.rules.folders import SUFFIXES, DiskFolder, RuleFolder
 from quadrat.rules.lookup import RuleSpec, given_rule
 from quadrat.store import hauls, objects
 from quadrat.store.database import Connection, Database
-from quadrat.store.records import SIGNATURE, LineReader, StoredRule
+from quadrat.store.records import MAX_LINE, SIGNATURE, LineReader, StoredRule
 from quadrat.synthesis.steps import step_files
-
-_MAX_LINE = 64 << 20
 
 
 @dataclass(frozen=True)
@@ -224,8 +222,8 @@ class TaskMaker:
         try:
             with file.path.open("rb") as raw:
                 size, stream = file.path.stat().st_size, gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == GZIP else raw
-                reader = LineReader(stream.readline(_MAX_LINE).decode(errors="replace"))
-                for number, data in enumerate(iter(partial(stream.readline, _MAX_LINE), b""), 2):
+                reader = LineReader(stream.readline(MAX_LINE).decode(errors="replace"))
+                for number, data in enumerate(iter(partial(stream.readline, MAX_LINE), b""), 2):
                     place, line = f"{file.name}: line {number}", data.decode(errors="replace")
                     self._share_of_file = raw.tell() / size
                     if re.match(r'\s*\{\s*"rule"\s*:\s*\{', line):

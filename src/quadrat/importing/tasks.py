@@ -114,21 +114,19 @@ def of_pattern(read: LazyPattern, source: str, limits: Limits, may_be_steps: boo
 def of_objects(pattern: Pattern, source: str, limits: Limits) -> Outcome:
     """Return a pattern's records, or those of the objects on a sheet. What passes a limit is kept as `unknown`.
 
-    A sheet is kept whole as well if its file says anything of it. The limit on work holds for finding the fate, again
-    for finding the key, and on a sheet again for each piece.
+    A sheet is kept whole as well if its file says anything of it, or if it is too large to list. The limit on work
+    holds for finding the fate, again for finding the key, and on a sheet again for each piece.
     """
     entries.stored_rule(pattern.rule)
     plain, _ = through_marks(pattern)
-    whole = entries.in_usual_rule(analyse(plain, limits.max_generation))
-    if whole.cells is not None:
-        whole = whole.within(limits.seconds)
+    if arrays.is_listable(plain):
+        whole = entries.in_usual_rule(analyse(plain, limits.max_generation)).within(limits.seconds)
+    else:
+        whole = entries.analysis_of_large(plain, limits.max_generation, limits.seconds, source)
     credit, note = entries.told_of(pattern), "\n".join(pattern.comments)
-    # A sheet that is too large for an entry leaves what its file says with each of its objects.
-    origin = Origin(source=source, note=_all_that_is_said(pattern) if whole.cells is None else "")
-    outcome = _of_sheet(whole, plain, limits.seconds, bool(credit["names"]), origin)
-    if outcome.objects and (whole.cells is None or not (note or any(credit.values()))):
+    outcome = _of_sheet(whole, plain, limits.seconds, bool(credit["names"]), Origin(source=source))
+    if outcome.objects and whole.cells is not None and not (note or any(credit.values())):
         return outcome
-    whole.listed()
     records = _records_within(whole, limits.seconds, origins=(Origin(source=source, note=note),), **credit)
     return replace(outcome, objects=[records, *outcome.objects], unfinished_key=entries.unfinished_key(whole))
 

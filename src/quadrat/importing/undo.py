@@ -4,10 +4,8 @@ An entry that only this import spoke of is deleted. An entry that several source
 said, and is made again from the records that remain.
 """
 
-from dataclasses import replace
-
 from quadrat.errors import QuadratError
-from quadrat.store import hauls, imports, objects, source_records, steps
+from quadrat.store import imports, objects, source_records, steps
 from quadrat.store.database import Connection
 
 
@@ -27,15 +25,8 @@ def undo(connection: Connection, number: int) -> int:
 
 
 def _rebuild_shared(connection: Connection, number: int) -> None:
-    rules, rebuilt, taken_back = objects.stored_rules(connection), {}, set()
+    rules = objects.stored_rules(connection)
     for place in imports.shared_places(connection, number):
-        rule_id = place[0]
-        said = source_records.of_place(connection, place, rules[rule_id])
-        rebuilt[place] = source_records.merged(each.record for each in said if each.import_id != number)
-        for each in said:
-            if each.import_id == number and each.record:
-                taken_back |= {(rule_id, replace(haul, count=0, samples=())) for haul in each.record.entry.occurrences}
-    # The lengths of hauls are unset first, since storing the remaining counts sets them again.
-    hauls.forget_soups(connection, taken_back)
-    for place, record in rebuilt.items():
-        imports.replace_entry(connection, place, record)
+        said = source_records.of_place(connection, place, rules[place[0]])
+        remaining = source_records.merged(each.record for each in said if each.import_id != number)
+        imports.replace_entry(connection, place, remaining)
