@@ -222,7 +222,7 @@ def test_threads_may_share_a_rule(tuned):
 @pytest.mark.parametrize("cpu", ["x86-64", "x86-64-v3"] if cache.vector_bits() == 512 else ["x86-64"])
 def test_kernels_for_older_processors(cpu):
     """Without AVX-512 the gates become other instructions, and rows are dealt to more and narrower vectors."""
-    leaves = f"{ROOT}/tests/hashlife/test_stepping.py::test_a_long_odd_jump_matches_the_naive_simulator"
+    leaves = f"{ROOT}/tests/hashlife/test_new_rules.py::test_both_kernels_match_the_naive_simulator"
     boards = f"{ROOT}/tests/hashlife/test_board.py::test_a_board_matches_the_naive_simulator"
     sums = f"{ROOT}/tests/hashlife/test_higher_range_steppers.py::test_b0_follows_the_generations_parity"
     environment = os.environ | {"QUADRAT_CPU": cpu}
@@ -237,7 +237,8 @@ def test_a_cold_cache_says_so_and_damaged_code_is_compiled_again(tmp_path):
     environment = os.environ | {"QUADRAT_CACHE": str(tmp_path)}
     cold = command("run", "acorn", "-g", 5206, "--json", env=environment)
     assert "Compiling the engine" in cold.stderr
-    (kernel,) = tmp_path.glob("kernel-*")
+    # Every run needs the kernel that was made last, whether that is the interpreter or the rule's own.
+    kernel = max(tmp_path.glob("kernel-*"), key=lambda path: path.stat().st_mtime)
     good = kernel.read_bytes()
     kernel.write_bytes(good[:-200] + bytes(200))
     warm = command("run", "acorn", "-g", 5206, "--json", env=environment)

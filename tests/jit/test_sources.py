@@ -1,4 +1,5 @@
 import ast
+import os
 import shutil
 import subprocess
 import sys
@@ -53,3 +54,23 @@ def test_a_kernels_key_covers_every_family_of_rules():
         found |= new
     families = {module for module, path in MODULES.items() if "def circuit(" in path.read_text()}
     assert "quadrat.rules.lifelike" in families and families <= found
+
+
+@pytest.mark.slow
+def test_stamps_notice_an_edit_that_keeps_the_size_and_the_date(tmp_path):
+    copy = shutil.copytree(PACKAGE / "jit", tmp_path / "quadrat" / "jit")
+    for name in ("errors.py", "counts.py", "files.py"):
+        shutil.copy(PACKAGE / name, copy.parent)
+    code = "from quadrat.jit.cache import _source_digest; print(_source_digest('quadrat.jit.compiler'))"
+    (copy.parent / "__init__.py").touch()
+
+    def digest():
+        environment = os.environ | {"QUADRAT_CACHE": str(tmp_path / "cache")}
+        return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment)
+
+    first, edited = digest(), copy / "compiler.py"
+    assert digest() == first and len(list((tmp_path / "cache").iterdir())) == 1
+    before = edited.stat()
+    edited.write_bytes(edited.read_bytes().replace(b"Turning", b"turning"))
+    os.utime(edited, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert digest() != first

@@ -23,8 +23,7 @@ import xxhash
 
 from quadrat import files
 from quadrat.errors import QuadratError, warn
-from quadrat.jit import elf
-from quadrat.jit.sources import source_digest
+from quadrat.jit import elf, sources
 
 if TYPE_CHECKING:
     from llvmlite.binding import ModuleRef
@@ -41,12 +40,10 @@ _CPU_FIELDS = ("vendor_id", "cpu family", "model", "flags")
 # Every Python since 3.4 reads this version of the format.
 _MARSHAL_VERSION = 4
 # llvmlite's global context must not be used by two threads at once.
-_compiling = threading.RLock()
+compiling = threading.RLock()
 if hasattr(os, "register_at_fork"):
     # A child must not inherit LLVM in the middle of another thread's work.
-    os.register_at_fork(
-        before=_compiling.acquire, after_in_parent=_compiling.release, after_in_child=_compiling.release
-    )
+    os.register_at_fork(before=compiling.acquire, after_in_parent=compiling.release, after_in_child=compiling.release)
 
 
 class NotCompiled(Exception):
@@ -63,7 +60,7 @@ class Library:
 
     def address(self, symbol: str) -> int:
         if symbol not in self._addresses:
-            with _compiling:
+            with compiling:
                 self._addresses[symbol] = self._address_of(symbol)
         return self._addresses[symbol]
 
@@ -89,8 +86,8 @@ class Program:
                 raise NotCompiled
             return _through_numba(module, description)
 
-        sources = source_digest(module, "quadrat.jit.__main__", "quadrat.jit.backend")
-        self._library = load(module.rpartition(".")[2], [sources], build)
+        digest = _source_digest(module, "quadrat.jit.__main__", "quadrat.jit.backend")
+        self._library = load(module.rpartition(".")[2], [digest], build)
         self._functions = {
             name: ctypes.CFUNCTYPE(ctypes.c_int64, *(ctypes.c_void_p if p else ctypes.c_int64 for p in pointers))(
                 self._library.address(name)
@@ -169,6 +166,9 @@ def vector_bits() -> int:
 def cache_folder() -> Path:
     if folder := os.environ.get("QUADRAT_CACHE"):
         return Path(folder)
+    if sys.platform == "linux" and "HOME" in os.environ and "XDG_CACHE_HOME" not in os.environ:
+        # This is what platformdirs would say, and importing that takes 3 ms.
+        return Path(os.environ["HOME"], ".cache", "quadrat")
     import platformdirs
 
     return Path(platformdirs.user_cache_dir("quadrat", appauthor=False))
@@ -177,38 +177,66 @@ def cache_folder() -> Path:
 def load_kernel(module: str, key: Iterable[str], build: Build) -> Library:
     """Return the machine code that a module emits for one rule, which `key` must identify."""
     # A rule brings its own circuit, so a kernel is also made from the source of every family of rules.
-    return load("kernel", (*key, source_digest(module, "quadrat.rules.lookup")), build)
+    return load("kernel", (*key, _source_digest(module, "quadrat.rules.lookup")), build)
 
 
 def load(name: str, key: Iterable[str], build: Build) -> Library:
     """Return the machine code for `key`, from the cache, or else from the module and notes that `build` returns."""
-    key = (*key, *_host(), llvmlite.__version__)
-    path = cache_folder() / f"{name}-{xxhash.xxh3_128_hexdigest(repr(key).encode())}.code"
-    with _compiling:
-        with suppress(OSError):
-            checksum, _, content = path.read_bytes().partition(b"\n")
-            # Damaged machine code would crash, or worse, run.
-            if checksum == xxhash.xxh3_128_hexdigest(content).encode():
-                return Library(*marshal.loads(content))
+    path = _path(name, (*key, *_host(), llvmlite.__version__), ".code")
+    with compiling:
+        if kept := _kept(path):
+            return Library(*kept)
         module, notes = build()
         from quadrat.jit import backend
 
         code = backend.compiled(module)
-        _store(path, marshal.dumps((code, notes), _MARSHAL_VERSION))
+        if not _keep(path, (code, notes)):
+            warn(f"compiled code can't be kept in {path.parent}; set QUADRAT_CACHE to a writable folder")
+        _drop_old_kernels(path.parent)
         return Library(code, notes)
 
 
-def _store(path: Path, content: bytes) -> None:
+@cache
+def _source_digest(*modules: str) -> str:
+    """Return the digest of some modules' source, from the cache for as long as none of its files changes."""
+    path = _path("sources", (str(_PACKAGE), *modules), ".stamps")
+    digest, stamps = _kept(path) or ("", {})
+    if not (stamps and sources.are_current(stamps)):
+        digest = sources.source_digest(*modules)
+        _keep(path, (digest, sources.source_stamps(*modules)))
+    return digest
+
+
+def _path(name: str, key: tuple[str, ...], suffix: str) -> Path:
+    return cache_folder() / f"{name}-{xxhash.xxh3_128_hexdigest(repr(key).encode())}{suffix}"
+
+
+def _kept(path: Path) -> Any:
+    """Return the value in a file of the cache, or None if the file is missing or damaged."""
+    with suppress(OSError):
+        checksum, _, content = path.read_bytes().partition(b"\n")
+        # Damaged machine code would crash, or worse, run.
+        if checksum == xxhash.xxh3_128_hexdigest(content).encode():
+            return marshal.loads(content)
+    return None
+
+
+def _keep(path: Path, value: Any) -> bool:
+    """Write a value to a file of the cache, and return whether that could be done."""
+    content = marshal.dumps(value, _MARSHAL_VERSION)
     try:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         # The replacement is atomic, so workers that meet a cold cache together each see a whole file.
         with files.replacing(path) as stream:
             stream.write(xxhash.xxh3_128_hexdigest(content).encode() + b"\n" + content)
     except (OSError, QuadratError):
-        warn(f"compiled code can't be kept in {path.parent}; set QUADRAT_CACHE to a writable folder")
-        return
+        return False
+    return True
+
+
+def _drop_old_kernels(folder: Path) -> None:
     with suppress(OSError):
-        kernels = list(path.parent.glob("kernel-*.code"))
+        kernels = list(folder.glob("kernel-*.code"))
         if len(kernels) > MAX_CACHED_FILES:
             for old in sorted(kernels, key=lambda kernel: kernel.stat().st_mtime)[: MAX_CACHED_FILES // 2]:
                 old.unlink()

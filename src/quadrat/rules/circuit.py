@@ -6,7 +6,9 @@ neighbour, so neighbours share work: a row's sum is made once and read from abov
 """
 
 from collections import Counter
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import NamedTuple
 
@@ -17,9 +19,15 @@ ZERO, ONE = 0, 1
 
 # Past this size, looking the transition up is faster than computing it.
 MAX_GATES = 4000
+# No search for a function of the nine cells gives more parts than it has cases.
+_LONGEST_PLAN = 512
 
 # The truth tables of a gate's first, second and third input.
 INPUT_TABLES = (0xF0, 0xCC, 0xAA)
+# The truth table of the gate whose first input chooses between its second and its third.
+SELECT = 0xCA
+
+_is_drafting = ContextVar("drafting", default=False)
 
 
 class Plane(NamedTuple):
@@ -46,6 +54,16 @@ class CircuitTooLarge(Exception):
     """The rule is better run from a table."""
 
 
+@contextmanager
+def drafting() -> Iterator[None]:
+    """Make the circuits that are begun inside into *drafts*, which are right, but skip the search for a small one."""
+    token = _is_drafting.set(True)
+    try:
+        yield
+    finally:
+        _is_drafting.reset(token)
+
+
 def plane_count(states: int) -> int:
     return (states - 1).bit_length()
 
@@ -67,6 +85,9 @@ class Circuit:
         self.parts: list[Part] = [Gate(0, ()), Gate(0xFF, ())]
         self.outputs: list[int] = []
         self._states, self._limit = states, limit
+        self.is_draft = _is_drafting.get()
+        self._stand_ins: set[int] = set()
+        self._stood_for = 0
         self._signals: dict[Part, int] = {part: signal for signal, part in enumerate(self.parts)}
         self.planes = [self._add(Plane(number)) for number in range(plane_count(states))]
 
@@ -94,6 +115,17 @@ class Circuit:
         if chosen == otherwise:
             return chosen
         return self.gate(lambda c, a, b: c & a | ~c & b, condition, chosen, otherwise)
+
+    def plain_select(self, condition: int, chosen: int, otherwise: int) -> int:
+        """Return what `select` does, without the time that it spends on simplifying."""
+        return chosen if chosen == otherwise else self._add(Gate(SELECT, (condition, chosen, otherwise)))
+
+    def mark_stand_ins(self, first: int, size: int) -> None:
+        """Note that a draft's parts from `first` on stand for about so many that a search would find."""
+        self._stand_ins.update(range(first, len(self.parts)))
+        self._stood_for += size
+        # A rule whose draft fits must surely have a circuit too, so a draft keeps well within the limit.
+        self._limit -= _LONGEST_PLAN
 
     def add(self, a: int, b: int, c: int = ZERO) -> tuple[int, int]:
         """Return the low and high bits of the sum of three."""
@@ -145,6 +177,12 @@ class Circuit:
     def size(self) -> int:
         """Return the number of gates and shifts in one generation."""
         return sum(bool(self._sources(signal)) for signal in self.needed())
+
+    @property
+    def expected_size(self) -> int:
+        """Return about the size that a draft's circuit would have after the search."""
+        kept = [signal for signal in self.needed() if signal not in self._stand_ins]
+        return self._stood_for + sum(bool(self._sources(signal)) for signal in kept)
 
     def _add(self, part: Part) -> int:
         signal = self._signals.setdefault(part, len(self.parts))

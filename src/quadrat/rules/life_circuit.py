@@ -3,10 +3,11 @@
 A function of the nine cells is a 512-bit truth table. Adders count the live cells first, since most
 rules depend on little else. What remains is split on one signal after another until a single gate
 finishes each case, making use of the inputs that can't occur there. Several orders are tried.
+
+That search takes a tenth of a second, so a draft does without it, and just selects by one cell after another.
 """
 
 import itertools
-import random
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
@@ -22,18 +23,64 @@ _CELL_TABLES = {cell: sum(1 << case for case in range(CASES) if case & bit) for 
 
 # The search stops trying further orders once it has planned this many gates.
 _EFFORT = 600
+# Life-like rules take from 14 to 18 operations, and those with up to four exceptional cases mostly under 26.
+_TOTALISTIC_SIZE, _SIZE_FOR_AN_EXCEPTION = 17, 2
 
 _Step = tuple[int, tuple[int, ...]]
+
+# An exhaustive search found these three gates for Life, where splitting takes four. Their inputs are numbered as a
+# plan's are: from 2 the centre and the counts, then the neighbours, and from 15 the gates themselves.
+_LIFE_STEPS: list[_Step] = [(0x19, (6, 4, 3)), (0x52, (15, 6, 5)), (0xE0, (16, 3, 2))]
+_LIFE = sum(1 << case for case in range(CASES) if 3 in (case.bit_count(), (case & ~BITS[CENTRE]).bit_count()))
 
 
 def next_alive(circuit: Circuit, alive: int, table: int) -> int:
     """Return the signal that is set where `table` gives a live cell, given the signal for live cells now."""
     ring = next(ring for ring in ((N, E, S, W), HEXAGONAL.ring, MOORE.ring) if _reads_only(table, ring))
+    if circuit.is_draft:
+        return _selected(circuit, alive, table, ring)
     signals = [ZERO, ONE, *_counts(circuit, alive, ring), *(circuit.at(alive, cell) for cell in ring)]
     steps, result = _best_plan(table, tuple(_input_tables(ring)), len(signals) - len(ring))
     for gate, inputs in steps:
         signals.append(circuit.lookup(gate, [signals[index] for index in inputs]))
     return signals[result]
+
+
+def _selected(circuit: Circuit, alive: int, table: int, ring: Sequence[Offset]) -> int:
+    """Return what `next_alive` does, from a tree of selections in which equal branches are shared."""
+    cells = {bit: cell for cell, bit in BITS.items()}
+
+    @cache
+    def select(table: int, cases: int) -> int:
+        if cases == 1:
+            return ONE if table else ZERO
+        half = cases // 2
+        dead, live = select(table & (1 << half) - 1, half), select(table >> half, half)
+        return circuit.plain_select(circuit.at(alive, cells[half]), live, dead)
+
+    first = len(circuit.parts)
+    signal = select(table, CASES)
+    circuit.mark_stand_ins(first, min(_likely_size(table, ring), len(circuit.parts) - first))
+    return signal
+
+
+def _likely_size(table: int, ring: Sequence[Offset]) -> int:
+    """Return about the size that the search reaches: a totalistic rule's, and more for each exception to one."""
+    exceptions = 0
+    for cases in _cases_by_count(tuple(ring)):
+        exceptions += min((table & cases).bit_count(), (~table & cases).bit_count())
+    return _TOTALISTIC_SIZE + _SIZE_FOR_AN_EXCEPTION * exceptions
+
+
+@cache
+def _cases_by_count(ring: tuple[Offset, ...]) -> list[int]:
+    """Return as truth tables the cases for each state of the centre and each count. Other cells are dead."""
+    neighbours = sum(BITS[cell] for cell in ring)
+    tables = [0] * 2 * (len(ring) + 1)
+    for case in range(CASES):
+        if not case & ~(neighbours | BITS[CENTRE]):
+            tables[2 * (case & neighbours).bit_count() + bool(case & BITS[CENTRE])] |= 1 << case
+    return tables
 
 
 def count_to_three(circuit: Circuit, signal: int, ring: Sequence[Offset]) -> tuple[int, int]:
@@ -79,6 +126,8 @@ def _input_tables(ring: Sequence[Offset]) -> list[int]:
 
 @cache
 def _best_plan(table: int, inputs: tuple[int, ...], first_cell: int) -> tuple[list[_Step], int]:
+    if table == _LIFE:
+        return _LIFE_STEPS, len(inputs) + len(_LIFE_STEPS) - 1
     counts, cells = list(range(2, first_cell)), list(range(first_cell, len(inputs)))
     plans, effort = [], 0
     for order in _orders(counts, cells):
@@ -97,6 +146,8 @@ def _orders(counts: list[int], cells: list[int]) -> Iterator[list[int]]:
 
     Counts first suits rules that are nearly totalistic; cells alone suit the rest.
     """
+    import random
+
     draw = random.Random(0)
     yield [counts[0], *cells]
     orders = list(itertools.permutations(counts))
@@ -136,14 +187,27 @@ class _Plan:
 
     def _one_gate(self, on: int, off: int, choices: Iterable[tuple[int, ...]]) -> int:
         """Add a gate that separates `on` from `off` with one choice of inputs; -1 if none does."""
+        first_two, mixed = None, []
         for inputs in choices:
-            operands = [self.tables[index] for index in inputs]
-            rows = [EVERY_CASE]
-            for operand in (*operands, 0, 0)[:3]:
-                rows = [half for row in rows for half in (row & ~operand, row & operand)]
-            if not any(row & on and row & off for row in rows):
+            # Choices come in runs that differ only in their last input.
+            if inputs[:2] != first_two:
+                first_two = inputs[:2]
+                mixed = [(row & on, row & off) for row in self._rows(first_two) if row & on and row & off]
+            last = self.tables[inputs[2]] if len(inputs) == 3 else 0
+            for ons, offs in mixed:
+                if (ons & last, offs & last) not in ((ons, 0), (0, offs)):
+                    break
+            else:
+                rows = self._rows(inputs, width=3)
                 gate = sum(1 << number for number, row in enumerate(rows) if row & on)
                 self.steps.append((gate, inputs))
-                self.tables.append(apply_table(gate, operands) & EVERY_CASE)
+                self.tables.append(apply_table(gate, [self.tables[index] for index in inputs]) & EVERY_CASE)
                 return len(self.tables) - 1
         return -1
+
+    def _rows(self, inputs: Sequence[int], width: int = 2) -> list[int]:
+        """Return the cases in each row of a truth table of so many inputs. Any that are missing are 0."""
+        rows = [EVERY_CASE]
+        for table in [*(self.tables[index] for index in inputs), 0, 0, 0][:width]:
+            rows = [half for row in rows for half in (row & ~table, row & table)]
+        return rows

@@ -2,38 +2,43 @@
 
 A kernel reads four leaves, advances them by up to half a leaf's side, and writes the central leaf. Whatever
 the kernel, a leaf is one bit plane after another, each a row of bits for every y, with x = 0 as the lowest.
+
+Compiling takes longer than many runs do. So a rule that isn't in the cache starts on an interpreter, and is compiled
+only once it has done enough work.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import lru_cache, partial
-from typing import Any
+from contextlib import suppress
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
-import llvmlite.binding as llvm
-
-from quadrat.errors import RuleError
-from quadrat.hashlife.kernels.lookup_tables import Stages
-from quadrat.hashlife.native.structs import LANES, PATCH_REACH, PATCH_SIDE, WINDOW_SIDE
+from quadrat.hashlife.kernels import listing
+from quadrat.hashlife.kernels.sides import leaf_side
 from quadrat.jit import cache
-from quadrat.rules.circuit import CircuitTooLarge
+from quadrat.rules.circuit import CircuitTooLarge, drafting
 from quadrat.rules.rule import Automaton
 
-TABLE_SIDE = 8
+if TYPE_CHECKING:
+    from llvmlite.binding import ModuleRef
 
-Built = tuple[Any, cache.Notes]
-"""A kernel's module of IR, and what its callers must know of it."""
+# For each side of leaf, the operations that the interpreter does in about 10 ms. That is a tenth of the time that
+# compiling takes. It is no more, since compiled code is kept, and so repays later runs too.
+_INTERPRETED_OPERATIONS = {8: 4_000_000, 16: 3_000_000, 32: 1_000_000}
+# The interpreter is about so many times slower than compiled code.
+_SLOWNESS = 16
 
 
-@dataclass(frozen=True)
 class Kernel:
-    side: int
-    library: cache.Library
-    stages: Stages | None
+    """A kernel is machine code, with any tables that it reads."""
+
+    def __init__(self, library: cache.Library, tables: Any = None) -> None:
+        self._library, self._tables = library, tables
+        self.notes = library.notes
+        self.side = int(self.notes["side"])
 
     @property
     def vectors(self) -> int:
         """Of a board's kernel: how many vectors a tile's rows are dealt to."""
-        return int(self.library.notes["vectors"])
+        return int(self.notes["vectors"])
 
     @property
     def code(self) -> int:
@@ -54,32 +59,51 @@ class Kernel:
         """Of a leaf kernel: the size of its circuit, or of one that would take about as long."""
         return int(self.notes.get("gates", 400))
 
-    @property
-    def notes(self) -> cache.Notes:
-        return self.library.notes
-
     def address(self, symbol: str) -> int:
-        return self.library.address(symbol)
+        return self._library.address(symbol)
 
     @property
     def data(self) -> int:
-        return self.stages.data.ctypes.data if self.stages else 0
+        return 0 if self._tables is None else int(self._tables.ctypes.data)
 
     def paced(self, effort: int) -> int:
         """Return the effort for a round of work, given the usual one. This may change `code`, but never `data`."""
         return effort
 
-
-def leaf_side(gates: int, states: int) -> int:
-    """Larger leaves trade look-ups for gates, which pays while the circuit is small and its planes fit in registers."""
-    if states <= 16:
-        return 32 if gates <= 25 else 16 if gates <= 400 else 8
-    return 16 if gates <= 80 else 8
+    def compile(self) -> None:
+        """Change to compiled code now, if it hasn't yet."""
 
 
-def board_side(gates: int) -> int:
-    """Wide tiles waste less on borders, but a large circuit's code for them overflows the processor's cache."""
-    return 56 if gates <= 60 else PATCH_SIDE
+class DraftKernel(Kernel):
+    """A leaf kernel that interprets drafts of a rule's circuits, until it has done enough to repay compiling."""
+
+    def __init__(self, automaton: Automaton) -> None:
+        """Raises CircuitTooLarge if the rule is better run from a table."""
+        with drafting():
+            drafts = [phase.circuit() for phase in automaton.phases]
+        gates = max(draft.expected_size for draft in drafts)
+        side = leaf_side(gates, automaton.states)
+        # Steppers may hold the interpreter's address for as long as the kernel lives.
+        self._interpreter = _interpreter(side, len(drafts[0].planes))
+        super().__init__(self._interpreter, listing.listing_of(drafts))
+        self._automaton, self.notes = automaton, {"side": side, "gates": gates}
+
+    @property
+    def is_compiled(self) -> bool:
+        return self._library is not self._interpreter
+
+    def paced(self, effort: int) -> int:
+        if self._tables[listing.OPERATIONS_RUN] >= _INTERPRETED_OPERATIONS[self.side]:
+            self.compile()
+        return effort if self.is_compiled else effort // _SLOWNESS + 1
+
+    def compile(self) -> None:
+        # Two threads must not each load the code, since a stepper may be running the copy that would be dropped.
+        with cache.compiling:
+            if not self.is_compiled:
+                library = _library(self._automaton, "leaf", side=self.side)
+                self._tables[listing.COMPILED] = library.address("step")
+                self._library, self.notes = library, library.notes
 
 
 def has_sums(automaton: Automaton) -> bool:
@@ -91,92 +115,64 @@ def kernel_for(automaton: Automaton) -> Kernel:
     """Return the rule's leaf kernel. A Margolus rule only holds leaves, of the size that its emulator steps."""
     if automaton.emulator:
         return kernel_for(automaton.emulator)
-    return _cached(automaton, "leaf", _build_sums if has_sums(automaton) else _build_leaf)
+    with suppress(cache.NotCompiled):
+        return _kernel(automaton, "leaf", may_compile=False)
+    if not has_sums(automaton):
+        with suppress(CircuitTooLarge):
+            return DraftKernel(automaton)
+    return _kernel(automaton, "leaf")
 
 
 @lru_cache(maxsize=64)
 def patch_kernel_for(automaton: Automaton) -> Kernel:
     """Return the kernel of the searches' tiles: see `kernels.tile`."""
-    return _cached(automaton, "patch", partial(_build_tiled, is_board=False))
+    return _kernel(automaton, "patch")
 
 
 @lru_cache(maxsize=64)
 def board_kernel_for(automaton: Automaton, may_compile: bool) -> Kernel:
-    return _cached(automaton, "board", partial(_build_tiled, is_board=True), may_compile)
+    return _taking_over(automaton, "board", may_compile)
 
 
 @lru_cache(maxsize=64)
 def window_kernel_for(automaton: Automaton, may_compile: bool) -> Kernel:
     """Return the kernel of windows, for a rule whose leaf kernel is a circuit: see `kernels.window`."""
-    return _cached(automaton, "window", _build_window, may_compile)
+    return _taking_over(automaton, "window", may_compile)
 
 
-def _build_leaf(automaton: Automaton) -> Built:
-    from quadrat.hashlife.kernels import circuit, table
-
-    try:
-        circuits = [phase.circuit() for phase in automaton.phases]
-    except CircuitTooLarge:
-        return table.Emitter(Stages(automaton.diagram), TABLE_SIDE).kernel(), {"side": TABLE_SIDE, "table": True}
-    gates = max(each.size for each in circuits)
-    side = leaf_side(gates, automaton.states)
-    return circuit.Emitter(side, cache.vector_bits()).kernel(circuits), {"side": side, "gates": gates}
+def _taking_over(automaton: Automaton, shape: str, may_compile: bool) -> Kernel:
+    """Return the kernel of a stepper that takes runs over from the leaf kernel."""
+    kernel = _kernel(automaton, shape, may_compile)
+    # The leaf kernel might now never do enough to be compiled, and every later run would start on the interpreter.
+    kernel_for(automaton).compile()
+    return kernel
 
 
-def _build_window(automaton: Automaton) -> Built:
-    from quadrat.hashlife.kernels import circuit, window
+def _kernel(automaton: Automaton, shape: str, may_compile: bool = True) -> Kernel:
+    library = _library(automaton, shape, may_compile)
+    if "table" not in library.notes:
+        return Kernel(library)
+    from quadrat.hashlife.kernels.lookup_tables import Stages
 
-    module = window.emit([phase.circuit() for phase in automaton.phases], cache.vector_bits())
-    return module, {"side": WINDOW_SIDE, "vectors": circuit.vector_count(WINDOW_SIDE, cache.vector_bits())}
-
-
-def _build_tiled(automaton: Automaton, is_board: bool) -> Built:
-    from quadrat.hashlife.kernels import circuit, dense_tile, sparse_tile, tile
-
-    if has_sums(automaton):
-        raise RuleError(f"this works only in rules on the nine nearest cells, not in one of range {automaton.radius}")
-    kind = dense_tile.BoardTiles if is_board else sparse_tile.PatchTiles
-    try:
-        circuits = [phase.circuit() for phase in automaton.phases]
-    except CircuitTooLarge:
-        module = tile.emit_table(Stages(automaton.diagram), kind, PATCH_SIDE)
-        return module, {"side": PATCH_SIDE, "table": True, "vectors": 1}
-    side = board_side(max(each.size for each in circuits)) if is_board else PATCH_SIDE
-    module = tile.emit_circuit(automaton, circuits, kind, side, cache.vector_bits())
-    return module, {"side": side, "vectors": circuit.vector_count(side + 2 * PATCH_REACH, cache.vector_bits())}
+    return Kernel(library, Stages(automaton.diagram).data)
 
 
-def _build_sums(automaton: Automaton) -> Built:
-    from llvmlite import ir
-
-    from quadrat.hashlife.kernels import sums, sums_leaf
-
-    # Each tile's table has a border as wide as the radius, and this keeps most of the work inside it.
-    tile_level = 7 if automaton.radius <= LANES // 2 else min((16 * automaton.radius).bit_length(), 12)
-    tables = [sums.RunningSums(phase.sums, 1 << tile_level) for phase in automaton.phases if phase.sums]
-    assert len(tables) == len(automaton.phases)
-    module = ir.Module()
-    rectangle = sums.emit(module, tables)
-    # The longest jump of a block of leaves must be at least one whole turn of the phases.
-    steps_leaves = automaton.radius * len(tables) <= LANES // 2
-    if steps_leaves:
-        sums_leaf.emit(module, rectangle, tables)
-    return module, {
-        "side": LANES,
-        "steps_leaves": steps_leaves,
-        "tile_level": tile_level,
-        "scratch": max(table.size(1 << tile_level) for table in tables),
-        "birth_radius": max(sums.birth_radius(table.sums) for table in tables),
-        "cost": max(table.cost for table in tables),
-    }
-
-
-def _cached(automaton: Automaton, shape: str, emit: Callable[[Automaton], Built], may_compile: bool = True) -> Kernel:
-    def build() -> tuple[llvm.ModuleRef, cache.Notes]:
+def _library(automaton: Automaton, shape: str, may_compile: bool = True, side: int | None = None) -> cache.Library:
+    def build() -> tuple["ModuleRef", cache.Notes]:
         if not may_compile:
             raise cache.NotCompiled
-        module, notes = emit(automaton)
-        return llvm.parse_assembly(str(module)), notes
+        from quadrat.hashlife.kernels import building
 
-    library = cache.load_kernel(__name__, (shape, automaton.digest, automaton.family), build)
-    return Kernel(library.notes["side"], library, Stages(automaton.diagram) if "table" in library.notes else None)
+        return building.kernel(automaton, shape, side)
+
+    return cache.load_kernel(__name__, (shape, automaton.digest, automaton.family), build)
+
+
+@lru_cache
+def _interpreter(side: int, planes: int) -> cache.Library:
+    def build() -> tuple["ModuleRef", cache.Notes]:
+        from quadrat.hashlife.kernels import building
+
+        return building.interpreter_kernel(side, planes)
+
+    return cache.load_kernel(__name__, ("interpreter", str(side), str(planes)), build)

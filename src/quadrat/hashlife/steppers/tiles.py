@@ -158,7 +158,7 @@ class TileStepper(CycleSkippingStepper):
         counts, self.field.remaining = np.empty(generations, np.int64), generations
         self._forget_cycles()
         while (
-            status := program().call("count_tiles", self.field, counts.ctypes.data + counts.nbytes, _EFFORT)
+            status := program().call("count_tiles", self.field, counts.ctypes.data + counts.nbytes, self._effort())
         ) != DONE:
             if status == FULL:
                 self._enlarge()
@@ -172,7 +172,7 @@ class TileStepper(CycleSkippingStepper):
         field = self.field
         field.remaining = generations
         may_share = generations >= _LEAST_SHARED_STEPS * field.reach
-        status = self._share_steps() if may_share else self._step_tiles(self._address, _EFFORT)
+        status = self._share_steps() if may_share else self._step_tiles(self._address, self._effort())
         if status == FULL:
             self._enlarge()
         return generations if status == DONE else generations - int(field.remaining)
@@ -181,7 +181,7 @@ class TileStepper(CycleSkippingStepper):
         tuning = self.universe.tuning
         useful = self._sheets[self.field.present].count // (_JOBS_FOR_A_THREAD * tuning.tiles_for_a_thread)
         if useful < 2:
-            return self._step_tiles(self._address, _EFFORT)
+            return self._step_tiles(self._address, self._effort())
         with closing(ThreadPool(tuning.contention)) as thread_pool:
             try:
                 self._signals[:] = 0
@@ -193,7 +193,10 @@ class TileStepper(CycleSkippingStepper):
     def _work(self, number: int) -> int:
         if number:
             return program().call("assist_tiles", self.field)
-        return self._step_tiles(self._address, _EFFORT * self.field.threads)
+        return self._step_tiles(self._address, self._effort() * self.field.threads)
+
+    def _effort(self) -> int:
+        return self.universe.kernel.paced(_EFFORT)
 
     def _enlarge(self) -> None:
         self._place(*self._live(), self._sheets[0].capacity * 3 // 2)
