@@ -1,11 +1,9 @@
 """Reading text however it was saved, and writing files whole or not at all."""
 
-import gzip
 import io
 import os
 import re
 import stat
-import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -65,7 +63,8 @@ def decode(data: bytes) -> str:
 def tidied(text: str) -> str:
     """Return text with plain line ends and spaces, and no invisible marks."""
     if "\r" in text:
-        text = re.sub(r"\r\r?\n|\r", "\n", text)
+        # A file whose line ends were converted twice has two returns before each newline.
+        text = text.replace("\r\r\n", "\r\n").replace("\r\n", "\n").replace("\r", "\n")
     if not text.isascii():
         text = re.sub(r"[^\S\x00-\x7f]|[\ufeff\u200b\u2060\xad]", _plain_space, text)
     # DOS editors close a file with Ctrl-Z.
@@ -78,6 +77,8 @@ def plain_text(text: str) -> str:
 
 
 def _plain_space(match: re.Match[str]) -> str:
+    import unicodedata
+
     if match[0] in _LINE_BREAKS:
         return "\n"
     return " " if unicodedata.category(match[0]) == "Zs" else ""
@@ -128,6 +129,8 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 @contextmanager
 def replacing_zipped(path: Path) -> Iterator[IO[bytes]]:
     """Yield a stream as `replacing` does, which compresses if the name ends in .gz."""
+    import gzip
+
     with replacing(path) as stream, ExitStack() as stack:
         if path.suffix.lower() == ".gz":
             stream = stack.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0))  # type: ignore[arg-type]

@@ -7,7 +7,6 @@ from functools import partial
 
 from quadrat.errors import QuadratError, quoted
 from quadrat.formats import arguments, named_patterns
-from quadrat.formats.addresses import without_secrets
 from quadrat.formats.arguments import PatternSpec
 from quadrat.formats.source import LazyPattern, Source
 from quadrat.hashlife.pattern import Pattern
@@ -15,7 +14,7 @@ from quadrat.rules.lookup import Folders, RuleSpec
 
 _LONGEST_NAME = 300
 _MOST_HINTS = 3
-_PATH = re.compile(r"(?i)\.{0,2}[/\\]|~|\w+://|.*\.(?:rle|cells|lif|life|mc|mcl|zip|gz|txt|csv|xml)\b")
+_PATH = r"(?i)\.{0,2}[/\\]|~|\w+://|.*\.(?:rle|cells|lif|life|mc|mcl|zip|gz|txt|csv|xml)\b"
 
 
 def load(pattern: PatternSpec, *, rule: RuleSpec | None = None, rules: Folders = ()) -> Pattern:
@@ -90,7 +89,7 @@ def _may_be_name(text: str) -> bool:
 
     A mistyped path need not wait for the catalog. Names have points and slashes too, as in 31.4 and c/2 ship.
     """
-    is_path = _PATH.match(text[:_LONGEST_NAME])
+    is_path = re.match(_PATH, text[:_LONGEST_NAME])
     return bool(text.strip()) and len(text) <= _LONGEST_NAME and not is_path
 
 
@@ -115,6 +114,8 @@ def _from_soup(text: str, source: Source) -> Pattern:
 
 
 def _not_found(text: str, may_be_name: bool) -> QuadratError:
+    from quadrat.formats.addresses import without_secrets
+
     if text and os.path.isdir(text):  # noqa: PTH112 (Path.is_dir raises for a name that is too long)
         return QuadratError(f"{text}: this is a folder, not a pattern")
     text = without_secrets(text)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from quadrat import files
 from quadrat.errors import QuadratError, warn
-from quadrat.formats import apgcode, named_patterns
+from quadrat.formats import named_patterns
 from quadrat.formats.containers import read_data
 from quadrat.formats.detect import read_text
 from quadrat.formats.source import LazyPattern, Source
@@ -82,6 +82,8 @@ def _is_literal(text: str) -> bool:
     """Return whether text is itself a pattern, and not the name of a missing file."""
     if "\n" in text:
         return True
+    from quadrat.formats import apgcode
+
     text = text.strip()
     is_code = apgcode.CODE.fullmatch(text) or apgcode.OPAQUE.fullmatch(text) or apgcode.ADDRESS.match(text)
     return bool(is_code or re.search(r"!$|^x\s*=|^CellArray.*\(|^<|^[0-9bo.A-Xp-y]*\$[0-9bo$.A-Xp-y]*$", text))
@@ -91,7 +93,8 @@ def _title(pattern: PatternSpec) -> str:
     text = os.fspath(pattern)
     if isinstance(pattern, str) and text == "-":
         return "standard input"
-    return "the text" if isinstance(pattern, str) and _is_literal(text) else text
+    is_text = isinstance(pattern, str) and not files.is_file(Path(text)) and _is_literal(text)
+    return "the text" if is_text else text
 
 
 def _from_file(text: str, source: Source) -> Iterator[LazyPattern] | None:

@@ -14,10 +14,10 @@ from quadrat.hashlife.pattern import Pattern
 _RLE_START = re.compile(r"(?:#.*+|\n)*+x = [0-9]+, y = [0-9]+(?:\n|, rule =)")
 _WRAPPING = r"(?im)^([ \t]*(?:[#!<]|//|CellArray).*)|^[ \t]*```\w*[ \t]*$|(\[/?(?:code|quote)(?:=[^\[\]\n]*+)?\])"
 # These commands of LifeViewer's scripts add or remove cells.
-_VIEWER_SCRIPT = re.compile(r"(?s)\[\[\s(.*?)(?:\s\]\]|\Z)")
-_VIEWER_EDIT = re.compile(r'"[^"]*+"|\b(PASTE|RANDOMI[SZ]E|KILLGLIDERS)\b')
-_RULE_START = re.compile(r"(?m)^[ \t]*@RULE[ \t]+(\S+)")
-_RULE_BODY = re.compile(r"(?m)^[ \t]*@(?:TABLE|TREE)\b")
+_VIEWER_SCRIPT = r"(?s)\[\[\s(.*?)(?:\s\]\]|\Z)"
+_VIEWER_EDIT = r'"[^"]*+"|\b(PASTE|RANDOMI[SZ]E|KILLGLIDERS)\b'
+_RULE_START = r"(?m)^[ \t]*@RULE[ \t]+(\S+)"
+_RULE_BODY = r"(?m)^[ \t]*@(?:TABLE|TREE)\b"
 
 
 def read_text(text: str, source: Source) -> Iterator[LazyPattern]:
@@ -37,10 +37,14 @@ def read_text(text: str, source: Source) -> Iterator[LazyPattern]:
             if not CONTENT.search(text) or not next(rle_header.find(text), None):
                 raise NotAPattern("this is a rule, not a pattern", option="rule")
             source = replace(source, folders=(EmbeddedRules("the file itself", rules), *source.folders))
-        if _RLE_START.match(text) and "[M2]" not in text:
+        # Nearly every file is RLE or macrocell as Golly writes them, and loading every reader would slow the start.
+        if text.startswith("[M2]"):
+            from quadrat.formats import macrocell
+
+            readings = _named(macrocell.read(text, source), source)
+        elif _RLE_START.match(text) and not ("[" in text and "[M2]" in text):
             readings = _named(rle.read(text, source), source)
         else:
-            # Nearly every file is RLE as Golly writes it, and loading the other readers would slow every start.
             from quadrat.formats import guessing
 
             readings = _named(guessing.read(text, source), source)
@@ -60,8 +64,10 @@ def _named(readings: Iterator[LazyPattern], source: Source) -> Iterator[LazyPatt
 def _read(reading: LazyPattern, source: Source) -> Pattern:
     with files.naming(source.name):
         pattern = reading()
-    script = " ".join(_VIEWER_SCRIPT.findall("\n".join(pattern.comments)))
-    for command in dict.fromkeys(filter(None, _VIEWER_EDIT.findall(script))):
+    if not any("[[" in comment for comment in pattern.comments):
+        return pattern
+    script = " ".join(re.findall(_VIEWER_SCRIPT, "\n".join(pattern.comments)))
+    for command in dict.fromkeys(filter(None, re.findall(_VIEWER_EDIT, script))):
         source.warn(f"its LifeViewer script's {command} is left out, so the cells may differ from the viewer's")
     return pattern
 
@@ -72,7 +78,7 @@ def _unwrapped(text: str) -> str:
     if ">" in text and not re.search(r"(?im)^[ \t]*<CellArray", text):
         text = re.sub(r"(?m)^[ \t]*>(?: ?>)* ?", "", text)
     # Every macrocell file has a bracket, and looking for a tag is far quicker than the substitution.
-    if "`" in text or re.search(r"\[/?(?i:code|quote)", text):
+    if "`" in text or ("[" in text and re.search(r"\[/?(?i:code|quote)", text[: text.rfind("[") + 7])):
         text = re.sub(_WRAPPING, lambda match: match[1] or "", text)
     return text
 
@@ -80,12 +86,12 @@ def _unwrapped(text: str) -> str:
 def _without_rules(text: str) -> tuple[str, dict[str, bytes]]:
     """Return the text with each embedded @RULE blanked out, and those rules by their file names."""
     rules: dict[str, bytes] = {}
-    starts = list(_RULE_START.finditer(text)) if "@RULE" in text else []
+    starts = list(re.finditer(_RULE_START, text)) if "@" in text else []
     kept, position, line = [], 0, 0
     for start, following in zip(starts, [*starts[1:], None], strict=False):
         end = following.start() if following else len(text)
         # A rule's description may quote patterns, so only a header after its transitions ends it.
-        if body := _RULE_BODY.search(text, start.end(), end):
+        if body := re.compile(_RULE_BODY).search(text, start.end(), end):
             tail = text[body.start() : end]
             if header := next(rle_header.find(tail), None):
                 end = body.start() + rle.with_its_comments(tail, header.start())

@@ -8,6 +8,7 @@ import numpy as np
 from quadrat.counts import from_digits, to_digits
 from quadrat.errors import quoted
 from quadrat.formats.native import structs
+from quadrat.formats.native.structs import FLAGS, IS_USED, LEVEL, NODE_SIZE, PICTURE_LEVEL, PLACE, POSITION
 from quadrat.formats.source import LazyPattern, NoteReader, Source, line_of, scanners, tagged_lines
 from quadrat.hashlife import algebra, construction, leaves
 from quadrat.hashlife.construction import Integers
@@ -15,13 +16,14 @@ from quadrat.hashlife.leaves import States
 from quadrat.hashlife.node_table import References
 from quadrat.hashlife.pattern import Pattern, make_pattern, notes_of, tree_of
 from quadrat.hashlife.quadtree import Layers, distinct, layers_of
-from quadrat.hashlife.universe import MAX_LEVEL
+from quadrat.hashlife.universe import MAX_LEVEL, Rows
 from quadrat.rules.circuit import plane_count
 from quadrat.rules.rule import Rule, file_text_of
 
 SIGNATURE = re.compile(r"\[M2\].*", re.IGNORECASE)
-_PICTURE_LEVEL, _PICTURE_SIDE = 3, 8
+_PICTURE_SIDE = 1 << PICTURE_LEVEL
 _PICTURE_ROWS = [f"{bits:08b}"[::-1].rstrip("0").replace("0", ".").replace("1", "*") + "$" for bits in range(256)]
+_COMMENT = re.compile("#.*")
 _CHUNK = 1 << 14
 
 
@@ -29,7 +31,8 @@ def signatures(text: str) -> Iterator[re.Match[str]]:
     """Yield each [M2] that begins a line."""
     if "[" not in text:
         return
-    for match in SIGNATURE.finditer(text):
+    # Finding one character is far quicker than the expression, and the nodes have no bracket.
+    for match in SIGNATURE.finditer(text, 0, text.find("\n", text.rfind("[")) + 1 or len(text)):
         if not text[text.rfind("\n", 0, match.start()) + 1 : match.start()].strip():
             yield match
 
@@ -43,7 +46,7 @@ def _read_one(text: str, source: Source) -> Pattern:
     text, source = text[start.end() :] + "\n", source.after(line_of(text, start.start()))
     name, name_line, generation, notes, first_frame = None, 0, 0, NoteReader(), None
     line, position = 0, 0
-    for match in re.finditer(r"#.*", text):
+    for match in _COMMENT.finditer(text, 0, text.find("\n", text.rfind("#") + 1)):
         line, position = line + text.count("\n", position, match.start()), match.start()
         tag, value = [*match[0].split(None, 1), ""][:2]
         if tag in ("#R", "#r"):
@@ -74,88 +77,74 @@ def _number(text: str, line: int, source: Source) -> int:
 
 
 class _Nodes:
-    """A file's nodes as checked arrays, indexed by their numbers. Node 0 is the empty square."""
+    """A file's checked nodes, indexed by their numbers. Node 0 is the empty square."""
 
     def __init__(self, text: str, rule: Rule, source: Source) -> None:
         self._text, self._rule, self._source = text, rule, source
         data = np.frombuffer(text.encode("ascii", "replace"), np.uint8)
-        # Untouched pages cost nothing, and no node is shorter than two characters.
-        table = np.zeros((min(text.count("\n"), len(text) // 2) + 2, 6), np.int64)
-        scan = structs.Scan(written=1)
-        if status := scanners().call("scan_nodes", scan, data, len(data), table):
+        # Untouched pages cost nothing.
+        nodes = np.zeros((np.count_nonzero(data == ord("\n")) + 2, NODE_SIZE), np.int32)
+        self._counts, numbers = np.zeros(MAX_LEVEL + 1, np.int32), np.zeros(5, np.int64)
+        scan = structs.Scan(states=rule.states, highest_level=MAX_LEVEL, written=1)
+        status = scanners().call("scan_nodes", scan, data, len(data), numbers, nodes, self._counts)
+        if status == structs.BAD_STATE:
+            raise source.state_error(line_of(text, scan.position), scan.value, rule)
+        if status:
             faults = {
                 structs.BAD_CHARACTER: f"unexpected {quoted(text[scan.position])} in a node",
                 structs.BAD_COUNT: "a node is a level from 1 up and four numbers; the file may be cut short",
                 structs.TOO_FAR: "a leaf's picture is larger than 8 by 8",
+                structs.TOO_HIGH: f"level {numbers[0]} is above the limit of {MAX_LEVEL:,}",
+                structs.UNDEFINED: f"refers to node {scan.value} before it is defined",
+                structs.WRONG_LEVEL: f"a node of level {numbers[0]} has a child of level {scan.value}",
             }
             raise source.error(line_of(text, scan.position), faults[status])
-        table, self.last = table[: scan.written], scan.written - 1
-        self._positions, self._levels, self._children = table[:, 0], table[:, 1], table[:, 2:]
-        self._is_picture = self._levels == 0
-        self._levels[self._is_picture] = _PICTURE_LEVEL
-        self._has_children = ~self._is_picture & (self._levels > 1)
-        self._check()
-
-    def _check(self) -> None:
-        levels, children = self._levels[:, None], self._children
-        branches = self._has_children[:, None] & (children > 0)
-        if found := _first(levels > MAX_LEVEL):
-            raise self._error(found[0], f"level {levels[found]} is above the limit of {MAX_LEVEL:,}")
-        if found := _first((levels == 1) & (children >= self._rule.states)):
-            line = line_of(self._text, int(self._positions[found[0]]))
-            raise self._source.state_error(line, children[found], self._rule)
-        if found := _first(branches & (children >= np.arange(len(children))[:, None])):
-            raise self._error(found[0], f"refers to node {children[found]} before it is defined")
-        below = self._levels[np.where(branches, children, 0)]
-        if found := _first(branches & (below != levels - 1)):
-            raise self._error(found[0], f"a node of level {levels[found[0], 0]} has a child of level {below[found]}")
+        self._nodes, self.last = nodes[: scan.written], scan.written - 1
 
     def check_whole(self) -> None:
         """Raise an error if the file was cut short.
 
         There is no end marker, so a file that is cut between lines shows only in nodes that nothing uses.
         """
-        used = np.zeros(self.last + 1, bool)
-        used[[0, self.last]] = used[self._children[self._has_children]] = True
+        used = self._nodes[1:-1, FLAGS] & IS_USED
         if not used.all():
-            unused = f"node {used.argmin()} is unreachable from it"
-            raise self._error(self.last, f"the last node is not a root: {unused}; the file is probably cut short")
-
-    def _error(self, node: int, message: str) -> Exception:
-        return self._source.error(line_of(self._text, int(self._positions[node])), message)
+            unused = f"node {used.argmin() + 1} is unreachable from it"
+            line = line_of(self._text, int(self._nodes[-1, POSITION]))
+            raise self._source.error(line, f"the last node is not a root: {unused}; the file is probably cut short")
 
     def layers(self, root: int) -> Layers:
-        top = int(self._levels[root])
-        order = np.argsort(self._levels[1:], kind="stable") + 1
-        cuts = np.searchsorted(self._levels[order], np.arange(1, max(top, _PICTURE_LEVEL) + 2))
-        place = np.zeros(self.last + 1, np.int32)
-        # Below level 3, squares are gathered as states: at first, square s is one cell in state s.
-        squares: States = np.arange(self._rule.states, dtype=np.uint8).reshape(-1, 1, 1)
-        nodes: list[References] = []
-        for level, members in enumerate(np.split(order[: cuts[-1]], cuts[1:-1]), 1):
-            children = np.where(self._is_picture[members, None], 0, self._children[members])
-            quarters = np.concatenate([np.zeros((1, 4), np.int32), children if level == 1 else place[children]])
-            if top < level:
-                quarters = np.array([(0, 0, 0, 0), (place[root], 0, 0, 0)])
-                place[root] = 1
-            else:
-                place[members] = np.arange(1, len(members) + 1)
-            if level > _PICTURE_LEVEL:
-                nodes.append(quarters)
-            else:
-                side = 1 << level
-                squares = (
-                    squares[quarters].reshape(-1, 2, 2, side // 2, side // 2).swapaxes(2, 3).reshape(-1, side, side)
-                )
-        rows = leaves.pack(squares, plane_count(self._rule.states))
-        pictures = np.flatnonzero(self._is_picture & (place > 0))
-        rows[place[pictures], 0] = self._children[pictures, 0].astype("<i8").view(np.uint8).reshape(-1, _PICTURE_SIDE)
+        top, place = int(self._nodes[root, LEVEL]) or PICTURE_LEVEL, int(self._nodes[root, PLACE])
+        by_level, pictures = self._sorted()
+        for level in range(top + 1, PICTURE_LEVEL + 1):
+            # A root that is smaller than a picture goes in the corner of one.
+            by_level[level], place = np.array([(0, 0, 0, 0), (place, 0, 0, 0)], np.int32), 1
+        rows = self._small_squares(by_level)
+        if top >= PICTURE_LEVEL:
+            rows[:, 0] |= pictures.astype("<i4").view(np.uint8)
         half = 1 << (top - 1)
-        return Layers(rows, nodes, int(place[root]), -half, 1 - half)
+        return Layers(rows, by_level[PICTURE_LEVEL + 1 : top + 1], place, -half, 1 - half)
 
+    def _sorted(self) -> tuple[list[References], References]:
+        """Return the children of each level's nodes, and the cells of the pictures, all by their places."""
+        highest = int(self._nodes[:, LEVEL].max(initial=PICTURE_LEVEL))
+        # Each level begins with its empty square.
+        sizes = self._counts[: highest + 1].astype(np.int64) + 1
+        starts = sizes.cumsum() - sizes
+        quarters, pictures = np.zeros((sizes.sum(), 4), np.int32), np.zeros((sizes[PICTURE_LEVEL], 2), np.int32)
+        scanners().call("sort_nodes", self._nodes, len(self._nodes), starts, quarters, pictures)
+        return np.split(quarters, starts[1:]), pictures
 
-def _first(faults: np.ndarray[tuple[int, ...], np.dtype[np.bool_]]) -> tuple[int, int] | None:
-    return divmod(int(faults.argmax()), faults.shape[1]) if faults.any() else None
+    def _small_squares(self, by_level: list[References]) -> Rows:
+        """Return the squares of a picture's size that are made of smaller nodes. Pictures are left empty."""
+        planes = plane_count(self._rule.states)
+        if not by_level[PICTURE_LEVEL].any():
+            return np.zeros((len(by_level[PICTURE_LEVEL]), planes, _PICTURE_SIDE), np.uint8)
+        # At first, square s is one cell in state s.
+        squares: States = np.arange(self._rule.states, dtype=np.uint8).reshape(-1, 1, 1)
+        for quarters in by_level[1 : PICTURE_LEVEL + 1]:
+            half = squares.shape[-1]
+            squares = squares[quarters].reshape(-1, 2, 2, half, half).swapaxes(2, 3).reshape(-1, 2 * half, 2 * half)
+        return leaves.pack(squares, planes)
 
 
 def write(pattern: Pattern) -> Iterator[str]:
@@ -172,7 +161,7 @@ def write(pattern: Pattern) -> Iterator[str]:
     with tree.universe.working():
         half = 1 << (level - 1)
         layers = construction.with_side(layers_of(algebra.window(tree, -half, 1 - half, level)), _PICTURE_SIDE)
-    nodes, first_level, written = list(layers.nodes), _PICTURE_LEVEL + 1, 0
+    nodes, first_level, written = list(layers.nodes), PICTURE_LEVEL + 1, 0
     # Golly reads pictures only in the algorithms that have two states, and RuleLoader is not one.
     if pattern.rule.states == 2 and file_text_of(pattern.rule) is None:
         written = len(layers.leaves) - 1

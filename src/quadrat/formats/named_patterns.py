@@ -1,6 +1,7 @@
 """Patterns that can be asked for by name. Credits are as the Life Lexicon and Morita give them."""
 
 import re
+from functools import cache
 
 from quadrat.errors import warn
 from quadrat.rules.lookup import find_rule
@@ -56,8 +57,14 @@ def _key(name: str) -> str:
     return re.sub(r"[-_ ]", "", name.lower())
 
 
+@cache
+def _short_names() -> dict[str, str]:
+    """Return the short name that each key stands for. Of two patterns with one key, the first wins."""
+    return {_key(name): short for short, (title, *_) in reversed(PATTERNS.items()) for name in (short, title)}
+
+
 def _short_name(name: str) -> str | None:
-    return next((short for short, (title, *_) in PATTERNS.items() if _key(name) in (_key(short), _key(title))), None)
+    return _short_names().get(_key(name))
 
 
 def is_known(name: str) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 
@@ -44,8 +43,8 @@ _GOLLY_RANGE = 10**9
 _STRIDE = 4096
 
 # With no header to announce them, cells must look unlike prose: no spaces, and a count or a row's end.
-_BARE = re.compile(r"(?m)^[ \t]*(?=[^\n]*[0-9$]|[bo]+!)((?:[0-9bo$.A-Xp-y]++[ \t]*+\n?[ \t]*+)++)!")
-_CELL_LINE = re.compile(r"(?m)^[ \t]*[0-9bo$.A-Xp-y]")
+_BARE = r"(?m)^[ \t]*(?=[^\n]*[0-9$]|[bo]+!)((?:[0-9bo$.A-Xp-y]++[ \t]*+\n?[ \t]*+)++)!"
+_CELL_LINE = r"(?m)^[ \t]*[0-9bo$.A-Xp-y]"
 _COMMENT = re.compile(r"(?m)^[ \t]*(#.*)")
 
 
@@ -63,8 +62,8 @@ def _bare_starts(text: str) -> Iterator[int]:
     """Yield where each pattern begins in a list that has no headers."""
     position = 0
     while (end := _closing_mark(text, position)) < len(text):
-        first = _CELL_LINE.search(text, position, end)
-        if first and (position == 0 or _BARE.match(text, first.start())):
+        first = re.compile(_CELL_LINE).search(text, position, end)
+        if first and (position == 0 or re.compile(_BARE).match(text, first.start())):
             yield with_its_comments(text, first.start())
         position = text.find("\n", end) + 1 or len(text)
 
@@ -107,17 +106,17 @@ def _closing_mark(text: str, start: int) -> int:
     return len(text)
 
 
-@dataclass
 class _Preamble:
-    rule: str | None = None
-    rule_line: int = 0
-    size: tuple[int, int] = (0, 0)
-    position: tuple[int, int] | None = None
-    offset: tuple[int, int] | None = None
-    """XLife's position, which Golly ignores."""
-    generation: int = 0
-    notes: NoteReader = field(default_factory=NoteReader)
-    has_free_comments: bool = False
+    def __init__(self) -> None:
+        self.rule: str | None = None
+        self.rule_line = 0
+        self.size = 0, 0
+        self.position: tuple[int, int] | None = None
+        self.offset: tuple[int, int] | None = None
+        """XLife's position, which Golly ignores."""
+        self.generation = 0
+        self.notes = NoteReader()
+        self.has_free_comments = False
 
     def read_comment(self, line: str, number: int, source: Source) -> None:
         # Golly reads #CXRLE only at the very top. Archives put #N, #O and #C above it, so those may come first.

@@ -14,14 +14,15 @@ from quadrat.rules.rule import Rule
 _HEADER = re.compile(r"(?im)^(?![ \t]*[#!])[^\n=]{0,200}?\b(x[ \t]*=[ \t]*-?[0-9]+[ \t,;]*y[ \t]*=)")
 _KEY = re.compile(r"(?:^|[,;\s]|(?<=[0-9])(?=[yYrR]))([A-Za-z]+)\s*=(?!=)")
 _SYMBOLS = "0-9bo.A-Xp-z"
+# The expressions that a tidy file never needs are left as text, since compiling them would slow every start.
 # Each of these three begins after `y =`.
 _TIDY_END = re.compile(r"(?im)[ \t]*-?[0-9]++[ \t,;]*+(?:$|[a-z]+[ \t]*=)")
-_CELLS_BESIDE = re.compile(r"[^\n$!]*+(?:\$|(?<=[boA-X])!)")
-_CELLS_BELOW = re.compile(rf"(?m).*+\s++(?:#.*+\s++)*+[{_SYMBOLS}$ \t]*+(?:!|$(?<!\n))")
+_CELLS_BESIDE = r"[^\n$!]*+(?:\$|(?<=[boA-X])!)"
+_CELLS_BELOW = rf"(?m).*+\s++(?:#.*+\s++)*+[{_SYMBOLS}$ \t]*+(?:!|$(?<!\n))"
 # A space inside a rule stands beside a slash, colon or bar, or before a part such as S23, 40 or NM.
 _BEFORE_REMARK = re.compile(r"(?<![/:|\s])[,;]?\s++(?![/:|]|[A-Z]?[0-9]|(?:N\S+|[BSHV]),?(?:\s*$|\s*[/:,]))")
-_NOTATION = re.compile(r"(?i)\S*/|b[0-9]*s[0-9]")
-_RUN = re.compile(r"([1-9][0-9]{0,17})?(?:[bo.]|[p-y]?[A-X])")
+_NOTATION = r"(?i)\S*/|b[0-9]*s[0-9]"
+_RUN = r"([1-9][0-9]{0,17})?(?:[bo.]|[p-y]?[A-X])"
 _LONGEST_GLUED = 300
 _MOST_WORDS = 30
 
@@ -51,8 +52,8 @@ def _is_prose(match: re.Match[str]) -> bool:
     text, end = match.string, match.end()
     is_tidy = _TIDY_END.match(text, end)
     if not text[match.start() : match.start(1)].strip():
-        return not (is_tidy or _CELLS_BESIDE.match(text, end) or _CELLS_BELOW.match(text, end))
-    return not (_CELLS_BESIDE.match(text, end) or (is_tidy and _CELLS_BELOW.match(text, end)))
+        return not (is_tidy or re.compile(_CELLS_BESIDE).match(text, end) or re.compile(_CELLS_BELOW).match(text, end))
+    return not (re.compile(_CELLS_BESIDE).match(text, end) or (is_tidy and re.compile(_CELLS_BELOW).match(text, end)))
 
 
 def fields(text: str) -> Iterator[tuple[str, str]]:
@@ -90,7 +91,7 @@ def _without_remark(value: str, source: Source) -> str:
     if not cuts or source.override:
         return value
     # The letters of a word such as "cake" would pass for part of an isotropic rule.
-    if not _NOTATION.match(value):
+    if not re.match(_NOTATION, value):
         cuts = [len(value), *reversed(cuts)]
     for cut in cuts:
         if _rule_called(value[:cut], source):
@@ -152,6 +153,6 @@ def _unglued(text: str, start: int, word: re.Match[str], source: Source) -> int:
 def _is_row(runs: str, width: int) -> bool:
     """Return whether these are the runs of a row that is no wider than `width`. It may end in the count of a $."""
     runs = runs.rstrip("0123456789")
-    if _RUN.sub("", runs):
+    if re.sub(_RUN, "", runs):
         return False
-    return not width or sum(int(count or 1) for count in _RUN.findall(runs)) <= width
+    return not width or sum(int(count or 1) for count in re.findall(_RUN, runs)) <= width

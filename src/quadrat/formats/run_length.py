@@ -1,6 +1,5 @@
 """Rows of cells as text, with or without run counts: the body of RLE, MCell, plaintext and Life 1.05."""
 
-import string
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -24,8 +23,8 @@ MAX_LISTED_CELLS = 50_000_000
 CUT_SHORT = "the data ends inside a run count; it is cut short"
 _ROOM = 1 << 15
 
-COUNTED = {**dict.fromkeys(string.digits, DIGIT), **dict.fromkeys(string.whitespace, SKIP), "$": ROW_END}
-STATE_LETTERS = {".": 0, **{letter: state for state, letter in enumerate(string.ascii_uppercase[:24], 1)}}
+COUNTED = {**dict.fromkeys("0123456789", DIGIT), **dict.fromkeys(" \t\n\r\v\f", SKIP), "$": ROW_END}
+STATE_LETTERS = {".": 0, **{letter: state for state, letter in enumerate("ABCDEFGHIJKLMNOPQRSTUVWX", 1)}}
 
 
 def alphabet(meanings: Mapping[str, int], prefixes: str = "") -> Integers:
@@ -63,19 +62,33 @@ def paint(
 ) -> bool:
     """Paint the cells that `text` lists. Return False if it ends in a count with nothing to count."""
     for runs in scanned(text, meanings, rule, source):
-        canvas.paint(runs.xs + corner[0], runs.ys + corner[1], runs.lengths, runs.states.astype(np.uint8))
+        _paint_runs(canvas, runs.xs + corner[0], runs.ys + corner[1], runs.lengths, runs.states)
         if runs.is_cut_short:
             return False
     return True
+
+
+def _paint_runs(canvas: Canvas, xs: Integers, ys: Integers, lengths: Integers, states: Integers) -> None:
+    """Do what `canvas.paint` does, several times as fast where the runs are short and in reading order."""
+    universe, most = canvas.universe, 2 * len(xs)
+    places, bits = np.empty((most, 2), np.int64), np.empty((most, universe.planes), np.int64)
+    sizes = len(xs), universe.leaf_level, universe.planes
+    count = scanners().call("cut_runs", xs, ys, lengths, states, *sizes, places, bits)
+    if count < 0:
+        canvas.paint(xs, ys, lengths, states.astype(np.uint8))
+    else:
+        columns, ys = places[:count].T.copy()
+        canvas.paint_rows(columns, ys, bits[:count], runs=len(xs))
 
 
 def scanned(text: str, meanings: Integers, rule: Rule, source: Source) -> Iterator[LiveRuns]:
     # One byte for each character keeps positions the same in both.
     data = np.frombuffer(text.encode("ascii", "replace"), np.uint8)
     room = min(_ROOM, len(data) + 1)
-    scan, out, status = structs.Scan(), np.empty((4, room), np.int64), structs.OUTPUT_FULL
+    scan = structs.Scan(states=rule.states, longest_run=MAX_RUN, farthest=MAX_COORDINATE)
+    out, status = np.empty((4, room), np.int64), structs.OUTPUT_FULL
     while status == structs.OUTPUT_FULL:
-        status = scanners().call("scan_runs", scan, data, len(data), meanings, rule.states, out, room)
+        status = scanners().call("scan_runs", scan, data, len(data), meanings, out, room)
         if status == structs.BAD_STATE:
             raise source.state_error(line_of(text, scan.position), scan.value, rule)
         if status not in (structs.FINISHED, structs.OUTPUT_FULL, structs.UNFINISHED):

@@ -88,7 +88,8 @@ class Source:
         source, begin = self, 0
         for end in chain(islice(starts, 1, None), [len(text)]):
             yield text[begin:end], source
-            source, begin = source.after(text.count("\n", begin, end)), end
+            if end < len(text):
+                source, begin = source.after(text.count("\n", begin, end)), end
 
     def readings(
         self, text: str, starts: Iterable[re.Match[str]], read_one: Callable[[str, "Source"], Pattern]
@@ -97,8 +98,7 @@ class Source:
         return (partial(read_one, *part) for part in self.parts(text, map(re.Match.start, starts)))
 
 
-@dataclass(frozen=True)
-class EmbeddedRules:
+class EmbeddedRules(NamedTuple):
     """A folder of rule files that are held in memory."""
 
     place: str
@@ -257,6 +257,8 @@ class NoteReader:
 
     def notes(self) -> Notes:
         author = (self._credit or "").strip()
+        if not author:
+            return Notes(self._name, comments=tuple(self._comments))
         years = re.findall(rf"\b{_YEAR}\b", author)
         # A full date stays in the credit, where nothing of it is lost.
         bare = re.fullmatch(rf"(?:(.*?[^,]),? )?{_YEAR}", author)

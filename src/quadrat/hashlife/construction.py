@@ -30,7 +30,7 @@ class Canvas:
     """
 
     def __init__(self, universe: Universe) -> None:
-        self._universe = universe
+        self.universe = universe
         self._columns: list[Integers] = []
         self._ys: list[Integers] = []
         self._bits: list[Rows] = []
@@ -43,7 +43,7 @@ class Canvas:
         """
         if not len(xs):
             return
-        shift, ends, states = self._universe.leaf_level, xs + lengths, np.broadcast_to(states, xs.shape)
+        shift, ends, states = self.universe.leaf_level, xs + lengths, np.broadcast_to(states, xs.shape)
         spans = ((ends - 1) >> shift) - (xs >> shift) + 1
         pieces = np.cumsum(spans)
         self._spare_pieces += 2 * len(xs) - int(pieces[-1])
@@ -57,20 +57,29 @@ class Canvas:
             self._paint_pieces(xs[chunk], ends[chunk], ys[chunk], states[chunk], spans[chunk])
 
     def _paint_pieces(self, xs: Integers, ends: Integers, ys: Integers, states: States, spans: Integers) -> None:
-        universe = self._universe
+        universe = self.universe
         run = np.repeat(np.arange(len(xs)), spans)
         columns = ((xs >> universe.leaf_level) - (np.cumsum(spans) - spans))[run] + np.arange(len(run))
         left, ys, states = columns << universe.leaf_level, ys[run], states[run]
         bits = (1 << np.minimum(ends[run] - left, universe.side)) - (1 << np.maximum(xs[run] - left, 0))
         starts = changes(columns, ys)
         planes = [np.bitwise_or.reduceat(bits * (states >> plane & 1), starts) for plane in range(universe.planes)]
-        self._columns.append(columns[starts])
-        self._ys.append(ys[starts])
-        self._bits.append(np.stack(planes, axis=1).astype(universe.row_type))
+        self._add_rows(columns[starts], ys[starts], np.stack(planes, axis=1))
+
+    def paint_rows(self, columns: Integers, ys: Integers, bits: Integers, runs: int) -> None:
+        """Add rows of leaves that were cut from so many runs. Each has a column, a y, and bits for each plane."""
+        if runs:
+            self._spare_pieces += 2 * runs - len(columns)
+            self._add_rows(columns, ys, bits)
+
+    def _add_rows(self, columns: Integers, ys: Integers, bits: Integers) -> None:
+        self._columns.append(columns)
+        self._ys.append(ys)
+        self._bits.append(bits.astype(self.universe.row_type))
 
     def finish(self, x: int = 0, y: int = 0) -> Quadtree:
         """Return the tree, with the canvas's origin at (x, y)."""
-        universe = self._universe
+        universe = self.universe
         if not self._ys:
             return empty(universe)
         columns, ys, bits = np.concatenate(self._columns), np.concatenate(self._ys), np.concatenate(self._bits)
@@ -140,7 +149,7 @@ def with_side(layers: Layers, side: int) -> Layers:
         nodes.insert(0, quarters.reshape(-1, 4))
     while rows.shape[-1] < side or not nodes:
         if nodes:
-            rows = leaves.joined(rows[nodes.pop(0)])
+            rows = leaves.joined(rows.take(nodes.pop(0), axis=0))
         else:
             nodes, root = [np.array([(0, 0, 0, 0), (root, 0, 0, 0)], np.int32)], 1
     return replace(layers, leaves=rows, nodes=nodes, root=root)
@@ -150,7 +159,9 @@ def from_layers(universe: Universe, layers: Layers) -> Quadtree:
     """Build a tree in a universe from layers. Planes beyond the universe's must be empty."""
     layers = with_side(layers, universe.side)
     rows = layers.leaves[:, : universe.planes]
-    references = universe.add_leaves(np.pad(rows, ((0, 0), (0, universe.planes - rows.shape[1]), (0, 0))))
+    if missing := universe.planes - rows.shape[1]:
+        rows = np.pad(rows, ((0, 0), (0, missing), (0, 0)))
+    references = universe.add_leaves(rows)
     for quarters in layers.nodes:
-        references = universe.join(references[quarters])
+        references = universe.join(references.take(quarters))
     return plant(universe, references[layers.root], layers.level, layers.x, layers.y)

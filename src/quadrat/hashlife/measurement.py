@@ -33,7 +33,9 @@ def leaf_count(layers: Layers) -> int:
 def _total(layers: Layers, counts: NDArray[Any]) -> int:
     """Return the sum over the whole tree of a count for each leaf."""
     for level, nodes in enumerate(layers.nodes, layers.side.bit_length()):
-        counts = (counts if level <= _SMALL_AREA else counts.astype(object))[nodes].sum(axis=1)
+        # Adding four columns is several times as fast as a sum along each short row.
+        nw, ne, sw, se = (counts if level <= _SMALL_AREA else counts.astype(object)).take(nodes).T
+        counts = nw + ne + sw + se
     return int(counts[layers.root])
 
 

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 
 # Control characters could end a comment early in a file, or command a terminal.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+_UNPRINTABLE = r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]"
 
 
 def _line(text: str) -> str:
-    return _UNPRINTABLE.sub(" ", text).rstrip()
+    return (text if text.isprintable() else re.sub(_UNPRINTABLE, " ", text)).rstrip()
 
 
 @dataclass(frozen=True)

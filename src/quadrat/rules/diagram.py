@@ -140,7 +140,10 @@ class Builder:
             return first
         if (first, second) not in self._merged:
             depth = min(self._nodes[first][0], self._nodes[second][0])
-            children = map(self._otherwise, self.cases(first, depth), self.cases(second, depth))
+            # A node may have hundreds of children, but few different ones.
+            pairs = list(zip(self.cases(first, depth), self.cases(second, depth), strict=True))
+            merged = {pair: self._otherwise(*pair) for pair in set(pairs)}
+            children = map(merged.__getitem__, pairs)
             self._merged[first, second] = self.node(depth, tuple(children))
         return self._merged[first, second]
 

@@ -1,11 +1,9 @@
 """The places in which rule files are looked for."""
 
 import os
-import shutil
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from quadrat import files
 from quadrat.errors import RuleError
@@ -21,8 +19,7 @@ class RuleFolder(Protocol):
     def read(self, name: str) -> bytes: ...
 
 
-@dataclass(frozen=True)
-class DiskFolder:
+class DiskFolder(NamedTuple):
     path: Path
 
     def names(self) -> list[str]:
@@ -51,6 +48,8 @@ def user_folders(given: Folders) -> list[RuleFolder]:
 
 def golly_folders() -> list[Path]:
     """Return where an installed Golly and its user may keep things."""
+    import shutil
+
     home = Path(os.path.expanduser("~"))  # noqa: PTH111 (Path.home raises where there is no home)
     gollies = [home / ".golly", home / "Library/Application Support/Golly", home / "AppData/Roaming/Golly"]
     gollies += [Path("/usr/local/share/golly"), Path("/usr/share/golly")]

@@ -1,6 +1,5 @@
 """Which rule a name means, where a file, a built-in name and a nickname may all claim it."""
 
-import difflib
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -119,6 +118,8 @@ def rule_in_file(path: Path, folders: Sequence[RuleFolder]) -> Rule:
 
 
 def _not_found(name: str, folders: Sequence[RuleFolder]) -> QuadratError:
+    import difflib
+
     known = {alias.lower(): alias for alias in (*NICKNAMES, *ALIASES, *rule_files(folders))}
     close = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.8)
     places = ", ".join(map(str, folders)) or "no folder"

@@ -72,8 +72,10 @@ def _sections(text: str) -> dict[str, Lines]:
     current: Lines = []
     sections = {"": current}
     for number, line in enumerate(text.split("\n"), 1):
-        line = _PAGE_FURNITURE.sub("", line)
-        if heading := re.match(r"\s*@([A-Z]+)\b", line):
+        # A table has thousands of lines, and these tests are far quicker than the expressions.
+        if "[" in line or '"' in line:
+            line = _PAGE_FURNITURE.sub("", line)
+        if "@" in line and (heading := re.match(r"\s*@([A-Z]+)\b", line)):
             current, line = [], line[heading.end() :]
             sections.setdefault(heading[1], current)
         current.append((number, line))

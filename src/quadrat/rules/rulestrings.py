@@ -1,6 +1,6 @@
 """Rules that are spelt out in full: B3/S23 and its relatives, Generations, MAP and Wolfram numbers."""
 
-import base64
+import binascii
 import re
 from collections.abc import Callable
 from functools import lru_cache
@@ -115,7 +115,7 @@ def _map(text: str) -> TwoState | Generations:
     # A slash is also a base64 digit, so only the length tells where the states begin.
     for length, neighbourhood in reversed(_MAP_LENGTHS.items()):
         if match := re.fullmatch(rf"([A-Za-z0-9+/]{{{length}}})(?:==)?(?:/([0-9]+))?", text):
-            bits = "".join(f"{byte:08b}" for byte in base64.b64decode(match[1] + "=="))
+            bits = "".join(f"{byte:08b}" for byte in binascii.a2b_base64(match[1] + "=="))
             table = sum(int(bits[at]) << case for case, at in enumerate(_map_positions(neighbourhood)))
             plain = TwoState(table, neighbourhood, _map_spelling(table, neighbourhood), "MAP")
             if neighbourhood == HEXAGONAL:
@@ -147,4 +147,4 @@ def _map_spelling(table: int, neighbourhood: Neighbourhood) -> str:
     size = 2 << len(neighbourhood.ring)
     live = {at for case, at in enumerate(_map_positions(neighbourhood)) if table >> case & 1}
     data = sum(1 << (size - 1 - at) for at in live).to_bytes(size // 8, "big")
-    return "MAP" + base64.b64encode(data).decode().rstrip("=")
+    return "MAP" + binascii.b2a_base64(data, newline=False).decode().rstrip("=")

@@ -1,6 +1,5 @@
 """The rotations and reflections of a lattice, and which of them a transition respects."""
 
-import random
 from dataclasses import dataclass, replace
 
 from quadrat.rules.diagram import Diagram
@@ -63,6 +62,8 @@ def _respects(diagram: Diagram, symmetry: Symmetry) -> bool:
         return False
     moved = replace(diagram, order=tuple(symmetry(*cell) if cell in read else cell for cell in CELLS))
     # Samples refute most candidates, which spares reordering a diagram into an order that doesn't suit it.
+    import random
+
     draw = random.Random(0)
     for _ in range(200):
         cells = {cell: draw.randrange(diagram.states) for cell in read}

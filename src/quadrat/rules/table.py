@@ -97,6 +97,8 @@ class _Table:
             raise RuleError("n_states must come before the variables and rows")
         if entry in self.variables:
             return self.variables[entry]
+        if entry.isascii() and entry.isdigit() and len(entry) <= 3 and int(entry) < self.states:
+            return (int(entry),)
         if stray := re.fullmatch(r"([0-9]{1,9})([^\w]+)", entry):
             # Golly stops reading at the end of the digits, so published files have such slips.
             self.caveat = self.caveat or f"line {self.line} has {quoted(entry)}, which is read as {stray[1]}"
