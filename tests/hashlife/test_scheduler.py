@@ -215,11 +215,11 @@ class StillLife(RoundStepper):
 
 
 def test_a_new_stepper_is_one_class_and_one_line_in_the_list():
-    registry.STEPPERS.insert(0, StillLife)
+    registry.STEPPERS.insert(0, f"{__name__}.StillLife")
     try:
         block, blinker = (quadrat.run(quadrat.load(name), 101, explain=True) for name in ("block", "blinker"))
     finally:
-        registry.STEPPERS.remove(StillLife)
+        registry.STEPPERS.pop(0)
     assert [(use.name, use.generations) for use in block.steppers] == [("still life", 101)]
     assert (blinker.steppers[0].name, blinker.steppers[0].generations) == ("hashlife", 101)
     for result in (block, blinker):

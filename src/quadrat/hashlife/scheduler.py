@@ -7,7 +7,8 @@ Trials take a bounded share of any run. A stepper that nothing points to is trie
 time, each time that has doubled. Any other must wait many times as long as it has taken before it is next asked.
 """
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from math import inf
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from quadrat.hashlife import blocks
 from quadrat.hashlife.explanation import record
 from quadrat.hashlife.quadtree import Quadtree
 from quadrat.hashlife.steppers.description import Outline, RunDescription
-from quadrat.hashlife.steppers.registry import STEPPERS
+from quadrat.hashlife.steppers.registry import Registry
 from quadrat.hashlife.steppers.stepper import Offer, Prospect, Stepper
 from quadrat.jit.cache import NotCompiled
 from quadrat.jit.memory import limited
@@ -132,16 +133,14 @@ class Scheduler:
     `parity` is that of the tree's generation in a rule that alternates, and otherwise 0.
     """
 
-    def __init__(
-        self, tree: Quadtree, grid: Grid | None, parity: int, kinds: Sequence[type[Stepper]] = STEPPERS
-    ) -> None:
+    def __init__(self, tree: Quadtree, grid: Grid | None, parity: int, kinds: Iterable[type[Stepper]] = ()) -> None:
         # A Margolus rule is run in another rule, whose cells are marked with their places in their blocks.
         self._home, self._tree = tree.universe, blocks.marked(tree, parity)
         self._universe, self._tuning = self._tree.universe, tree.universe.tuning
-        self._grid, self._parity, self._kinds = grid, parity, kinds
+        self._grid, self._parity, self._kinds = grid, parity, kinds or Registry()
         self._steppers: list[Stepper] = []
         """Those that have been made and not closed."""
-        self._charged, self._due = dict.fromkeys(kinds, 0.0), dict.fromkeys(kinds, 0.0)
+        self._charged, self._due = defaultdict[type[Stepper], float](float), defaultdict[type[Stepper], float](float)
         """The seconds that each kind has taken for offers and trials, and how far into the run it is next asked."""
         self._stopped_at: dict[type[Stepper], int] = {}
         """The generation at which a kind last left the run, and so must not be started again."""
