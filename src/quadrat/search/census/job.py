@@ -134,7 +134,9 @@ class CensusJob(Job[Tally, CensusResult]):
             soup += f", to generation {haul.max_generation}"
         if haul.max_period != SOUP_MAX_PERIOD:
             soup += f", to period {haul.max_period}"
-        self._key = Occurrence(source=haul.source, soup=soup, symmetry=haul.symmetry, seed=haul.seed, count=0)
+        self._key = Occurrence(
+            source=haul.source, soup=soup, symmetry=haul.symmetry, seed=haul.seed, count=0, counting=_COUNTING_VERSION
+        )
         values = {name: getattr(self._key, name) for name in hauls.NAMES}
         super().__init__(database, Specification("census", haul.rule, values), count)
         self._totals, self._soups_in_catalog = Tally(), 0
@@ -209,7 +211,7 @@ class CensusJob(Job[Tally, CensusResult]):
             haul = replace(self._key, soups=self.done)
             if self._entries_differ:
                 edits.forget_haul(connection, self._haul.rule.digest, haul)
-            hauls.haul_id(connection, objects.rule_id(connection, self._haul.rule), haul)
+            hauls.extend(connection, objects.rule_id(connection, self._haul.rule), haul)
             items += [(self._totals.samples[code][0], code, self._counted(code, haul)) for code in self._changed]
         # In the order of the soups, the entries get the same ids wherever the clock has put the commits.
         items.sort(key=lambda item: item[:2])
