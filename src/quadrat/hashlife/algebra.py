@@ -11,11 +11,12 @@ from quadrat.hashlife import leaves, measurement
 from quadrat.hashlife.construction import MAX_COORDINATE, Canvas
 from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.node_table import References
-from quadrat.hashlife.quadtree import Quadtree, blocks_of, empty, plant, rebuild, sixteenths
+from quadrat.hashlife.quadtree import UNBUILT, Quadtree, blocks_of, empty, plant, rebuild, sixteenths
 from quadrat.hashlife.universe import Rows, Universe
 from quadrat.rules.symmetry import SQUARE, Matrix, Symmetry
 
 Combiner = Callable[[Rows, Rows], Rows]
+"""It works cell by cell. Of a cell that is alive on one side only, or the same on both, it keeps all or nothing."""
 
 
 def overlay(below: Rows, above: Rows) -> Rows:
@@ -61,10 +62,15 @@ def window(tree: Quadtree, x: int, y: int, level: int) -> Quadtree:
         rows = leaves.joined(universe.rows(universe.quarters(blocks[:, 0])))
         return (rows[:, :, row : row + universe.side] >> column).astype(universe.row_type)
 
+    def shortcut(blocks: References, level: int) -> References:
+        if (dx | dy) % (1 << level):
+            return np.full(len(blocks), UNBUILT, np.int32)
+        return universe.quarters(blocks[:, 0])[:, 0]
+
     block = universe.join([(tree.root, 0, 0, 0)])
     for above in range(tree.level, level, -1):
         block = split(block[:1, None], above)
-    return plant(universe, rebuild(universe, level, [(block[0],)], split, make_leaves)[0], level, x, y)
+    return plant(universe, rebuild(universe, level, [(block[0],)], split, make_leaves, shortcut)[0], level, x, y)
 
 
 def covering(tree: Quadtree, box: Box) -> Quadtree:
@@ -90,12 +96,23 @@ def combined_nodes(
     universe: Universe, pairs: References | list[tuple[int, ...]], level: int, combiner: Combiner
 ) -> References:
     """Return the combination of each pair of nodes of one level, or of leaves."""
+    alive, dead = np.ones((1, 1, 1), np.uint8), np.zeros((1, 1, 1), np.uint8)
+    keeps_first, keeps_second, keeps_same = (
+        bool(combiner(a, b).any()) for a, b in ((alive, dead), (dead, alive), (alive, alive))
+    )
+
+    def shortcut(pairs: References, _: int) -> References:
+        a, b = pairs.T
+        nodes = np.where(a == b, a * keeps_same, UNBUILT)
+        return np.where(b == 0, a * keeps_first, np.where(a == 0, b * keeps_second, nodes))
+
     return rebuild(
         universe,
         level,
         pairs,
         lambda pairs, _: universe.quarters(pairs).swapaxes(1, 2),
         lambda pairs: combiner(universe.rows(pairs[:, 0]), universe.rows(pairs[:, 1])),
+        shortcut,
     )
 
 
@@ -141,7 +158,10 @@ def cropped(tree: Quadtree, box: Box) -> Quadtree:
             (states if axis else states.swapaxes(1, 2))[items[:, 1] >> bit & 1 == 1, beyond] = 0
         return leaves.pack(states, universe.planes)
 
-    (root,) = rebuild(universe, tree.level, [(tree.root, 0b1111)], split, make_leaves)
+    def shortcut(items: References, _: int) -> References:
+        return np.where(items[:, 1] == 0, items[:, 0], UNBUILT)
+
+    (root,) = rebuild(universe, tree.level, [(tree.root, 0b1111)], split, make_leaves, shortcut)
     return plant(universe, root, tree.level, tree.x, tree.y).trimmed()
 
 

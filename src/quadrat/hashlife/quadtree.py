@@ -123,23 +123,34 @@ def rebuild(
     starts: References | list[tuple[int, ...]],
     split: Callable[[References, int], References],
     make_leaves: Callable[[References], Rows],
+    shortcut: Callable[[References, int], References] | None = None,
 ) -> References:
     """Build nodes of one level from descriptions of them: a few integers, which are all 0 for the empty square.
 
     `split` takes descriptions of squares of one level to those of their quarters, indexed by square and
-    quarter. `make_leaves` takes descriptions of leaves to their rows.
+    quarter. `make_leaves` takes descriptions of leaves to their rows. `shortcut` takes descriptions of one level to
+    the nodes that they are known to be, or to UNBUILT. So an edit of a large tree visits only what it changes.
     """
     items, places = distinct(np.array(starts, np.int32))
     steps = []
     for above in range(level, universe.leaf_level, -1):
-        items, quarters = distinct(split(items, above).reshape(-1, items.shape[1]).astype(np.int32))
-        steps.append(quarters.reshape(-1, 4))
-    chunks = (items[first : first + _CHUNK] for first in range(0, len(items), _CHUNK))
-    references = np.concatenate([universe.add_leaves(make_leaves(chunk)) for chunk in chunks])
-    for quarters in reversed(steps):
-        references = universe.join(references[quarters])
+        nodes = shortcut(items, above) if shortcut else np.full(len(items), UNBUILT, np.int32)
+        unbuilt = np.flatnonzero(nodes == UNBUILT)
+        if not len(unbuilt):
+            references = nodes
+            break
+        items, quarters = distinct(split(items[unbuilt], above).reshape(-1, items.shape[1]).astype(np.int32))
+        steps.append((nodes, unbuilt, quarters.reshape(-1, 4)))
+    else:
+        chunks = (items[first : first + _CHUNK] for first in range(0, len(items), _CHUNK))
+        references = np.concatenate([universe.add_leaves(make_leaves(chunk)) for chunk in chunks])
+    for nodes, unbuilt, quarters in reversed(steps):
+        nodes[unbuilt] = universe.join(references[quarters])
+        references = nodes
     return references[places]
 
 
+# No node has a negative reference.
+UNBUILT = -1
 # Leaves made at a time, since some ways of making them take a byte for each cell.
 _CHUNK = 1 << 14
