@@ -8,10 +8,10 @@ import numpy as np
 from quadrat.counts import abbreviated, as_count
 from quadrat.errors import LimitError
 from quadrat.hashlife import algebra, construction, leaves
+from quadrat.hashlife.octree import Octree
 from quadrat.hashlife.pattern import Pattern, checked_pattern, in_current_engine, make_pattern, time_reversed, tree_of
 from quadrat.hashlife.quadtree import Quadtree, empty, layers_of
 from quadrat.hashlife.spacetime.conditions import counting_work, stepped_populations
-from quadrat.hashlife.spacetime.octree import Octree
 from quadrat.hashlife.spacetime.series import series_of
 from quadrat.hashlife.spacetime.stretches import MAX_GENERATIONS, Question, Stretch, answers
 from quadrat.hashlife.steppers.stepper import PlacedLeaves

@@ -10,9 +10,9 @@ from quadrat.errors import LimitError
 from quadrat.hashlife import leaves
 from quadrat.hashlife.construction import Canvas, Integers
 from quadrat.hashlife.measurement import Box
+from quadrat.hashlife.octree import Octree
 from quadrat.hashlife.pattern import Pattern, make_pattern, parity_of, tree_of
 from quadrat.hashlife.quadtree import Quadtree
-from quadrat.hashlife.spacetime.octree import Octree
 from quadrat.hashlife.spacetime.series import series_of
 from quadrat.hashlife.spacetime.stretches import Question, Stretch
 from quadrat.hashlife.universe import MAX_LEVEL, Rows, Universe

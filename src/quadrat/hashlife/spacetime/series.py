@@ -13,8 +13,8 @@ from operator import add
 import numpy as np
 
 from quadrat.hashlife import leaves
+from quadrat.hashlife.octree import Octree
 from quadrat.hashlife.quadtree import distinct
-from quadrat.hashlife.spacetime.octree import Octree
 
 # Up to so many generations' changes are kept as a plain list.
 _LONGEST_LIST = 64

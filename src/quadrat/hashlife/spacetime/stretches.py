@@ -13,8 +13,8 @@ from quadrat.errors import LimitError
 from quadrat.hashlife import algebra, blocks, measurement
 from quadrat.hashlife.construction import Integers
 from quadrat.hashlife.measurement import Box
+from quadrat.hashlife.octree import Budget, Octree, TooMuchWork
 from quadrat.hashlife.pattern import Pattern, beside, parity_of, pattern_layers, tree_of
-from quadrat.hashlife.spacetime.octree import Budget, Octree, TooMuchWork
 from quadrat.hashlife.steppers import jumps
 from quadrat.hashlife.steppers.cycles import CycleFinder, Snapshot, TreeShape
 from quadrat.hashlife.steppers.registry import cell_stepper
