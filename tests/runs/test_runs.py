@@ -30,7 +30,7 @@ from quadrat.hashlife.pattern import pattern_layers, tree_of, with_tree
 from quadrat.runs import checkpoints
 from quadrat.runs.background import Background
 from quadrat.runs.check import checkpoint_faults
-from quadrat.store import runs
+from quadrat.store import nodes, runs
 
 
 def soup(side, name="B3678/S34678"):
@@ -160,7 +160,7 @@ def test_an_interruption_saves_and_a_running_run_is_one_process_s(tmp_path, stop
 @pytest.fixture
 def held_writer(monkeypatch):
     """A checkpoint that is written in the background is held up until `release` is set."""
-    writer, put_nodes = types.SimpleNamespace(held=threading.Event(), release=threading.Event()), runs.put_nodes
+    writer, put_nodes = types.SimpleNamespace(held=threading.Event(), release=threading.Event()), nodes.put_nodes
 
     def held_up(*arguments):
         if threading.current_thread() is not threading.main_thread():
@@ -169,7 +169,7 @@ def held_writer(monkeypatch):
             assert writer.release.wait(60)
         put_nodes(*arguments)
 
-    monkeypatch.setattr(runs, "put_nodes", held_up)
+    monkeypatch.setattr(nodes, "put_nodes", held_up)
     return writer
 
 
@@ -278,7 +278,7 @@ def test_a_sweep_spares_what_a_checkpoint_takes_up_meanwhile(catalog, monkeypatc
         return both(lambda connection: (prepare(connection), catalog.runs.start("b", load("acorn"), 0)), finish)
 
     monkeypatch.setattr(database, "read_then_write", interrupted)
-    assert runs.sweep(database) > 0 and catalog.runs.load("b") == load("acorn")
+    assert nodes.sweep(database) > 0 and catalog.runs.load("b") == load("acorn")
 
 
 def test_a_week_of_checkpoints_is_thinned_to_a_few_dozen():

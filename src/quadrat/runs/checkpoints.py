@@ -24,7 +24,7 @@ from quadrat.rules.grid import parse_grid
 from quadrat.rules.lookup import defined_rule
 from quadrat.rules.rule import Rule, on_grid
 from quadrat.runs.background import Background, ahead
-from quadrat.store import runs
+from quadrat.store import nodes, runs
 from quadrat.store.database import Connection, Database
 from quadrat.store.runs import StoredCheckpoint, StoredRun
 
@@ -120,7 +120,7 @@ class SavedRun:
         assert checkpoint.root is not None
         if checkpoint not in runs.history(connection, self.run):
             raise Outdated(f"{self.title(checkpoint)} has just been thinned out")
-        fetch = partial(runs.get_nodes, connection)
+        fetch = partial(nodes.get_nodes, connection)
         return checkpoint_nodes.decode(checkpoint.root, checkpoint.level, checkpoint.x, checkpoint.y, fetch)
 
     def save(self, pattern: Pattern) -> None:
@@ -144,7 +144,7 @@ class SavedRun:
             run = replace(self.run, id=runs.put_run(connection, self.run))
             for digests, contents in ahead(encoded.nodes(stored)):
                 self._check_wanted()
-                runs.put_nodes(connection, digests, *contents)
+                nodes.put_nodes(connection, digests, *contents)
             self._check_wanted()
             runs.put_checkpoint(connection, run, checkpoint)
             history = runs.history(connection, run)
@@ -158,7 +158,7 @@ class SavedRun:
         self._stored = encoded.digests()
         self._littered |= has_dropped
         if self._littered and (began := time.monotonic()) >= self._next_sweep:
-            runs.sweep(self.database)
+            nodes.sweep(self.database)
             self._next_sweep, self._littered = began + (time.monotonic() - began) / _SWEEPING, False
 
     def _check_wanted(self) -> None:

@@ -11,7 +11,7 @@ from quadrat.counts import abbreviated, as_count, parse_duration, parse_size, wh
 from quadrat.errors import QuadratError, quoted
 from quadrat.progress import Progress
 from quadrat.properties import Checkpoint, Run
-from quadrat.store import runs
+from quadrat.store import nodes, runs
 from quadrat.store.database import Database
 from quadrat.store.runs import StoredCheckpoint, StoredRun
 
@@ -217,7 +217,7 @@ class Runs:
         return self._free()
 
     def _free(self) -> int:
-        freed = runs.sweep(self._database)
+        freed = nodes.sweep(self._database)
         self._database.shrink()
         return freed
 
