@@ -79,10 +79,23 @@ def blocks_of(grids: References) -> References:
 def distinct(items: NDArray[Any]) -> tuple[NDArray[Any], References]:
     """Return the different items along the first axis, with all zeros first, and each item's place among them."""
     items = np.ascontiguousarray(np.concatenate([np.zeros((1, *items.shape[1:]), items.dtype), items]))
+    if items.ndim == 1 and items.dtype == np.int32:
+        return _distinct_references(items)
     size = items[0].nbytes
     keys = items.reshape(len(items), -1).view(f"u{size}" if size in (1, 2, 4, 8) else f"V{size}").ravel()
     different, places = np.unique(keys, return_inverse=True)
     return different.view(items.dtype).reshape(-1, *items.shape[1:]), places[1:].astype(np.int32)
+
+
+def _distinct_references(items: References) -> tuple[References, References]:
+    """Do the work of `distinct` for references, of which the first is its added 0, in about half of the time."""
+    # Sorting is much faster than finding the order, so each reference carries its own index in the low half of a word.
+    words = np.sort(items.view(np.uint32).astype(np.uint64) << 32 | np.arange(len(items), dtype=np.uint64))
+    ordered = (words >> 32).astype(np.int32)
+    is_new = ordered[1:] != ordered[:-1]
+    places = np.empty(len(items), np.int32)
+    places[words[1:].astype(np.uint32)] = np.cumsum(is_new, dtype=np.int32)
+    return np.concatenate([items[:1], ordered[1:][is_new]]), places[1:]
 
 
 @dataclass(frozen=True)
