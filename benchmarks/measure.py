@@ -21,6 +21,8 @@ GOLLY = Path(os.environ.get("GOLLY_HOME", "/usr/share/golly"))
 QUADRAT = (sys.executable, "-m", "quadrat")
 # An installed package has its bytecode. A checkout that may not keep any would be compiled again at every start.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Every benchmark imports this module. With results on disk, a repeated run would measure only the reading of a file.
+os.environ["QUADRAT_MEMO"] = "off"
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ settings.load_profile("quadrat")
 def pytest_configure(config):
     os.environ.setdefault("QUADRAT_CACHE", str(config.rootpath / ".pytest_cache" / "compiled"))
     os.environ.pop("QUADRAT_RULES", None)
+    os.environ["QUADRAT_MEMO"] = "off"
     # A shell starts its background jobs with Ctrl-C ignored, and the commands that tests interrupt would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -82,6 +82,8 @@ LEFT_OUT = {
     "browse",
     "view",
     "rule list",
+    "memo show",
+    "memo clear",
     *(f"catalog {name}" for name in ("compare", "merge", "merge-discoverers", "imports", "undo", "check", "stats")),
 }
 

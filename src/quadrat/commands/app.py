@@ -28,6 +28,7 @@ _COMMANDS = {
     "browse": ("browse", "browse"),
     "view": ("browse", "view"),
     "runs": ("runs", "app"),
+    "memo": ("memo", "app"),
     "catalog": ("catalog", "app"),
     "colour": ("colour", "app"),
     "synth": ("synth", "app"),

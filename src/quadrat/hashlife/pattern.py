@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from math import inf
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from quadrat.errors import LimitError, QuadratError, quoted, warn
 from quadrat.hashlife import algebra, checks, construction, leaves, measurement
 from quadrat.hashlife.engine import limits, universe_for
 from quadrat.hashlife.measurement import Box
+from quadrat.hashlife.memo import advancing
 from quadrat.hashlife.notes import Notes
 from quadrat.hashlife.quadtree import Layers, Quadtree, layers_of
 from quadrat.hashlife.scheduler import Scheduler
@@ -208,7 +208,7 @@ class Pattern:
         threads: int | None = None,
         progress: Callable[[float], None] | None = None,
     ) -> "Pattern":
-        """Return the pattern so many generations later.
+        """Return the pattern so many generations later. A slow result is kept on disk, unless QUADRAT_MEMO is off.
 
         Args:
             generations: A number, or text like "2^40". It may be negative in a reversible rule.
@@ -229,7 +229,9 @@ class Pattern:
                 time_reversed(self).advanced(-count, memory=memory, threads=threads, progress=progress)
             )
         with limits(memory, threads, progress) as report:
-            return advanced_within(self, count, inf, report)
+            generation, tree = checked_generation(self._generation + count), tree_of(in_current_engine(self))
+            later = advancing.advance(tree, grid_of(self._rule), self._parity, count, report)
+        return with_tree(self, later, generation)
 
     def shifted(self, dx: int, dy: int) -> "Pattern":
         """Return the pattern moved right by `dx` and down by `dy`.

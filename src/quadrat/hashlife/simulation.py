@@ -3,12 +3,14 @@
 from collections import deque
 from collections.abc import Iterable
 from math import inf
-from typing import NamedTuple
+from time import perf_counter
+from typing import TYPE_CHECKING, NamedTuple
 
 from quadrat.counts import as_count, parse_size, whole
 from quadrat.errors import LimitError, QuadratError
 from quadrat.hashlife import measurement
 from quadrat.hashlife.engine import limits
+from quadrat.hashlife.memo import advancing
 from quadrat.hashlife.pattern import (
     Pattern,
     checked_generation,
@@ -25,6 +27,9 @@ from quadrat.jit.cpu_count import checked_threads
 from quadrat.progress import Progress
 from quadrat.rules.grid import FAR
 from quadrat.rules.rule import grid_of
+
+if TYPE_CHECKING:
+    from quadrat.hashlife.memo.trail import Trail
 
 # A longer step than this may repay Hashlife's remembering.
 _LONGEST_SHORT_STEP = 256
@@ -50,6 +55,14 @@ def loaded_cell_stepper(pattern: Pattern) -> CellStepper | None:
     stepper = cell_stepper(tree.universe, grid)
     stepper.load(tree, parity_of(pattern))
     return stepper
+
+
+def _trail_from(pattern: Pattern) -> "Trail":
+    # A simulation that makes only short steps never has to load these.
+    from quadrat.hashlife.memo.origin import Origin
+    from quadrat.hashlife.memo.trail import Trail
+
+    return Trail(Origin(tree_of(pattern), grid_of(pattern.rule), parity_of(pattern)), pattern.generation)
 
 
 class _Moment(NamedTuple):
@@ -82,6 +95,8 @@ class Simulation:
     """It holds the present cells, when there is one."""
     _may_step_cells: bool
     """False once Hashlife has been found the better for short steps."""
+    _trail: "Trail | None"
+    """It keeps points on disk, of the long steps since the last edit, undo or redo."""
 
     def __init__(
         self, pattern: Pattern, *, memory: int | str | None = None, threads: int | None = None, history: int = 1000
@@ -114,8 +129,9 @@ class Simulation:
 
     def _forget(self) -> bool:
         """Drop the older half of the history, which takes room in the table. Return False if there is none."""
-        if not (self._past or self._future):
+        if not (self._past or self._future or self._trail):
             return False
+        self._trail = None
         for _ in range((len(self._past) + 1) // 2):
             self._past.popleft()
         self._future.clear()
@@ -175,8 +191,13 @@ class Simulation:
                     self._may_step_cells = self._step_cells(count, report)
             if self._may_step_cells:
                 return
-        self._change(self.pattern.advanced(count, memory=self._memory, threads=self._threads, progress=progress))
-        self._may_step_cells = not is_short
+        start, trail, began = self.pattern, self._trail, perf_counter()
+        later = start.advanced(count, memory=self._memory, threads=self._threads, progress=progress)
+        if start and advancing.is_on():
+            trail = trail or _trail_from(start)
+            trail.add(tree_of(later), later.generation, perf_counter() - began)
+        self._change(later)
+        self._may_step_cells, self._trail = not is_short, trail
 
     def _step_cells(self, count: int, progress: Progress | None) -> bool:
         """Advance without making a pattern. Return False if that is no use, or takes more memory than a tree."""
@@ -241,5 +262,5 @@ class Simulation:
         self._future.clear()
 
     def _go_to(self, moment: _Moment) -> None:
-        self._stepper = None
+        self._stepper = self._trail = None
         self._now, self._may_step_cells = moment, True

@@ -1,0 +1,1 @@
+"""The memo: results of runs that are kept on disk, so that any later process gains from them."""
