@@ -1,13 +1,12 @@
 """The `quadrat` command. It only prepares the process, and turns failures into exit statuses."""
 
 import gc
-import logging
 import os
 import signal
 import sys
 import warnings
 
-from quadrat.commands import output
+from quadrat.commands import output, shortcut
 from quadrat.errors import QuadratError, QuadratWarning
 
 
@@ -20,18 +19,22 @@ def main() -> None:
     output.prepare_streams()
     # Being told to stop is an interruption like any other, so what is in hand gets saved.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    logging.basicConfig(format="%(message)s")
     warnings.simplefilter("always", QuadratWarning)
     warnings.showwarning = lambda message, *_, **__: output.warning(str(message))
     try:
-        from quadrat.commands.app import app
+        if not shortcut.ran(sys.argv[1:]):
+            from quadrat.commands.app import app
 
-        app(prog_name="quadrat")
+            app(prog_name="quadrat")
     except QuadratError as error:
         output.error(output.with_advice(error))
         sys.exit(1)
     except MemoryError:
         output.error("the system has run out of memory")
+        sys.exit(1)
+    except BrokenPipeError:
+        # The reader has all that it wants, as `head` soon does. Python mustn't try to flush the rest on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except OSError as error:
         output.error(f"{error.filename or 'input or output'}: {error.strerror}")

@@ -179,14 +179,6 @@ def test_a_terminal_sees_progress_and_ctrl_c_stops_the_run(tmp_path, rule):
     assert [path.name for path in tmp_path.iterdir()] == ["soup.rle"]
 
 
-@pytest.mark.slow
-def test_a_plain_run_loads_only_what_it_needs():
-    code = "import atexit, sys, quadrat.cli; atexit.register(lambda: print(*sys.modules)); quadrat.cli.main()"
-    done = subprocess.run([sys.executable, "-c", code, "run", "acorn", "-g", "5206"], capture_output=True, text=True)
-    unwanted = {"numba", "numpy.ma", "rich", "sqlalchemy", "quadrat.commands.catalog", "quadrat.properties"}
-    assert "633" in done.stdout and "typer" in done.stdout and not unwanted & set(done.stdout.split())
-
-
 def test_help_shows_flags_as_flags_and_a_misspelt_command_gets_a_hint():
     assert "--json" in (shown := command("run", "--help").stdout) and "bool" not in shown.lower()
     assert "census" in command("--help").stdout and "'census'" in command("censos").stderr

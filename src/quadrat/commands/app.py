@@ -9,6 +9,7 @@ from typer.main import get_command, get_group
 
 import quadrat
 from quadrat.commands import options
+from quadrat.commands.parameters import for_typer, prepare_group
 
 # Each command's module, and its function or its own application there.
 _COMMANDS = {
@@ -53,11 +54,12 @@ class LazyGroup(TyperGroup):
         found = getattr(import_module(f"quadrat.commands.{module}"), attribute)
         if isinstance(found, typer.Typer):
             found.rich_markup_mode = None
+            prepare_group(found)
             group = get_group(found)
             group.name = name
             return group
         single = typer.Typer(add_completion=False, rich_markup_mode=None)
-        single.command(name)(found)
+        single.command(name)(for_typer(found))
         return get_command(single)
 
 
@@ -80,6 +82,7 @@ def _show_version(wanted: bool) -> None:
 
 
 @app.callback()
+@for_typer
 def _options(
     path: options.CatalogFile = None,
     version: Annotated[

@@ -9,11 +9,6 @@ import typer
 import quadrat
 from quadrat.commands import options, output, patterns
 
-EmbedRule = Annotated[
-    bool,
-    typer.Option("--embed-rule", help="Put the rule's file after the RLE, for Golly 5 to run a rule that it lacks."),
-]
-
 
 def convert(
     pattern: options.PatternArgument,
@@ -27,7 +22,7 @@ def convert(
     strip_marks: Annotated[
         bool, typer.Option("--strip-marks", help="Take a History, Super or Investigator pattern to its plain rule.")
     ] = False,
-    embed_rule: EmbedRule = False,
+    embed_rule: options.EmbedRule = False,
     rule: options.RuleOverride = None,
     rules: options.RuleFolders = None,
     path: options.CatalogFile = None,

@@ -2,8 +2,6 @@
 
 import dataclasses
 import io
-import json
-import shutil
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -51,7 +49,13 @@ def warning(message: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, default=_plain))
+    print(_json(value))
+
+
+def _json(value: Any) -> str:
+    import json
+
+    return json.dumps(value, default=_plain)
 
 
 def _plain(value: Any) -> Any:
@@ -65,7 +69,7 @@ def print_json_list(items: Iterable[Any]) -> int:
     """Print items as a JSON list without holding them all, and return their number."""
     count = 0
     for count, item in enumerate(items, 1):
-        sys.stdout.write((", " if count > 1 else "[") + json.dumps(item, default=_plain))
+        sys.stdout.write((", " if count > 1 else "[") + _json(item))
     print("]" if count else "[]")
     return count
 
@@ -137,6 +141,8 @@ def status_line() -> Iterator[Callable[[str], None]]:
 
     def show(text: str) -> None:
         if sys.stderr.isatty():
+            import shutil
+
             print(f"\r{text[: shutil.get_terminal_size().columns - 1]}\x1b[K", end="", file=sys.stderr, flush=True)
 
     try:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from quadrat import files
 from quadrat.commands import output
+from quadrat.commands.parameters import misused
 
 if TYPE_CHECKING:
     from quadrat.hashlife.pattern import Pattern
@@ -14,20 +15,14 @@ if TYPE_CHECKING:
 STANDARD_OUTPUT = Path("-")
 
 
-def _misused(message: str) -> Exception:
-    import typer
-
-    return typer.BadParameter(message)
-
-
 def check_destination(path: Path | None, format_name: str | None, as_json: bool, embed_rule: bool = False) -> None:
     """Fail before the work, not after it."""
     if path == STANDARD_OUTPUT and as_json:
-        raise _misused("standard output can hold the pattern or the JSON, but not both")
+        raise misused("standard output can hold the pattern or the JSON, but not both")
     if path is None and format_name:
-        raise _misused("--format needs -o")
+        raise misused("--format needs -o")
     if path is None and embed_rule:
-        raise _misused("--embed-rule needs -o")
+        raise misused("--embed-rule needs -o")
     if path is not None:
         from quadrat.api.save import choose_format
 

@@ -4,11 +4,9 @@ import time
 from contextlib import ExitStack
 from typing import Annotated
 
-import typer
-
 import quadrat
 from quadrat.commands import options, output, patterns, running
-from quadrat.commands.convert import EmbedRule
+from quadrat.commands.parameters import Argument, Option, misused
 from quadrat.counts import abbreviated
 
 
@@ -16,7 +14,7 @@ def run(
     pattern: options.PatternArgument,
     generations: Annotated[
         int | None,
-        typer.Option(
+        Option(
             "-g",
             "--generations",
             parser=options.count,
@@ -25,33 +23,33 @@ def run(
         ),
     ] = None,
     until_stable: Annotated[
-        bool, typer.Option("--until-stable", help="Stop when it has settled or become periodic, or at -g.")
+        bool, Option("--until-stable", help="Stop when it has settled or become periodic, or at -g.")
     ] = False,
     out: options.OutputFile = None,
     format_name: options.FormatName = None,
-    embed_rule: EmbedRule = False,
+    embed_rule: options.EmbedRule = False,
     region: options.Region = None,
     save: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Keep checkpoints in the database, for `quadrat resume NAME`.")
+        str | None, Option(metavar="NAME", help="Keep checkpoints in the database, for `quadrat resume NAME`.")
     ] = None,
     every: options.Every = None,
-    keep_all: Annotated[bool, typer.Option("--keep-all", help="Don't thin out old checkpoints.")] = False,
+    keep_all: Annotated[bool, Option("--keep-all", help="Don't thin out old checkpoints.")] = False,
     rule: options.RuleOverride = None,
     rules: options.RuleFolders = None,
     memory: options.Memory = None,
     threads: options.Threads = None,
-    explain: Annotated[bool, typer.Option("--explain", help="Say which steppers ran, and for how long.")] = False,
+    explain: Annotated[bool, Option("--explain", help="Say which steppers ran, and for how long.")] = False,
     path: options.CatalogFile = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Advance a pattern by any number of generations."""
     if generations is None and not until_stable:
-        raise typer.BadParameter("give -g, or --until-stable")
+        raise misused("give -g, or --until-stable")
     if save is None and (every or keep_all):
-        raise typer.BadParameter("--every and --keep-all need --save")
+        raise misused("--every and --keep-all need --save")
     patterns.check_destination(out, format_name, as_json, embed_rule)
     if explain and out == patterns.STANDARD_OUTPUT:
-        raise typer.BadParameter("--explain and -o - would both write to standard output")
+        raise misused("--explain and -o - would both write to standard output")
     start = quadrat.load(pattern, rule=rule, rules=rules or ())
     label = "settling" if until_stable else f"{abbreviated(generations or 0)} generations"
     with ExitStack() as stack:
@@ -77,18 +75,18 @@ def run(
 
 
 def resume(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="A saved run.", show_default=False)],
+    name: Annotated[str, Argument(metavar="NAME", help="A saved run.", show_default=False)],
     to: Annotated[
         int | None,
-        typer.Option(parser=options.count, metavar="GENERATION", help="Go here, earlier or later, not to its target."),
+        Option(parser=options.count, metavar="GENERATION", help="Go here, earlier or later, not to its target."),
     ] = None,
     start: Annotated[
         int | None,
-        typer.Option("--from", parser=options.count, metavar="GENERATION", help="Start from this checkpoint."),
+        Option("--from", parser=options.count, metavar="GENERATION", help="Start from this checkpoint."),
     ] = None,
     out: options.OutputFile = None,
     format_name: options.FormatName = None,
-    embed_rule: EmbedRule = False,
+    embed_rule: options.EmbedRule = False,
     every: options.Every = None,
     memory: options.Memory = None,
     threads: options.Threads = None,

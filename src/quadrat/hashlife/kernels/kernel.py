@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 # For each side of leaf, the operations that the interpreter does in about 10 ms. That is a tenth of the time that
 # compiling takes. It is no more, since compiled code is kept, and so repays later runs too.
-_INTERPRETED_OPERATIONS = {8: 4_000_000, 16: 3_000_000, 32: 1_000_000}
+_INTERPRETED_OPERATIONS = {8: 2_000_000, 16: 3_000_000, 32: 1_000_000}
 # The interpreter is about so many times slower than compiled code.
 _SLOWNESS = 16
 
