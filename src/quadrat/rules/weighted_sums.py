@@ -72,6 +72,16 @@ class WeightedSums:
         least, most = min(self.state_weights), max(self.state_weights)
         return positive * least + negative * most, positive * most + negative * least
 
+    @cached_property
+    def birth_radius(self) -> int:
+        """How far outside the box of all live cells a cell can be born. Further out, too few neighbours are in it."""
+        least = min((first for first, _ in self.birth), default=self.bounds[1] + 1)
+        if least <= 0:
+            return self.radius
+        greatest = np.maximum(self.weights, 0).astype(np.int64) * max(self.state_weights)
+        lines = (greatest.sum(axis=axis)[::way] for axis in (0, 1) for way in (1, -1))
+        return max(int(np.count_nonzero(line[: self.radius].cumsum() >= least)) for line in lines)
+
     @property
     def ring(self) -> tuple[Offset, ...]:
         """The places around a cell, of either parity, that have a weight."""

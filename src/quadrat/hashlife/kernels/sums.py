@@ -55,19 +55,6 @@ class RunningSums:
         return int((self.first_row + height + self.extra_rows + 1) * self.stride * self.bits // 8)
 
 
-def birth_radius(sums: WeightedSums) -> int:
-    """Return how far outside the box of all live cells a cell can be born.
-
-    Further out, too few neighbours are in the box.
-    """
-    least = min((first for first, _ in sums.birth), default=sums.bounds[1] + 1)
-    if least <= 0:
-        return sums.radius
-    greatest = np.maximum(sums.weights, 0).astype(np.int64) * max(sums.state_weights)
-    lines = (greatest.sum(axis=axis)[::way] for axis in (0, 1) for way in (1, -1))
-    return max(int(np.count_nonzero(line[: sums.radius].cumsum() >= least)) for line in lines)
-
-
 def emit(module: ir.Module, tables: Sequence[RunningSums]) -> Value:
     """Add the function for one phase, or for two that take turns."""
     frame = _Rectangle(module)
