@@ -50,6 +50,16 @@ def test_a_trace_has_every_place_that_the_naive_simulator_visits(name):
     assert arrays.ordered(last).tolist() == listed(cells).tolist()
 
 
+def test_a_summary_depends_on_the_cells_but_not_on_their_order_or_place():
+    soups = [listed(naive.soup(seed, 4, 5, 4)) for seed in range(50)]
+    for cells in soups:
+        (left, top, _), (right, bottom, _) = cells.min(axis=0).tolist(), cells.max(axis=0).tolist()
+        box, digest = arrays.summary(cells[::-1] + np.array([-(1 << 47), 5, 0]))
+        assert box == (left - (1 << 47), top + 5, right - left + 1, bottom - top + 1)
+        assert digest == arrays.summary(cells)[1] != arrays.summary(arrays.plain(cells))[1]
+    assert len({arrays.summary(cells)[1] for cells in soups}) == len(soups)
+
+
 def test_a_trace_at_a_range_too_long_for_tiles():
     observer = Observer(load_rule("R20,C0,S300-700,B300-500"))
     start = listed(naive.soup(1, 2, 36, 36))

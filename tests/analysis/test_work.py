@@ -7,7 +7,9 @@ import pytest
 
 import quadrat
 from quadrat import load
+from quadrat.analysis import cells as arrays
 from quadrat.analysis import work
+from quadrat.analysis.observer import Observer
 from quadrat.importing import tasks
 
 PATTERNS = {
@@ -39,6 +41,14 @@ def test_the_count_is_the_same_whatever_is_remembered_and_however_time_passes(mo
         monkeypatch.setattr(time, clock, itertools.count(getattr(time, clock)(), 0.05).__next__)
     assert spending(monkeypatch, PATTERNS[name]()) == first
     assert min(first[0]) < 5.0 * work._CELLS_IN_A_SECOND
+
+
+def test_a_run_that_would_pass_the_limit_is_not_begun():
+    cells, observer = arrays.of_pattern(load("pulsar")), Observer(load("pulsar").rule)
+    with work.limit(0.01):
+        with pytest.raises(work.OutOfWork):
+            observer.populations(cells, 10**6)
+        assert observer.populations(cells, 4).tolist() == [48, 56, 72, 48]
 
 
 def test_more_work_finishes_what_less_does_not():

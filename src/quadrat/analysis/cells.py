@@ -14,6 +14,7 @@ from quadrat.formats import apgcode, rle
 from quadrat.hashlife import leaves, measurement
 from quadrat.hashlife.construction import Canvas, Integers
 from quadrat.hashlife.leaves import States
+from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.pattern import Pattern, make_pattern, tree_of
 from quadrat.hashlife.quadtree import Quadtree
 from quadrat.hashlife.universe import Universe
@@ -200,6 +201,14 @@ def normalised(cells: Cells) -> Cells:
 def form(cells: Cells) -> bytes:
     """Return bytes that are equal for cells that differ only by a shift."""
     return (cells - cells[:1] * (1, 1, 0)).tobytes()
+
+
+def summary(cells: Cells) -> tuple[Box, int]:
+    """Return the box of some cells in any order, and a digest that is the same wherever they lie."""
+    box = np.zeros(4, np.int64)
+    digest = program().call("summarise", packed(cells), len(cells), box) if len(cells) else 0
+    x, y, width, height = box.tolist()
+    return (x, y, width, height), digest
 
 
 def dense(cells: Cells) -> States:

@@ -93,7 +93,7 @@ def quick_fate(cells: Cells, observer: Observer, max_generation: int, period: in
     """Return the fate of a small periodic pattern, with no quadtree. `period` is one that it may have."""
     watch = observer.cycle if period or len(cells) <= _FEW_CELLS else observer.unlikely_cycle
     cycle = watch(cells, min(max(_FIRST_LOOK, period), max_generation))
-    if cycle is None and observer.sweep is not None:
+    if cycle is None and observer.sweep is not None and _FIRST_LOOK * len(cells) < _QUICK_CELLS:
         cycle = observer.unlikely_cycle(cells, max_generation, _QUICK_CELLS)
     return Periodic(cycle.period, (cycle.dx, cycle.dy), cycle) if cycle else None
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -124,12 +125,16 @@ class Observer:
 
         Unlike `histories`, this takes and gives cells in any order, and runs no further than its caller reads.
         """
-        self._tiles.put(cells, self.parity if parity is None else parity)
-        for _ in range(count):
-            self._tiles.run(1)
-            frame = self._tiles.take()
+        for frame in islice(self.uncounted_frames(cells, parity), count):
             work.spend(_FRAME_PRICE * len(frame))
             yield frame
+
+    def uncounted_frames(self, cells: Cells, parity: int | None = None) -> Iterator[Cells]:
+        """Yield what `frames` does, without end. The caller must count the work."""
+        self._tiles.put(cells, self.parity if parity is None else parity)
+        while True:
+            self._tiles.run(1)
+            yield self._tiles.take()
 
     def populations(self, cells: Cells, count: int, most_cells: float = math.inf) -> Integers:
         """Return the populations of `count` generations from this one, or fewer once they add up to `most_cells`."""
@@ -195,11 +200,12 @@ class Observer:
 
     def unlikely_cycle(self, cells: Cells, longest: int, most_cells: int = MAX_CYCLE_CELLS) -> Cycle | None:
         """Return what `cycle` does. It is quicker where there is none, as it first sees if the population repeats."""
-        cycle = self.cycle(cells, min(longest, _SHORT_PERIOD), most_cells)
-        if cycle or longest <= _SHORT_PERIOD:
+        if longest <= _SHORT_PERIOD or _ALIKE_POPULATIONS * len(cells) > most_cells:
+            return self.cycle(cells, longest, most_cells)
+        if cycle := self.cycle(cells, _SHORT_PERIOD, most_cells):
             return cycle
         counts, count = np.zeros(0, np.int64), min(longest, MAX_CYCLE_PERIOD) + _ALIKE_POPULATIONS
-        for piece in self._populations_in_pieces(cells, count, 2 * most_cells + _ALIKE_POPULATIONS * len(cells)):
+        for piece in self._populations_in_pieces(cells, count, 2 * most_cells):
             counts = np.append(counts, piece)
             if counts[:_ALIKE_POPULATIONS].tobytes() in counts[1:].tobytes():
                 return self.cycle(cells, longest, most_cells)

@@ -9,20 +9,22 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 import numpy as np
-import xxhash
 from numpy.typing import NDArray
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis import work
 from quadrat.analysis.cells import Cells
 from quadrat.analysis.observer import Observer, anchor
+from quadrat.hashlife.measurement import Box
 from quadrat.hashlife.pattern import Pattern, parity_of, pattern_layers, transformed
 from quadrat.rules.neighbourhoods import Offset
-from quadrat.rules.rule import automaton_of
+from quadrat.rules.rule import Rule, automaton_of
 
 MAX_MATCHED_PERIOD = 10**7
 # The fixed costs of a step of a quadtree, and of a digest, are those of stepping this many listed cells.
 _CELLS_IN_A_STEP, _CELLS_IN_A_DIGEST = 30_000, 300
+# A step of a large quadtree is priced by its cells up to this many. Beyond that, nearly all its nodes must be shared.
+_MOST_CELLS_IN_A_STEP = 300_000
 # Arbitrary odd numbers, which are 3 or 5 modulo 8 so that their powers take as long as any to repeat.
 _A, _B, _PLANE, _MODULUS = 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3, 0x8BB84B93962EACCD, 1 << 64
 
@@ -31,8 +33,12 @@ Outline = tuple[int, object, int, int]
 
 def _outline(pattern: Pattern) -> Outline:
     """Return what is cheap to compare, and the same wherever the pattern is free to move."""
-    x, y, width, height = pattern.bbox or (0, 0, 0, 0)
-    return parity_of(pattern), anchor(pattern.rule, x, y), width, height
+    return _outline_of(pattern.bbox or (0, 0, 0, 0), parity_of(pattern), pattern.rule)
+
+
+def _outline_of(box: Box, parity: int, rule: Rule) -> Outline:
+    x, y, width, height = box
+    return parity, anchor(rule, x, y), width, height
 
 
 def displacement(earlier: Pattern, later: Pattern) -> Offset | None:
@@ -92,64 +98,72 @@ class BabySteps:
 
     def __init__(self, pattern: Pattern) -> None:
         self.pattern, self._observer = pattern, Observer(pattern.rule, pattern.generation)
-        self._count, self._ages = 0, defaultdict[object, list[int]](list)
+        self._count, self._ages = 0, defaultdict[tuple[Outline, int], list[int]](list)
+        """The ages of the steps that have each outline and digest."""
         # Steps are lists of cells where they can be. Those are cheaper than giant steps, so more are taken.
-        self._cheaper = (_CELLS_IN_A_STEP + 2 * pattern.population) // (pattern.population + _CELLS_IN_A_DIGEST)
-        self._is_listed = arrays.is_listable(pattern)
-        self._next_cells: Cells | None = None
-        self._populations = defaultdict[tuple[int, ...], set[int]](set)
-        """Those of the listed steps, by the size of their box. Both are cheaper to compare than a digest."""
+        self._is_listed, self._frames = arrays.is_listable(pattern), self._listed_steps()
+        self._populations = defaultdict[Outline, set[int]](set)
+        """Those of the listed steps, by outline. Both are cheaper to compare than a digest."""
         # A large pattern's steps are quadtrees. One is given a digest only when its outline comes up again.
         self._latest = pattern
         self._by_outline: dict[Outline, list[Pattern]] = {}
 
+    def _listed_steps(self) -> Iterator[Cells]:
+        yield (first := arrays.of_pattern(self.pattern))
+        yield from self._observer.uncounted_frames(first)
+
+    def _price(self, population: int) -> int:
+        """Return the work of one step."""
+        if not self._is_listed:
+            return min(population, _MOST_CELLS_IN_A_STEP)
+        return (population // 2 if self._observer.sweep else 2 * population) + _CELLS_IN_A_DIGEST
+
     def leap_for(self, longest: int) -> int:
         """Return the length of giant step that makes a search of so many generations cheapest."""
-        return max(
-            1 << (min(math.isqrt(longest * (self._cheaper if self._is_listed else 1)), longest) - 1).bit_length(),
-            self._observer.stride,
-        )
+        population = self.pattern.population
+        cheaper = (_CELLS_IN_A_STEP + population) // self._price(population) if self._is_listed else 1
+        leap = 1 << (min(math.isqrt(longest * max(cheaper, 1)), longest) - 1).bit_length()
+        return max(leap, self._observer.stride)
 
     def extend(self, count: int) -> None:
         """Take steps until there are at least so many."""
         ages, self._count = range(self._count, count), max(self._count, count)
-        if not self._is_listed:
-            for age in ages:
-                self._latest = work.advanced(self._latest, min(age, 1))
-                self._by_outline.setdefault(_outline(self._latest), []).append(self._latest)
-            return
-        work.foresee(len(ages) * self.pattern.population)
-        first = arrays.of_pattern(self.pattern) if self._next_cells is None else self._next_cells
-        generations = self._observer.generations(first, len(ages))
-        for age, cells in zip(ages, generations, strict=False):
-            self._ages[self._digest(cells, self.pattern.generation + age)].append(age)
-            self._populations[arrays.size(cells)].add(len(cells))
-        self._next_cells = next(generations)
+        work.foresee(len(ages) * self._price(self.pattern.population))
+        for age in ages:
+            if self._is_listed:
+                self._note(next(self._frames), age)
+                continue
+            work.spend(self._price(self.pattern.population))
+            self._latest = work.advanced(self._latest, min(age, 1))
+            self._by_outline.setdefault(_outline(self._latest), []).append(self._latest)
+
+    def _note(self, cells: Cells, age: int) -> None:
+        work.spend(self._price(len(cells)), 0)
+        box, digest = arrays.summary(cells)
+        outline = _outline_of(box, (self._observer.parity + age) % self._observer.stride, self.pattern.rule)
+        self._ages[outline, digest].append(age)
+        self._populations[outline].add(len(cells))
 
     def age_of(self, pattern: Pattern) -> int | None:
         """Return the latest step that a pattern is a shift of, or None."""
+        outline = _outline(pattern)
         if not self._is_listed:
-            if (alike := self._by_outline.get(_outline(pattern))) is None:
+            if (alike := self._by_outline.get(outline)) is None:
                 return None
             for step in alike:
-                self._ages[self._digest_of(step)].append(step.generation - self.pattern.generation)
+                self._ages[outline, self._digest_of(step)].append(step.generation - self.pattern.generation)
             alike.clear()
-        elif not (populations := self._populations.get(_outline(pattern)[2:])) or pattern.population not in populations:
+        elif outline not in self._populations or pattern.population not in self._populations[outline]:
             return None
-        ages = reversed(self._ages.get(self._digest_of(pattern), []))
+        ages = reversed(self._ages.get((outline, self._digest_of(pattern)), []))
         return next((age for age in ages if displacement(work.advanced(self.pattern, age), pattern)), None)
 
-    def _digest_of(self, pattern: Pattern) -> object:
+    def _digest_of(self, pattern: Pattern) -> int:
         if not self._is_listed:
             work.spend(min(pattern.population, _CELLS_IN_A_STEP), 20)
-            return _outline(pattern), fingerprint(pattern)
+            return fingerprint(pattern)
         work.spend(2 * pattern.population, 5)
-        return self._digest(arrays.of_pattern(pattern), pattern.generation)
-
-    def _digest(self, cells: Cells, generation: int) -> object:
-        work.spend(len(cells) // 4 + _CELLS_IN_A_DIGEST, 0)
-        place, form = self._observer.form(cells)
-        return generation % self._observer.stride, place, xxhash.xxh3_128_digest(form)
+        return arrays.summary(arrays.of_pattern(pattern))[1]
 
 
 def giant_steps(start: Pattern, targets: list[BabySteps], longest: int) -> Iterator[Pattern]:
@@ -157,9 +171,7 @@ def giant_steps(start: Pattern, targets: list[BabySteps], longest: int) -> Itera
     leap = min(steps.leap_for(longest) for steps in targets)
     for steps in targets:
         steps.extend(leap)
-    for _ in range(0, longest, leap):
-        start = work.advanced(start, leap)
-        yield start
+    yield from work.in_strides(start, leap, math.ceil(longest / leap))
 
 
 def is_phase_of(pattern: Pattern, other: Pattern, period: int) -> bool:

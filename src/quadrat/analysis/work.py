@@ -8,12 +8,13 @@ what it remembers. For the same reason, a function whose results are cached for 
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
 from quadrat.errors import LimitError, QuadratError
 from quadrat.hashlife.pattern import Pattern, tree_of
+from quadrat.hashlife.strides import strides
 from quadrat.jit.cpu_count import at_most
 
 # These prices were fitted to the processor time of a sample of LifeWiki's patterns.
@@ -117,20 +118,37 @@ def advanced(
 
     Hashlife need only work through about one `period` of a pattern that is known to be regular.
     """
-    if (allowance := _allowance.get()) is None:
+    if _allowance.get() is None:
         return pattern.advanced(generations, progress=progress)
-    if allowance.cells == math.inf:
-        cells = 0
-    elif tree_of(pattern).universe.kernel.steps_leaves:
-        cells = pattern.population * min(generations, period or generations) // _HASHLIFE_GAIN
-    else:
-        cells = pattern.population * generations // _BOARD_GAIN
-    spend(cells, _CALLS_IN_A_JUMP * (generations.bit_count() + 1))
-    allowance.check_clock()
+    _count_jump(pattern, generations, period)
 
     def report(share: float) -> None:
-        allowance.check_clock()
+        _check_clock()
         if progress:
             progress(share)
 
     return pattern.advanced(generations, progress=report)
+
+
+def in_strides(pattern: Pattern, length: int, count: int) -> Iterator[Pattern]:
+    """Yield the pattern after each of `count` jumps of one length, which are counted as `advanced` counts them."""
+    with closing(strides(pattern, length, lambda _: _check_clock())) as later:
+        for _ in range(count):
+            _count_jump(pattern, length)
+            yield (pattern := next(later))
+
+
+def _count_jump(pattern: Pattern, generations: int, period: int = 0) -> None:
+    allowance = _allowance.get()
+    if allowance and allowance.cells < math.inf:
+        if tree_of(pattern).universe.kernel.steps_leaves:
+            cells = pattern.population * min(generations, period or generations) // _HASHLIFE_GAIN
+        else:
+            cells = pattern.population * generations // _BOARD_GAIN
+        spend(cells, _CALLS_IN_A_JUMP * (generations.bit_count() + 1))
+    _check_clock()
+
+
+def _check_clock() -> None:
+    if allowance := _allowance.get():
+        allowance.check_clock()

@@ -1,4 +1,4 @@
-"""The loops behind `analysis.fragments`: digests of islands, and the kinds of window that occur."""
+"""Summing cells up: digests of islands and of whole generations, and the kinds of window that occur."""
 
 from quadrat.jit.compiler import Pointer, inlined, native
 from quadrat.jit.intrinsics import at, mix
@@ -86,3 +86,16 @@ def mark_windows(cells: Pointer, starts: Pointer, count: int, bits_of: Pointer, 
             first = ends[0]
             _sweep_band(cells, nexts, ends, bits_of, marks)
     return 0
+
+
+def summarise(cells: Pointer, count: int, box: Pointer) -> int:
+    """Write the x, y, width and height of some cells in any order, and return a digest that no shift changes."""
+    left, top, right, bottom = _NOWHERE, _NOWHERE, -_NOWHERE, -_NOWHERE
+    for i in range(count):
+        left, right = min(left, cells[3 * i]), max(right, cells[3 * i])
+        top, bottom = min(top, cells[3 * i + 1]), max(bottom, cells[3 * i + 1])
+    box[0], box[1], box[2], box[3] = left, top, right - left + 1, bottom - top + 1
+    digest = 0
+    for i in range(count):
+        digest ^= _scrambled(cells[3 * i] - left << 8 | cells[3 * i + 2], cells[3 * i + 1] - top)
+    return digest

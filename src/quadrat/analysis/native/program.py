@@ -14,6 +14,7 @@ EXPORTS: Exports = {
     traces.list_trace: (Trace, c_int64, Longs),
     fragments.digest_islands: (Longs, c_int64, Longs, Longs, Longs),
     fragments.mark_windows: (Longs, Longs, c_int64, Words, Longs, Bytes),
+    fragments.summarise: (Longs, c_int64, Longs),
     labels.label_history: (Longs, Longs, c_int64, c_int64, c_int64, Longs),
     labels.label_links: (Longs, c_int64, Longs, c_int64),
     labels.label_places: (Longs, c_int64, Words, c_int64, Longs),
