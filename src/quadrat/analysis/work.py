@@ -13,6 +13,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 from quadrat.errors import LimitError, QuadratError
+from quadrat.hashlife.memo.advancing import without_memo
 from quadrat.hashlife.pattern import Pattern, tree_of
 from quadrat.hashlife.strides import strides
 from quadrat.jit.cpu_count import at_most
@@ -59,7 +60,7 @@ def limit(seconds: float | None) -> Iterator[None]:
         if time.process_time() > refuse_at:
             raise QuadratError("running it takes far longer than its size suggests; try `identify` on it")
 
-    with _within(Allowance(seconds * _CELLS_IN_A_SECOND, check_clock)), at_most(1):
+    with _within(Allowance(seconds * _CELLS_IN_A_SECOND, check_clock)), at_most(1), without_memo():
         yield
 
 

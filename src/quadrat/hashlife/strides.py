@@ -8,6 +8,7 @@ from collections.abc import Generator
 from contextlib import closing, suppress
 
 from quadrat.errors import LimitError
+from quadrat.hashlife.memo.advancing import without_memo
 from quadrat.hashlife.pattern import Pattern, in_current_engine, parity_of, tree_of, with_tree
 from quadrat.hashlife.steppers.description import Outline, RunDescription
 from quadrat.hashlife.steppers.stepper import Stepper
@@ -25,7 +26,9 @@ def strides(pattern: Pattern, length: int, progress: Progress) -> Generator[Patt
     seconds, due = 0.0, tuning.machine_seconds
     while True:
         began = tuning.clock()
-        pattern = pattern.advanced(length, progress=progress)
+        # Hundreds of short strides would take longer to keep on disk than they would ever save.
+        with without_memo():
+            pattern = pattern.advanced(length, progress=progress)
         seconds += tuning.clock() - began
         yield pattern
         if seconds < due or novelty.is_chaos or universe.automaton.emulator:
