@@ -24,6 +24,9 @@ from .api.identify import identify as identify
 from .api.identify import name_of as name_of
 from .api.load import load as load
 from .api.load import load_all as load_all
+from .api.memo import Memo as Memo
+from .api.memo import clear_memo as clear_memo
+from .api.memo import show_memo as show_memo
 from .api.rules import ExportedRule as ExportedRule
 from .api.rules import NamedRule as NamedRule
 from .api.rules import RuleDescription as RuleDescription
