@@ -28,6 +28,12 @@ def test_a_catalog_that_is_opened_read_only_answers_and_stays_as_it_is(tmp_path,
     assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.slow
+def test_an_empty_file_becomes_a_catalog_even_for_a_look_up(tmp_path):
+    (path := tmp_path / "empty.db").touch()
+    assert answer("run", "pi", "-g", 0, "--catalog", path)["population"] == 7
+
+
 def test_entries_are_indexed_as_they_come_and_the_starter_comes_with_its_index(catalog):
     catalog.census(3, rule="B38/S23", seed="s", workers=1)
     catalog.add(quadrat.load("pulsar") | quadrat.load("block").shifted(30, 0))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from quadrat.analysis import work
 from quadrat.analysis.analyse import MOST_GENERATIONS, analyse
+from quadrat.analysis.cells import is_listable
 from quadrat.analysis.inquiry import Inquiry, periods_mentioned
 from quadrat.catalog import recognition
 from quadrat.catalog.lookup import Lookup, Starter, Stored
@@ -40,7 +41,8 @@ def identify(
         pattern: The pattern. In a rule such as LifeHistory, the one under the marks is identified.
         period: A period that it is claimed to have. If that is wrong, the result's `note` says so.
         max_generation: The generation up to which it is followed.
-        time_limit: How long to look for, in seconds or as text like "10m"; or None for no limit.
+        time_limit: How long to look for, in seconds or as text like "10m"; or None for no limit. Where a
+            pattern of over 200,000 cells is to be added, this is counted work, as in an import.
         catalog: Where its name is looked up. By default that is the starter catalog.
         add: Whether to store it in `catalog`.
         source: Where it came from, such as its file's name. It is stored with `add`.
@@ -72,11 +74,18 @@ def identify(
             progress(share)
 
     hints = periods_mentioned([source, checked_pattern(pattern).name or "", *pattern.comments])
-    inquiry = Inquiry(claim, hints, report)
+    lookup, is_large = _lookup(catalog), not is_listable(pattern)
+    if is_large:
+        hints = [*recognition.likely_periods(pattern, lookup), *hints]
+    # What is stored of a large pattern must not depend on the clock, so the work is counted instead.
+    seconds, is_timed = None if time_limit is None else parse_duration(time_limit), not (add and is_large)
+    inquiry = Inquiry(claim, hints, report, is_timed)
     analysis = analyse(pattern, max_generation, inquiry)
-    with work.time_limit(None if time_limit is None else parse_duration(time_limit)):
+    if not is_timed:
+        analysis = analysis.within(seconds)
+    with work.time_limit(seconds if is_timed else None):
         own = analysis.identity
-    found = replace(recognition.recognised(pattern, analysis, _lookup(catalog)), bbox=pattern.bbox)
+    found = replace(recognition.recognised(pattern, analysis, lookup), bbox=pattern.bbox)
     is_decided = own.kind != "unknown" or claim in inquiry.refuted
     if claim and is_decided and claim != own.period:
         is_multiple = own.period and claim % own.period == 0

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from pathlib import Path
 
 from quadrat import files
 from quadrat.api.derived import catch_up
@@ -16,11 +17,11 @@ def open_database(path: PathLike | None = None, read_only: bool = False) -> Data
     if path == default_path():
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
-    is_new = not files.is_file(path)
+    is_new = _is_new(path)
     if is_new and read_only:
         open_database(path).close()
         return open_database(path, read_only)
-    database = Database(path, writing=not read_only, prepare=_bring_up_to_date)
+    database = Database(path, writing=not read_only, prepare=_bring_up_to_date, checking=False)
     if is_new:
         logging.getLogger("quadrat.catalog").info("Created a new catalog, %s", path)
     return database
@@ -36,9 +37,14 @@ def open_for_names() -> Database:
         upgrade.finish(copy)
         starter.install(copy)
 
-    if not files.is_file(catalog_path()):
+    if _is_new(catalog_path()):
         return open_database()
-    return Database(catalog_path(), writing=False, prepare=prepare)
+    return Database(catalog_path(), writing=False, prepare=prepare, checking=False)
+
+
+def _is_new(path: Path) -> bool:
+    """Return whether a catalog is yet to be made. An empty file is such as `mktemp` leaves."""
+    return not files.is_file(path) or path.stat().st_size == 0
 
 
 def _bring_up_to_date(database: Database) -> None:

@@ -63,14 +63,30 @@ def record_of(pattern: Pattern, max_generation: int | str, lookup: Lookup) -> Re
         return find(analysis, lookup)
     if known := find(analysis.given_up("it was not run"), lookup):
         return known
-    start, matching = analysis.start, lookup.matching
+    start = analysis.start
     for record in lookup.large(analysis.rule.digest):
-        entry = record.entry
-        period = entry.period or 0 if entry.kind in PERIODIC else 0
-        may_be_it = 1 < period <= periods.MAX_MATCHED_PERIOD and (entry.population or 0) <= start.population
-        if may_be_it and periods.displacement(start, start.advanced(period)):
-            known = known or entries.in_another_phase(start, period, [record], matching)
+        if (period := _possible_period(start, record.entry)) and periods.displacement(start, start.advanced(period)):
+            known = known or entries.in_another_phase(start, period, [record], lookup.matching)
     return known
+
+
+def likely_periods(pattern: Pattern, lookup: Lookup) -> list[int]:
+    """Return the periods of the large entries whose boxes are about a pattern's. One jump tests each."""
+    sides, found = sorted((pattern.bbox or (0, 0, 0, 0))[2:]), set[int]()
+    for record in lookup.large(pattern.rule.digest):
+        entry = record.entry
+        theirs = sorted([entry.width or 0, entry.height or 0])
+        is_alike = all(abs(side - other) <= side // 8 for side, other in zip(sides, theirs, strict=True))
+        if is_alike and (period := _possible_period(pattern, entry)):
+            found.add(period)
+    return sorted(found)
+
+
+def _possible_period(pattern: Pattern, entry: Entry) -> int | None:
+    """Return an entry's period, unless the pattern can't be one of its phases or that is too long to tell."""
+    if entry.kind not in PERIODIC or (entry.period or 0) > periods.MAX_MATCHED_PERIOD:
+        return None
+    return entry.period if (entry.population or 0) <= pattern.population else None
 
 
 def recognised(pattern: Pattern, analysis: Analysis, lookup: Lookup) -> Identity:

@@ -67,11 +67,17 @@ class Database:
     """A catalog's file. Threads and forked processes may share one."""
 
     def __init__(
-        self, path: Path, *, writing: bool = True, prepare: Callable[["Database"], None] | None = None
+        self,
+        path: Path,
+        *,
+        writing: bool = True,
+        prepare: Callable[["Database"], None] | None = None,
+        checking: bool = True,
     ) -> None:
         """Open a file, and migrate its tables. Without `writing` it must exist, and is left as it is.
 
         `prepare` is then called to bring the contents up to date, unless there is neither file nor copy to write to.
+        With `checking`, a file that is not for writing is first checked for damage, as befits one to be merged.
         """
         if sqlite3.sqlite_version_info < LEAST_SQLITE:
             least = ".".join(map(str, LEAST_SQLITE))
@@ -95,7 +101,7 @@ class Database:
             "sqlite://", creator=self._connect, poolclass=NullPool, pool_reset_on_return=None, json_deserializer=_json
         )
         try:
-            self._open(writing)
+            self._open(writing, checking)
             if prepare and (self.writable or self._scratch):
                 self.writable = True
                 prepare(self)
@@ -285,7 +291,7 @@ class Database:
             while self._idle:
                 self._idle.pop()[1].end()
 
-    def _open(self, writing: bool) -> None:
+    def _open(self, writing: bool, checking: bool) -> None:
         # The last connection to close folds a log into the file, unless it is read-only. The file may not be ours.
         if self._has_beside("-wal"):
             self._mode = _READ_ONLY
@@ -295,7 +301,7 @@ class Database:
             self._mode = _WRITABLE
         if revision is None and not self.writable:
             raise CatalogError(f"{self.path}: this is not a Quadrat catalog: it is empty")
-        if not writing:
+        if checking and not writing:
             self._check_once()
         if self._is_on_network:
             self._run(self._leave_write_ahead_log)

@@ -65,9 +65,6 @@ def extend(connection: Connection, rule: int, haul: Occurrence) -> None:
     connection.execute(update(hauls).filter_by(id=row.id), values)
 
 
-haul_id = extend
-
-
 def as_extended(connection: Connection, rule: int, counted: Occurrence) -> Occurrence:
     """Return a count that this catalog's own census made, with all the soups that it has since been through."""
     chosen = select(hauls.c.own_soups).filter_by(rule_id=rule, **dict(zip(NAMES, identity(counted), strict=True)))
@@ -204,7 +201,3 @@ def totals(connection: Connection, digest: str, source: str, symmetry: str) -> C
     for number, count in connection.execute(chosen):
         found[number] = found.get(number, 0) + count
     return found
-
-
-def forget_soups(connection: Connection, taken_back: object) -> None:
-    """Do nothing."""

@@ -7,9 +7,6 @@ from typing import Any
 from sqlalchemy import Connection, delete, select, update
 from sqlalchemy.dialects.sqlite import insert
 
-from quadrat.store.nodes import get_nodes as get_nodes
-from quadrat.store.nodes import put_nodes as put_nodes
-from quadrat.store.nodes import sweep as sweep
 from quadrat.store.schema import checkpoints, runs
 
 

@@ -89,7 +89,7 @@ class Tasks:
                 return {"error": str(error), "patterns": len(readings)}, b""
             # A large pattern would use all the time up, and leave none to see whether it is known.
             is_large = pattern.population >= _LARGE
-            seconds = limits.PASTE_SECONDS / 3 if is_large else None
+            seconds = limits.PASTE_SECONDS / 6 if is_large else None
             found = quadrat.identify(
                 pattern, max_generation=limits.PASTE_GENERATIONS, time_limit=seconds, catalog=self._catalog()
             )
