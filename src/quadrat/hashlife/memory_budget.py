@@ -18,7 +18,7 @@ _HEADROOM = 4
 # Once this share of the work has been done twice, the tables grow as far as the limit allows.
 _TOLERANCE = 0.2
 # The share of the first budget that chaos gets. Fresh memory costs it more time than forgetting does.
-_FOR_CHAOS = 1 / 6
+_FOR_CHAOS = 1 / 24
 _SAMPLE, _MOST_WATCHED = 256, 4096
 
 

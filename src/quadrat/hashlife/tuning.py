@@ -14,7 +14,7 @@ class Tuning:
 
     effort: int = 200_000
     """Hashlife's work between returns to Python, where Ctrl-C is noticed. This is a few hundredths of a second."""
-    least_budget: int = 192 << 20
+    least_budget: int = 768 << 20
     """The bytes that a run starts within. They hold about a second's work, which is all that trying them can lose."""
 
     # Threads.
