@@ -40,9 +40,10 @@ class Pool:
         self._reserve, self._touched = reserve, 0
         self.record_bytes = 4 * stride + 4 * BUCKET / _LOAD + 0.25
         """With its share of the slots, and of the collector's marks."""
-        self._lot = structs.Lot(hashes=(ctypes.c_int64 * QUEUE)())
+        self._lot = structs.Lot(addresses=(ctypes.c_int64 * QUEUE)(), doubts=(ctypes.c_int32 * QUEUE)())
         self._records, self._slots = Block(0), Block(0)
         fields.width, fields.stride, fields.count = width, stride, ctypes.pointer(ctypes.c_int64(1))
+        fields.waits = ctypes.pointer(ctypes.c_int64(0))
         self.resize(2 * self.reserve)
 
     @property
@@ -52,6 +53,11 @@ class Pool:
     @property
     def made(self) -> int:
         return self.count + self.dropped
+
+    @property
+    def waits(self) -> int:
+        """The batches of look-ups that have added a record. Each had to wait for a bucket from anywhere in memory."""
+        return int(self.fields.waits[0])
 
     @property
     def reserve(self) -> int:

@@ -1,21 +1,20 @@
 """The numbers that decide how the engine goes about its work. Only time and memory depend on them, never a result."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from time import perf_counter
+from typing import NamedTuple
 
 from quadrat.jit import cpu_count
 from quadrat.jit.cpu_count import Contention
 
 
-@dataclass(frozen=True)
-class Tuning:
+class Tuning(NamedTuple):
     """The engine's thresholds. Tests change them, so that a small pattern takes the paths that a large one would."""
 
     effort: int = 200_000
     """Hashlife's work between returns to Python, where Ctrl-C is noticed. This is a few hundredths of a second."""
     least_budget: int = 768 << 20
-    """The bytes that a run starts within. They hold about a second's work, which is all that trying them can lose."""
+    """The bytes that a run starts within. They hold a few seconds' work, which is all that trying them can lose."""
 
     # Threads.
     threads_for_a_core: int = 4

@@ -96,7 +96,7 @@ def _step_tile(board: RawByteBoard, tile: int, scratch: Pointer, numbers: Pointe
         at(board.cells, board.present * board.size + place),
         at(board.cells, (1 - board.present) * board.size + place),
     )
-    call_kernel(board.code, cells, scratch, shape, edges, out, board.stride, board.parity, 0)
+    call_kernel(board.code, cells, scratch, shape, edges, out, board.stride, board.parity, board.data)
     changed.left, changed.top, changed.bottom = left + edges[0], top + edges[1], top + edges[3]
     changed.right = left + edges[2] if edges[2] else 0
 

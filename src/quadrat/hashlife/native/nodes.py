@@ -1,6 +1,7 @@
 """Reading nodes and leaves, and writing the keys of new ones."""
 
 from quadrat.hashlife.native.structs import LEAF_RESERVE, NE, NODE_RESERVE, NODE_STRIDE, NW, RESULT, SE, SW, Table
+from quadrat.hashlife.native.vectors import put_straddling
 from quadrat.jit.compiler import Pointer, inlined
 from quadrat.jit.intrinsics import at
 
@@ -37,11 +38,7 @@ def put_cross(records: Pointer, quarters: Pointer, keys: Pointer) -> None:
     """Write the keys of the five half-squares that straddle a node's quarters: north, west, centre, east and south."""
     nw, ne = node_at(records, quarters[NW]), node_at(records, quarters[NE])
     sw, se = node_at(records, quarters[SW]), node_at(records, quarters[SE])
-    put(keys, 0, nw[NE], ne[NW], nw[SE], ne[SW])
-    put(keys, 1, nw[SW], nw[SE], sw[NW], sw[NE])
-    put(keys, 2, nw[SE], ne[SW], sw[NE], se[NW])
-    put(keys, 3, ne[SW], ne[SE], se[NW], se[NE])
-    put(keys, 4, sw[NE], se[NW], sw[SE], se[SW])
+    put_straddling(nw, ne, sw, se, keys)
 
 
 @inlined

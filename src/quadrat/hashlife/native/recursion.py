@@ -13,7 +13,7 @@ Each thread is a worker with frames of its own. It claims a job by marking the r
 
 from collections.abc import Callable
 
-from quadrat.hashlife.native.hash_table import give_back, intern_leaves, intern_nodes
+from quadrat.hashlife.native.hash_table import give_back, intern_jobs, intern_leaves, intern_nodes
 from quadrat.hashlife.native.nodes import is_full, node_at, put, put_cross, result_at
 from quadrat.hashlife.native.structs import (
     DONE,
@@ -29,13 +29,13 @@ from quadrat.hashlife.native.structs import (
     START,
     STEP,
     SW,
-    UNKNOWN,
     Table,
     Worker,
 )
+from quadrat.hashlife.native.vectors import put_overlapping
 from quadrat.hashlife.native.work_sharing import batch_at, deal, jobs_at, queue_up, wait
 from quadrat.jit.compiler import Pointer, inlined, native
-from quadrat.jit.intrinsics import acquire, at, call_kernel, exchange, item, prefetch, publish
+from quadrat.jit.intrinsics import acquire, at, call_kernel, item, prefetch, publish
 
 # Effort is counted in stages of one job, which take about a tenth of a microsecond.
 _KERNEL_EFFORT = 8
@@ -66,7 +66,7 @@ def _run_kernel(table: Table, worker: Worker, count: int, generations: int) -> N
 
 
 @inlined
-def _open_nine(records: Pointer, nodes: Pointer, count: int, nine: Pointer, keys: Pointer, spacing: int) -> None:
+def open_nine(records: Pointer, nodes: Pointer, count: int, nine: Pointer, keys: Pointer, spacing: int) -> None:
     """Begin to list each node's nine half-squares: the five that straddle its quarters, and then those quarters.
 
     This lists the quarters, and makes keys for the five, each node's `spacing` keys after the last's.
@@ -81,32 +81,21 @@ def _open_nine(records: Pointer, nodes: Pointer, count: int, nine: Pointer, keys
         put_cross(records, at(nine, 9 * i + 5), at(keys, 4 * spacing * i))
 
 
-@native
-def join_four(table: Table, worker: Worker, count: int, joined: Pointer) -> None:
-    """Join each nine squares in `references`, listed as `_open_nine` lists them, into four that overlap."""
-    keys = worker.keys
+@inlined
+def put_fours(worker: Worker, count: int) -> None:
+    """Make keys that join each nine squares in `references`, as `open_nine` lists them, into four that overlap."""
+    nines, keys = worker.references, worker.keys
     for i in range(count):
-        cross, corner = at(worker.references, 9 * i), at(worker.references, 9 * i + 5)
-        north, west, centre, east, south = cross[0], cross[1], cross[2], cross[3], cross[4]
-        put(keys, 4 * i + NW, corner[NW], north, west, centre)
-        put(keys, 4 * i + NE, north, corner[NE], centre, east)
-        put(keys, 4 * i + SW, west, centre, corner[SW], south)
-        put(keys, 4 * i + SE, centre, east, south, corner[SE])
-    intern_nodes(table.nodes, worker.nodes, keys, 4 * count, joined)
+        put_overlapping(at(nines, 9 * i), at(keys, 16 * i))
 
 
-@native
-def claim(records: Pointer, worker: Worker, parts: Pointer, count: int, next_stage: int) -> int:
-    """Claim the parts whose results are neither known nor being worked out, and turn to them. Return their number."""
-    queue, unknown, claimed = jobs_at(worker, worker.level - 1), 0, 0
-    for i in range(count):
-        queue[unknown] = parts[i]
-        unknown += acquire(result_at(records, parts[i])) == UNKNOWN
-    for i in range(unknown):
-        queue[claimed] = queue[i]
-        claimed += exchange(result_at(records, queue[i]), UNKNOWN, PENDING)
+@inlined
+def claim(table: Table, worker: Worker, parts: Pointer, groups: int, size: int, sought: int, next_stage: int) -> int:
+    """Intern and claim the parts as `intern_jobs` does, and turn to the claimed ones. Return their number."""
+    jobs = jobs_at(worker, worker.level - 1)
+    claimed = intern_jobs(table.nodes, worker.nodes, worker.keys, groups, size, sought, parts, jobs)
     frame = item(worker.frames, worker.level)
-    frame.stage, frame.waiting = next_stage, count
+    frame.stage, frame.waiting = next_stage, groups * size
     if claimed:
         queue_up(worker, worker.level - 1, claimed)
     return claimed
@@ -127,23 +116,13 @@ def _step_leaves(table: Table, worker: Worker, jobs: Pointer, count: int) -> Non
 
 
 @native
-def list_halves(table: Table, worker: Worker, nodes: Pointer, count: int, parts: Pointer) -> None:
-    """List each node's nine half-squares in `parts`."""
-    _open_nine(table.nodes.records, nodes, count, parts, worker.keys, 5)
-    intern_nodes(table.nodes, worker.nodes, worker.keys, 5 * count, worker.references)
-    for i in range(count):
-        for j in range(5):
-            parts[9 * i + j] = worker.references[5 * i + j]
-
-
-@native
 def take_centres(table: Table, worker: Worker, nodes: Pointer, count: int) -> None:
     """Put in `references` the centres of each node's nine half-squares, as they are.
 
     A short jump spends no time in its first half, and takes these in place of their results.
     """
     records, keys, nine = table.nodes.records, worker.keys, worker.references
-    _open_nine(records, nodes, count, nine, keys, 9)
+    open_nine(records, nodes, count, nine, keys, 9)
     for i in range(count):
         for place in range(9 * i + 5, 9 * i + 9):
             corner = node_at(records, nine[place])
@@ -167,20 +146,20 @@ def _hand_down(table: Table, worker: Worker, jobs: Pointer, count: int, parts: P
     """Turn to the parts that make up the first half of a batch's time, or the second."""
     records, short = table.nodes.records, is_short(table, worker.level)
     if stage == START and not short:
-        list_halves(table, worker, jobs, count, parts)
-        claim(records, worker, parts, 9 * count, MIDDLE)
+        open_nine(records, jobs, count, parts, worker.keys, 9)
+        claim(table, worker, parts, count, 9, 5, MIDDLE)
         return
     if short:
         for i in range(count):
             parts[i] = node_at(records, jobs[i])[NW]
         take_centres(table, worker, parts, count)
-    join_four(table, worker, count, parts)
+    put_fours(worker, count)
     step = step_code(table, worker.level - 1)
     if step:
+        intern_nodes(table.nodes, worker.nodes, worker.keys, 4 * count, parts)
         for i in range(4 * count):
             put(worker.keys, i, parts[i], step if parts[i] else 0, 0, 0)
-        intern_nodes(table.nodes, worker.nodes, worker.keys, 4 * count, parts)
-    claim(records, worker, parts, 4 * count, FINISH)
+    claim(table, worker, parts, count, 4, 4, FINISH)
 
 
 @inlined

@@ -7,7 +7,7 @@ Each tile keeps its nodes for the last few steps, which are a turn. A step overw
 only a difference from that wakes the four tiles that are made from it. The others are never looked at.
 """
 
-from quadrat.hashlife.native.hash_table import give_back, intern_nodes
+from quadrat.hashlife.native.hash_table import give_back, intern_jobs
 from quadrat.hashlife.native.structs import (
     DONE,
     FULL,
@@ -16,13 +16,11 @@ from quadrat.hashlife.native.structs import (
     NODE_STRIDE,
     NW,
     PAUSED,
-    PENDING,
     QUEUE,
     RESULT,
     SE,
     SLEEPING_TURN,
     SW,
-    UNKNOWN,
     RawSleepingBoard,
     Table,
     Worker,
@@ -37,24 +35,13 @@ _TILES_FOR_AN_EFFORT = 8
 
 @inlined
 def _join_blocks(board: RawSleepingBoard, table: Table, worker: Worker, count: int) -> None:
-    """Put in `blocks` the node whose result is each of the next so many tiles."""
+    """Put in `blocks` the node whose result is each of the next so many tiles, and turn to the unknown ones."""
     turn, below = SLEEPING_TURN, board.columns * SLEEPING_TURN
     first = at(board.tiles, board.present - (below + turn if board.present & 1 else 0))
     for i in range(count):
         corner, key = at(first, board.due[board.done + i] * turn), at(worker.keys, 4 * i)
         key[NW], key[NE], key[SW], key[SE] = corner[0], corner[turn], corner[below], corner[below + turn]
-    intern_nodes(table.nodes, worker.nodes, worker.keys, count, board.blocks)
-
-
-@inlined
-def _claim_unknown(board: RawSleepingBoard, table: Table, worker: Worker, count: int) -> None:
-    """Turn the worker to the blocks whose results aren't known, if there are any."""
-    jobs, claimed = jobs_at(worker, table.top), 0
-    for i in range(count):
-        result = at(table.nodes.records, board.blocks[i] * NODE_STRIDE + RESULT)
-        if result[0] == UNKNOWN:
-            result[0], jobs[claimed] = PENDING, board.blocks[i]
-            claimed += 1
+    claimed = intern_jobs(table.nodes, worker.nodes, worker.keys, count, 1, 1, board.blocks, jobs_at(worker, table.top))
     if claimed:
         queue_up(worker, table.top, claimed)
 
@@ -109,7 +96,6 @@ def _run(board: RawSleepingBoard, table: Table, worker: Worker, effort: int) -> 
             return FULL
         count = min(board.count - board.done, QUEUE)
         _join_blocks(board, table, worker, count)
-        _claim_unknown(board, table, worker, count)
         if worker.level <= table.top:
             status = _recurse(board, table, left)
         if status == DONE:

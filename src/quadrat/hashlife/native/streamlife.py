@@ -18,10 +18,10 @@ from quadrat.hashlife.native.recursion import (
     gather,
     is_short,
     jobs_in_hand,
-    join_four,
     leaf_generations,
-    list_halves,
+    open_nine,
     parts_in_hand,
+    put_fours,
     step_code,
     take_batch,
     take_centres,
@@ -67,10 +67,20 @@ def _pair_up(table: Table, worker: Worker, jobs: Pointer, count: int) -> None:
 
 
 @native
+def _list_halves(table: Table, worker: Worker, nodes: Pointer, count: int, parts: Pointer) -> None:
+    """List each node's nine half-squares in `parts`."""
+    open_nine(table.nodes.records, nodes, count, parts, worker.keys, 5)
+    intern_nodes(table.nodes, worker.nodes, worker.keys, 5 * count, worker.references)
+    for i in range(count):
+        for j in range(5):
+            parts[9 * i + j] = worker.references[5 * i + j]
+
+
+@native
 def _make_jobs(table: Table, worker: Worker, parts: Pointer, count: int, step: int) -> None:
     """Turn the layers of `count` parts into jobs: Hashlife's own for each of two that pass, or else a pair and 0.
 
-    `step` is the code of a short jump, or 0.
+    It leaves their keys to be interned. `step` is the code of a short jump, or 0 where a second job needs no key.
     """
     records, keys, level = table.nodes.records, worker.keys, worker.level - 1
     for i in range(2 * count):
@@ -87,7 +97,6 @@ def _make_jobs(table: Table, worker: Worker, parts: Pointer, count: int, step: i
         else:
             node = node_at(records, first)
             put(keys, i, node[0], node[1], node[2], node[3])
-    intern_nodes(table.nodes, worker.nodes, keys, 2 * count if step else count, parts)
 
 
 @native
@@ -151,7 +160,7 @@ def _split(table: Table, block: Pointer, shift: int, first: Pointer, second: Poi
 def _step_pairs(table: Table, worker: Worker, jobs: Pointer, count: int, generations: int) -> None:
     """Merge each pair of blocks, step it and split it again. The two layers of each go in `references`."""
     records, width, side, kernel = table.nodes.records, table.leaves.width, 1 << table.bottom - 1, table.kernel
-    block, rows = at(worker.new_leaves, 2 * count * width), worker.leaves.hashes
+    block, rows = at(worker.new_leaves, 2 * count * width), worker.leaves.addresses
     for i in range(count):
         for layer in range(2):
             node = node_at(records, node_at(records, jobs[i])[layer])
@@ -185,15 +194,18 @@ def _hand_down(table: Table, worker: Worker, jobs: Pointer, count: int, parts: P
         for i in range(count):
             layers[i], layers[count + i] = node_at(records, jobs[i])[NW], node_at(records, jobs[i])[NE]
     if stage == START and not short:
-        list_halves(table, worker, layers, 2 * count, parts)
+        _list_halves(table, worker, layers, 2 * count, parts)
         count, next_stage = 9 * count, MIDDLE
     else:
         if short:
             take_centres(table, worker, layers, 2 * count)
-        join_four(table, worker, 2 * count, parts)
+        put_fours(worker, 2 * count)
+        intern_nodes(table.nodes, worker.nodes, worker.keys, 8 * count, parts)
         count, next_stage = 4 * count, FINISH
-    _make_jobs(table, worker, parts, count, step_code(table, below))
-    _pairs_first(records, jobs_at(worker, below), claim(records, worker, parts, 2 * count, next_stage))
+    step = step_code(table, below)
+    _make_jobs(table, worker, parts, count, step)
+    claimed = claim(table, worker, parts, 1, 2 * count, 2 * count if step else count, next_stage)
+    _pairs_first(records, jobs_at(worker, below), claimed)
 
 
 @inlined

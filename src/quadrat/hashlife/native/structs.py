@@ -87,6 +87,7 @@ class RawPool(Structure):
         ("width", c_int64),
         ("stride", c_int64),
         ("count", Longs),  # one number, which workers change atomically
+        ("waits", Longs),  # likewise: the batches of look-ups that have added a record
         ("capacity", c_int64),
         ("buckets", c_int64),
         ("index_mask", c_int64),
@@ -97,11 +98,17 @@ class RawPool(Structure):
 
 
 class Lot(Structure):
-    """A lot is the records from `next` to before `end`, which one thread may fill, and its scratch space for QUEUE
-    hashes.
-    """
+    """A lot is the records from `next` to before `end`, which one thread may fill, and that thread's scratch space."""
 
-    _fields_ = (("next", c_int64), ("end", c_int64), ("hashes", Longs))
+    _fields_ = (
+        ("next", c_int64),
+        ("end", c_int64),
+        ("added", c_int64),  # records, ever
+        ("waits", c_int64),  # those that the pool's count still lacks
+        # Room for QUEUE of each.
+        ("addresses", Longs),
+        ("doubts", Words),
+    )
 
 
 class Frame(Structure):
@@ -344,6 +351,7 @@ class RawByteBoard(Structure):
 
     _fields_ = (
         ("code", c_int64),  # of the function that `kernels.sums` makes
+        ("data", c_int64),  # the kernel's
         ("cells", Bytes),  # the top-left cell of the first copy
         ("size", c_int64),  # bytes from one copy to the other
         ("stride", c_int64),  # bytes from one row to the next

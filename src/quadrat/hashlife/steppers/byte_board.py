@@ -70,9 +70,10 @@ class ByteBoard(CycleSkippingStepper):
         self._signals = np.zeros(OVER + 1, np.int32)
         self._fields = structs.RawByteBoard(
             code=universe.kernel.address("rectangle"),
+            data=universe.kernel.data,
             edges=OPEN if grid is None else TORUS if grid.kind == "T" else PLANE,
             radius=self._radius,
-            birth_radius=self._notes["birth_radius"],
+            birth_radius=max(phase.sums.birth_radius for phase in universe.automaton.phases if phase.sums),
             tile_level=self._notes["tile_level"],
             signals=self._signals.ctypes.data_as(Words),
         )

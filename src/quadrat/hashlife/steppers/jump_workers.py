@@ -47,19 +47,21 @@ class _WorkerMemory:
         self._top, self._fields = top, fields
         starts = list(accumulate(_WorkerMemory.words(top, leaf_width), initial=0))
         self._block = Block(4 * starts[-1])
-        frames, hashes, keys, references, new_leaves, lists, _ = (self._block.address + 4 * start for start in starts)
+        places = (self._block.address + 4 * start for start in starts)
+        frames, addresses, doubts, keys, references, new_leaves, lists, _ = places
         self._lists = self._block.array(np.int32)[starts[-2] : starts[-1]]
         fields.level, fields.frames = top + 1, ctypes.cast(frames, ctypes.POINTER(structs.Frame))
-        fields.nodes.hashes = fields.leaves.hashes = ctypes.cast(hashes, Longs)
+        fields.nodes.addresses = fields.leaves.addresses = ctypes.cast(addresses, Longs)
+        fields.nodes.doubts = fields.leaves.doubts = ctypes.cast(doubts, Words)
         fields.keys, fields.references, fields.new_leaves, fields.lists = (
             ctypes.cast(address, Words) for address in (keys, references, new_leaves, lists)
         )
 
     @staticmethod
     def words(top: int, leaf_width: int) -> tuple[int, ...]:
-        """Return the sizes of its frames, hashes, keys, references, new leaves and lists."""
+        """Return the sizes of its frames, addresses, doubts, keys, references, new leaves and lists."""
         frames = ctypes.sizeof(structs.Frame) // 4 * (top + 1)
-        return frames, 2 * QUEUE, NODE_WIDTH * QUEUE, QUEUE, leaf_width * QUEUE, structs.lists_below(top + 1)
+        return frames, 2 * QUEUE, QUEUE, NODE_WIDTH * QUEUE, QUEUE, leaf_width * QUEUE, structs.lists_below(top + 1)
 
     def start(self, jobs: References | list[int]) -> None:
         self._lists[structs.lists_below(self._top) :][: len(jobs)] = jobs
