@@ -16,6 +16,13 @@ from quadrat.hashlife.kernels.frame import LONG, WORD, KernelFrame, Value, splat
 from quadrat.rules.circuit import INPUT_TABLES, Circuit, Gate, Plane, Shift
 
 _PARITY, _MAJORITY = 0x96, 0xE8
+# The generations between a leaf kernel's looks at whether anything still changes. It must be even, for two phases.
+_STRIDE = 4
+# Smaller leaves get too few generations for looking to pay.
+_LEAST_SIDE_FOR_STRIDES = 32
+
+Planes = list[list[Value]]
+"""The vectors of each plane of a block."""
 
 
 def vector_count(rows: int, vector_bits: int) -> int:
@@ -34,19 +41,31 @@ class Emitter(KernelFrame):
 
     def kernel(self, phases: Sequence[Circuit]) -> ir.Module:
         """Return a leaf kernel that runs one circuit, or two that take turns."""
-        for plane, vectors in enumerate(self.run(phases, [self._read_block(p) for p in range(len(phases[0].planes))])):
+        state = self._variables([self._read_block(plane) for plane in range(len(phases[0].planes))])
+        if self.side >= _LEAST_SIDE_FOR_STRIDES:
+            self._advance_while_changing(phases, state)
+        else:
+            self._advance(phases, state, LONG(0), self.generations)
+        for plane, vectors in enumerate(self._values(state)):
             self._write_centre(plane, vectors)
         return self.finish()
 
-    def run(self, phases: Sequence[Circuit], planes: list[list[Value]]) -> list[list[Value]]:
+    def run(self, phases: Sequence[Circuit], planes: Planes) -> Planes:
         """Return each plane's vectors, after all the generations."""
+        state = self._variables(planes)
+        self._advance(phases, state, LONG(0), self.generations)
+        return self._values(state)
+
+    def _variables(self, planes: Planes) -> Planes:
+        return [[self.variable(vector) for vector in vectors] for vectors in planes]
+
+    def _values(self, state: Planes) -> Planes:
+        return [[self.builder.load(variable) for variable in variables] for variables in state]
+
+    def _advance(self, phases: Sequence[Circuit], state: Planes, start: Value, stop: Value) -> None:
+        """Take the state from one of the kernel's generations to a later one."""
         builder = self.builder
-        with builder.goto_entry_block():
-            state = [[builder.alloca(self.vector) for _ in vectors] for vectors in planes]
-        for vectors, variables in zip(planes, state, strict=True):
-            for value, variable in zip(vectors, variables, strict=True):
-                builder.store(value, variable)
-        with self.loop(self.parity, builder.add(self.parity, self.generations)) as generation:
+        with self.loop(builder.add(self.parity, start), builder.add(self.parity, stop)) as generation:
             if len(phases) == 1:
                 self._generation(phases[0], state)
             else:
@@ -55,7 +74,44 @@ class Emitter(KernelFrame):
                         self._generation(phases[1], state)
                     with even:
                         self._generation(phases[0], state)
-        return [[builder.load(variable) for variable in variables] for variables in state]
+
+    def _advance_while_changing(self, phases: Sequence[Circuit], state: Planes) -> None:
+        """Go by strides, and skip the rest once one has changed nothing in the part of the block that is still known.
+
+        In most new blocks of a machine, what moves is too far out to reach the central leaf.
+        """
+        builder, stride, end = self.builder, LONG(_STRIDE), self.builder.append_basic_block()
+        is_whole_strides = builder.icmp_signed("==", builder.urem(self.generations, stride), LONG(0))
+        strides = builder.udiv(builder.add(self.generations, LONG(_STRIDE - 1)), stride)
+        with self.loop(LONG(0), strides) as done:
+            start, before = builder.mul(done, stride), self._values(state)
+            stop = builder.add(start, stride)
+            has_more = builder.icmp_signed("<", stop, self.generations)
+            self._advance(phases, state, start, builder.select(has_more, stop, self.generations))
+            with builder.if_then(builder.and_(has_more, is_whole_strides)):
+                is_unchanged = self._is_unchanged(before, self._values(state), stop)
+                with builder.if_then(is_unchanged):
+                    builder.branch(end)
+        builder.branch(end)
+        builder.position_at_end(end)
+
+    def _is_unchanged(self, before: Planes, after: Planes, margin: Value) -> Value:
+        """Return whether two states agree wherever they are `margin` cells from the edge, a multiple of the stride."""
+        builder, nothing = self.builder, splat(self.vector, 0)
+        margins = self.broadcast(builder.trunc(margin, self.vector.element), self.lanes)
+        columns = builder.shl(builder.lshr(splat(self.vector, -1), builder.add(margins, margins)), margins)
+        changes = nothing
+        # The same lane of a stride of vectors holds rows that are all within the margin, or all outside it.
+        for first in range(0, self.vectors, _STRIDE):
+            differences = nothing
+            for old, new in zip(before, after, strict=True):
+                for vector in range(first, min(first + _STRIDE, self.vectors)):
+                    differences = builder.or_(differences, builder.xor(old[vector], new[vector]))
+            depths = self.vector([min(y, self.rows - 1 - y) for y in range(first, self.rows, self.vectors)])
+            is_inside = builder.icmp_signed(">=", depths, margins)
+            changes = builder.or_(changes, builder.select(is_inside, differences, nothing))
+        is_changed = builder.icmp_signed("!=", builder.and_(changes, columns), nothing)
+        return builder.icmp_signed("==", builder.bitcast(is_changed, ir.IntType(self.lanes)), ir.IntType(self.lanes)(0))
 
     def _read_block(self, plane: int) -> list[Value]:
         side = self.side
@@ -73,8 +129,8 @@ class Emitter(KernelFrame):
         rows = self.builder.lshr(rows, splat(rows.type, margin))
         self.store_plane(plane, self.builder.trunc(rows, ir.VectorType(ir.IntType(self.side), self.side)))
 
-    def _generation(self, circuit: Circuit, state: list[list[Value]]) -> None:
-        planes = [[self.builder.load(variable) for variable in variables] for variables in state]
+    def _generation(self, circuit: Circuit, state: Planes) -> None:
+        planes = self._values(state)
         values: dict[tuple[int, int], Value] = {}
         # One vector at a time and on demand, so that few values are alive at once.
         for vector in range(self.vectors):
