@@ -14,6 +14,8 @@ from quadrat.rules.grid import Grid
 
 QUIET_PERIOD = 12
 """What has a period that divides this counts as unchanging."""
+# A machine is worth another stepper if it has so many times `Tuning.machine_seconds` left.
+_LEFT_FOR_A_START = 4
 
 
 class Outline:
@@ -84,3 +86,9 @@ class RunDescription(NamedTuple):
     def is_machine(self) -> bool:
         """Whether the leader is busy on the plane with new arrangements of leaves that it has seen before."""
         return self.grid is None and self.new_nodes > 0 and not self.is_chaos and not self.cells.parity
+
+    @property
+    def is_long_machine(self) -> bool:
+        """Whether such a run has lasted, and has enough left, to repay a look at its cells and a fresh start."""
+        tuning = self.universe.tuning
+        return self.is_machine and tuning.machine_seconds <= min(self.seconds, self.seconds_left / _LEFT_FOR_A_START)

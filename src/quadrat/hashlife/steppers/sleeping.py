@@ -52,8 +52,7 @@ class SleepingBoard(RoundStepper):
     @staticmethod
     def offer(description: RunDescription) -> Offer | None:
         tuning, cells = description.universe.tuning, description.cells
-        is_long = description.generations >= tuning.least_quiet_generations
-        if not (description.is_machine and is_long and description.seconds >= tuning.machine_seconds):
+        if not description.is_long_machine or description.generations < tuning.least_quiet_generations:
             return None
         if cells.area > _MOST_CELLS or cells.leaves < _LEAST_LEAVES or cells.changing > _QUIET_SHARE * cells.leaves:
             return None

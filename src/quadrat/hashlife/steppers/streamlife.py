@@ -50,9 +50,9 @@ class StreamLife(JumpStepper):
     def offer(description: RunDescription) -> Offer | None:
         universe, tuning = description.universe, description.universe.tuning
         # Hashlife keeps up with streams that it has seen before, and then it doesn't stall.
-        if not (description.is_machine and description.is_stalled and suits(universe)):
+        if not (description.is_long_machine and description.is_stalled and suits(universe)):
             return None
-        if description.seconds < tuning.machine_seconds or description.generations < tuning.least_generations:
+        if description.generations < tuning.least_generations:
             return None
         # A run's first nodes are those of its parts, and not of the ways in which they meet.
         share, slope = passing_streams(universe, universe.nodes.made - description.new_nodes * 3 // 4)
