@@ -108,7 +108,8 @@ class _Contender:
             speed=speed,
             seconds_left=min(self._goal - self.position, _ENDLESS) / speed if speed else inf,
             is_underway=underway > 0,
-            is_stalled=is_stalled,
+            # A jump that is made in pieces had stalled when it was cut.
+            is_stalled=is_stalled or (underway > 0 and self.stepper.jump_limit > 0),
             new_nodes=self._new_nodes,
             is_chaos=self._new_nodes > 0 and (self._was_chaos if self.last_seconds else self._novelty.is_chaos),
         )

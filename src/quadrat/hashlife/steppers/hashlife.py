@@ -37,6 +37,7 @@ class JumpStepper(RoundStepper):
 
     def _round(self, generations: int) -> int:
         """Work on the jump in hand or the next one, and return its length if it has ended."""
+        generations = min(generations, self.jump_limit or generations)
         if self._jump is None or 1 << self._jump.exponent > generations:
             self.close()
             # A doubling jump starts at a multiple of its length, where results recur most.

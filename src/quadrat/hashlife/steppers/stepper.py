@@ -53,6 +53,8 @@ class Stepper(Protocol):
     """Whether it works by Hashlife's remembered results, so that its new nodes show what the pattern is like."""
     underway: int = 0
     """Roughly how many generations' work it has done beyond those that `run` has returned."""
+    jump_limit: int = 0
+    """An observer may set this to a power of two. A stepper that jumps then makes no longer jump than that."""
     has_given_up: bool = False
     """Whether it can't go on, or knows that another stepper would do better. Its tree is still good."""
     size: int = 0
