@@ -72,8 +72,8 @@ class Batch(Sequence[Cells]):
 
         Lists of one population and box are taken for images of each other.
         """
-        kinds = np.unique(np.column_stack([self.populations, np.sort(self.sizes())]), axis=0)
-        return bool(5 * kinds[:, 0].sum() < (total or len(self.cells)))
+        kinds = set(zip(self.populations.tolist(), *np.sort(self.sizes()).T.tolist(), strict=True))
+        return bool(5 * sum(population for population, _, _ in kinds) < (total or len(self.cells)))
 
     def chosen(self, wanted: NDArray[np.bool_]) -> "Batch":
         """Return the lists for which `wanted` is true."""

@@ -29,7 +29,9 @@ _PIECE = 50_000
 # Most objects return this soon. One that doesn't is watched on only if so many of its populations come up again.
 _SHORT_PERIOD, _ALIKE_POPULATIONS = 4, 32
 # Counting a cell on tiles costs this part of stepping a listed one. A caller's work on a frame costs this multiple.
-_TILE_GAIN, _FRAME_PRICE = 8, 5
+_TILE_GAIN, _FRAME_PRICE = 8, 4
+# Beyond so many cells the gain is less, since the tiles don't stay in the processor's cache.
+_CACHED_CELLS, _LARGE_TILE_GAIN = 18_000, 3
 # Each generation of a trace returns to Python, which costs as much as stepping this many listed cells.
 _CELLS_IN_A_ROUND = 80
 
@@ -99,7 +101,6 @@ class Observer:
         """Whether objects are told apart by their triangles."""
         self.sweep = sweep_for(automaton) if automaton.sums is None and not rule.bounded else None
         """This is the rule as `analysis.native` takes it, if it does."""
-        self._tile_gain = _TILE_GAIN if self.sweep else 1
         self.censuses: dict[bytes, list[str]] = {}
         """The apgcodes in each periodic cluster that has been met."""
         self.periodic_forms: dict[bytes, bool] = {}
@@ -115,6 +116,12 @@ class Observer:
         uncoloured = automaton_of(self.rule).uncoloured
         assert uncoloured is not None
         return Observer(built_in(uncoloured))
+
+    def _tile_gain(self, cells: Cells) -> int:
+        """Return how many cells of a pattern are counted on tiles for the work of stepping one that is listed."""
+        if self.sweep is None:
+            return 1
+        return _TILE_GAIN if len(cells) <= _CACHED_CELLS else _LARGE_TILE_GAIN
 
     def form(self, cells: Cells) -> tuple[object, bytes]:
         """Return what is equal for cells that differ only by a shift that the grid leaves them free to make."""
@@ -138,7 +145,7 @@ class Observer:
 
     def populations(self, cells: Cells, count: int, most_cells: float = math.inf) -> Integers:
         """Return the populations of `count` generations from this one, or fewer once they add up to `most_cells`."""
-        work.foresee(min(len(cells) * count, most_cells) // self._tile_gain)
+        work.foresee(min(len(cells) * count, most_cells) // self._tile_gain(cells))
         return np.concatenate([*self._populations_in_pieces(cells, count, most_cells)])[:count]
 
     def _populations_in_pieces(self, cells: Cells, count: int, most_cells: float) -> Iterator[Integers]:
@@ -150,7 +157,7 @@ class Observer:
             length = min(count - done, max(done, 64), 20 * _PIECE // (int(counts[-1]) + 1) + 1)
             counts = self._tiles.populations(length)
             done, total = done + length, total + int(counts.sum())
-            work.spend(int(counts.sum()) // self._tile_gain)
+            work.spend(int(counts.sum()) // self._tile_gain(cells))
             yield counts
 
     def trace(self, cells: Cells, count: int) -> tuple[Cells, Cells]:
@@ -158,12 +165,12 @@ class Observer:
 
         The places begin with the given cells. The last generation is in no order.
         """
-        work.foresee(len(cells) * count // self._tile_gain)
+        work.foresee(len(cells) * count // self._tile_gain(cells))
         self._tiles.put(cells, self.parity)
         tracer = tracer_for(self._tiles)
         for _ in range(count):
             self._tiles.run(1)
-            work.spend(tracer.add() // self._tile_gain + _CELLS_IN_A_ROUND, 0)
+            work.spend(tracer.add() // self._tile_gain(cells) + _CELLS_IN_A_ROUND, 0)
         places = arrays.one_at_each_place(np.concatenate([cells, tracer.places()]))
         work.spend(2 * len(places), 2)
         return places, self._tiles.take()

@@ -23,8 +23,6 @@ from quadrat.rules.rule import Rule, automaton_of
 MAX_MATCHED_PERIOD = 10**7
 # The fixed costs of a step of a quadtree, and of a digest, are those of stepping this many listed cells.
 _CELLS_IN_A_STEP, _CELLS_IN_A_DIGEST = 30_000, 300
-# A step of a large quadtree is priced by its cells up to this many. Beyond that, nearly all its nodes must be shared.
-_MOST_CELLS_IN_A_STEP = 300_000
 # Arbitrary odd numbers, which are 3 or 5 modulo 8 so that their powers take as long as any to repeat.
 _A, _B, _PLANE, _MODULUS = 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3, 0x8BB84B93962EACCD, 1 << 64
 
@@ -113,9 +111,7 @@ class BabySteps:
         yield from self._observer.uncounted_frames(first)
 
     def _price(self, population: int) -> int:
-        """Return the work of one step."""
-        if not self._is_listed:
-            return min(population, _MOST_CELLS_IN_A_STEP)
+        """Return the work of one listed step."""
         return (population // 2 if self._observer.sweep else 2 * population) + _CELLS_IN_A_DIGEST
 
     def leap_for(self, longest: int) -> int:
@@ -128,21 +124,18 @@ class BabySteps:
     def extend(self, count: int) -> None:
         """Take steps until there are at least so many."""
         ages, self._count = range(self._count, count), max(self._count, count)
+        if not self._is_listed:
+            for age in ages:
+                self._latest = work.advanced(self._latest, min(age, 1))
+                self._by_outline.setdefault(_outline(self._latest), []).append(self._latest)
+            return
         work.foresee(len(ages) * self._price(self.pattern.population))
-        for age in ages:
-            if self._is_listed:
-                self._note(next(self._frames), age)
-                continue
-            work.spend(self._price(self.pattern.population))
-            self._latest = work.advanced(self._latest, min(age, 1))
-            self._by_outline.setdefault(_outline(self._latest), []).append(self._latest)
-
-    def _note(self, cells: Cells, age: int) -> None:
-        work.spend(self._price(len(cells)), 0)
-        box, digest = arrays.summary(cells)
-        outline = _outline_of(box, (self._observer.parity + age) % self._observer.stride, self.pattern.rule)
-        self._ages[outline, digest].append(age)
-        self._populations[outline].add(len(cells))
+        for age, cells in zip(ages, self._frames, strict=False):
+            work.spend(self._price(len(cells)), 0)
+            box, digest = arrays.summary(cells)
+            outline = _outline_of(box, (self._observer.parity + age) % self._observer.stride, self.pattern.rule)
+            self._ages[outline, digest].append(age)
+            self._populations[outline].add(len(cells))
 
     def age_of(self, pattern: Pattern) -> int | None:
         """Return the latest step that a pattern is a shift of, or None."""
@@ -160,7 +153,7 @@ class BabySteps:
 
     def _digest_of(self, pattern: Pattern) -> int:
         if not self._is_listed:
-            work.spend(min(pattern.population, _CELLS_IN_A_STEP), 20)
+            work.spend(work.pass_over(pattern), 20)
             return fingerprint(pattern)
         work.spend(2 * pattern.population, 5)
         return arrays.summary(arrays.of_pattern(pattern))[1]
