@@ -6,15 +6,15 @@ import signal
 import sys
 import warnings
 
-from quadrat.commands import output, shortcut
-from quadrat.errors import QuadratError, QuadratWarning
-
 
 def main() -> None:
     # Nothing here is linear algebra, and starting its threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Importing makes many objects and no garbage, so looking for garbage would only slow it.
     gc.set_threshold(100_000)
+    from quadrat.commands import output, shortcut
+    from quadrat.errors import QuadratError, QuadratWarning
+
     sys.set_int_max_str_digits(0)
     output.prepare_streams()
     # Being told to stop is an interruption like any other, so what is in hand gets saved.
