@@ -25,13 +25,15 @@ class SizeBudget:
 
 @contextmanager
 def damage(kind: str, *own_errors: type[Exception]) -> Iterator[None]:
+    """Turn what a library raises for damaged data of some kind into a FormatError."""
+    errors = (OSError, KeyError, ValueError, OverflowError, struct.error, zlib.error, *own_errors)
     try:
         yield
     except EOFError:
         raise FormatError(f"the {kind} data ends early; the file is cut short") from None
     except (NotImplementedError, RuntimeError):
         raise FormatError(f"the {kind} is encrypted, or compressed in a way that can't be read") from None
-    except (OSError, KeyError, ValueError, OverflowError, struct.error, zlib.error, *own_errors):
+    except errors:
         raise FormatError(f"the {kind} is damaged or cut short") from None
 
 

@@ -25,7 +25,7 @@ class Emitter(circuit.Emitter):
         slots.align = 64
         places = [builder.gep(slots, [LONG(plane)]) for plane in range(planes)]
         for plane, place in enumerate(places):
-            self.store(*self._read_block(plane), place)
+            self.store(self._read_block(plane)[0], place)
         with self.loop(self.parity, builder.add(self.parity, self.generations)) as generation:
             self._interpret_generation(generation, slots, places)
         for plane, place in enumerate(places):
