@@ -1,5 +1,7 @@
 """A rule starts on the interpreter, and changes to compiled code in the middle of a run."""
 
+from collections import Counter
+
 import naive
 import pytest
 from families import FAMILIES, pattern, rule
@@ -79,3 +81,20 @@ def test_a_loop_over_rules_compiles_nothing_until_one_runs_for_long(tmp_path, mo
 def test_a_draft_foresees_the_leaves_that_suit_the_circuit(name):
     automaton = automaton_of(rule(name))
     assert kernel.DraftKernel(automaton).side == leaf_side(automaton.circuit().size, automaton.states)
+
+
+@pytest.mark.slow
+def test_larger_than_life_rules_that_share_a_kernel_keep_their_own_thresholds(tmp_path, monkeypatch):
+    cells = naive.soup(4, 2, 12, 12)
+    quadrat.Pattern.from_cells(cells, "R2,C0,M0,S5..9,B7..8,NM:T40,40").advanced(1)
+    monkeypatch.setenv("QUADRAT_CACHE", str(tmp_path))
+    square = [(x, y) for x in range(-2, 3) for y in range(-2, 3) if x or y]
+    for least, most, birth in ((6, 11, 7), (4, 8, 6), (7, 24, 9)):
+        expected = set(cells)
+        for _ in range(5):
+            counts = Counter((x + dx, y + dy) for x, y in expected for dx, dy in square)
+            expected = {at for at, n in counts.items() if (least <= n <= most if at in expected else n == birth)}
+        for grid in ("", ":T64,64"):
+            start = quadrat.Pattern.from_cells(cells, f"R2,C0,M0,S{least}..{most},B{birth}..{birth},NM{grid}")
+            assert set(cells_of(start.advanced(5))) == expected
+    assert len(list(tmp_path.glob("kernel-*"))) == 1

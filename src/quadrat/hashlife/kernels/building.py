@@ -78,6 +78,5 @@ def _sums_kernel(automaton: Automaton) -> Built:
         "steps_leaves": steps_leaves,
         "tile_level": tile_level,
         "scratch": max(table.size(1 << tile_level) for table in tables),
-        "birth_radius": max(table.sums.birth_radius for table in tables),
         "cost": max(table.cost for table in tables),
     }

@@ -115,11 +115,12 @@ def kernel_for(automaton: Automaton) -> Kernel:
     """Return the rule's leaf kernel. A Margolus rule only holds leaves, of the size that its emulator steps."""
     if automaton.emulator:
         return kernel_for(automaton.emulator)
+    if has_sums(automaton):
+        return _sums_kernel(automaton)
     with suppress(cache.NotCompiled):
         return _kernel(automaton, "leaf", may_compile=False)
-    if not has_sums(automaton):
-        with suppress(CircuitTooLarge):
-            return DraftKernel(automaton)
+    with suppress(CircuitTooLarge):
+        return DraftKernel(automaton)
     return _kernel(automaton, "leaf")
 
 
@@ -155,6 +156,20 @@ def _kernel(automaton: Automaton, shape: str, may_compile: bool = True) -> Kerne
     from quadrat.hashlife.kernels.lookup_tables import Stages
 
     return Kernel(library, Stages(automaton.diagram).data)
+
+
+def _sums_kernel(automaton: Automaton) -> Kernel:
+    """Return the leaf kernel of a rule of weighted sums, whose code serves all the rules with the same weights."""
+    from quadrat.hashlife.kernels import thresholds
+
+    def build() -> tuple["ModuleRef", cache.Notes]:
+        from quadrat.hashlife.kernels import building
+
+        return building.kernel(automaton, "leaf", None)
+
+    phases = [phase.sums for phase in automaton.phases if phase.sums]
+    key = "sums", str(automaton.radius), *map(thresholds.code_key, phases)
+    return Kernel(cache.load_kernel(__name__, key, build), thresholds.thresholds_of(phases))
 
 
 def _library(automaton: Automaton, shape: str, may_compile: bool = True, side: int | None = None) -> cache.Library:

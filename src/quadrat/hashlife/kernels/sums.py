@@ -4,9 +4,9 @@ It first makes the table of running sums that `differences` planned, and then re
 entries. Lanes are just wide enough to tell the possible sums apart, and are left to overflow, since that cancels.
 So does whatever lies before the start of a running sum, which is why the table is never cleared.
 
-The function is rectangle(cells, scratch, shape, changes, out, stride, phase, unused). `shape` holds the width, the
-height, and whether x + y is odd at the first cell. `changes` is given the left, top, right and bottom of the box in
-which `out` was changed; the right is 0 if it wasn't.
+The function is rectangle(cells, scratch, shape, changes, out, stride, phase, thresholds). `shape` holds the width,
+the height, and whether x + y is odd at the first cell. `changes` is given the left, top, right and bottom of the box
+in which `out` was changed; the right is 0 if it wasn't.
 """
 
 from collections.abc import Sequence
@@ -14,11 +14,11 @@ from collections.abc import Sequence
 import numpy as np
 from llvmlite import ir
 
-from quadrat.hashlife.kernels import differences
-from quadrat.hashlife.kernels.frame import BYTE, LONG, WORD, KernelFrame, Value, splat
+from quadrat.hashlife.kernels import differences, thresholds
+from quadrat.hashlife.kernels.frame import ADDRESS, BYTE, LONG, WORD, KernelFrame, Value, splat
 from quadrat.hashlife.native.structs import LANES
 from quadrat.rules.neighbourhoods import Offset
-from quadrat.rules.weighted_sums import Intervals, WeightedSums
+from quadrat.rules.weighted_sums import WeightedSums
 
 CELLS = ir.VectorType(BYTE, LANES)
 FLAGS = ir.VectorType(ir.IntType(1), LANES)
@@ -28,6 +28,9 @@ _MOST_UNROLLED = 100
 _RING = 4
 # Moving lanes is cheapest within a group of so many bits.
 _GROUP_BITS = 128
+
+_Intervals = list[tuple[Value, Value]]
+"""Vectors of each interval's first sum, and of how much greater its last is."""
 
 
 class RunningSums:
@@ -58,13 +61,14 @@ class RunningSums:
 def emit(module: ir.Module, tables: Sequence[RunningSums]) -> Value:
     """Add the function for one phase, or for two that take turns."""
     frame = _Rectangle(module)
+    intervals = [frame.read_intervals(table) for table in tables]
     if len(tables) == 1:
-        frame.generation(tables[0])
+        frame.generation(tables[0], intervals[0])
     else:
         with frame.builder.if_else(frame.builder.trunc(frame.parity, ir.IntType(1))) as branches:
-            for branch, table in zip(branches, reversed(tables), strict=True):
+            for branch, phase in zip(branches, (1, 0), strict=True):
                 with branch:
-                    frame.generation(table)
+                    frame.generation(tables[phase], intervals[phase])
     frame.finish()
     return frame.builder.function
 
@@ -77,9 +81,21 @@ class _Rectangle(KernelFrame):
         self.cells, self.scratch, shape, self.changes = self.leaves
         self.stride = self.generations
         self.width, self.height, self.odd = (self.builder.load(self._long(shape, index)) for index in range(3))
+        self._thresholds_read = 0
 
-    def generation(self, table: RunningSums) -> None:
-        self.table = table
+    def read_intervals(self, table: RunningSums) -> list[_Intervals]:
+        """Read the next phase's intervals for birth and for survival."""
+
+        def read() -> Value:
+            address = self.builder.inttoptr(self.data, ADDRESS)
+            number = self.builder.load(self._long(address, self._thresholds_read))
+            self._thresholds_read += 1
+            return self.broadcast(self.builder.trunc(number, table.vector.element), LANES)
+
+        return [[(read(), read()) for _ in intervals] for intervals in thresholds.reachable(table.sums)]
+
+    def generation(self, table: RunningSums, intervals: list[_Intervals]) -> None:
+        self.table, (self._birth, self._survival) = table, intervals
         self._make_table()
         self._step_cells()
 
@@ -176,7 +192,7 @@ class _Rectangle(KernelFrame):
             total = builder.select(builder.trunc(builder.add(row, CELLS(list(range(LANES)))), FLAGS), flipped[0], total)
         place = builder.add(builder.mul(y, self.stride), x)
         states = self.load(builder.gep(self.cells, [place]), CELLS)
-        born, survives = self._within(total, sums.birth), self._within(total, sums.survival)
+        born, survives = self._within(total, self._birth), self._within(total, self._survival)
         if sums.states == 2:
             after = builder.zext(builder.select(self._is(states, 0), born, survives), CELLS)
         else:
@@ -224,14 +240,10 @@ class _Rectangle(KernelFrame):
                 add(builder.load(builder.gep(builder.bitcast(listing, WORD.as_pointer()), [index])))
         return builder.load(total)
 
-    def _within(self, total: Value, intervals: Intervals) -> Value:
+    def _within(self, total: Value, intervals: _Intervals) -> Value:
         builder, found = self.builder, splat(FLAGS, 0)
-        least, most = self.table.sums.bounds
-        for first, last in intervals:
-            first, last = max(first, least), min(last, most)
-            if first <= last:
-                above = builder.sub(total, self._constant(first))
-                found = builder.or_(found, builder.icmp_unsigned("<=", above, self._constant(last - first)))
+        for first, extent in intervals:
+            found = builder.or_(found, builder.icmp_unsigned("<=", builder.sub(total, first), extent))
         return found
 
     def _is(self, states: Value, state: int) -> Value:

@@ -57,7 +57,8 @@ def emit(module: ir.Module, rectangle: Value, tables: Sequence[RunningSums]) -> 
         for index, value in enumerate((width, height, y)):
             builder.store(value, builder.gep(shape, [LONG(index)]))
         addresses = cell(done, x, y), scratch, builder.bitcast(shape, ADDRESS), builder.bitcast(changes, ADDRESS)
-        builder.call(rectangle, [*addresses, cell(after, x, y), LONG(_BLOCK), builder.add(frame.parity, done), LONG(0)])
+        parity = builder.add(frame.parity, done)
+        builder.call(rectangle, [*addresses, cell(after, x, y), LONG(_BLOCK), parity, frame.data])
 
     with frame.loop(LONG(0), LONG(SIDE)) as y:
         states = frame.load(cell(frame.generations, LONG(_MARGIN), builder.add(y, LONG(_MARGIN))), CELLS)
