@@ -78,7 +78,7 @@ class DraftKernel(Kernel):
     """A leaf kernel that interprets drafts of a rule's circuits, until it has done enough to repay compiling."""
 
     def __init__(self, automaton: Automaton) -> None:
-        """Raises CircuitTooLarge if the rule is better run from a table."""
+        """Draft the circuits. That raises CircuitTooLarge if the rule is better run from a table."""
         with drafting():
             drafts = [phase.circuit() for phase in automaton.phases]
         gates = max(draft.expected_size for draft in drafts)
