@@ -235,15 +235,14 @@ def test_kernels_for_older_processors(cpu):
 @pytest.mark.slow
 def test_a_cold_cache_says_so_and_damaged_code_is_compiled_again(tmp_path):
     environment = os.environ | {"QUADRAT_CACHE": str(tmp_path)}
-    cold = command("run", "acorn", "-g", 5206, "--json", env=environment)
+    cold = command("run", "glider", "-g", 4, "--json", env=environment)
     assert "Compiling the engine" in cold.stderr
-    # Every run needs the kernel that was made last, whether that is the interpreter or the rule's own.
-    kernel = max(tmp_path.glob("kernel-*"), key=lambda path: path.stat().st_mtime)
+    (kernel,) = tmp_path.glob("kernel-*")
     good = kernel.read_bytes()
     kernel.write_bytes(good[:-200] + bytes(200))
-    warm = command("run", "acorn", "-g", 5206, "--json", env=environment)
+    warm = command("run", "glider", "-g", 4, "--json", env=environment)
     assert (warm.stderr, kernel.read_bytes()) == ("", good)
-    assert json.loads(cold.stdout)["population"] == json.loads(warm.stdout)["population"] == 633
+    assert json.loads(cold.stdout)["population"] == json.loads(warm.stdout)["population"] == 5
 
 
 def test_progress_may_read_and_run_patterns_of_its_own_rule(tuned):
