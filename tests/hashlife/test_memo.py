@@ -21,15 +21,18 @@ from stepping import explained
 import quadrat
 from quadrat.analysis import work
 from quadrat.hashlife.engine import Engine
-from quadrat.hashlife.memo import advancing, costs, folder
+from quadrat.hashlife.explanation import explaining
+from quadrat.hashlife.memo import advancing, costs, folder, pieces, records
 from quadrat.hashlife.memo.envelopes import Envelope, holds, united
 from quadrat.hashlife.pattern import tree_of
 from quadrat.hashlife.scheduler import Leg, Scheduler
+from quadrat.hashlife.steppers import jumps
 from quadrat.hashlife.steppers.hashlife import Hashlife
 from quadrat.hashlife.steppers.sleeping import SleepingBoard
-from quadrat.hashlife.steppers.stepper import Offer, Prospect
+from quadrat.hashlife.steppers.stepper import Offer, Prospect, RoundStepper
 from quadrat.hashlife.steppers.windows import Windows
 from quadrat.hashlife.tuning import Tuning
+from quadrat.web.viewer.editor import Editor
 
 BBM = [0, 8, 4, 3, 2, 5, 9, 7, 1, 6, 10, 11, 12, 13, 14, 15]
 FLASHING = naive.generations_rule({0, 1, 3, 5, 6, 8}, {0, 1})
@@ -50,7 +53,13 @@ NAIVE = {
 BLOCK = {(0, 0): 1, (1, 0): 1, (0, 1): 1, (1, 1): 1}
 GLIDER = {(1, 0): 1, (2, 1): 1, (0, 2): 1, (1, 2): 1, (2, 2): 1}
 # With these, no choice of the memo's depends on the clock: it looks up and keeps every run of two legs or more.
-EAGER = {"LEAST_SECONDS": 0, "LONG_SECONDS": inf, "BYTES_FOR_A_SECOND": 1e30, "EDIT_SECONDS": inf}
+EAGER = {
+    "LEAST_SECONDS": 0,
+    "LONG_SECONDS": inf,
+    "BYTES_FOR_A_SECOND": 1e30,
+    "EDIT_SECONDS": inf,
+    "CUTTING_SECONDS": inf,
+}
 
 
 @pytest.fixture(autouse=True)
@@ -116,10 +125,17 @@ def test_other_rules_and_grids_and_other_cells_in_the_same_box_gain_nothing():
     cells = small_soup("B3/S23")
     recalled("B3/S23", cells, 7)
     assert recalled("/2/3", cells, 7) == recalled("B3/S23", {(5 - x, y): 1 for x, y in cells}, 7) == 0
-    for shift, count in ((0, 0), (0, 301), (-1, 0)):
-        placed = moved(cells, shift, 0)
-        expected = naive.run_bounded(naive.LIFE, placed, 301, 12, 12, lambda x, y: (x, y))
-        assert run("B3/S23:P12,12", placed, 301) == (expected, count)
+
+
+def test_on_a_bounded_grid_only_the_same_cells_in_the_same_place_gain(monkeypatch):
+    # A bounded board would otherwise finish in its first leg, before the memo is looked at.
+    whole_run = RoundStepper.run
+    monkeypatch.setattr(RoundStepper, "run", lambda stepper, count, seconds: whole_run(stepper, min(count, 16)))
+    recalled("B3/S23", GLIDER, 41)
+    for shift, count in ((0, 0), (0, 41), (-1, 0)):
+        placed = moved(GLIDER, shift, 0)
+        expected = naive.run_bounded(naive.LIFE, placed, 41, 12, 12, lambda x, y: (x, y))
+        assert run("B3/S23:P12,12", placed, 41) == (expected, count)
 
 
 def test_a_tree_that_is_aligned_otherwise_gains():
@@ -213,6 +229,43 @@ def test_a_territory_holds_what_moves_at_the_speed_of_light(make):
                 assert holds(envelope.until(done), united(start.bbox, ship.shifted(0, -done).rotated(degrees).bbox))
 
 
+@pytest.fixture
+def cutting(monkeypatch):
+    """Any jump that outlasts a round is cut, into pieces that are as short as they may be."""
+    monkeypatch.setattr(costs, "CUTTING_SECONDS", 0)
+    monkeypatch.setattr(costs, "PIECE_SECONDS", 0)
+    monkeypatch.setattr(pieces, "_PATIENCE", 0)
+    monkeypatch.setattr(jumps.Jump, "generations_done", lambda _: 64)
+    monkeypatch.setattr(advancing, "Scheduler", partial(Scheduler, kinds=[Hashlife]))
+
+
+@pytest.mark.slow
+def test_pieces_of_a_jump_bound_a_machine_better_than_light_does(cutting):
+    # The glider leaves the machine's box, and meets a block that lies in its way.
+    machine, generations = GLIDER | moved(BLOCK, 0, 40), 1024
+    assert recalled("B3/S23", machine, generations) == 0
+    assert recalled("B3/S23", machine | moved(BLOCK, 400, 0), generations) == generations
+    assert recalled("B3/S23", machine | moved(BLOCK, 203, 202), generations) == 0
+
+
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+def test_the_envelope_of_pieces_holds_what_moves_at_the_speed_of_light(cutting, degrees):
+    ship = pattern("/2/3", {(0, 0): 1, (1, 0): 1, (0, 1): 2, (1, 1): 2})
+    start, end = ship.rotated(degrees), ship.shifted(0, -1027).rotated(degrees)
+    assert run("/2/3", cells_of(start), 1027)[0] == cells_of(end)
+    (record,) = map(records.record_in, folder.files())
+    assert holds(record.envelope, united(start.bbox, end.bbox)) and min(record.envelope[2:]) < 400
+
+
+def test_pieces_that_are_quick_are_doubled(cutting, monkeypatch):
+    monkeypatch.setattr(costs, "PIECE_SECONDS", inf)
+    legs = []
+    with Engine(tuning=Tuning(leg_seconds=0, effort=100)):
+        later = pattern("B3/S23", GLIDER).advanced(2**40, progress=legs.append)
+    assert cells_of(later) == moved(GLIDER, 2**38, 2**38)
+    assert {2.0**-exponent for exponent in range(1, 21)} <= set(legs) and len(set(legs)) < 50
+
+
 def test_a_run_that_was_stopped_goes_on_from_a_point_along_it(monkeypatch):
     cells = naive.soup(2)
     monkeypatch.setattr(costs, "LONG_SECONDS", 0)
@@ -245,6 +298,14 @@ def test_a_simulation_keeps_its_steps_as_one_run_until_it_is_edited(monkeypatch)
     simulation.step(1000)
     monkeypatch.setattr(advancing, "SHORT_SECONDS", 0)
     assert run("B3/S23", GLIDER, 4004) == (moved(GLIDER, 1001, 1001), 3000)
+
+
+def test_the_viewers_next_visit_goes_back_to_a_generation_without_running_there():
+    for count in (0, 1004):
+        with Engine(tuning=Tuning(leg_seconds=0)), explaining() as uses:
+            editor = Editor(pattern("B3/S23", GLIDER))
+            editor.go_to(1004, lambda _: None)
+        assert (cells_of(editor.pattern), uses["memo"].generations) == (moved(GLIDER, 251, 251), count)
 
 
 def test_nothing_is_read_or_written_when_it_is_off_or_in_an_import(memo, monkeypatch):
@@ -296,6 +357,7 @@ def damaged(data, other, draw):
     )
 
 
+@pytest.mark.slow
 def test_a_damaged_cut_or_foreign_file_changes_no_result(memo):
     cells, draw, others = small_soup("B3/S23"), random.Random(1), []
     # These are sound files, of another rule and of another pattern that has the same box and population.

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import typer
 
-from quadrat.api.memo import Memo, clear_memo, show_memo
+import quadrat
 from quadrat.commands import options, output
 
 app = typer.Typer(help="Show or clear the results that are kept on disk to speed later runs.", no_args_is_help=True)
@@ -13,16 +13,16 @@ app = typer.Typer(help="Show or clear the results that are kept on disk to speed
 @app.command()
 def show(as_json: options.AsJson = False) -> None:
     """Show where the results are, and how much room they take."""
-    _present(show_memo(), as_json)
+    _present(quadrat.show_memo(), as_json)
 
 
 @app.command()
 def clear(as_json: options.AsJson = False) -> None:
     """Delete the results. Only time is lost."""
-    _present(clear_memo(), as_json)
+    _present(quadrat.clear_memo(), as_json)
 
 
-def _present(memo: Memo, as_json: bool) -> None:
+def _present(memo: quadrat.Memo, as_json: bool) -> None:
     if as_json:
         output.print_json(asdict(memo))
         return

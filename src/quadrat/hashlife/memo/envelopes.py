@@ -32,7 +32,8 @@ def holds(outer: Box, inner: Box) -> bool:
 class Envelope:
     """A box that is sure to hold every live cell of a run on the plane.
 
-    It is a stepper's territory where that has one. For other generations it grows at the speed of light, `radius`.
+    It is a stepper's territory where that has one. Elsewhere it grows at the speed of light, `radius`, from the last
+    generation that was measured.
     """
 
     def __init__(self, box: Box, radius: int) -> None:
@@ -44,6 +45,10 @@ class Envelope:
         if territory := leg.stepper.territory:
             self._latest, self._whole = united(*territory), united(self.until(leg.start), *territory)
             self._generation = leg.reached
+
+    def note(self, generation: int, box: Box) -> None:
+        """Take in that a box holds the cells of one generation."""
+        self._whole, self._latest, self._generation = self.until(generation), box, generation
 
     def until(self, generation: int) -> Box:
         """Return the box for all the generations up to this one."""

@@ -9,6 +9,7 @@ from quadrat.hashlife.explanation import record
 from quadrat.hashlife.memo import costs, records
 from quadrat.hashlife.memo.envelopes import Envelope, united
 from quadrat.hashlife.memo.origin import Origin, Outcome
+from quadrat.hashlife.memo.pieces import Pieces
 from quadrat.hashlife.memo.recall import recall
 from quadrat.hashlife.quadtree import Quadtree
 from quadrat.hashlife.scheduler import Leg, Scheduler
@@ -27,8 +28,13 @@ class Journal:
         self._base = Outcome(origin.tree, 0, origin.box, 0.0)
         """Where the steppers started. Their legs count generations from there."""
         self._base_origin = origin
-        self._envelope = Envelope(origin.box, origin.radius)
-        self._milestones, self._last_kept, self._has_looked = costs.Milestones(), 0, False
+        self._milestones, self._has_looked = costs.Milestones(), False
+        self._start_following()
+
+    def _start_following(self) -> None:
+        start = self._base_origin
+        self._envelope, self._last_kept = Envelope(start.box, start.radius), 0
+        self._pieces = None if start.grid else Pieces(start.universe, start.box, self._left)
 
     @property
     def _left(self) -> int:
@@ -51,6 +57,9 @@ class Journal:
     def follow(self, leg: Leg) -> None:
         """Note where the cells have been, and keep the pattern if a point along the run is due."""
         self._envelope.follow(leg)
+        with suppress(LimitError):
+            if self._pieces and (box := self._pieces.follow(leg)):
+                self._envelope.note(leg.reached, box)
         seconds = perf_counter() - self._began
         if self._last_kept < leg.reached < self._left and seconds >= self._milestones.due:
             self._last_kept = leg.reached
@@ -88,8 +97,8 @@ class Journal:
         return True
 
     def _step_from_base(self) -> Quadtree:
-        start = self._base_origin
-        self._envelope, self._began, self._last_kept = Envelope(start.box, start.radius), perf_counter(), 0
+        start, self._began = self._base_origin, perf_counter()
+        self._start_following()
         scheduler = Scheduler(start.tree, start.grid, start.parity)
         tree, _ = scheduler.run(self._left, progress=self._report, observer=self.follow)
         self.finish(tree)

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import xxhash
-from numpy.typing import NDArray
 
 import quadrat
 from quadrat.hashlife import measurement
@@ -86,14 +85,10 @@ class Origin:
 
 def _fingerprint(layers: Layers) -> str:
     """Return a hash of a tree that doesn't depend on how its nodes are numbered. Equal trees must be aligned alike."""
-    hashes = _hashes(layers.leaves.reshape(len(layers.leaves), -1).view(np.uint64))
+    words = layers.leaves.reshape(len(layers.leaves), -1).view(np.uint64)
+    factors = np.cumprod(np.full(words.shape[1], 0x9E3779B97F4A7C15, np.uint64))
+    # A product carries differences only upwards, so each word's high half is folded into its low one first.
+    hashes = (words ^ words >> 32) @ factors
     for quarters in layers.nodes:
-        hashes = _hashes(hashes[quarters])
+        hashes = (hashes ^ hashes >> 32).take(quarters) @ factors[:4]
     return f"{hashes[layers.root]:016x}"
-
-
-def _hashes(rows: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """Return a hash of each row of words."""
-    factors = np.cumprod(np.full(rows.shape[1], 0x9E3779B97F4A7C15, np.uint64))
-    sums: NDArray[np.uint64] = (rows ^ rows >> np.uint64(32)) @ factors
-    return sums
