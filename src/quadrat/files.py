@@ -4,6 +4,7 @@ import io
 import os
 import re
 import stat
+import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -77,8 +78,6 @@ def plain_text(text: str) -> str:
 
 
 def _plain_space(match: re.Match[str]) -> str:
-    import unicodedata
-
     if match[0] in _LINE_BREAKS:
         return "\n"
     return " " if unicodedata.category(match[0]) == "Zs" else ""

@@ -1,5 +1,6 @@
 """How `quadrat run` and `quadrat resume` end: with a result, or with a way to go on."""
 
+import shlex
 import sys
 import time
 from collections.abc import Iterator
@@ -27,8 +28,6 @@ def saying_how_to_resume(catalog: "Catalog", name: str) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        import shlex
-
         with suppress(QuadratError):
             reached = abbreviated(catalog.runs.get(name).generation)
             print(f"Saved at generation {reached}. To go on: quadrat resume {shlex.quote(name)}", file=sys.stderr)

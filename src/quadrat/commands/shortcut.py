@@ -4,12 +4,9 @@ The options are read from the command's own annotations, as Typer reads them. An
 mistakes, and spellings such as `-g4`.
 """
 
-import atexit
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
 from typing import Any, get_args
 
 from quadrat.commands.parameters import Argument, Option
@@ -28,18 +25,9 @@ def ran(words: list[str]) -> bool:
         return False
     from quadrat.commands.run import run
 
-    has_succeeded = False
-
-    # Taking the modules apart would be a twentieth of a short run. Handlers that are registered later come first.
-    @atexit.register
-    def skip_teardown() -> None:
-        if has_succeeded:
-            os._exit(0)
-
     try:
-        arguments = arguments_for(run, words[1:])
-        _skip_numpys_help()
-        run(**arguments)
+        run(**arguments_for(run, words[1:]))
+        # A failure to write must come out now, while it can still be reported.
         sys.stdout.flush()
     except _NotPlain:
         return False
@@ -50,14 +38,7 @@ def ran(words: list[str]) -> bool:
         if isinstance(error, typer.BadParameter):
             return False
         raise
-    has_succeeded = True
     return True
-
-
-def _skip_numpys_help() -> None:
-    """Mark as imported the modules that only give help texts to numpy's C functions. They take 10 ms."""
-    for name in ("numpy._core._add_newdocs", "numpy._core._add_newdocs_scalars"):
-        sys.modules.setdefault(name, ModuleType(name))
 
 
 def arguments_for(command: Callable[..., None], words: list[str]) -> dict[str, Any]:

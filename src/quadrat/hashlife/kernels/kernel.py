@@ -11,7 +11,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from quadrat.hashlife.kernels import listing
+from quadrat.hashlife.kernels import listing, thresholds
+from quadrat.hashlife.kernels.lookup_tables import Stages
 from quadrat.hashlife.kernels.sides import leaf_side
 from quadrat.jit import cache
 from quadrat.rules.circuit import CircuitTooLarge, drafting
@@ -151,16 +152,11 @@ def _taking_over(automaton: Automaton, shape: str, may_compile: bool) -> Kernel:
 
 def _kernel(automaton: Automaton, shape: str, may_compile: bool = True) -> Kernel:
     library = _library(automaton, shape, may_compile)
-    if "table" not in library.notes:
-        return Kernel(library)
-    from quadrat.hashlife.kernels.lookup_tables import Stages
-
-    return Kernel(library, Stages(automaton.diagram).data)
+    return Kernel(library, Stages(automaton.diagram).data if "table" in library.notes else None)
 
 
 def _sums_kernel(automaton: Automaton) -> Kernel:
     """Return the leaf kernel of a rule of weighted sums, whose code serves all the rules with the same weights."""
-    from quadrat.hashlife.kernels import thresholds
 
     def build() -> tuple["ModuleRef", cache.Notes]:
         from quadrat.hashlife.kernels import building
