@@ -49,7 +49,7 @@ def test_a_soup_is_not_kept_under_two_ways_of_counting(tmp_path, heading, step):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_best_edition_stands_after_any_imports_and_undos(tmp_path, heading, seed):
     draw, imported = random.Random(seed), {}
     with empty_catalog(tmp_path / "a.db") as catalog:

@@ -38,7 +38,8 @@ def least_root(pattern: Pattern) -> str:
     symmetries = automaton_of(pattern.rule).symmetries
     images = [transformed(each, symmetry) for each in _least_colourings(pattern) for symmetry in symmetries]
     least_size = min(map(_size, images))
-    return min(encoded(image).root for image in images if _size(image) == least_size).hex()
+    root: bytes = min(encoded(image).root for image in images if _size(image) == least_size)
+    return root.hex()
 
 
 def _size(pattern: Pattern) -> tuple[int, int]:

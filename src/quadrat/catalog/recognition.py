@@ -65,9 +65,15 @@ def record_of(pattern: Pattern, max_generation: int | str, lookup: Lookup) -> Re
         return known
     start = analysis.start
     for record in lookup.large(analysis.rule.digest):
-        if (period := _possible_period(start, record.entry)) and periods.displacement(start, start.advanced(period)):
-            known = known or entries.in_another_phase(start, period, [record], lookup.matching)
-    return known
+        period = _possible_period(start, record.entry)
+        if not period or not periods.displacement(start, start.advanced(period)):
+            continue
+        # An entry has an apgcode only if all its phases could be listed, so then identifying this is quick too.
+        if record.entry.apgcode:
+            return find(analysis, lookup)
+        if known := entries.in_another_phase(start, period, [record], lookup.matching):
+            return known
+    return None
 
 
 def likely_periods(pattern: Pattern, lookup: Lookup) -> list[int]:

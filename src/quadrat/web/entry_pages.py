@@ -35,8 +35,12 @@ def entry(request: Request, number: int, choice: Annotated[ColouringChoice, Depe
     catalog, found = catalog_of(request), entry_of(request, number)
     rule, colouring = catalog.rule_of(found), choice.colouring
     chosen = syntheses.coloured(catalog, found, colouring) if colouring else None
-    formats = {"RLE": found.rle, "apgcode": found.apgcode, "CellArray": found.rle and rule.states == 2}
-    formats["macrocell"] = found.tree
+    formats = {
+        "RLE": found.rle,
+        "macrocell": found.tree,
+        "apgcode": found.apgcode,
+        "CellArray": found.rle and rule.states == 2,
+    }
     text_url = f"/api/objects/{number}/text?format="
     values: dict[str, Any] = {
         "entry": found,
