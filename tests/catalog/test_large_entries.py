@@ -26,9 +26,9 @@ def tiled(tile, doublings, pitch=16):
 
 
 def fleet():
-    """4^8 gliders and one more, so that it has no symmetry: 327,685 cells."""
+    """4^9 gliders and one more, so that it has no symmetry. With fewer, it would get an apgcode."""
     glider = load("bo$2bo$3o!")
-    return (tiled(glider, 8) | glider.shifted(-50, 7)).described(name="Fleet", author="A. Person", comments="Period 4")
+    return (tiled(glider, 9) | glider.shifted(-50, 7)).described(name="Fleet", author="A. Person", comments="Period 4")
 
 
 def field():
@@ -73,7 +73,7 @@ def test_trees_have_one_root_just_where_lists_of_cells_have_one_form(rule):
 @pytest.mark.slow
 def test_it_is_stored_whole_and_found_in_any_place_turn_and_phase(empty):
     entry = empty.add(fleet())
-    assert (entry.kind, entry.speed, entry.population, entry.rle) == ("spaceship", "c/4 diagonal", 5 * 4**8 + 5, None)
+    assert (entry.kind, entry.speed, entry.population, entry.rle) == ("spaceship", "c/4 diagonal", 5 * 4**9 + 5, None)
     assert (entry.name, entry.discoverer, entry.displacement) == ("Fleet", "A. Person", (1, 1))
     assert entry.tree.nodes == nodes_in(empty) < 200 and empty.load(entry) == at_origin(fleet())
     assert 100 < max(Image.open(io.BytesIO(base64.b64decode(entry.tree.picture))).size) <= 256
@@ -84,7 +84,7 @@ def test_it_is_stored_whole_and_found_in_any_place_turn_and_phase(empty):
     assert quadrat.identify(fleet().described(comments=()), max_generation=1, catalog=empty).period == 4
     assert empty.get(entry.id).names == ("Fleet", "Armada") and nodes_in(empty) == entry.tree.nodes
     assert empty.find(fleet() | load("block").shifted(-99, 0)) is None
-    assert empty.query(population="300000..", speed="c/4") == [empty.get(entry.id)] and empty.check() == []
+    assert empty.query(population="1000000..", speed="c/4") == [empty.get(entry.id)] and empty.check() == []
 
 
 @pytest.mark.slow
@@ -200,5 +200,5 @@ def test_the_commands(tmp_path):
     number = answer("identify", tmp_path / "fleet.mc", "--add")["id"]
     assert answer("run", "FLEET", "-g", 4)["bbox"][:2] == [1, 1]
     shown = answer("catalog", "show", tmp_path / "fleet.mc")
-    assert (shown["id"], shown["rle"], shown["tree"]["level"]) == (number, None, 13)
+    assert (shown["id"], shown["rle"], shown["tree"]["level"]) == (number, None, 14)
     assert answer("catalog", "delete", "fleet") == {"deleted": 1}
