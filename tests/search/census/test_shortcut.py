@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import random
 from collections import Counter
 
 import llvmlite.binding as llvm
@@ -24,28 +25,40 @@ from quadrat.search.field import strip_kernel
 from quadrat.search.field.native import structs
 
 
-@pytest.mark.parametrize(("name", "bits"), [("B3/S23", 128), ("B3/S23", 256), ("Immigration", 256), ("QuadLife", None)])
-def test_a_window_is_stepped_naively_with_any_vectors(name, bits):
+@pytest.mark.parametrize(
+    ("name", "bits", "height"),
+    [
+        *(("B3/S23", 128, 24), ("B3/S23", 128, 40), ("B3/S23", 256, 56), ("Immigration", 256, 40)),
+        *(("QuadLife", None, height) for height in structs.WINDOW_HEIGHTS),
+        ("OctLife", None, 24),
+    ],
+)
+def test_a_window_is_stepped_naively_with_any_vectors(name, bits, height):
     automaton, bits = automaton_of(rule(name)), bits or cache.vector_bits()
-    code = str(strip_kernel.build(automaton, bits))
+    code = str(strip_kernel.build(automaton, bits, height))
     library = cache.load("kernel", [code], lambda: (llvm.parse_assembly(code), {}))
     step = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 5, *[ctypes.c_int64] * 3)(library.address("step"))
-    planes = plane_count(automaton.states)
-    for seed, (left, top) in enumerate([(-6, -6), (14, 14), (-6, 15), (7, 4), (20, -8)]):
-        before = naive.soup(seed, automaton.states if seed else 2, 14, 14, left, top)
+    planes, draw = plane_count(automaton.states), random.Random(0)
+    corners = [(-4, -4), (14, height - 10), (-4, height - 10), (7, 4), (18, -4), (5, height // 2 - 7)]
+    for seed, (left, top) in enumerate(corners):
+        # One colour, two and more each have their own path through the kernel.
+        states = draw.sample(range(1, automaton.states), min(1 + seed // 2, automaton.states - 1))
+        before = {place: draw.choice(states) for place in naive.soup(seed, 2, 14, 14, left, top)}
         after = naive.run(FAMILIES[name], before, 4)
-        field, note = np.zeros((3, 2 * planes + 1, structs.COLUMN), np.int32), np.zeros(1, np.int32)
+        field, note = np.zeros((3, 2 * planes + 1, structs.COLUMN), np.int32), np.zeros(1, np.int64)
         for (x, y), state in before.items():
             field[1 + x // 24, :planes, 20 + y] |= [(state >> plane & 1) << x % 24 + 4 for plane in range(planes)]
-        first, out = field[1, 0, 20:].ctypes.data, field[1, planes, 20:].ctypes.data
-        step(first, first, note.ctypes.data, note.ctypes.data, out, 4, 0, 0)
+        first, out, seen = field[1, 0, 20:].ctypes.data, field[1, planes, 20:].ctypes.data, np.zeros(1, np.int32)
+        step(first, first, note.ctypes.data, seen.ctypes.data, out, 4, 0, 0)
         changes = 0
-        for x, y in np.ndindex(24, 24):
+        for x, y in np.ndindex(24, height):
             bits_there = field[1, planes : 2 * planes, 20 + y] >> x + 4 & 1
             assert bits_there @ 2 ** np.arange(planes) == after.get((x, y), 0)
             if before.get((x, y)) != after.get((x, y)):
-                changes |= (1 | (x < 4) << 8 | (x >= 20) << 16) << y // 4
+                changes |= (1 | (x < 4) << 16 | (x >= 20) << 32) << y // 4
         assert note[0] == changes
+        if automaton.uncoloured:
+            assert seen[0] == (states[0] if len(states) == 1 else structs.MIXED)
 
 
 def run(name, places, states, patch_only=False):
@@ -65,6 +78,7 @@ def run(name, places, states, patch_only=False):
     [
         *(("B3/S23", symmetry, 300) for symmetry in ("C1", "D2_+1", "C4_4")),
         *((name, "C1", 200) for name in ("QuadLife", "B3/S2-i34q", "B2/S34H", "ETPCA-0347")),
+        *(("QuadLife", "iC1", 100), ("Immigration", "C1", 100), ("OctLife", "C1", 100)),
         ("B013/S02", "C1", 20),
     ],
 )

@@ -2,9 +2,8 @@
 
 import threading
 from functools import lru_cache
-from typing import Self, cast
+from typing import TYPE_CHECKING, Self, cast
 
-import llvmlite.binding as llvm
 import numpy as np
 
 from quadrat.analysis import canonical
@@ -12,13 +11,16 @@ from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.errors import LimitError
 from quadrat.hashlife.kernels.kernel import patch_kernel_for
-from quadrat.hashlife.native.structs import PATCH_SIDE, PATCH_SPAN
+from quadrat.hashlife.native.structs import PATCH_REACH, PATCH_SIDE, PATCH_SPAN
 from quadrat.jit.cache import Library, Notes, load_kernel, vector_bits
 from quadrat.jit.structures import allocate, fill
 from quadrat.rules.circuit import plane_count
 from quadrat.rules.rule import Automaton, automaton_of
 from quadrat.search.field.native import structs
 from quadrat.store.records import StoredRule
+
+if TYPE_CHECKING:
+    from llvmlite.binding import ModuleRef
 
 MAX_TILES = 1 << 15
 MAX_WORK = 3_000_000
@@ -33,13 +35,19 @@ _own = threading.local()
 
 
 @lru_cache(maxsize=64)
-def _strip_kernel_for(automaton: Automaton) -> Library:
-    def build() -> tuple[llvm.ModuleRef, Notes]:
+def _strip_kernel_for(automaton: Automaton, height: int, is_one_colour: bool = False) -> Library:
+    """Return a kernel for the strips. Its notes say which others the rule has."""
+
+    def build() -> tuple["ModuleRef", Notes]:
+        from llvmlite.binding import parse_assembly
+
         from quadrat.search.field import strip_kernel
 
-        return llvm.parse_assembly(str(strip_kernel.build(automaton, vector_bits()))), {}
+        emit = strip_kernel.build_for_one_colour if is_one_colour else strip_kernel.build
+        return parse_assembly(str(emit(automaton, vector_bits(), height))), strip_kernel.notes_on(automaton)
 
-    return load_kernel(__name__, ("strips", automaton.digest, automaton.family), build)
+    key = "strips", automaton.digest, automaton.family, str(height), str(is_one_colour)
+    return load_kernel(__name__, key, build)
 
 
 def buffers_for(rule: StoredRule) -> "Buffers":
@@ -88,13 +96,22 @@ class Buffers:
         patch.tiles[0].queued = 1
 
     def _prepare_strips(self, strips: structs.Strips) -> None:
-        # Where the rule is a table, the two kernels read the same one.
-        self._strip_kernel = _strip_kernel_for(automaton_of(self.rule))
-        strips.kernel.code, strips.kernel.data = self._strip_kernel.address("step"), self._kernel.data
+        automaton = automaton_of(self.rule)
+        notes = _strip_kernel_for(automaton, structs.WINDOW_HEIGHTS[0]).notes
+        heights, strips.is_coloured = notes["heights"], notes["is_coloured"]
+        self._strip_kernels = [_strip_kernel_for(automaton, height) for height in heights]
+        self._one_colour_kernels = [_strip_kernel_for(automaton, each, True) for each in heights if strips.is_coloured]
+        fill(strips, kernels=[each.address("step") for each in self._strip_kernels])
+        fill(strips, one_colour_kernels=[each.address("step") for each in self._one_colour_kernels])
+        # Where the rule is a table, the patch's kernel and the strips' read the same one.
+        strips.table, strips.tallest = self._kernel.data, (1 << heights[-1] // PATCH_REACH) - 1
         strips.planes = plane_count(self.rule.states)
         strips.width, segments = structs.strip_width(strips.planes), 32 * structs.STRIP_COUNT
-        allocate(strips, cells=structs.STRIP_COUNT * strips.width, windows=11 * segments, notes=11 * segments)
-        allocate(strips, wanted=segments, touched=segments, queue=segments, used=segments)
+        allocate(strips, cells=structs.STRIP_COUNT * strips.width)
+        allocate(strips, windows=11 * segments, sizes=11 * segments, notes=11 * segments, seen=11 * segments)
+        allocate(
+            strips, wanted=segments, touched=segments, queue=segments, used=segments, colours=segments, mixed=segments
+        )
 
     def _recolourings(self) -> list[tuple[int, ...]]:
         """Return the exchanges of colour under which species are compared."""

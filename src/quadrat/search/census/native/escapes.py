@@ -8,18 +8,22 @@ is put back, in the phase and place that it has got to. So the result is exactly
 from math import ceil, floor
 
 from quadrat.jit.compiler import Pointer, inlined, native
-from quadrat.jit.intrinsics import at, item
+from quadrat.jit.intrinsics import at, bit_count, item, leading_zeros, trailing_zeros
+from quadrat.search.census.native import looks
 from quadrat.search.census.native.structs import MAX_ESCAPES, MAX_SHIP_CELLS, SIGHTINGS, Escape, Escapes
 from quadrat.search.field.native import patch, settling, shapes, strips
-from quadrat.search.field.native.structs import KnownShape, Workspace
+from quadrat.search.field.native.structs import KnownShape, Strips, Workspace
 
 CHECK = 12
 """Generations between checks."""
 LONGEST_PERIOD = 48
+NEVER = 1 << 62
 # A cell this far away can come within two of the ship before the next check.
 _MARGIN = CHECK + 1
 # A ship is taken off if nothing else is this near, which allows for its flight until the first check.
 _ALONE = _MARGIN + 5
+# While the field is busy, only a ship that is no taller than this is looked for.
+_SHORT_SHIP = 8
 
 
 @inlined
@@ -65,17 +69,24 @@ def _shift(cells: Pointer, count: int, dx: int, dy: int) -> None:
         cells[3 * i], cells[3 * i + 1] = cells[3 * i] + dx, cells[3 * i + 1] + dy
 
 
+@inlined
+def may_be_ship(field: Strips, x: int, y: int, changes: int, is_steady: bool) -> bool:
+    """Return whether what is near (x, y), where so many cells have just changed, is worth listing."""
+    rows = looks.rows_in(field, x - _ALONE, y - _ALONE, x + _ALONE, y + _ALONE)
+    # Most of a ship's cells change in a step. Where few of those around have changed, they are ash.
+    if is_steady:
+        return bool(bit_count(rows) <= changes)
+    return bool(64 - leading_zeros(rows) - trailing_zeros(rows) <= _SHORT_SHIP)
+
+
 @native
 def _lone_cells(space: Workspace, x: int, y: int, changes: int, cells: Pointer) -> int:
     """List the few cells near (x, y), from their corner, if they are alone. Then `x` and `y` are that corner."""
-    # Most of a ship's cells change in a step. Where few of those around have changed, they are ash.
-    if strips.rows_in(space.strips, x - _ALONE, y - _ALONE, x + _ALONE, y + _ALONE) > changes:
-        return 0
     left, top, right, bottom, count = x, y, x, y, 0
     # A second round takes in a ship that flies beside the first.
     for _ in range(3):
         box = left - _ALONE, top - _ALONE, right + _ALONE, bottom + _ALONE
-        around = strips.take_in(space.strips, *box, cells, MAX_SHIP_CELLS)
+        around = looks.take_in(space.strips, *box, cells, MAX_SHIP_CELLS)
         if not 0 < around <= 2 * changes:
             return 0
         if around == count:
@@ -107,7 +118,7 @@ def take_off(space: Workspace, away: Escapes, x: int, y: int, changes: int, now:
     _shift(cells, count, x, y)
     strips.draw(space.strips, cells, count, False)
     _shift(cells, count, -x, -y)
-    away.count += 1
+    away.count, away.due = away.count + 1, now
 
 
 @native
@@ -143,24 +154,27 @@ def _put_back(space: Workspace, away: Escapes, index: int, now: int) -> None:
 def check(space: Workspace, away: Escapes, now: int) -> bool:
     """Put back the ships that may not be alone. Return True if nothing is queued, and the rest leave for good."""
     field, index, measured, leaving = space.strips, 0, False, True
+    away.due = NEVER
     while index < away.count:
         escape = item(away.ships, index)
         index += 1
         if escape.due > now and field.queued:
+            away.due = min(away.due, escape.due)
             continue
         if not measured:
-            strips.measure(field)
+            looks.measure(field)
             measured = True
         ship = item(space.shapes, escape.shape)
         left, top, right, bottom = _path(ship, escape, now)
         west, north, east, south = field.left - right, field.top - bottom, left - field.right, top - field.bottom
         gap = max(west, north, east, south)
-        if gap <= 0 and strips.rows_in(field, left, top, right, bottom):
+        if gap <= 0 and looks.rows_in(field, left, top, right, bottom):
             _put_back(space, away, index - 1, now)
             index, measured = 0, False
             continue
-        # A gap closes at no more than twice the speed of light.
-        escape.due = now + CHECK + max(gap - 1, 0) // (2 * CHECK) * CHECK
-        across = (west > 0 and ship.dx <= 0) or (east > 0 and ship.dx >= 0)
-        leaving &= across or (north > 0 and ship.dy <= 0) or (south > 0 and ship.dy >= 0)
+        across = max(west if ship.dx <= 0 else 0, east if ship.dx >= 0 else 0)
+        widening = max(across, north if ship.dy <= 0 else 0, south if ship.dy >= 0 else 0)
+        # A gap closes at no more than twice the speed of light, or once where the ship is not closing it.
+        escape.due = now + CHECK + max((gap - 1) // 2, widening - 1, 0) // CHECK * CHECK
+        away.due, leaving = min(away.due, escape.due), leaving and widening > 0
     return leaving and not field.queued

@@ -24,7 +24,7 @@ class Escapes(Structure):
         ("ships", POINTER(Escape)),
         ("cells", Words),  # room for MAX_SHIP_CELLS of each, from its corner
         ("sightings", Longs),  # the keys of lone clusters that were seen once, or inverted if they were run
-        *integers("count"),
+        *integers("count due"),  # no ship is due before that generation
     )
 
 

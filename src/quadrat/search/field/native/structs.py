@@ -11,6 +11,12 @@ SETTLED, GROWING, UNSETTLED, FULL, PAUSED, DONE, CANDIDATE = range(7)
 STRIP_COUNT, SEGMENTS, SEGMENT_ROWS = 191, 19, 256
 # Words in one plane of a strip. The few to spare keep its neighbours' rows in other sets of the processor's cache.
 COLUMN = SEGMENTS * SEGMENT_ROWS + 80
+# The heights that a window may have, in rows. With its border, each is one of the widest vectors more than the last.
+WINDOW_HEIGHTS = 24, 40, 56
+# A kernel's note of changes has three parts, of so many bits each.
+NOTE_BITS = 16
+# What stands for a state, where live cells differ.
+MIXED = -1
 
 
 def strip_width(planes: int) -> int:
@@ -51,17 +57,25 @@ class Strips(Structure):
     """The strips are a smaller part of the plane than a patch, laid out as `strips` says."""
 
     _fields_ = (
-        ("kernel", RawKernel),
+        ("kernels", Longs),  # the code for each of the WINDOW_HEIGHTS that the rule has
+        ("one_colour_kernels", Longs),
+        *integers("table tallest"),  # the kernels' data; a bit for each band of the tallest window
         ("cells", Words),
         ("wanted", Longs),  # for each segment, the bands to step next
         ("touched", Longs),  # for each segment, the bands that have ever been wanted
         ("queue", Words),  # the segments with wanted bands
         ("used", Words),  # the segments with touched bands
         ("windows", Words),  # the first band of each window of the last step
-        ("notes", Words),  # the kernel's word of changes for each
+        ("sizes", Words),  # the number of each one's height
+        ("notes", Longs),  # the kernel's word of changes for each
+        # In a colour variant: each segment's state, its bands that may see another, and the state that each window saw.
+        ("colours", Words),
+        ("mixed", Longs),
+        ("seen", Words),
+        *integers("is_coloured"),
         *integers("planes width present"),  # the words in a strip, and where in it the present buffer begins
         *integers("queued used_count window_count"),
-        *integers("work overflowed"),  # windows stepped; whether the edge was reached
+        *integers("work overflowed"),  # windows stepped, a taller one counting as more; whether the edge was reached
         *integers("left top right bottom"),  # as last measured
     )
 
