@@ -26,7 +26,7 @@ _COMMIT_SECONDS, _LONGEST_WAIT = 1.0, 5.0
 class Job(ABC, Generic[Shard, Report]):
     """A job is the writer's side of some long work.
 
-    The runner calls `start`, then `take` for each shard, and `store` and `stored` at each commit.
+    The runner calls `start`, then `take` for each shard, and `prepare`, `store` and `stored` at each commit.
     """
 
     noun: str
@@ -54,6 +54,10 @@ class Job(ABC, Generic[Shard, Report]):
     @abstractmethod
     def take(self, shard: Shard) -> None:
         """Prepare a shard's results for storing. `done` is already the shard's end, and no lock is held."""
+
+    def prepare(self) -> None:
+        """Get ready for a commit, with no lock held. This suits work that costs less for several shards at once."""
+        return
 
     def store(self, connection: Connection) -> None:
         """Write what has been taken since the last time. A job that keeps all in its `tallies` has nothing to write."""
@@ -97,6 +101,7 @@ def run(
 
     def commit() -> None:
         if job.is_stored:
+            job.prepare()
             database.write(store)
             job.stored()
         if watch:

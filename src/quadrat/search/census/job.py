@@ -178,7 +178,7 @@ class CensusJob(Job[Tally, CensusResult]):
         in_totals = {code: (count, self._sample_soups(code)) for code, count in self._totals.counts.items()}
         self._entries_differ = done != self._soups_in_catalog or in_entries != in_totals
         if self._entries_differ:
-            self._note_changes(set(self._totals.counts))
+            self._changed = set(self._totals.counts)
         return done
 
     def work_for(self, start: int, stop: int) -> Haul:
@@ -192,7 +192,7 @@ class CensusJob(Job[Tally, CensusResult]):
             if code not in self._engine_kinds:
                 self._add_engine(code, cells)
         if self.is_stored:
-            self._note_changes(set(shard.counts))
+            self._changed |= shard.counts.keys()
             self._finds += shard.long_lived
 
     def _add_engine(self, code: str, cells: Cells) -> None:
@@ -203,6 +203,11 @@ class CensusJob(Job[Tally, CensusResult]):
         self._engine_kinds[code] = record.entry.kind if record.entry.kind in ("gun", "puffer") else "growing"
         if record.entry.lifespan is None:
             self._finds.append((soup, record))
+
+    def prepare(self) -> None:
+        if fresh := self._changed - self._records.keys():
+            known = self.database.read(_with_codes, self._haul.rule.digest, fresh)
+            self._records |= {code: self._identified(code, known.get(key_of(code))) for code in fresh}
 
     def store(self, connection: Connection) -> None:
         # Each item is the first soup that gave something, its apgcode if it is counted, and its records.
@@ -271,12 +276,6 @@ class CensusJob(Job[Tally, CensusResult]):
     def _sample_soups(self, code: str) -> tuple[int, ...]:
         """Return the samples that an entry keeps. No seed makes a user's patterns, so the entry's origin names one."""
         return () if self._haul.patterns else tuple(self._totals.samples[code])
-
-    def _note_changes(self, codes: set[str]) -> None:
-        self._changed |= codes
-        if fresh := codes - self._records.keys():
-            known = self.database.read(_with_codes, self._haul.rule.digest, fresh)
-            self._records |= {code: self._identified(code, known.get(key_of(code))) for code in fresh}
 
     def _identified(self, code: str, known: Record | None) -> list[Record]:
         """Return the records of an apgcode: the catalog's own if it has one, or else those that the analysis gives."""
