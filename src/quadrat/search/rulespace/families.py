@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from quadrat.rules import etpca, hensel, rulestrings
+from quadrat.rules import etpca, hensel
 from quadrat.rules.life_circuit import BITS
 from quadrat.rules.lookup import load_rule
 from quadrat.rules.neighbourhoods import CENTRE, MOORE
@@ -64,13 +64,34 @@ def _two_state(groups: list[frozenset[int]]) -> RuleFamily:
     transitions, outcomes = np.zeros(CASES, np.int32), np.zeros((CASES, VALUES), np.uint8)
     for number, cases in enumerate(members):
         transitions[cases], outcomes[cases, 1] = number, 1
-    bits = [sum(1 << case for case in cases) for cases in members]
     sent = [BITS[cell] if state else 0 for state in range(STATES) for cell in _AROUND]
     return RuleFamily(
         [2] * len(members),
-        lambda values: rulestrings.spelling(sum(itertools.compress(bits, values)), MOORE),
+        _namer(members),
         {"sent": sent, "parts": [CASES - 1], "transitions": transitions, "outcomes": outcomes},
     )
+
+
+def _namer(members: list[list[int]]) -> Callable[[Sequence[int]], str]:
+    """Return a function that spells a two-state rule. Spelling is slow, so each count's part is remembered."""
+    centre = BITS[CENTRE]
+    halves_and_counts = [("S" if cases[0] & centre else "B", (cases[0] & ~centre).bit_count()) for cases in members]
+    parts = [
+        (half, [*numbers])
+        for (half, _), numbers in itertools.groupby(range(len(members)), halves_and_counts.__getitem__)
+    ]
+
+    @cache
+    def spelt(chosen: tuple[int, ...]) -> str:
+        return hensel.spell(frozenset(case & ~centre for number in chosen for case in members[number]), MOORE) or ""
+
+    def name_of(values: Sequence[int]) -> str:
+        halves = {"B": "B", "S": "S"}
+        for half, numbers in parts:
+            halves[half] += spelt(tuple([number for number in numbers if values[number]]))
+        return "/".join(halves.values())
+
+    return name_of
 
 
 def _partitioned(prefix: str, digits: list[str], parts: list[int], digit_of: Callable[[int], int]) -> RuleFamily:

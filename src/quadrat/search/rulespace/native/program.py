@@ -50,14 +50,20 @@ def _note_site(tree: RuleTree, place: int, case: int) -> None:
     item(tree.choices, number).own_box |= box
 
 
+@inlined
+def _send(tree: RuleTree, place: int, state: int) -> None:
+    """Add a cell to the cases of the nine sites around it."""
+    cases, sent = at(tree.cases, place), at(tree.sent, 9 * state)
+    for cell in range(9):
+        cases[(2 - cell // 3) * ROW + 2 - cell % 3] |= sent[cell]
+
+
 @native
 def _list_sites(tree: RuleTree) -> bool:
     """List the present generation's sites, which begin a cell above and left of its corner. False if they can't fit."""
     now, cells = item(tree.generations, tree.generation), at(tree.cells, tree.generation * tree.room)
     for i in range(now.cell_count):
-        cases, sent = at(tree.cases, cells[i] // STATES), at(tree.sent, 9 * (cells[i] % STATES))
-        for cell in range(9):
-            cases[(2 - cell // 3) * ROW + 2 - cell % 3] |= sent[cell]
+        _send(tree, cells[i] // STATES, cells[i] % STATES)
     now.site_count, now.box = 0, 0
     now.first_choice = now.end_choice = tree.depth + 1
     for y in range(now.height + 2):
@@ -144,6 +150,58 @@ def _advance(tree: RuleTree) -> bool:
     return not _has_gained_symmetry(tree) and _list_sites(tree)
 
 
+@inlined
+def _sure_to_live(tree: RuleTree, row: int, columns: int) -> int:
+    """Return a bit for each of some columns of a row whose case has a transition that is known to give a live cell."""
+    live = 0
+    while columns:
+        x, columns = trailing_zeros(columns), columns & (columns - 1)
+        # A cell's first site is enough to go by.
+        case = tree.cases[row * ROW + x] & tree.parts[0]
+        live |= ((tree.values[tree.transitions[case]] > 0) & (case != 0)) << x
+    return live
+
+
+@native
+def _outgrows_the_first(tree: RuleTree, known_rows: int) -> bool:
+    """Return whether the generation after next is too large to be the first again, going by the next one's top rows."""
+    now, first = item(tree.generations, tree.generation), item(tree.generations, 0)
+    sites, i, row, reached = at(tree.sites, tree.generation * tree.room), 0, 0, 0
+    columns, rows, is_too_large = 0, 0, False
+    while row < known_rows and not is_too_large:
+        while i < now.site_count and sites[i] // CASES // ROW == row:
+            place, case, i = sites[i] // CASES, sites[i] % CASES, i + 1
+            state = tree.outcomes[case * VALUES + tree.values[tree.transitions[case]]]
+            if state:
+                _send(tree, place, state)
+                reached |= 7 << place % ROW
+        live = _sure_to_live(tree, row, reached)
+        columns, rows, row = columns | live, rows | (live != 0) << row, row + 1
+        is_too_large = _extent(columns) > first.width or _extent(rows) > first.height
+    for place in range(min(row + 2, ROW) * ROW):
+        tree.cases[place] = 0
+    return is_too_large
+
+
+@inlined
+def _is_hopeless(tree: RuleTree) -> bool:
+    """Return whether the choices so far keep the pattern from coming back in the two generations that are left.
+
+    Nearly all of the tree lies there. Choices come in reading order, so the rows above the next one's first are known.
+    """
+    now, first = item(tree.generations, tree.generation), item(tree.generations, 0)
+    if tree.generation + 2 != tree.max_period or tree.depth < now.first_choice:
+        return False
+    last = item(tree.choices, tree.depth)
+    width, height = _size(last.box)
+    if width <= first.width and height <= first.height:
+        return False
+    if tree.depth + 1 == now.end_choice:
+        return _outgrows_the_first(tree, now.height + 4)
+    known_rows = trailing_zeros(item(tree.choices, tree.depth + 1).own_box >> ROW)
+    return known_rows > trailing_zeros(last.own_box >> ROW) and _outgrows_the_first(tree, known_rows)
+
+
 @native
 def _choose(tree: RuleTree, value: int) -> bool:
     """Give the deepest choice this value, or return False if no value from this one on is any use."""
@@ -180,7 +238,9 @@ def search(tree: RuleTree, effort: int) -> int:
     root.on_first, root.on_last, tree.depth, tree.generation, tree.found_count = 1, 1, 0, 0, 0
     is_open = _list_sites(tree)
     while True:
-        if is_open and tree.depth + 1 < item(tree.generations, tree.generation).end_choice:
+        if is_open and _is_hopeless(tree):
+            is_open, effort = False, effort - 1
+        elif is_open and tree.depth + 1 < item(tree.generations, tree.generation).end_choice:
             value = tree.first[tree.depth] if item(tree.choices, tree.depth).on_first else 0
             tree.depth += 1
             if not _back_up(tree, value):
