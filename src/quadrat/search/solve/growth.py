@@ -12,13 +12,25 @@ from quadrat.search.solve.request import Request
 
 # A formula of no more cells than this, over all its phases, is solved at once.
 FEW_CELLS = 100
+# A box with more than this is seldom searched through in seconds, and even loading its formula takes some.
+_MANY_CELLS = 400
 _LEAST_SIDE = 3
+
+
+def _cell_count(request: Request) -> int:
+    xs, ys = whole_box(request)
+    return len(xs) * len(ys) * request.period
+
+
+def head_start(request: Request) -> float:
+    """Return how many times as long as any other the first turn of growing is."""
+    return 2.5 if _cell_count(request) > _MANY_CELLS and backtracking.applies(request) else 1
 
 
 def windows(request: Request) -> list[Window]:
     """Return the windows, the smallest first. They hold the live fixed cells, and keep the box's symmetry."""
     box, is_centred, found = whole_box(request), request.symmetry != "none", []
-    if len(box[0]) * len(box[1]) * request.period <= FEW_CELLS:
+    if _cell_count(request) <= FEW_CELLS:
         return []
     live, cores = request.live_cells, []
     for axis, lines in enumerate(box):

@@ -51,13 +51,18 @@ class _LoadedBox:
     """This is a box's formula, with a solver that has its clauses."""
 
     def __init__(self, request: Request, heading: Offset, window: Window) -> None:
-        self.box, self.solver = BoxFormula(request, heading, window), Cadical195()
+        self.box = BoxFormula(request, heading, window)
         self.order = self.box.branching_order()
+
+    @cached_property
+    def solver(self) -> Cadical195:
+        """The solver is loaded late, since a window in which the backtracker has no candidate never needs one."""
+        solver, blocks = Cadical195(), self.box.formula.blocks
         # Objects are mostly empty space, so every guess is that a cell is dead.
-        self.solver.configure({"phase": 0, "forcephase": 1, "inprocessing": 0, "walk": 0})
-        blocks = self.box.formula.blocks
+        solver.configure({"phase": 0, "forcephase": 1, "inprocessing": 0, "walk": 0})
         while blocks:
-            self.solver.append_formula(blocks.pop().tolist())
+            solver.append_formula(blocks.pop().tolist())
+        return solver
 
     @cached_property
     def backtracker(self) -> Backtracker:
@@ -117,7 +122,7 @@ class BoxSolver:
         if is_backtracking := backtracking.applies(request):
             # Compiling doesn't count against the turn.
             backtracking.program()
-        deadline = time.monotonic() + TURN_SECONDS
+        deadline = time.monotonic() + TURN_SECONDS * (1 if number or path else growth.head_start(request))
         while number < len(parts):
             if self._growing is None or self._growing[0] != number:
                 self._growing = number, _LoadedBox(request, parts[number][1], parts[number][0])
