@@ -2,6 +2,8 @@
 
 Give --apgsearch the path of an apgluxe that was built for b3s23 and C1. It is run in its testing mode with no
 verifications, in which it uploads nothing. Without one, only Quadrat's rates are given.
+
+The census of a file of collisions is then timed as a whole process, in units of bgolly's time on life-soup.
 """
 
 import argparse
@@ -16,9 +18,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from measure import QUADRAT, machine, measure, print_heading, print_row
+from measure import HERE, QUADRAT, machine, measure, need_golly, print_heading, print_row
 
 SEED = "k_test"
+COLLISIONS = HERE.parents[1] / "shared/public/glider-collisions/beehive-3G.txt"
 
 # The commonest objects' shares of Catagolue's B3/S23/C1, from a backup of about 2016.
 SHARES = {
@@ -83,14 +86,31 @@ def compare(peer: Path | None, count: int) -> None:
     print(", ".join(f"{code} {error:+.1f}" for code, error in errors.items()))
 
 
+def time_collisions(path: Path) -> None:
+    need_golly()
+    measure((sys.executable, HERE / "make_soups.py", "."))
+    unit = measure(("bgolly", "-a", "QuickLife", "-m", 131072, "life-soup.rle")).seconds
+    print()
+    print_heading(path.name, "patterns", "objects", "s", f"units of {unit:.2f} s")
+    for title, catalog in (("a new catalog", "patterns.db"), ("one that exists", "0.db")):
+        run = measure((*QUADRAT, "census", "--patterns", path, "--json", "--catalog", catalog))
+        result = json.loads(run.output)
+        objects = ", ".join(f"{count:,} {code}" for code, count in result["census"].items())
+        print_row(f"in {title}", f"{result['soups']:,}", objects, f"{run.seconds:.2f}", f"{run.seconds / unit:.2f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--soups", type=int, default=200_000)
     parser.add_argument("--apgsearch", type=Path, metavar="PATH")
+    parser.add_argument("--patterns", type=Path, default=COLLISIONS, metavar="FILE")
     arguments = parser.parse_args()
     peer = arguments.apgsearch and arguments.apgsearch.resolve()
+    patterns = arguments.patterns.resolve()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         compare(peer, arguments.soups)
+        if patterns.exists():
+            time_collisions(patterns)
 
 
 if __name__ == "__main__":
