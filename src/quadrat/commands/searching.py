@@ -3,11 +3,15 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
 
 import typer
 
-from quadrat.commands import options
+import quadrat
+from quadrat.commands import options, output
+
+Listing = TypeVar("Listing", "quadrat.RuleSearchResult", "quadrat.CatalystResult")
 
 Limit = Annotated[
     int, typer.Option(parser=options.count, metavar="N", help="The number of finds wanted, or 0 for all.")
@@ -31,3 +35,18 @@ def resumable(advice: Callable[[], str | None] = lambda: "To go on, give the sam
         if text := advice():
             print(text, file=sys.stderr)
         raise
+
+
+def listed(search: Callable[..., Listing], path: Path | None, asked: dict[str, Any]) -> Listing:
+    """Run a method of `Catalog` whose finds are only listed, with a status line and advice on Ctrl-C."""
+    advice = "To go on, give the same command again. To see the first N finds, add --limit N."
+    with resumable(lambda: advice), quadrat.open_catalog(path) as catalog, output.status_line() as show:
+        return search(
+            catalog, **asked, watch=lambda now: show(f"Found {len(now.finds):,}  Searched {now.searched:.1%}")
+        )
+
+
+def print_cap(capped_at: int | None) -> None:
+    """Say so, if a search was ended by the cap on its finds."""
+    if capped_at:
+        print(f"The search stopped at {capped_at:,} finds, the most that it keeps. It is not complete, so narrow it.")

@@ -9,7 +9,7 @@ import typer
 
 import quadrat
 from quadrat.commands import options, output, solve_catalyst, solve_rule
-from quadrat.commands.searching import Limit, keywords, resumable
+from quadrat.commands.searching import Limit, keywords, print_cap, resumable
 
 app = typer.Typer(
     help="Find an object to order, or prove that none fits. Finds go into the catalog.", no_args_is_help=True
@@ -182,6 +182,7 @@ def _print(result: "quadrat.SolveResult") -> None:
         print(f"Found {len(result.finds):,}, of which {result.new:,} new to the catalog.")
     elif result.longest:
         print("The longest partial result:", *map(output.printable, result.longest.splitlines()), "", sep="\n")
+    print_cap(result.capped_at)
     if result.complete:
         claim = f"There is {'no other' if result.finds else 'none'} {_described(result.bounds)}."
         print(output.printable(claim), "The search is complete.")

@@ -7,7 +7,7 @@ import typer
 
 import quadrat
 from quadrat.commands import options, output
-from quadrat.commands.searching import Limit, keywords, resumable
+from quadrat.commands.searching import Limit, keywords, listed, print_cap
 
 _APPEARANCE = re.compile(
     r"(?P<part>.*?)(?:@(?P<first>[0-9]{1,9})(?:\.\.(?P<last>[0-9]{1,9}))?)?(?:@(?P<x>-?[0-9]+), *(?P<y>-?[0-9]+))?",
@@ -82,11 +82,7 @@ def solve_catalyst(
     sources = [*catalysts, *asked.pop("more_catalysts", ())]
     asked["catalysts"] = [each for source in sources for each in quadrat.load_catalysts(source, rule=start.rule)]
     asked["shows"] = [_appearance(text, start.rule) for text in shows or ()]
-    advice = "To go on, give the same command again. To see the first N finds, add --limit N."
-    with resumable(lambda: advice), quadrat.open_catalog(path) as catalog, output.status_line() as show:
-        result = catalog.solve_catalyst(
-            **asked, watch=lambda now: show(f"Found {len(now.finds):,}  Searched {now.searched:.1%}")
-        )
+    result = listed(quadrat.Catalog.solve_catalyst, path, asked)
     if as_json:
         output.print_json(result)
     else:
@@ -110,12 +106,17 @@ def _print(result: "quadrat.CatalystResult") -> None:
     for number, group in enumerate(result.groups):
         find = result.finds[group.best]
         when = f"{_counted(find.count, 'catalyst')}, done at generation {find.recovered:,}"
+        if find.hit_again is not None:
+            when += (
+                f", hit again at {find.hit_again:,} and {'whole' if find.is_whole_at_end else 'not whole'} at the end"
+            )
         lines = find.rle.splitlines()
         # Golly reads a position only in the very first line.
         lines.insert(lines[0].startswith("#CXRLE"), f"#C Group {number:,}, of {_counted(group.size, 'find')}: {when}")
         print(*map(output.printable, lines), "", sep="\n")
     if result.finds:
         print(f"Found {len(result.finds):,}, in {_counted(len(result.groups), 'group')} of those that end alike.")
+    print_cap(result.capped_at)
     if result.complete:
         claim = f"There is {'no other' if result.finds else 'none'} {_described(result.bounds)}."
         print(output.printable(claim), "The search is complete.")

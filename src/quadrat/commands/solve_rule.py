@@ -6,7 +6,7 @@ import typer
 
 import quadrat
 from quadrat.commands import options, output
-from quadrat.commands.searching import Limit, keywords, resumable
+from quadrat.commands.searching import Limit, keywords, listed, print_cap
 
 # A pattern that is typed as bare RLE needs a rule that has its states.
 _A_RULE_OF = {"etpca": "ETPCA-0347", "espca": "ESPCA-02c5bf"}
@@ -38,11 +38,7 @@ def solve_rule(
     asked = keywords(locals())
     its_rule = asked.pop("rule", _A_RULE_OF.get(str(family).lower()))
     asked["pattern"] = quadrat.load(pattern, rule=its_rule, rules=asked.pop("rules", ()))
-    advice = "To go on, give the same command again. To see the first N finds, add --limit N."
-    with resumable(lambda: advice), quadrat.open_catalog(path) as catalog, output.status_line() as show:
-        result = catalog.solve_rule(
-            **asked, watch=lambda now: show(f"Found {len(now.finds):,}  Searched {now.searched:.1%}")
-        )
+    result = listed(quadrat.Catalog.solve_rule, path, asked)
     if as_json:
         output.print_json(result)
         return
@@ -50,6 +46,7 @@ def solve_rule(
         table = [[each.period, each.displacement, each.min_rule, each.max_rule] for each in result.finds]
         output.print_columns(["period", "displacement", "min rule", "max rule"], table)
         print(f"\nFound {len(result.finds):,}.")
+    print_cap(result.capped_at)
     if result.complete:
         bounds = result.bounds
         motion = f"at {output.printable(speed)}" if speed else f"up to period {bounds['max_period']:,}"

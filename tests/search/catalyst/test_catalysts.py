@@ -10,10 +10,12 @@ import pytest
 from catalogs import empty_catalog
 from naive_catalysts import EveryPlacement, life, placements, stepper
 from oracles import answer, cells_of, command, refusal
+from typer.testing import CliRunner
 
 import quadrat
 from quadrat import Appearance, Catalyst
-from quadrat.search.catalyst import tree
+from quadrat.commands.app import app
+from quadrat.search.catalyst import job, tree
 from quadrat.search.catalyst.job import CatalystJob
 
 HERSCHEL, PI = "o$3o$obo$2bo!", "3o$obo$obo!"
@@ -131,6 +133,7 @@ def test_the_herschel_and_an_eater(catalog):
         eater, cells = (cells_of(quadrat.load(text)) for text in (find.catalysts_rle, find.rle))
         assert cells == eater | cells_of(quadrat.load(HERSCHEL))
         assert not naive_catalysts.packed(eater) & ~advanced(cells, find.recovered)
+        assert find.hit_again is None or find.hit_again > 40
 
 
 def advanced(cells, generations):
@@ -141,8 +144,16 @@ def test_an_eater_that_is_whole_for_a_moment_is_found_only_if_that_is_enough(cat
     """It is touched in generation 59 and whole in 60, but bgolly too shows it destroyed from 62 on."""
     both = quadrat.load("2o$obo$2bo$2b2o5$6bo$6b3o$6bobo$8bo!").shifted(-6, -8)
     brief = solved(catalog, HERSCHEL, EATER, region=(-5, -7, 1, 1), stable=1, temporary=True)
-    assert {quadrat.load(find.rle): find.recovered for find in brief.finds}[both] == 60
+    (find,) = (find for find in brief.finds if quadrat.load(find.rle) == both)
+    assert (find.recovered, find.hit_again, find.is_whole_at_end) == (60, 61, False)
     assert not solved(catalog, HERSCHEL, EATER, region=(-5, -7, 1, 1)).finds
+
+
+def test_the_cap_on_finds_is_named(catalog, monkeypatch):
+    monkeypatch.setattr(job, "MAX_FINDS", 2)
+    assert solved(catalog, "glider", EATER, generations=20).capped_at == 2
+    done = CliRunner().invoke(app, f"solve catalyst glider --with {EATER} -g 20 --workers 1 --catalog {catalog.path}")
+    assert "stopped at 2 finds, the most that it keeps" in done.stdout
 
 
 def test_a_glider_is_followed_however_far_it_goes(catalog):

@@ -7,10 +7,13 @@ from collections import Counter
 import naive
 import pytest
 from oracles import answer, cells_of, command, normalised
+from typer.testing import CliRunner
 
 import quadrat
+from quadrat.commands.app import app
+from quadrat.jobs import listing
 from quadrat.rules.rule import automaton_of
-from quadrat.search.rulespace import worker
+from quadrat.search.rulespace import job, worker
 from quadrat.search.rulespace.job import RuleSearchJob
 
 
@@ -98,10 +101,35 @@ def test_the_finds_are_the_same_wherever_it_stops(catalog, monkeypatch):
     whole = catalog.solve_rule(**asked).finds
     with quadrat.open_catalog(catalog.path.with_name("other.db")) as other:
         monkeypatch.setattr(worker, "EFFORT", 3)
+        monkeypatch.setattr(listing, "PAGE", 3)
         monkeypatch.setattr(RuleSearchJob, "largest_shard", 2**101 // 97)
         first = other.solve_rule(**asked, limit=2)
         assert first.finds == whole[:2] and not first.complete and first.searched < 1
         assert other.solve_rule(**asked).finds == whole and len(set(whole)) == len(whole) > 10
+        assert other.solve_rule(**asked).finds == whole
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("pattern", "family", "side", "period"),
+    [("3o$bo!", "isotropic", 4, 3), ("bo$2bo$3o!", "life-like", 7, 4), ("etpca-rotator", "etpca", 8, 42)],
+)
+def test_looking_ahead_to_the_last_period_loses_no_range(catalog, pattern, family, side, period):
+    """With a longer period allowed, nothing is cut short in these generations."""
+    asked = {"pattern": quadrat.load(pattern), "rows": side, "cols": side, "family": family, "workers": 1}
+    finds, longer = (catalog.solve_rule(**asked, max_period=most).finds for most in (period, period + 1))
+    assert finds == tuple(each for each in longer if each.period <= period)
+    assert any(each.period == period for each in finds)
+
+
+def test_the_cap_on_finds_is_named(catalog, monkeypatch):
+    monkeypatch.setattr(job, "MAX_FINDS", 4)
+    asked = {"pattern": quadrat.load("3o$bo!"), "rows": 3, "cols": 4, "max_period": 2, "workers": 1}
+    capped, limited = catalog.solve_rule(**asked, limit=0), catalog.solve_rule(**asked, limit=3)
+    assert (len(capped.finds), capped.capped_at, capped.complete) == (4, 4, False)
+    assert limited.capped_at is None and not limited.complete
+    done = CliRunner().invoke(app, f"solve rule 3o$bo! --rows 3 --cols 4 --max-period 2 --catalog {catalog.path}")
+    assert "stopped at 4 finds, the most that it keeps" in done.stdout
 
 
 @pytest.mark.slow

@@ -208,3 +208,9 @@ def test_what_cannot_be_done_is_refused(catalog, asked, message):
     patterns = {name: quadrat.load(asked[name]) for name in ("on", "off", "pattern") if name in asked}
     with pytest.raises(quadrat.QuadratError, match=message):
         catalog.solve(**{"kind": "still-life", "rows": 5, "cols": 5} | asked | patterns)
+
+
+def test_the_cap_on_finds_is_named(catalog, monkeypatch):
+    monkeypatch.setattr("quadrat.search.solve.job.MAX_FINDS", 3)
+    capped, limited = (catalog.solve("still-life", rows=4, cols=4, limit=limit, workers=1) for limit in (0, 2))
+    assert (len(capped.finds), capped.capped_at, capped.complete, limited.capped_at) == (3, 3, False, None)

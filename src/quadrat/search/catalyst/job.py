@@ -1,4 +1,4 @@
-"""The search for catalysts as a job. It adds no entry to the catalog, and keeps its finds with its position."""
+"""The search for catalysts as a job."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -6,18 +6,18 @@ from typing import Any
 
 import xxhash
 
-from quadrat.jobs.runner import Job
+from quadrat.jobs.listing import ListingJob
 from quadrat.jobs.workers import Work
 from quadrat.search.arguments import finds_wanted
 from quadrat.search.catalyst import worker
 from quadrat.search.catalyst.request import Request
 from quadrat.search.catalyst.verification import Reaction
 from quadrat.store.database import Database
-from quadrat.store.jobs import Position, Specification
+from quadrat.store.jobs import Specification
 
 MAX_FINDS = 200_000
-# Raise this whenever the tree's items are numbered otherwise, so that a search starts again and misses nothing.
-_TREE_VERSION = 1
+# Raise this whenever the tree's items are numbered otherwise or a find has other fields, so that a search starts again.
+_TREE_VERSION = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +30,10 @@ class CatalystFind:
     """The number of catalysts."""
     recovered: int
     """The generation from which the catalysts are whole again."""
+    hit_again: int | None
+    """The first generation after that in which one is disturbed, if any is before the group's ending is taken."""
+    is_whole_at_end: bool
+    """Whether they are all whole when the ending is taken. After a later hit, they may not be."""
     group: int
     """Its group's index in the result's `groups`."""
 
@@ -53,53 +57,42 @@ class CatalystResult:
     groups: tuple[CatalystGroup, ...]
     complete: bool
     """Whether the `finds` are all that there are within the `bounds`."""
+    capped_at: int | None
+    """The most finds that such a search keeps, if reaching that number is what ended it."""
     bounds: dict[str, Any]
     """The rule and the search's limits, with `catalysts` and `shows` as lists that have each one's own."""
     searched: float
     """The share of the tree that is behind the search. It is a rough guide, since its branches differ in size."""
 
 
-class CatalystJob(Job[list[Reaction], CatalystResult]):
+class CatalystJob(ListingJob[Reaction, CatalystResult]):
     """This job's items are the branches of the tree of placements."""
 
-    noun = "search"
-    # Each commit writes all the finds again.
-    wait_by_commit = 40
-
     def __init__(self, database: Database, request: Request, limit: int | str) -> None:
-        self._request, self._limit = request, finds_wanted(limit, MAX_FINDS)
+        self._request, limit = request, finds_wanted(limit, MAX_FINDS)
         asked = repr([value for name, value in vars(request).items() if name != "rule"])
         values = {"request": xxhash.xxh3_128_hexdigest(asked.encode()), "version": _TREE_VERSION}
-        super().__init__(database, Specification("solve catalyst", request.rule, values), worker.item_count(request))
-        self._reactions: dict[str, Reaction] = {}
+        specification = Specification("solve catalyst", request.rule, values)
+        super().__init__(database, specification, worker.item_count(request), limit, MAX_FINDS)
 
-    def start(self, position: Position) -> int:
-        self.take([Reaction(*fields) for fields in position.tallies.get("finds", [])])
-        return position.done
+    def restored(self, fields: list[Any]) -> Reaction:
+        return Reaction(*fields)
+
+    def key_of(self, find: Reaction) -> str:
+        """Keep each set of cells once. Partners are reached in either order, and a list may repeat a catalyst."""
+        return find.catalysts_rle
 
     def work_for(self, start: int, stop: int) -> Work[list[Reaction]]:
         return partial(worker.run_shard, self._request)
 
-    def take(self, shard: list[Reaction]) -> None:
-        """Keep each set of cells once. Partners are reached in either order, and a list may repeat a catalyst."""
-        for reaction in shard:
-            self._reactions.setdefault(reaction.catalysts_rle, reaction)
-
     def report(self) -> CatalystResult:
         finds: list[CatalystFind] = []
         members: dict[str, tuple[int, list[int]]] = {}
-        for index, each in enumerate(list(self._reactions.values())[: self._limit]):
+        for index, each in enumerate(self.finds):
             group, indices = members.setdefault(each.ending_rle, (len(members), []))
             indices.append(index)
-            finds.append(
-                CatalystFind(
-                    rle=each.rle,
-                    catalysts_rle=each.catalysts_rle,
-                    count=each.count,
-                    recovered=each.recovered,
-                    group=group,
-                )
-            )
+            facts = {name: value for name, value in vars(each).items() if name != "ending_rle"}
+            finds.append(CatalystFind(**facts, group=group))
         groups = (
             CatalystGroup(
                 size=len(indices),
@@ -108,21 +101,7 @@ class CatalystJob(Job[list[Reaction], CatalystResult]):
             )
             for ending, (_, indices) in members.items()
         )
-        return CatalystResult(
-            finds=tuple(finds),
-            groups=tuple(groups),
-            complete=self.done == self.total and len(self._reactions) <= self._limit,
-            bounds=_bounds(self._request),
-            searched=self.share,
-        )
-
-    @property
-    def tallies(self) -> dict[str, Any]:
-        return {"finds": [list(vars(each).values()) for each in self._reactions.values()]}
-
-    @property
-    def is_over(self) -> bool:
-        return super().is_over or len(self._reactions) >= self._limit
+        return CatalystResult(finds=tuple(finds), groups=tuple(groups), bounds=_bounds(self._request), **self.outcome)
 
 
 def _bounds(request: Request) -> dict[str, Any]:

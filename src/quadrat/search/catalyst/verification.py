@@ -34,6 +34,8 @@ class Reaction:
     catalysts_rle: str
     count: int
     recovered: int
+    hit_again: int | None
+    is_whole_at_end: bool
     ending_rle: str
 
 
@@ -100,7 +102,7 @@ class Verifier:
             rest = rest.without(each.frame, each.over_time(each.catalyst.phases, self._length) * hidden[:, None, None])
         if not self._shows_wanted(rest, max(touches)):
             return None
-        return self._confirmed(placed, recovered, until, history, rest.at(until))
+        return self._confirmed(placed, _any_disturbed(placed, disturbed), recovered, until, history, rest.at(until))
 
     def _together(self, parts: Sequence[Cells]) -> Cells:
         return arrays.merged(np.concatenate(parts))
@@ -145,8 +147,7 @@ class Verifier:
     def _recovery(self, placed: Sequence[_Placed], disturbed: Sequence[Flags], last_touch: int) -> int | None:
         """Return the first generation, from the last touch on, from which the catalysts are whole for long enough."""
         request, start = self._request, last_touch
-        lasting = [flags for each, flags in zip(placed, disturbed, strict=True) if not each.catalyst.listed.sacrificial]
-        for generation in np.flatnonzero(np.any(lasting, axis=0)).tolist():
+        for generation in np.flatnonzero(_any_disturbed(placed, disturbed)).tolist():
             if generation >= start + request.stable and (request.temporary or generation > request.generations):
                 break
             start = max(start, generation + 1)
@@ -172,7 +173,7 @@ class Verifier:
         return True
 
     def _confirmed(
-        self, placed: Sequence[_Placed], recovered: int, until: int, history: CellHistory, rest: Cells
+        self, placed: Sequence[_Placed], disturbed: Flags, recovered: int, until: int, history: CellHistory, rest: Cells
     ) -> Reaction | None:
         """Return the reaction if it ends otherwise than the pattern alone does, once the engine has run it too."""
         start, horizon = self._pattern(history.at(0)), self._request.horizon
@@ -182,7 +183,9 @@ class Verifier:
         if start.advanced(until) != self._pattern(history.at(until), until):
             raise AssertionError(f"the engine does not confirm what the search for catalysts found: {_rle(start)}")
         catalysts = self._pattern(self._together([each.cells() for each in placed]))
-        return Reaction(_rle(start), _rle(catalysts), len(placed), recovered, _rle(ending))
+        hits = (recovered + np.flatnonzero(disturbed[recovered:])).tolist()
+        fate = recovered, min(hits, default=None), not disturbed[-1]
+        return Reaction(_rle(start), _rle(catalysts), len(placed), *fate, _rle(ending))
 
     def _pattern(self, cells: Cells, generation: int = 0) -> Pattern:
         pattern = arrays.to_pattern(cells, self._observer.rule, self._request.parity + generation)
@@ -191,6 +194,12 @@ class Verifier:
 
 def _rle(pattern: Pattern) -> str:
     return "".join(rle.write(pattern)).rstrip()
+
+
+def _any_disturbed(placed: Sequence[_Placed], disturbed: Sequence[Flags]) -> Flags:
+    """Return for each generation whether a catalyst that has to come back is disturbed."""
+    lasting = [flags for each, flags in zip(placed, disturbed, strict=True) if not each.catalyst.listed.sacrificial]
+    return np.asarray(np.any([np.zeros_like(disturbed[0]), *lasting], axis=0))
 
 
 def _subsets(placed: Sequence[_Placed]) -> list[tuple[_Placed, ...]]:

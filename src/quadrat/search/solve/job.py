@@ -64,6 +64,8 @@ class SolveResult:
     finds: tuple[Solution, ...]
     complete: bool
     """Whether the `finds` are all that there are within the `bounds`."""
+    capped_at: int | None = None
+    """The most finds that such a search keeps, if reaching that number is what ended it."""
     bounds: dict[str, Any]
     """The `rule`, `kind`, `cols`, `rows`, `symmetry`, `colours` and number of `fixed_cells`; and the `period` and
     `displacements`, or for a predecessor the `generations`. `rows` is None for any length."""
@@ -226,9 +228,11 @@ class SolveJob(Job[TurnResult, SolveResult]):
         )
 
     def report(self) -> SolveResult:
+        is_complete = not self._tasks and len(self._finds) <= (0 if self._is_by_rows else self._limit)
         return SolveResult(
             finds=tuple(self._solutions.values()),
-            complete=not self._tasks and len(self._finds) <= (0 if self._is_by_rows else self._limit),
+            complete=is_complete,
+            capped_at=MAX_FINDS if len(self._solutions) == MAX_FINDS and not is_complete else None,
             bounds=self._request.bounds,
             ended=not self._tasks,
             new=self._new,
