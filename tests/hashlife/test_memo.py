@@ -235,6 +235,7 @@ def cutting(monkeypatch):
     monkeypatch.setattr(costs, "CUTTING_SECONDS", 0)
     monkeypatch.setattr(costs, "PIECE_SECONDS", 0)
     monkeypatch.setattr(pieces, "_PATIENCE", 0)
+    monkeypatch.setattr(pieces, "_SLOW", inf)
     monkeypatch.setattr(jumps.Jump, "generations_done", lambda _: 64)
     monkeypatch.setattr(advancing, "Scheduler", partial(Scheduler, kinds=[Hashlife]))
 
@@ -264,6 +265,17 @@ def test_pieces_that_are_quick_are_doubled(cutting, monkeypatch):
         later = pattern("B3/S23", GLIDER).advanced(2**40, progress=legs.append)
     assert cells_of(later) == moved(GLIDER, 2**38, 2**38)
     assert {2.0**-exponent for exponent in range(1, 21)} <= set(legs) and len(set(legs)) < 50
+
+
+def test_jumps_that_double_are_not_cut(cutting):
+    """The scheduler would take them for stalled, and might hand the run to a slower stepper."""
+    tree, stepper = tree_of(pattern("B3/S23", GLIDER)), Hashlife()
+    stepper.underway = 64
+    for reached, limit in ((512, 0), (0, 16)):
+        cutter = pieces.Pieces(tree.universe, (0, 0, 3, 3), 2**20)
+        for _ in range(2):
+            cutter.follow(Leg(stepper, 0, reached, None))
+        assert stepper.jump_limit == limit
 
 
 def test_a_run_that_was_stopped_goes_on_from_a_point_along_it(monkeypatch):

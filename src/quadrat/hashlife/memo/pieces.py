@@ -18,8 +18,9 @@ _PIECES_IN_A_SIDE = 16
 # A jump is cut only if the rest of the run makes at least so many pieces. It makes at most the second number, since
 # each doubling of their length takes a jump.
 _FEWEST, _MOST = 8, 1 << 20
-# Pieces are doubled if they take less than so many times as long as measuring the pattern after each.
-_PATIENCE = 100
+# Pieces are doubled if they take less than so many times as long as measuring the pattern after each. One
+# that takes the second number of times its least is halved.
+_PATIENCE, _SLOW = 60, 100
 # A pattern is measured in squares that are so many levels below its root.
 _DEPTH = 7
 
@@ -38,43 +39,46 @@ class Pieces:
         self._reached, self._began, self._collections = generation, self._clock(), self._universe.collections
 
     def follow(self, leg: Leg) -> Box | None:
-        """Set the length of the stepper's pieces. If one has just ended, return a box that holds the pattern."""
+        """Set the length of the stepper's pieces. After a piece or a slow jump, return a box that holds the pattern."""
         stepper, seconds, box = leg.stepper, self._clock() - self._began, None
         if stepper.territory or not stepper.remembers or leg.reached == self._goal:
             return None
-        is_slow = seconds >= costs.CUTTING_SECONDS and not stepper.jump_limit
         if stepper is not self._stepper:
             self._stepper = stepper
         elif leg.reached < self._reached + max(stepper.jump_limit, 1):
-            # The jump starts again, which is quick only while all its results so far are remembered.
-            if is_slow and self._universe.collections == self._collections:
-                self._cut(leg, stepper.underway // 4)
+            if seconds >= costs.CUTTING_SECONDS and not stepper.jump_limit:
+                self._cut(leg)
             return None
-        elif stepper.jump_limit:
-            box = self._measure(leg, seconds)
-        elif is_slow:
+        elif stepper.jump_limit or seconds >= costs.CUTTING_SECONDS:
+            began = self._clock()
             box = self._box = _rough_box(leg.cells.tree)
-            self._cut(leg, (leg.reached - self._reached) // 2)
+            if stepper.jump_limit:
+                self._adjust(leg, seconds, least=max(costs.PIECE_SECONDS, _PATIENCE * (self._clock() - began)))
         self._start_jump(leg.reached)
         return box
 
-    def _cut(self, leg: Leg, length: int) -> None:
-        """Make pieces of about this length, unless there would be too few to matter."""
+    def _cut(self, leg: Leg) -> None:
+        """Start the jump in hand again in pieces, if that changes nothing else and there would be enough to matter."""
+        # Only a stepper's first jump is cut, after any single step to an even generation. The scheduler counts both
+        # that and a jump in pieces as stalled, so it makes the same choices as it would have.
+        is_first = leg.reached - leg.start <= 1
+        # Starting again is quick only while all the results so far are remembered.
+        is_remembered = self._universe.collections == self._collections
         left = self._goal - leg.reached
-        length = max(length, self._least_length(), left // _MOST, 2)
-        if _FEWEST * length <= left:
+        length = max(leg.stepper.underway // 4, self._least_length(), left // _MOST, 2)
+        if is_first and is_remembered and _FEWEST * length <= left:
             leg.stepper.jump_limit = 1 << length.bit_length() - 1
 
-    def _measure(self, leg: Leg, seconds: float) -> Box:
-        """Measure the pattern after a piece that took so long, and lengthen the next if that is called for."""
-        began, length = self._clock(), leg.stepper.jump_limit
-        self._box = _rough_box(leg.cells.tree)
-        self._credit += seconds - max(costs.PIECE_SECONDS, _PATIENCE * (self._clock() - began))
-        is_short = self._credit < 0 or 2 * length <= self._least_length()
-        # Results recur most when each jump starts at a multiple of its length.
-        if is_short and (leg.reached - leg.start) % (2 * length) < length:
-            leg.stepper.jump_limit, self._credit = 2 * length, max(self._credit, 0)
-        return self._box
+    def _adjust(self, leg: Leg, seconds: float, least: float) -> None:
+        """Set the next piece's length, after one that took so many seconds and should have taken at least `least`."""
+        length = leg.stepper.jump_limit
+        self._credit += seconds - least
+        if self._credit < 0 or 2 * length <= self._least_length():
+            # Results recur most when each jump starts at a multiple of its length.
+            if (leg.reached - leg.start) % (2 * length) < length:
+                leg.stepper.jump_limit, self._credit = 2 * length, max(self._credit, 0)
+        elif seconds > _SLOW * least and length // 2 > self._least_length():
+            leg.stepper.jump_limit = max(length // 2, 2)
 
     def _least_length(self) -> int:
         return max(self._box[2:]) // (_PIECES_IN_A_SIDE * self._universe.automaton.radius)
