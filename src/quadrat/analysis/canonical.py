@@ -65,7 +65,7 @@ def least(phases: Sequence[Cells], rule: Rule, recolour: bool = False) -> Form:
 
 def _least_compiled(phases: Batch, matrices: Integers, rule: Rule) -> Form:
     """Return the least form by compiled code, for symmetries that only move cells and keep the sides of a box."""
-    work.spend(3 * len(phases.cells), 4)
+    work.spend(2 * len(phases.cells), 4)
     values, sizes = apgcode.state_values(rule), phases.sizes()
     side, area = int(sizes.max()), int(sizes.prod(axis=1).max())
     # A box has at most this many columns in its strips of five rows. A live one takes at most four characters with

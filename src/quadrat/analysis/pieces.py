@@ -62,7 +62,7 @@ def divisions(cells: Cells, observer: Observer, horizon: int) -> Iterator[Divisi
     pieces: list[IndependentPiece] = []
     window = min(_FIRST_WINDOW, horizon)
     while (labels := _labels(cells, pieces, observer, window)) is not None:
-        pieces = _pieces(arrays.grouped(cells, labels), pieces, observer, max(_GROWTH * window, _LEAST_PERIOD_TRIED))
+        pieces = _pieces(arrays.grouped(cells, labels), pieces, observer, window)
         final = _is_final(pieces, observer, window)
         yield Division(window, pieces, final)
         if final or window >= horizon:
@@ -75,18 +75,22 @@ def _is_final(pieces: list[IndependentPiece], observer: Observer, window: int) -
     return len(cycles) == len(pieces) and all(last < window for _, last in ash.encounters(cycles, observer.reach))
 
 
-def _pieces(groups: Batch, earlier: list[IndependentPiece], observer: Observer, longest: int) -> list[IndependentPiece]:
+def _pieces(groups: Batch, earlier: list[IndependentPiece], observer: Observer, window: int) -> list[IndependentPiece]:
     """Return a piece for each group, which is some of the earlier pieces together."""
+    longest, is_longer = max(_GROWTH * window, _LEAST_PERIOD_TRIED), _GROWTH * window > _LEAST_PERIOD_TRIED
     within: list[list[IndependentPiece]] = [[] for _ in groups]
     owners = np.searchsorted(groups.starts, _indices_in(groups.cells, [piece.cells[:1] for piece in earlier]), "right")
     for piece, owner in zip(earlier, owners.tolist(), strict=True):
         within[owner - 1].append(piece)
-    return [_piece(group, parts, observer, longest) for group, parts in zip(groups, within, strict=True)]
+    pieces = []
+    for group, parts in zip(groups, within, strict=True):
+        # A piece that is as it was is run again only if a longer period is now tried.
+        is_known = len(parts) == 1 and (parts[0].cycle or not is_longer)
+        pieces.append(parts[0] if is_known else _piece(group, parts, observer, longest))
+    return pieces
 
 
 def _piece(cells: Cells, parts: list[IndependentPiece], observer: Observer, longest: int) -> IndependentPiece:
-    if len(parts) == 1 and parts[0].cycle:
-        return parts[0]
     if cycle := observer.unlikely_cycle(cells, longest):
         return IndependentPiece(cells, cycle, (), NOTHING)
     inner = tuple(each for part in parts for each in part.cycles)

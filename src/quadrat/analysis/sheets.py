@@ -106,9 +106,10 @@ def _judged(sheet: _Sheet, whole: Analysis, seconds: float | None) -> Split | No
     # The most that may prove to be on show. The largest pieces come first, since they may refute the sheet.
     shown = _count(sheet.others) + _count(cycle.phases[0] for cycle in sheet.objects)
     for cells in sorted(sheet.others, key=len, reverse=True):
-        piece = _object_in(cells, whole.observer, seconds)
-        contained = piece is not None and piece.identity.kind in PERIODIC
-        if not (contained or sheet.sure or _runs_freely(cells, whole, seconds)):
+        # A piece that runs into another refutes the sheet, unless it is periodic by itself, which few are.
+        is_free = sheet.sure or _runs_freely(cells, whole, seconds)
+        piece = _object_in(cells, whole.observer, seconds) if is_free or _soon_repeats(cells, whole.observer) else None
+        if not (is_free or (piece and piece.identity.kind in PERIODIC)):
             return None
         if piece is None:
             at_work, shown = at_work + len(cells), shown - len(cells)
@@ -135,6 +136,12 @@ def _object_in(cells: Cells, observer: Observer, seconds: float | None) -> Analy
         later = piece.start.advanced(found.lifespan + found.lifespan % observer.stride)
         piece = Analysis(arrays.normalised(arrays.of_pattern(later)), observer, _PIECE_GENERATIONS).within(seconds)
     return piece if piece.identity.kind in (*PERIODIC, "gun", "puffer") else None
+
+
+def _soon_repeats(cells: Cells, observer: Observer) -> bool:
+    """Return whether a piece is periodic, or is so once any stray spark has gone."""
+    later = observer.advanced(cells, _SPARK * observer.radius)
+    return len(later) > 0 and observer.unlikely_cycle(later, _PIECE_GENERATIONS) is not None
 
 
 def _runs_freely(cells: Cells, whole: Analysis, seconds: float | None) -> bool:
