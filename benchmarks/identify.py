@@ -28,12 +28,13 @@ def verdict(is_right: bool, is_quick: bool) -> str:
     return "WRONG" if not is_right else "yes" if is_quick else "NO"
 
 
-def questions(unit: float) -> None:
+def questions(unit: float, _: Path) -> None:
     print_heading("when", "generation", "s", "units", "under 1 unit")
     for pattern, option, value, expected in QUESTIONS:
         command = (*QUADRAT, "when", pattern, option, value, "--json")
         # The first run compiles what is used, which a user waits for only once.
-        run = [measure(command) for _ in range(2)][-1]
+        measure(command)
+        run = measure(command)
         found, units = json.loads(run.output)["generation"], run.seconds / unit
         figures = f"{found:,}" if found else "none", f"{run.seconds:.2f}", f"{units:.2f}"
         print_row(f"{pattern} {option} {value}", *figures, verdict(found == expected, units < 1))
@@ -58,7 +59,7 @@ def ships(unit: float, scratch: Path) -> None:
         run = measure((*QUADRAT, "identify", path, "--json"))
         found = json.loads(run.output)
         if units:
-            allowed, aim = units * unit, f"{units} units"
+            allowed, aim = units * unit, f"{units} unit{'s' * (units > 1)}"
         else:
             jump = measure((*QUADRAT, "run", path, "-g", period)).seconds
             allowed, aim = 3 * jump, f"3 jumps of {jump:.2f} s"
@@ -80,7 +81,7 @@ def breeders(unit: float, _: Path) -> None:
 
 
 def main() -> None:
-    tables = {"when": lambda unit, _: questions(unit), "ships": ships, "breeders": breeders}
+    tables = {"when": questions, "ships": ships, "breeders": breeders}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=tables, help="show just this table")
     parser.add_argument("--unit", type=float, help="the seconds in a unit, if they are known")

@@ -161,7 +161,7 @@ class Observer:
             yield counts
 
     def trace(self, cells: Cells, count: int) -> tuple[Cells, Cells]:
-        """Return one cell for each place that is alive now or in the next `count` generations, and the last of those.
+        """Return a cell for each place that is alive now or in the next `count` generations, and the last generation.
 
         The places begin with the given cells. The last generation is in no order.
         """

@@ -91,6 +91,11 @@ def _powers(base: int, count: int) -> NDArray[np.uint64]:
     return np.array([pow(base, exponent, _MODULUS) for exponent in range(count)], np.uint64)
 
 
+def _listed_steps(pattern: Pattern, observer: Observer) -> Iterator[Cells]:
+    yield (first := arrays.of_pattern(pattern))
+    yield from observer.uncounted_frames(first)
+
+
 class BabySteps:
     """The first so many generations of a pattern, to be recognised when they come up again."""
 
@@ -99,16 +104,12 @@ class BabySteps:
         self._count, self._ages = 0, defaultdict[tuple[Outline, int], list[int]](list)
         """The ages of the steps that have each outline and digest."""
         # Steps are lists of cells where they can be. Those are cheaper than giant steps, so more are taken.
-        self._is_listed, self._frames = arrays.is_listable(pattern), self._listed_steps()
+        self._is_listed, self._frames = arrays.is_listable(pattern), _listed_steps(pattern, self._observer)
         self._populations = defaultdict[Outline, set[int]](set)
         """Those of the listed steps, by outline. Both are cheaper to compare than a digest."""
         # A large pattern's steps are quadtrees. One is given a digest only when its outline comes up again.
         self._latest = pattern
         self._by_outline: dict[Outline, list[Pattern]] = {}
-
-    def _listed_steps(self) -> Iterator[Cells]:
-        yield (first := arrays.of_pattern(self.pattern))
-        yield from self._observer.uncounted_frames(first)
 
     def _price(self, population: int) -> int:
         """Return the work of one listed step."""

@@ -22,8 +22,8 @@ from quadrat.hashlife.construction import Integers
 _FIRST_WINDOW, _GROWTH = 8, 4
 # A piece is run alone for at least this long, so that a slow ship is known before another runs into it.
 _LEAST_PERIOD_TRIED = 128
-# In a smaller run than this, counting cells times generations, leaving out what is at rest doesn't pay.
-_SMALL_RUN = 1_000_000
+# Leaving out what is at rest pays only in a run of so many cells times generations, of which this share is at rest.
+_SMALL_RUN, _MOSTLY = 1_000_000, 0.75
 _TRIES_WITHOUT_THE_REST = 3
 # A run of no more generations than this, or no more cells over all of them, is followed cell by cell.
 _SHORT_RUN, _FEW_CELLS = 8, 10_000
@@ -126,7 +126,8 @@ def _labels(cells: Cells, pieces: list[IndependentPiece], observer: Observer, wi
 def _restless(cells: Cells, pieces: list[IndependentPiece], observer: Observer, window: int) -> Integers:
     """Return the cells that must be run: all but those of still lifes and oscillators that nothing comes near."""
     resting = [piece.cycle for piece in pieces if piece.cycle and not piece.cycle.moves]
-    if len(cells) * window < _SMALL_RUN or 4 * sum(len(cycle.phases[0]) for cycle in resting) < 3 * len(cells):
+    at_rest = sum(len(cycle.phases[0]) for cycle in resting)
+    if len(cells) * window < _SMALL_RUN or at_rest < _MOSTLY * len(cells):
         return np.arange(len(cells))
     traces = [arrays.one_at_each_place(cycle.batch.cells) for cycle in resting]
     running = [piece.cells for piece in pieces if not piece.cycle or piece.cycle.moves]

@@ -24,6 +24,7 @@ _CELLS_IN_A_CALL = 1000
 _CALLS_IN_A_JUMP = 8
 # For the price of one listed cell, Hashlife takes a cell through so many generations, and a board through so many.
 _HASHLIFE_GAIN, _BOARD_GAIN = 250, 8
+# With more cells than the first, a jump costs a pass over them too. Beyond the second, nearly all are in shared nodes.
 _MANY_CELLS, _MOST_UNSHARED_CELLS = 10_000, 300_000
 # A jump can take far longer than its price. After so many times the limit, and a minute, the pattern is refused.
 _PATIENCE = 100
@@ -141,7 +142,7 @@ def in_strides(pattern: Pattern, length: int, count: int) -> Iterator[Pattern]:
 
 
 def pass_over(pattern: Pattern) -> int:
-    """Return the work of visiting each node of a large pattern. Beyond some size, nearly all of them must be shared."""
+    """Return the work of visiting each node of a large pattern."""
     return min(pattern.population, _MOST_UNSHARED_CELLS)
 
 
@@ -152,7 +153,6 @@ def _count_jump(pattern: Pattern, generations: int, period: int = 0) -> None:
             cells = pattern.population * min(generations, period or generations) // _HASHLIFE_GAIN
         else:
             cells = pattern.population * generations // _BOARD_GAIN
-        # However short the jump, a large pattern has to be gone through, and then counted.
         if pattern.population > _MANY_CELLS:
             cells += pass_over(pattern)
         spend(cells, _CALLS_IN_A_JUMP * (generations.bit_count() + 1))
