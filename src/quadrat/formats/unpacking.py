@@ -10,6 +10,8 @@ from typing import IO
 from quadrat import files
 from quadrat.errors import FormatError
 
+_DAMAGE: tuple[type[Exception], ...] = (OSError, KeyError, ValueError, OverflowError, struct.error, zlib.error)
+
 
 class SizeBudget:
     """What one file may still decompress to, over all its members and layers."""
@@ -26,7 +28,7 @@ class SizeBudget:
 @contextmanager
 def damage(kind: str, *own_errors: type[Exception]) -> Iterator[None]:
     """Turn what a library raises for damaged data of some kind into a FormatError."""
-    errors = (OSError, KeyError, ValueError, OverflowError, struct.error, zlib.error, *own_errors)
+    errors = _DAMAGE + own_errors
     try:
         yield
     except EOFError:
