@@ -88,6 +88,16 @@ def test_the_shortcut_decides_most_soups_as_the_patch_does(name, symmetry, count
     assert quick == slow and undecided < count / 4 and all_of_them == count
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", ["x109", "x186", "x580"])
+def test_a_ship_that_drops_sparks_far_behind_is_ash(seed):
+    """These Star Wars soups leave only ships, which a proof misses in the generations that steps of four reach."""
+    made = soups.make([seed], rule("345/2/4"), "C1")
+    (counts, fates, _), (slow_counts, slow_fates, _) = run("345/2/4", *made), run("345/2/4", *made, patch_only=True)
+    assert counts == slow_counts and fates == slow_fates == [0]
+    assert all(code.startswith("xq") for code in counts) and any(code.startswith("xq4") for code in counts)
+
+
 def placed(name, x, y, turn=0):
     return load(name).rotated(turn).shifted(x, y)
 

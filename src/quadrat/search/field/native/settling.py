@@ -85,6 +85,26 @@ def prove(space: Workspace, window: int) -> bool:
     return True
 
 
+@native
+def _prove_in_other_phases(space: Workspace, max_generation: int) -> bool:
+    """Try a long proof in each generation that steps of four pass over. If one holds, `generation` is when it began.
+
+    A fast ship may leave a spark so far behind that it seems to be a cluster of its own, which doesn't repeat.
+    """
+    field, shifted = space.field, 0
+    if space.generation + patch.REACH * LONG_WINDOW > max_generation:
+        return False
+    while True:
+        patch.step(field, field.stride)
+        space.generation, shifted = space.generation + field.stride, shifted + field.stride
+        if shifted == patch.REACH:
+            patch.wake_all(field)
+            return False
+        if prove(space, LONG_WINDOW):
+            space.generation -= LONG_WINDOW
+            return True
+
+
 @inlined
 def steady_lag(history: Pointer, count: int) -> int:
     """Note a sample, and return the least lag at which samples have agreed for over a whole lap, or 0."""
@@ -122,6 +142,8 @@ def settle(space: Workspace, max_generation: int) -> int:
         if window and now + window <= max_generation:
             if prove(space, window):
                 space.generation = now
+                return SETTLED
+            if lag and window == LONG_WINDOW and _prove_in_other_phases(space, max_generation):
                 return SETTLED
             retry = space.generation + (space.generation >> 3)
     while space.generation + patch.REACH <= max_generation:
