@@ -17,7 +17,7 @@ from quadrat.hashlife.kernels.frame import LONG, WORD, KernelFrame, Value, splat
 from quadrat.hashlife.kernels.lookup_tables import Stages
 from quadrat.hashlife.kernels.tile import Block, Tiles
 from quadrat.hashlife.native.structs import PATCH_REACH, PATCH_SIDE
-from quadrat.rules.circuit import ZERO, Circuit, CircuitTooLarge, plane_count
+from quadrat.rules.circuit import Circuit, CircuitTooLarge, plane_count
 from quadrat.rules.coloured import birth_counts
 from quadrat.rules.life_circuit import count_to_three, next_alive
 from quadrat.rules.lifelike import TwoState
@@ -178,7 +178,8 @@ def _majority_circuit(plain: TwoState) -> Circuit:
     alive, second = result.planes
     lives = next_alive(result, alive, plain.table)
     _, most = count_to_three(result, second, plain.neighbourhood.ring)
-    return result.finish([lives, result.select(lives, result.select(alive, second, most), ZERO)])
+    born = result.gate(lambda most, alive: most & ~alive, most, alive)
+    return result.finish([lives, result.gate(lambda lives, kept, born: lives & (kept | born), lives, second, born)])
 
 
 def _step_if_few_colours(emitter: circuit.Emitter, tiles: StripTiles, planes: list[Block], plain: TwoState) -> None:

@@ -1,6 +1,6 @@
 """Families of rules as data: their transitions, and the outcomes that each may be given. Empty space stays empty."""
 
-import itertools
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -75,11 +75,10 @@ def _two_state(groups: list[frozenset[int]]) -> RuleFamily:
 def _namer(members: list[list[int]]) -> Callable[[Sequence[int]], str]:
     """Return a function that spells a two-state rule. Spelling is slow, so each count's part is remembered."""
     centre = BITS[CENTRE]
-    halves_and_counts = [("S" if cases[0] & centre else "B", (cases[0] & ~centre).bit_count()) for cases in members]
-    parts = [
-        (half, [*numbers])
-        for (half, _), numbers in itertools.groupby(range(len(members)), halves_and_counts.__getitem__)
-    ]
+    # For each half of the name and each count of neighbours, the numbers of its transitions.
+    parts = defaultdict(list)
+    for number, (case, *_) in enumerate(members):
+        parts["S" if case & centre else "B", (case & ~centre).bit_count()].append(number)
 
     @cache
     def spelt(chosen: tuple[int, ...]) -> str:
@@ -87,7 +86,7 @@ def _namer(members: list[list[int]]) -> Callable[[Sequence[int]], str]:
 
     def name_of(values: Sequence[int]) -> str:
         halves = {"B": "B", "S": "S"}
-        for half, numbers in parts:
+        for (half, _), numbers in parts.items():
             halves[half] += spelt(tuple([number for number in numbers if values[number]]))
         return "/".join(halves.values())
 
