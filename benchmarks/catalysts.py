@@ -16,7 +16,7 @@ from measure import QUADRAT, machine, measure, print_heading, print_row
 
 import quadrat
 
-# The whole of example 2 takes CatForce many minutes, so by default its search area is cut down to this.
+# The whole of example 2 takes CatForce about two hours, so by default its search area is cut down to this.
 # CatForce finds nothing there, so the finds are also compared for two catalysts in the whole area.
 CUT_AREA = "2 12 6 5"
 # A report has each find on a torus of this side, at this pitch.
