@@ -54,9 +54,10 @@ def cells_of(gliders: Iterable[Glider], generation: int = 0) -> Cells:
 
 
 @cache
-def _forms() -> dict[bytes, tuple[int, int]]:
-    """Return the direction and phase of the glider that has each form."""
-    return {arrays.form(arrays.ordered(cells_of([(d, 0, time)]))): (d, time) for d in range(4) for time in range(4)}
+def _forms() -> dict[bytes, tuple[int, int, Cells]]:
+    """Return the direction, phase and first cell of the glider that has each form."""
+    gliders = {(d, time): arrays.ordered(cells_of([(d, 0, time)])) for d in range(4) for time in range(4)}
+    return {arrays.form(cells): (d, time, cells[0]) for (d, time), cells in gliders.items()}
 
 
 def recognised(cells: Cells) -> Glider | None:
@@ -64,8 +65,8 @@ def recognised(cells: Cells) -> Glider | None:
     cells = arrays.ordered(cells)
     if (found := _forms().get(arrays.form(cells))) is None:
         return None
-    direction, time = found
-    dx, dy, _ = (cells[0] - arrays.ordered(cells_of([(direction, 0, time)]))[0]).tolist()
+    direction, time, first = found
+    dx, dy, _ = (cells[0] - first).tolist()
     for _ in range(direction):
         dx, dy = dy, -dx
     return direction, dx - dy, time - 4 * dx

@@ -167,7 +167,7 @@ def from_sheet(cells: Cells, observer: Observer, source: str) -> Iterator[Step]:
         with suppress(NoStep):
             yield _single_step(gliders, others, observer, source)
             return
-    units = [*(flight.cells_of([glider]) for glider in gliders), *others]
+    units = [*flight.cells_of(gliders).reshape(-1, 5, 3), *others]
     causal, spatial = _groups(units, len(gliders), observer)
     taken: list[frozenset[int]] = []
     reason = "its gliders meet nothing, or are touching already"
@@ -241,15 +241,15 @@ def _groups(units: list[Cells], gliders: int, observer: Observer) -> tuple[list[
     quiet = 0
     for frame in observer.frames(cells, _SHEET_GENERATIONS):
         labels = arrays.cluster_labels(np.concatenate([cells, frame]), REACH)
+        before, heirs = labels[: len(cells)], np.zeros(labels.max(initial=0) + 1, np.int64)
+        heirs[before] = owners
         # Only a cluster whose cells have different owners can join groups, and most have one.
-        pairs = np.unique(labels[: len(cells)] * len(units) + owners)
-        pair_labels, pair_owners = np.divmod(pairs, len(units))
-        mixed = np.isin(pair_labels, pair_labels[1:][np.diff(pair_labels) == 0])
-        newly = joined(pair_labels[mixed].tolist(), pair_owners[mixed].tolist(), groups)
+        newly = []
+        if len(shared := before[heirs[before] != owners]):
+            mixed = np.isin(before, shared)
+            newly = joined(before[mixed].tolist(), owners[mixed].tolist(), groups)
         met |= dict.fromkeys(newly)
         quiet = 0 if newly else quiet + 1
-        heirs = np.zeros(labels.max(initial=0) + 1, np.int64)
-        heirs[labels[: len(cells)]] = owners
         cells, owners = frame, heirs[labels[len(cells) :]]
         is_over = quiet >= _QUIET and all(len(groups[glider]) > 1 for glider in range(gliders))
         if is_over or len(cells) > 20 * replay.MAX_CELLS:
