@@ -25,25 +25,15 @@ from quadrat.synthesis.recipes.routes import RouteSearch, ancestry_of, glider_co
 from quadrat.synthesis.salvos.circuits import Tracer
 from quadrat.synthesis.salvos.converters import Converters
 from quadrat.synthesis.salvos.salvo_filter import Candidate, SalvoKind, WantedObjects, filter_for, replayed
-from quadrat.synthesis.steps import gliders as flight
-from quadrat.synthesis.steps import replay
+from quadrat.synthesis.search.sightings import Sighting, Sightings, stator_size
 from quadrat.synthesis.steps.gliders import observer_for
 
-SALVOS = 50_000
-"""In one item of the search."""
 NO_LIMIT = 1 << 30
 
-# A few late gliders can often clear away this many cells of debris.
-_MOST_DEBRIS, _MOST_CLEANERS, _OWN_DEBRIS = 19, 3, 9
-# Of each product, so many salvos of an item are traced, the cleanest first.
-_MOST_TRACED = 300
 # An item gives so many steps to one product, besides a step to its goal.
 _MOST_STEPS = 3
-_MOST_VARIED, _VARIATIONS = 2, 4000
-# The sparks are those of so many collisions, and others are found when these may have been used up.
-_SPARK_DRAWS, _ITEMS_AN_EDITION = 1 << 19, 500
+_MOST_VARIED = 2
 _MOST_STARTS, _MOST_TRIED = 4096, 1 << 18
-_CLEANING_LANES, _CLEANING_TRIES, _CLEANING_TIME = 34, 4, 80
 
 
 @dataclass(frozen=True)
@@ -77,11 +67,6 @@ def known_colourings(routes: RouteSearch, code: str) -> KnownColourings:
     return KnownColourings(starts[rows], np.array(list(costs.values()))[origins[rows]])
 
 
-def _stator(code: str, observer: Observer) -> int:
-    """Count the cells of an object that are always alive."""
-    return len(set.intersection(*(set(map(tuple, phase.tolist())) for phase in replay.cycle_of(code, observer).phases)))
-
-
 def kinds_for(code: str, observer: Observer) -> list[SalvoKind]:
     """Return the kinds of salvo to aim at an input. A kind with no parts stands for the converters.
 
@@ -90,7 +75,7 @@ def kinds_for(code: str, observer: Observer) -> list[SalvoKind]:
     if not code:
         return [SalvoKind("", (3, 1)), SalvoKind("", (2, 2)), SalvoKind("", (2, 1), order=2)]
     kinds = [SalvoKind(code, (1, 1)), *(SalvoKind(code, parts, spread=1, window=6) for parts in ((3,), (2, 1)))]
-    if (keep := min(_stator(code, observer) - 1, 3)) > 0:
+    if (keep := min(stator_size(code, observer) - 1, 3)) > 0:
         gentle = SalvoKind(code, spread=2, keep=keep, generations=72)
         sparing = [replace(gentle, parts=parts) for parts in ((3,), (4,), (2, 1), (1, 1, 1))]
         kinds = [*sparing, *kinds]
@@ -103,7 +88,7 @@ def kinds_for(code: str, observer: Observer) -> list[SalvoKind]:
 
 @dataclass(frozen=True)
 class Recolouring:
-    """This is what a worker needs. Item n is `SALVOS` random salvos of one of the kinds, which take turns."""
+    """This is what a worker needs. Item n is a draw of random salvos of one of the kinds, which take turns."""
 
     rule: StoredRule
     """The colour variant."""
@@ -162,13 +147,12 @@ class RecolouringSearch:
     def __init__(self, plan: Recolouring) -> None:
         rule = entries.rule_of(plan.rule)
         self._plan, self._observer, self._palette = plan, observer_for(rule), palette_of(rule)
-        self._filter, self._tracer = filter_for(self._observer), Tracer(self._observer)
-        self._wanted = WantedObjects(plan.needs, self._observer)
+        self._sightings = Sightings(WantedObjects(plan.needs, self._observer), self._observer)
+        self._tracer = Tracer(self._observer)
         self._known = {code: set(need.known) for code, need in plan.needs.items()}
         self._shapes = {code: shape_of(code, self._observer, self._palette) for code in plan.needs}
         self._outcomes = {code: Outcomes(len(shape.cells), self._palette) for code, shape in self._shapes.items()}
         self._seen: dict[tuple[str, str], set[int]] = defaultdict(set)
-        self._limits = {keeps: np.full(len(plan.needs), 1 + _MOST_DEBRIS) for keeps in (False, True)}
         self.statistics, self.has_goal = KindStatistics(), False
         self.candidates: list[tuple[int, Candidate]] = []
         """Those of the latest item that had new circuits, each after its variety."""
@@ -177,69 +161,36 @@ class RecolouringSearch:
         """Try salvos of a kind, and then variations of the best that made something urgent. Return the steps found."""
         self.statistics.spent[kind] += 1
         self.candidates = []
-        found = list(self._drawn(kind, seed) if kind.parts else self._carried(kind))
+        if kind.parts:
+            is_urgent = kind.input in self._plan.needs and self._plan.needs[kind.input].is_urgent
+            sightings = self._sightings.drawn(kind, seed, wants_input=is_urgent)
+        else:
+            sightings = self._sightings.carried(kind.input, self._plan.converters)
+        found = [step for sighting in sightings for step in self._steps(kind, sighting)]
         urgent = [(variety, each) for variety, each in self.candidates if self._plan.needs[each.output].is_urgent]
         for _, candidate in sorted(urgent, key=lambda pair: -pair[0])[:_MOST_VARIED]:
             found += self.varied(candidate, seed, kind)
         return found
 
-    def _drawn(self, kind: SalvoKind, seed: int) -> Iterator[Step]:
-        """Yield the steps among random salvos of a kind."""
-        limits, own = self._limits[bool(kind.keep)].copy(), self._wanted.numbers.get(kind.input)
-        if kind.keep and own is not None:
-            # Most salvos that spare part of the input spare all of it, and following their debris is slow.
-            limits[own] = min(limits[own], _OWN_DEBRIS + 1) if self._plan.needs[kind.input].is_urgent else 0
-        if not limits.any():
-            return
-        sparks = replace(kind, variety=_SPARK_DRAWS, edition=seed // _ITEMS_AN_EDITION)
-        hits = self._filter.hits(sparks, self._wanted, limits, seed, SALVOS)
-        if kind.keep and own is not None and len(same := np.flatnonzero(hits[:, 0] == own)):
-            salvos, cells = hits[same, 2:].reshape(len(same), -1, 3), _stator(kind.input, self._observer)
-            spared = self._filter.judged(kind.input, salvos, self._wanted, limits, cells, kind.generations)[:, 0] >= 0
-            hits = np.delete(hits, same[spared], axis=0)
-        for number in np.flatnonzero(np.bincount(hits[:, 0]) > _MOST_TRACED):
-            # So common a product need not be looked for among as much debris.
-            enough = np.sort(hits[hits[:, 0] == number, 1])[_MOST_TRACED]
-            self._limits[bool(kind.keep)][number] = max(enough, 1)
-        yield from self._sorted_out(kind, hits[:, 2:].reshape(len(hits), kind.gliders, 3), hits[:, :2])
-
-    def _carried(self, kind: SalvoKind) -> Iterator[Step]:
-        """Try salvos that changed other still lifes, wherever this one looks the same."""
-        limits, converters = np.full(len(self._wanted.codes), 1 + _MOST_DEBRIS), self._plan.converters
-        for size in converters.sizes:
-            salvos = converters.placed(kind.input, size, 0, self._filter)
-            results = self._filter.judged(kind.input, salvos, self._wanted, limits, keep=2, generations=96)
-            yield from self._sorted_out(kind, salvos, results)
-
     def varied(self, candidate: Candidate, seed: int, kind: SalvoKind | None = None) -> Iterator[Step]:
-        """Try a candidate with a glider added or replaced. That often keeps its product, and gives it other parents."""
-        kind, fewer = kind or SalvoKind(candidate.input, ()), list(candidate.gliders)
-        del fewer[seed % len(fewer)]
-        for kept in filter(None, (candidate.gliders, fewer)):
-            varied = self._filter.extended(candidate, kept, self._wanted, 1 + _MOST_DEBRIS, seed, _VARIATIONS, True)
-            results = np.array([(self._wanted.numbers[each.output], each.debris) for each in varied]).reshape(-1, 2)
-            yield from self._sorted_out(kind, np.array([each.gliders for each in varied]), results)
+        """Yield the steps among variations of a candidate. They count towards the `kind` of salvo that it came from."""
+        for sighting in self._sightings.varied(candidate, seed):
+            yield from self._steps(kind or SalvoKind(candidate.input, ()), sighting)
 
-    def _sorted_out(self, kind: SalvoKind, salvos: Integers, results: Integers) -> Iterator[Step]:
-        """Yield the steps among some salvos. `results` has the number of each one's product, or -1, and its debris."""
-        order = np.argsort(results[:, 1], kind="stable")
-        for number in sorted(set(results[:, 0].tolist()) - {-1}):
-            rows = order[results[order, 0] == number][:_MOST_TRACED]
-            yield from self._steps(kind, self._wanted.codes[number], salvos[rows], results[rows, 1])
-
-    def _steps(self, kind: SalvoKind, product: str, salvos: Integers, debris: Integers) -> Iterator[Step]:
+    def _steps(self, kind: SalvoKind, sighting: Sighting) -> Iterator[Step]:
         """Yield a few steps that make missing colourings, from salvos that all leave one product."""
-        source, need, left = kind.input, self._plan.needs[product], _MOST_STEPS
-        for traced in self._tracer.novel(source, product, salvos, self._seen[source, product], need.least_variety):
+        source, product = sighting.input, sighting.product
+        need, seen, left = self._plan.needs[product], self._seen[source, product], _MOST_STEPS
+        for traced in self._tracer.novel(source, product, sighting.salvos, seen, need.least_variety):
             # A circuit whose cells can differ more is worth more.
             self.statistics.promise[product][kind] += 4 ** min(traced.variety, 12)
-            least_gliders = salvos.shape[1] + bool(debris[traced.row])
+            candidate = sighting.candidate(traced.row)
+            least_gliders = len(candidate.gliders) + bool(candidate.debris)
             new = self._gain(source, product, traced.ancestry, least_gliders, self._outcomes[product])
-            candidate = Candidate(source, product, flight.listed(salvos[traced.row]), int(debris[traced.row]))
             self.candidates.append((traced.variety, candidate))
             if not (need.goal in new or (new and left > 0)):
                 continue
-            cleaned = self._cleaned(candidate, traced.settled)
+            cleaned = self._sightings.cleaned(candidate, traced.settled)
             for step in filter(None, (replayed(each, self._observer) for each in cleaned)):
                 # The engine's own circuit decides, since a glider that cleans up may have touched the product.
                 afresh = Outcomes(len(step.outputs), self._palette)
@@ -267,26 +218,3 @@ class RecolouringSearch:
             return set(keys_of(self._shapes[product].least(fresh.colours))) - self._known[product]
         except LimitError:
             return set()
-
-    def _cleaned(self, candidate: Candidate, settled: int) -> list[Candidate]:
-        """Return a few candidates with no debris, made by adding gliders one by one once the reaction has `settled`."""
-        if not candidate.debris:
-            return [candidate]
-        lanes = 2 * _CLEANING_LANES + 1
-        direction, lane, phase = np.unravel_index(np.arange(4 * lanes * 2), (4, lanes, 2))
-        lane = lane - _CLEANING_LANES
-        for turn in range(_MOST_CLEANERS):
-            # When its turn begins, each is still 20 cells short of the origin along its path.
-            late = np.column_stack([direction, lane, settled + turn * _CLEANING_TIME + 80 - 2 * lane + phase])
-            earlier = np.broadcast_to(candidate.gliders, (len(late), len(candidate.gliders), 3))
-            limits = np.array([candidate.debris if code == candidate.output else 0 for code in self._wanted.codes])
-            found = self._filter.judged(candidate.input, np.hstack([earlier, late[:, None]]), self._wanted, limits)
-            rows = np.flatnonzero(found[:, 0] >= 0)
-            candidates = [
-                replace(candidate, gliders=(*candidate.gliders, tuple(late[row].tolist())), debris=int(found[row, 1]))
-                for row in rows[found[rows, 1].argsort(kind="stable")][:_CLEANING_TRIES]
-            ]
-            if not candidates or not candidates[0].debris:
-                return [each for each in candidates if not each.debris]
-            candidate = candidates[0]
-        return []
