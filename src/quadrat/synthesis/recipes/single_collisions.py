@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from quadrat.analysis import cells as arrays
 from quadrat.analysis.cells import NOTHING, Cells, plain
-from quadrat.colour.ancestry import Colours, Lineage
+from quadrat.analysis.observer import Observer
+from quadrat.colour.ancestry import Ancestry, Colours, Lineage
 from quadrat.colour.subject import Subject
 from quadrat.hashlife.construction import Integers
 from quadrat.progress import Progress
@@ -18,6 +20,7 @@ from quadrat.synthesis.recipes.layout import PlacedStep, corners_of, turned
 from quadrat.synthesis.salvos import collision_index
 from quadrat.synthesis.salvos.salvo_filter import filter_for
 from quadrat.synthesis.steps import gliders as flight
+from quadrat.synthesis.steps.gliders import Glider
 
 SOURCE = "index of collisions"
 # The colours of an oscillator or a spaceship are watched for this many of its periods.
@@ -55,20 +58,18 @@ class SingleCollisions:
     def _replayed(self, salvo: Integers) -> Iterator[PlacedStep]:
         """Run a collision on the unbounded plane, and yield it for each time that it is the subject."""
         subject, gliders = self._subject, len(salvo)
-        start = flight.cells_of(
-            salvo, int(filter_for(subject.shapes, tight=True).film("", salvo[None], 0)[0][0]) - _RUN_UP
-        )
-        history = self._history(arrays.ordered(start))
-        lineage = Lineage(start, [cell // 5 for cell in range(len(start))], automaton_of(subject.shapes.rule))
+        span = 0
+        if subject.is_periodic and subject.cycle.period > 1:
+            span = subject.cycle.period * (1 if self._is_plain else _LAPS) - 1
+        forms, cells = frozenset(self._images), len(subject.cells)
+        start, appearances = _run(flight.listed(salvo), forms, cells, span, self._is_plain, subject.shapes)
         colourings = self._glider_colours(gliders)
-        for generation, frame in enumerate(history):
-            if not self._is_plain:
-                lineage.step(frame)
-            for symmetry, image in self._images.get(arrays.form(frame), ()):
-                if self._is_plain:
-                    results = colourings[:, :1].repeat(len(frame), axis=1)
-                else:
-                    results = subject.palette.evaluate(lineage.ancestry(lineage.of(frame)), colourings)
+        for generation, frame, ancestry in appearances:
+            if ancestry is None:
+                results = colourings[:, :1].repeat(len(frame), axis=1)
+            else:
+                results = subject.palette.evaluate(ancestry, colourings)
+            for symmetry, image in self._images[arrays.form(frame)]:
                 if (fits := self._fits(results, image)).any():
                     row = int(fits.argmax())
                     coloured = np.column_stack([start[:, :2], colourings[row].astype(np.int64).repeat(5) + 1])
@@ -83,20 +84,6 @@ class SingleCollisions:
                     )
                     yield PlacedStep(NOTHING, placed, generation, output, SOURCE, corners_of(placed, free))
 
-    def _history(self, start: Cells) -> list[Cells]:
-        """Return the generations until the shape has appeared and shown all its colours, or none if it never does."""
-        subject, history, end = self._subject, list[Cells](), None
-        span = 0
-        if subject.is_periodic and subject.cycle.period > 1:
-            span = subject.cycle.period * (1 if self._is_plain else _LAPS) - 1
-        for generation, frame in enumerate(subject.shapes.generations(start, _LONGEST + span)):
-            history.append(frame)
-            if end is None and len(frame) == len(subject.cells) and arrays.form(frame) in self._images:
-                end = generation + span
-            if generation == end:
-                return history
-        return []
-
     def _glider_colours(self, gliders: int) -> Colours:
         """Return the colourings of the gliders to try: all of them, unless one colour is wanted."""
         if self._is_plain:
@@ -108,6 +95,37 @@ class SingleCollisions:
         if self._colours is None:
             return np.asarray((results == image[:, 2] - 1).all(axis=1))
         return np.asarray(1 + np.count_nonzero(np.diff(np.sort(results), axis=1), axis=1) == self._colours)
+
+
+# The parts of a constellation often have one shape, and so ask for the same collisions.
+@lru_cache(maxsize=4096)
+def _run(
+    salvo: tuple[Glider, ...], forms: frozenset[bytes], cells: int, span: int, is_plain: bool, observer: Observer
+) -> tuple[Cells, list[tuple[int, Cells, Ancestry | None]]]:
+    """Return a collision's start, and the generation and cells of each time that it has one of some forms.
+
+    The forms have so many `cells`. The collision is watched for a `span` after the first time. Unless it `is_plain`,
+    each time comes with its circuit from the gliders.
+    """
+    touch = int(filter_for(observer, tight=True).film("", np.array([salvo]), 0)[0][0])
+    start, history, times = flight.cells_of(salvo, touch - _RUN_UP), list[Cells](), list[int]()
+    for generation, frame in enumerate(observer.generations(arrays.ordered(start), _LONGEST + span)):
+        history.append(frame)
+        if len(frame) == cells and arrays.form(frame) in forms:
+            times.append(generation)
+        if times and generation == times[0] + span:
+            break
+    else:
+        return start, []
+    if is_plain:
+        return start, [(time, history[time], None) for time in times]
+    lineage = Lineage(start, [cell // 5 for cell in range(len(start))], automaton_of(observer.rule))
+    found: list[tuple[int, Cells, Ancestry | None]] = []
+    for generation, frame in enumerate(history):
+        lineage.step(frame)
+        if generation in times:
+            found.append((generation, frame, lineage.ancestry(lineage.of(frame))))
+    return start, found
 
 
 def _indifferent(same: NDArray[np.bool_], chosen: Colours, colours: int) -> list[int]:
