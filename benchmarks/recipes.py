@@ -39,7 +39,7 @@ def show_coverage(catalog: quadrat.Catalog, listed: dict[str, int]) -> None:
     print("\n" + ", ".join(f"{name} {costs.get(code, 'none')}" for name, code in NAMED.items()))
     his = [row["apgcode"] for row in niemiec()]
     routes = routes_in(catalog, his)
-    routes.explore(effort=1 << 62)
+    routes.explore()
     plain = sum(bool(routes.costs(code)) for code in his)
     coloured = sum(multicolour_cost(routes, code) is not None for code in his)
     print(f"Of Niemiec's {len(his)}: {plain} plain, {coloured} in more than one colour.\n")

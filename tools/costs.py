@@ -1,7 +1,7 @@
 """The text of docs/results/costs.md, which sets a catalog's costs beside Niemiec's."""
 
 from quadrat.api.catalog import Catalog
-from quadrat.synthesis.recipes.routes import MAX_COLOURINGS, RouteSearch
+from quadrat.synthesis.recipes.routes import EFFORT, MAX_COLOURINGS, RouteSearch
 from tools.collide import niemiec, routes_in
 
 _INTRODUCTION = """\
@@ -11,10 +11,19 @@ _INTRODUCTION = """\
 
 Mark Niemiec's "Multi-colored Life" gives the least and greatest cost of the colourings that he sampled. Six of
 his 84 objects could not be identified. His 82 for the blinker may be a misprint, and x is his own mark. A dash is a
-miss: no recipe is shipped. [Importing](../guides/recipes.md#import) other people's syntheses fills in most of those.
+miss: no recipe is shipped.
 
-{count} of the {total} have a recipe in more than one colour. His range is over a few colourings, and our dearest is
-over all that we can make. Those are counted up to {most:,}.
+{count} of the {total} have a recipe in more than one colour. [Importing](../guides/recipes.md#import) LifeWiki's
+72 files of syntheses from its 2019 archive gives one to all the others but these:
+
+| Object | Why the import gives it none |
+|---|---|
+| Tripole, Fox, Monogram | Each of their steps leaves one colour, whatever colours the gliders have. |
+| Blocker | Its file draws the later stages while they are under way, and not as gliders that come from far away. |
+| Turtle | It has no file, and Niemiec had no synthesis either. |
+
+His range is over a few colourings, and our dearest is over all that one search in QuadLife reaches. Those are counted
+up to {most:,}, and leave out the two-colourings that need a [detour](../internals/syntheses.md#detours).
 
 | Object | Niemiec | Ours, multi-colour | Ours, plain | Colourings with a recipe | The dearest of those |
 |---|---:|---:|---:|---:|---:|
@@ -27,7 +36,7 @@ def multicolour_cost(routes: RouteSearch, code: str) -> int | None:
 
 def page(catalog: Catalog) -> str:
     routes, lines = routes_in(catalog, [row["apgcode"] for row in niemiec()]), []
-    routes.explore(effort=1 << 62)
+    routes.explore(effort=4 * EFFORT)
     for row in niemiec():
         costs = routes.costs(row["apgcode"]).values()
         his = "-".join(dict.fromkeys(filter(None, (row["least"], row["greatest"]))))

@@ -26,7 +26,7 @@ def lacking(catalog: Catalog) -> list[str]:
     """Return the apgcodes of Life's objects that have sample soups but no recipe, the commonest first."""
     counts = {}
     for entry in catalog.iter_query(rule="Life"):
-        if entry.apgcode and not entry.cost and any(each.samples for each in entry.occurrences):
+        if entry.period and entry.apgcode and not entry.cost and any(each.samples for each in entry.occurrences):
             counts[entry.apgcode] = max(each.count for each in entry.occurrences)
     return sorted(counts, key=lambda code: -counts[code])
 

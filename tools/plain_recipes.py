@@ -1,45 +1,40 @@
-"""Add to steps/plain.sjk: search for Life's still lifes of up to 12 cells, Niemiec's objects and the pulsar.
+"""Add to steps/plain.sjk: search for Life's still lifes of up to 14 cells, Niemiec's objects and the pulsar.
 
-The search is kept in a work catalog, so the same command goes on from where it was stopped.
+The search is kept in a work catalog, so the same command goes on from where it was stopped. That catalog begins as the
+starter, and keeps the recipes of all the intermediates too.
 """
 
 import argparse
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from quadrat.api.catalog import Catalog, database_of, open_catalog
+from quadrat.catalog import starter
 from quadrat.jobs import runner
 from quadrat.jobs.workers import Workers
 from quadrat.store import steps as stored_steps
-from quadrat.store.database import Database
 from quadrat.store.records import Step
 from quadrat.synthesis.recipes import costs
 from quadrat.synthesis.recipes.graph import shortest_paths
-from quadrat.synthesis.search import similarity
 from quadrat.synthesis.search.recipe_job import RecipeJob
 from quadrat.synthesis.steps import gliders
-from tools import step_folder
+from tools import step_folder, still_lifes
 from tools.collide import niemiec
 from tools.step_folder import LIFE
 
 STEPS = "plain.sjk"
 PULSAR = "xp3_co9nas0san9oczgoldlo0oldlogz1047210127401"
-GOAL_CELLS, INTERMEDIATE_CELLS, DEAREST_INTERMEDIATE = 12, 16, 15
+GOAL_CELLS, DEAREST_INTERMEDIATE = 14, 22
 # Every still life of up to so many cells should have a recipe.
-COMPLETE_CELLS = 10
+COMPLETE_CELLS = 12
+# A larger still life that takes no more gliders than this is common in soups too, so its recipe is kept.
+CHEAP = 5
 
 
-def goals_and_intermediates() -> tuple[list[str], list[str]]:
-    """Return the apgcodes of the goals and the intermediates. The still lifes are those that a new catalog lists."""
-    with TemporaryDirectory() as folder, open_catalog(Path(folder, "new.db")) as fresh:
-        small, intermediates = (
-            database_of(fresh).read(stored_steps.still_lifes, LIFE.rule.digest, cells)
-            for cells in (GOAL_CELLS, INTERMEDIATE_CELLS)
-        )
+def goals() -> list[str]:
     others = [row["apgcode"] for row in niemiec() if row["apgcode"] != gliders.CODE]
-    return list(dict.fromkeys([*small, *others, PULSAR])), intermediates
+    return list(dict.fromkeys([*still_lifes.codes(1, GOAL_CELLS), *others, PULSAR]))
 
 
 def cheapest_steps(known: Sequence[Step], goals: Sequence[str]) -> set[Step]:
@@ -66,9 +61,14 @@ def cheapest_steps(known: Sequence[Step], goals: Sequence[str]) -> set[Step]:
     return used
 
 
-def add(found: Sequence[Step], goals: Sequence[str]) -> None:
-    """Keep the steps that improve on those of the file. None is dropped, since a rare find may not be made again."""
-    step_folder.add(STEPS, cheapest_steps([*step_folder.read(STEPS), *found], goals))
+def add(work: Catalog) -> None:
+    """Keep the steps that improve on the shipped ones. None is dropped, since a rare find may not be made again."""
+    database = database_of(work)
+    cheap = [code for code, cost in database.read(stored_steps.costs, LIFE.rule.digest).items() if cost <= CHEAP]
+    common = [str(entry.apgcode) for entry in work.iter_query(rule="Life") if entry.occurrences]
+    # The oldest steps come first, so a shipped step wins a tie.
+    steps = cheapest_steps(database.read(stored_steps.of_rule, LIFE.rule.digest), [*goals(), *common, *cheap])
+    step_folder.add(STEPS, (step for step in steps if step.source != starter.SOURCE))
 
 
 def search(
@@ -85,20 +85,18 @@ def search(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="the work catalog")
-    parser.add_argument("--tasks", type=int, default=3000, help="how far to search; a task takes about half a second")
+    parser.add_argument("--tasks", type=int, default=600, help="how far to search; a task takes about half a second")
     parser.add_argument("--workers", type=int, default=1, help="only with one does the search repeat exactly")
     arguments = parser.parse_args()
-    goals, intermediates = goals_and_intermediates()
-    with Catalog(Database(arguments.work)) as work:
-        costs = search(work, goals, intermediates, arguments.tasks, arguments.workers)
+    intermediates = still_lifes.codes(1, still_lifes.MOST_CELLS, pseudo=True)
+    with open_catalog(arguments.work) as work:
         # Among so many goals a hard one gets few tasks, so the small ones that are left have a search of their own.
-        small = [
-            code for code in goals if code.startswith("xs") and similarity.still_population(code) <= COMPLETE_CELLS
-        ]
-        if left := [code for code in small if code not in costs]:
-            costs |= search(work, left, [*goals, *intermediates], arguments.tasks // 6, arguments.workers)
-        add(database_of(work).read(stored_steps.of_rule, LIFE.rule.digest), goals)
-    print(f"{len(costs)} of {len(goals)} goals have a recipe, at a mean cost of {sum(costs.values()) / len(costs):.2f}")
+        for some in (goals(), still_lifes.codes(1, COMPLETE_CELLS)):
+            known = database_of(work).read(stored_steps.costs, LIFE.rule.digest)
+            if left := [code for code in some if code not in known]:
+                found = search(work, left, [*known, *intermediates], arguments.tasks, arguments.workers)
+                print(f"{len(found)} of the {len(left)} goals that had no recipe now have one", flush=True)
+        add(work)
 
 
 if __name__ == "__main__":

@@ -10,8 +10,6 @@ import random
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import quadrat
 from quadrat.catalog import entries
@@ -32,7 +30,7 @@ from quadrat.synthesis.search.recolouring import (
     known_colourings,
 )
 from quadrat.synthesis.search.worker import with_converters
-from tools import collide, step_folder
+from tools import collide, step_folder, still_lifes
 from tools.step_folder import LIFE
 
 STEPS = "colours.sjk"
@@ -43,12 +41,6 @@ STILL_LIFES = [*UP_TO_6, *OF_7, *OF_8]
 
 _MOST_VARIED_GLIDERS = 5
 _ITEMS_IN_A_ROUND, _VARIED_IN_A_ROUND, _CONVERTER_TASKS = 300, 400, 150
-
-
-def still_lifes(least: int, most: int) -> list[str]:
-    with TemporaryDirectory() as folder, quadrat.open_catalog(Path(folder, "new.db")) as catalog:
-        found = catalog.query(rule="Life", kind="still-life", structure="strict", population=f"{least}..{most}")
-    return [str(entry.apgcode) for entry in sorted(found, key=lambda entry: (entry.population, entry.apgcode))]
 
 
 def explored(steps: Iterable[Step], rule: str, codes: Iterable[str]) -> RouteSearch:
@@ -190,8 +182,8 @@ def used(steps: list[Step]) -> set[Step]:
 def main() -> None:
     known = step_folder.read()
     others = set(known) - set(step_folder.read(STEPS))
-    search = ColourSearch(known, still_lifes(9, 10))
-    search.gather_converters(still_lifes(11, 12))
+    search = ColourSearch(known, still_lifes.codes(9, 10))
+    search.gather_converters(still_lifes.codes(11, 12))
     # Two colours are far quicker to search, and the steps that serve them serve most of the rest.
     search.pursue([IN_IMMIGRATION], [*STILL_LIFES, *search.intermediates], rounds=12)
     search.pursue(TABLES)

@@ -49,6 +49,7 @@ def search() -> None:
         for running in [pool.submit(run, tool, Path(folder, f"{tool}.db")) for tool in ("collide", "plain_recipes")]:
             running.result()
     run("recolour")
+    run("two_colours")
     ship()
     run("from_soups")
 

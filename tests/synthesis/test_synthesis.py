@@ -106,7 +106,7 @@ def test_a_search_on_demand_finds_and_keeps_a_recipe(empty, monkeypatch):
 def test_the_cheapest_in_any_colours(catalog):
     for name, colours in (("pond", 2), ("boat", 3), ("block", 4)):
         recipe = catalog.recipe(load(name), colours=colours)
-        assert recipe.cost == min(row.cost for row in catalog.recipe_table(load(name), colours=colours, known=True))
+        assert recipe.cost == catalog.recipe_page(load(name), colours=colours).rows[0].cost
         last = recipe.steps[-1]
         assert len(set(naive.run(FAMILIES["QuadLife"], cells_of(last.pattern), last.generations).values())) == colours
     with pytest.raises(QuadratError, match="no colouring of it in 3 colours lasts"):

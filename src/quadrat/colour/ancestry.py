@@ -220,6 +220,8 @@ class Palette:
 
     def renamed(self, colours: Colours) -> Colours:
         """Return each colouring's least image under the exchanges."""
+        if self.symmetric and self.size == 2:
+            return colours ^ colours[:, :1]
         if self.symmetric:
             # Colours are numbered in the order in which they first appear.
             following, numbers = _renaming_machine(self.size)
@@ -270,7 +272,5 @@ def distinct(colours: Colours) -> NDArray[np.intp]:
     bits = max(int(colours.max(initial=0)).bit_length(), 1)
     if bits * colours.shape[1] > 63:
         return np.unique(as_keys(colours), return_index=True)[1]
-    keys = np.zeros(len(colours), np.int64)
-    for column in colours.T:
-        keys = keys << bits | column
+    keys = colours @ (1 << bits * np.arange(colours.shape[1])[::-1])
     return np.unique(keys, return_index=True)[1]

@@ -66,6 +66,7 @@ class Shape:
             lineage.step(cycle.at(generation + 1))
         self.lap = lineage.ancestry(lineage.of(cycle.at(cycle.period)))
         self._symmetries = [lineage.ancestry(image) for image in dict.fromkeys(images)]
+        self._is_still = cycle.period == 1 and not cycle.moves
         self._all_phases = lineage.ancestry(sorted(seen))
 
     def coloured(self, colouring: Colours) -> Cells:
@@ -82,6 +83,8 @@ class Shape:
         This is Brent's method. Unlike the period detectors of `analysis`, it follows many colourings at once on the
         circuit.
         """
+        if self._is_still:
+            return colours.copy(), np.ones(len(colours), np.int64)
         result, laps, going = colours.copy(), np.zeros(len(colours), np.int64), np.arange(len(colours))
         mark, since, patience = colours, 0, 1
         while len(going):
@@ -102,6 +105,8 @@ class Shape:
         rows, now = np.arange(len(lasting)), lasting
         while len(rows):
             yield from ((rows, self.palette.evaluate(symmetry, now)) for symmetry in self._symmetries)
+            if self._is_still:
+                return
             now = self.later(now)
             going = as_keys(now) != as_keys(lasting[rows])
             rows, now = rows[going], now[going]
@@ -120,6 +125,8 @@ class Shape:
         Unlike the apgcodes of `analysis.canonical`, this compares rows of colours on one fixed shape, millions at a
         time.
         """
+        if self._is_still and len(self._symmetries) == 1:
+            return self.palette.renamed(colours)
         best = self.settled(colours)[0]
         for rows, image in self.images(best.copy()):
             best[rows] = lesser(best[rows], self.palette.renamed(image))
@@ -192,7 +199,7 @@ class Shape:
     def counts(self) -> dict[int, int]:
         """Return the number of lasting colourings with each number of colours."""
         # Burnside's lemma needs every colouring to last. That is so in a still life, but not in a ship of period 1.
-        if self.cycle.period > 1 or self.cycle.moves or self.palette.size > 8:
+        if not self._is_still or self.palette.size > 8:
             counts = np.bincount(self.colour_counts(self.all_lasting()), minlength=self.palette.size + 1).tolist()
         else:
             counts = _burnside([symmetry.outputs for symmetry in self._symmetries], self.palette.exchanges.tolist())

@@ -76,7 +76,7 @@ def test_a_group_with_a_cheaper_recipe_is_built_whole(catalog):
 
 @pytest.mark.slow
 def test_a_part_with_no_recipe_is_named(catalog):
-    part = load("xs20_3lkkl3z32w23").shifted(40, 0)
+    part = load("xp6_g80e55e08gz120ekke021").shifted(40, 0)
     recipe = catalog.recipe(load("block") | part)
     assert recipe.cost is None and [normalised(decode_rle(rle)) for rle in recipe.missing] == [
         normalised(cells_of(part))

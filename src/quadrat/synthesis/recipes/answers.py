@@ -125,9 +125,9 @@ def _in_its_colours(database: Database, subject: Subject, alternatives: int, pro
     """Return the cheapest known recipe for a periodic subject in its own colours and place."""
     check_lasting(subject)
     routes, laid_out = _laid_out(database, subject, alternatives)
+    # Where a search gives up, one in just the subject's two colours has far less to try.
+    states = np.unique(subject.cells[:, 2])[[0, -1]]
     if not (laid_out or routes.complete) and (simpler := in_two_colours(subject)):
-        # The search gave up, but one in just these two colours has far less to try.
-        states = np.unique(subject.cells[:, 2])[[0, -1]]
         laid_out = [layout.recoloured(stages, states) for stages in _laid_out(database, simpler, alternatives)[1]]
     cost = sum(stage.gliders for stage in laid_out[0]) if laid_out else math.inf
     recipe = Recipe(rule=subject.rule.name, exhaustive=routes.complete)
@@ -137,6 +137,8 @@ def _in_its_colours(database: Database, subject: Subject, alternatives: int, pro
         if not (stages or laid_out or search.missing()):
             search = ConstellationSearch(database, subject, progress, thorough=True)
             stages = search.steps(fewer_than=cost)
+        if not (stages or laid_out or search.complete) and (simpler := in_two_colours(subject)):
+            stages = layout.recoloured(ConstellationSearch(database, simpler, progress).steps(cost) or [], states)
         if stages:
             laid_out = [stages, *laid_out[:alternatives]]
         missing = [] if laid_out else [arrays.to_rle(part.cells, part.rule) for part in search.missing()]

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 
 from quadrat.analysis import cells as arrays
 from quadrat.catalog import entries
-from quadrat.colour.subject import Subject
+from quadrat.colour.subject import Subject, in_two_colours
 from quadrat.errors import LimitError
 from quadrat.rules.rule import automaton_of
 from quadrat.store import objects, steps
@@ -69,10 +69,19 @@ def _coloured_costs(database: Database, stored: StoredRule, wanted: dict[int, tu
     graph = graph_to(database, uncoloured.digest, {shape for shape, _ in wanted.values()})
     made = graph.costs()
     subjects = {n: Subject(arrays.of_apgcode(code, rule), rule) for n, (shape, code) in wanted.items() if shape in made}
+    costs, is_complete = _searched_costs(graph, subjects)
+    if not is_complete:
+        left = {number: in_two_colours(subject) for number, subject in subjects.items() if number not in costs}
+        costs |= _searched_costs(graph, {number: simpler for number, simpler in left.items() if simpler})[0]
+    return costs
+
+
+def _searched_costs(graph: Graph, subjects: dict[int, Subject]) -> tuple[dict[int, int], bool]:
+    """Return the costs of some numbered subjects in one rule, and whether the search for them was exhaustive."""
     if not subjects:
-        return {}
+        return {}, True
     some = next(iter(subjects.values()))
-    routes = RouteSearch(graph, {wanted[number][0] for number in subjects}, some.shapes, some.palette)
+    routes = RouteSearch(graph, {subject.code for subject in subjects.values()}, some.shapes, some.palette)
     goals: dict[str, dict[int, bytes]] = defaultdict(dict)
     for number, subject in subjects.items():
         try:
@@ -83,4 +92,4 @@ def _coloured_costs(database: Database, stored: StoredRule, wanted: dict[int, tu
     effort = EFFORT * min(len(goals), _MOST_EFFORTS)
     routes.explore(lambda code: all(routes.count(code, key) for key in goals[code].values()), effort)
     found = ((number, routes.cost(code, key)) for code, keys in goals.items() for number, key in keys.items())
-    return {number: cost for number, cost in found if cost}
+    return {number: cost for number, cost in found if cost}, routes.complete

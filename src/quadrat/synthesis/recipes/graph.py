@@ -4,13 +4,18 @@ import heapq
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from quadrat.store.records import Link, Step
 
 Edge = TypeVar("Edge")
 Length = TypeVar("Length", int, float)
+
+
+def still_population(code: str) -> int:
+    """Return a still life's population. Its apgcode states it, which spares decoding the cells."""
+    return int(code[2:].partition("_")[0])
 
 
 class Graph:
@@ -41,6 +46,31 @@ class Graph:
         self.fetch([link])
         step = self._steps.get(link.id)
         return step if step and (step.input, step.output) == (link.input, link.output) else None
+
+    def without(self, links: Collection[Link]) -> "Graph":
+        """Return the graph of the other steps."""
+        others = sorted(link for own in self.leaving.values() for link in own if link not in links)
+        return Graph(others, self._shared)
+
+    def _shared(self, numbers: Sequence[int]) -> Mapping[int, Step]:
+        """Read some steps for a graph that is a part of this one, and keep them for this one too."""
+        self._steps |= (read := self._read(numbers))
+        return read
+
+    def detours(self, cells: int) -> set[Link]:
+        """Return the steps that take a still life of over so many cells to another that is no larger.
+
+        Those on a cheapest way to their outputs are no detours.
+        """
+        costs = self.costs()
+        sizes = {code: still_population(code) for code in costs if code.startswith("xs")}
+        return {
+            link
+            for code, size in sizes.items()
+            for link in self.leaving[code]
+            if size > cells and size >= sizes.get(link.output, math.inf)
+            if costs[code] + link.cost > costs[link.output]
+        }
 
     def costs(self) -> dict[str, int]:
         """Return the fewest gliders that make each object from nothing."""

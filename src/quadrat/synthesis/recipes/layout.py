@@ -140,7 +140,7 @@ def sheet(stages: list[PlacedStep], observer: Observer) -> Cells:
     longest = max(stage.generations for stage in stages)
     panels, x = [], 0
     for cells in [*(stage.cells for stage in stages), stages[-1].output]:
-        trace = np.concatenate([cells, *observer.frames(cells, longest)])
+        trace, _ = observer.trace(cells, longest)
         panels.append(arrays.shifted(cells, x - int(trace[:, 0].min()), -int(stages[-1].output[0, 1])))
         x += int(np.ptp(trace[:, 0])) + _MARGIN
     return arrays.ordered(np.concatenate([NOTHING, *panels]))

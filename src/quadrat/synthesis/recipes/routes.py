@@ -6,10 +6,11 @@ takes one node at a time.
 """
 
 import heapq
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,8 +34,14 @@ MAX_COLOURINGS = 100_000
 EFFORT = 500_000_000
 """The work after which a search gives up. It is counted, not timed, so that the answer is the same on every machine."""
 
+MOST_OBJECTS, DETOUR_CELLS = 64, 10
+"""Where more objects lead to the goals, a search in over two colours takes no detours through still lifes with more
+cells. Each of those has so many colourings that it would use up the effort."""
+
 # The work of each thing, where a colouring that goes through a circuit in compiled code is 1.
-_UNCOMPILED_WORK, _STEP_WORK, _LAYER_WORK, _IMAGE_WORK = 8, 10_000, 100_000, 40
+_UNCOMPILED_WORK, _STEP_WORK, _LAYER_WORK, _IMAGE_WORK = 8, 10_000, 50_000, 40
+_ROWS = 1 << 32
+_STARTS_A_STEP = 6
 
 
 @dataclass(frozen=True)
@@ -81,6 +88,10 @@ class _Layer:
     origins: NDArray[np.intp]
     """Which of them each start is."""
 
+    def without(self, rows: NDArray[np.int64]) -> "_Layer":
+        """Return the layer without some of its starts."""
+        return replace(self, starts=np.delete(self.starts, rows, axis=0), origins=np.delete(self.origins, rows))
+
 
 @dataclass(frozen=True)
 class _Move:
@@ -99,11 +110,22 @@ class _Object:
     """This is what the search knows of one apgcode."""
 
     outcomes: Outcomes | None = None
-    reached: dict[bytes, list[tuple[_Move, int]]] = field(default_factory=dict)
-    """For each least colouring, the cheapest moves to it, each with its row of what was fresh."""
+    moves: list[_Move] = field(default_factory=list)
+    reached: dict[bytes, int] = field(default_factory=dict)
+    """For each least colouring, the cheapest way to it: a move's place times `_ROWS`, plus a row of what was fresh.
+
+    As pairs, so many ways would keep the garbage collector busy for a third of the search.
+    """
+    alternatives: dict[bytes, list[int]] = field(default_factory=dict)
+    """For some colourings, further ways that end in other steps."""
     unreached: int | None = None
     """Where they can be counted, how many colourings it still lacks, with its images counted apart."""
     layers: list[_Layer] = field(default_factory=list)
+
+    def ways(self, colouring: bytes) -> list[tuple[_Move, int]]:
+        """Return the cheapest moves to a least colouring, each with its row of what was fresh."""
+        first = [self.reached[colouring]] if colouring in self.reached else []
+        return [(self.moves[way // _ROWS], way % _ROWS) for way in [*first, *self.alternatives.get(colouring, ())]]
 
 
 class RouteSearch:
@@ -119,6 +141,7 @@ class RouteSearch:
         self._objects: dict[str, _Object] = defaultdict(_Object)
         self._due: dict[tuple[int, int, str], list[tuple[Link, _Layer]]] = {}
         self._queue: list[tuple[int, int, str]] = []
+        self._counts = cache(lambda code: sum(self.shape(code).counts().values()))
         self.work = 0
         self.complete = True
         """False if a limit left some colourings untried."""
@@ -134,25 +157,27 @@ class RouteSearch:
 
     def costs(self, code: str) -> dict[bytes, int]:
         """Return the cost of each least colouring of an object that has been reached, the cheapest first."""
-        return {colouring: moves[0][0].cost for colouring, moves in self._objects[code].reached.items()}
+        known = self._objects[code]
+        return {colouring: known.moves[way // _ROWS].cost for colouring, way in known.reached.items()}
 
     def cost(self, code: str, colouring: bytes) -> int | None:
         """Return the cost of one least colouring, or None if it has not been reached."""
-        moves = self._objects[code].reached.get(colouring)
-        return moves[0][0].cost if moves else None
+        ways = self._objects[code].ways(colouring)
+        return ways[0][0].cost if ways else None
 
     def count(self, code: str, colouring: bytes) -> int:
         """Return how many routes to a least colouring have been found."""
-        return len(self._objects[code].reached.get(colouring, ()))
+        return len(self._objects[code].ways(colouring))
 
     def to(self, code: str, colouring: bytes) -> list[Route]:
         """Return the cheapest routes to a least colouring that have different last steps."""
-        return [self._route(colouring, *last) for last in self._objects[code].reached.get(colouring, ())]
+        return [self._route(colouring, *last) for last in self._objects[code].ways(colouring)]
 
     def every_route(self, code: str, colouring: bytes) -> Iterator[Route]:
         """Yield routes to a least colouring from all that has been reached, the cheapest first.
 
-        There is one for each last step, each cost of its input, and each way round that it can leave the colouring.
+        For each last step and each way round that it can leave the colouring, a few colourings of its input are
+        tried at each cost.
         """
         if (cheapest := self.cost(code, colouring)) is None:
             return
@@ -160,16 +185,21 @@ class RouteSearch:
         for link, layer in sorted(due, key=lambda pair: pair[0].cost + pair[1].cost):
             if (cost := link.cost + layer.cost) < cheapest or (step := self.graph.step(link)) is None:
                 continue
-            if move := self._move(link, step, cost, layer, Outcomes(len(step.outputs), self._palette), MAX_COLOURINGS):
-                for row, least in enumerate(keys_of(self.shape(code).least(move.fresh.colours))):
-                    if least == colouring:
-                        yield self._route(colouring, move, row)
+            for _ in range(_STARTS_A_STEP):
+                move = self._move(link, step, cost, layer, Outcomes(len(step.outputs), self._palette), MAX_COLOURINGS)
+                leasts = keys_of(self.shape(code).least(move.fresh.colours)) if move else []
+                if not (move and (rows := [row for row, least in enumerate(leasts) if least == colouring])):
+                    break
+                yield from (self._route(colouring, move, row) for row in rows)
+                # A move tells of only one start for each outcome, but others may have it too.
+                if not len((layer := layer.without(move.fresh.starts[rows])).starts):
+                    break
 
     def _route(self, colouring: bytes, move: _Move, row: int) -> Route:
         chain = [(colouring, move, row)]
         while move.layer.code:
             colouring = move.layer.lasting[move.layer.origins[move.fresh.starts[row]]]
-            move, row = self._objects[move.layer.code].reached[colouring][0]
+            move, row = self._objects[move.layer.code].ways(colouring)[0]
             chain.append((colouring, move, row))
         route = None
         for colouring, move, row in reversed(chain):
@@ -183,10 +213,12 @@ class RouteSearch:
     def explore(self, enough: Callable[[str], bool] = lambda _: False, effort: int = EFFORT) -> None:
         """Go on until there is `enough` of each goal, which is asked whenever that has gained something."""
         goals = set(self._goals)
+        cheapest_detour = self._drop_detours()
         estimates = needed = self.graph.distances_to(goals)
         self._queue_steps(_Layer("", 0, [], np.zeros((1, 0), np.uint8), np.zeros(1, np.intp)), estimates)
         while self._queue and goals:
-            _, cost, code = place = heapq.heappop(self._queue)
+            least_cost, cost, code = place = heapq.heappop(self._queue)
+            self.complete &= least_cost <= cheapest_detour
             due = self._due.pop(place)
             if code not in needed or (self._objects[code].unreached == 0 and not self._keeps_others(code)):
                 continue
@@ -203,6 +235,22 @@ class RouteSearch:
                     needed = self.graph.distances_to(goals)
             if lasting and goals:
                 self._queue_steps(self._layer(code, cost, lasting), estimates)
+        if goals and cheapest_detour < math.inf:
+            self.complete = False
+
+    def _drop_detours(self) -> float:
+        """Take the detours out of a large graph, and return the least cost of a route to a goal that has one."""
+        if self._palette.size <= 2 or len(distances := self.graph.distances_to(self._goals)) <= MOST_OBJECTS:
+            return math.inf
+        costs, detours = self.graph.costs(), self.graph.detours(DETOUR_CELLS)
+        self.graph = self.graph.without(detours)
+        totals = (costs[link.input] + link.cost + distances.get(link.output, math.inf) for link in detours)
+        return min(totals, default=math.inf)
+
+    def has_all(self, code: str) -> bool:
+        """Say whether every colouring of a still life has been reached. Those of other objects aren't counted."""
+        is_counted = code.startswith("xs") and self._palette.symmetric
+        return is_counted and len(self._objects[code].reached) == self._counts(code)
 
     def _keeps_others(self, code: str) -> bool:
         return self._alternatives > 1 and code in self._goals
@@ -269,24 +317,27 @@ class RouteSearch:
 
     def _note(self, code: str, moves: list[_Move]) -> list[bytes]:
         """Keep the ways that some moves give, and list the least colourings that are new."""
-        reached, least = self._objects[code].reached, np.concatenate([move.fresh.colours for move in moves])
+        known, least = self._objects[code], np.concatenate([move.fresh.colours for move in moves])
         if self._palette.size > 1:
             shape = self.shape(code)
             least = shape.least(least)
             self.work += _LAYER_WORK + len(least) * _IMAGE_WORK * shape.least_work
         most, new, start = self._alternatives if code in self._goals else 1, [], 0
-        keys = keys_of(least)
+        keys, reached = keys_of(least), known.reached
         for move in moves:
-            count = len(move.fresh.colours)
-            for row, colouring in enumerate(keys[start : start + count]):
-                if (others := reached.get(colouring)) is None:
+            count, first_way = len(move.fresh.colours), len(known.moves) * _ROWS
+            known.moves.append(move)
+            for way, colouring in enumerate(keys[start : start + count], first_way):
+                if colouring not in reached:
                     if len(reached) >= MAX_COLOURINGS:
                         self.complete = False
                         continue
-                    reached[colouring] = [(move, row)]
+                    reached[colouring] = way
                     new.append(colouring)
-                elif len(others) < most and all(other.step is not move.step for other, _ in others):
-                    others.append((move, row))
+                elif most > 1:
+                    steps = [other.step for other, _ in known.ways(colouring)]
+                    if len(steps) < most and all(step is not move.step for step in steps):
+                        known.alternatives.setdefault(colouring, []).append(way)
             start += count
         return new
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from quadrat.analysis import cells as arrays
 from quadrat.colour.ancestry import from_keys, keys_of
-from quadrat.colour.subject import Colouring, Subject, colourings_of
+from quadrat.colour.subject import Colouring, Subject, colourings_of, in_two_colours
 from quadrat.errors import LimitError, QuadratError, warn
 from quadrat.store.database import Database
-from quadrat.synthesis.recipes.costs import routes_to
-from quadrat.synthesis.recipes.routes import shape_of
+from quadrat.synthesis.recipes.costs import graph_to
+from quadrat.synthesis.recipes.routes import RouteSearch, shape_of
 from quadrat.synthesis.steps import gliders
 
 _SAMPLED = "some steps have too many colourings to try, so cheaper ones or others may exist"
@@ -44,7 +45,7 @@ def table(
     shape = shape_of(subject.code, subject.shapes, subject.palette)
     if not known_only:
         shape.check_few(limit)
-    costs, exhaustive = _costs(database, subject)
+    costs, exhaustive = _costs(database, subject, colours in (None, 2))
     if not exhaustive:
         warn(_SAMPLED)
     if known_only:
@@ -65,12 +66,14 @@ def page(
     if offset < 0 or count < 0:
         raise QuadratError("the offset and the count can't be negative")
     shape = shape_of(subject.code, subject.shapes, subject.palette)
-    costs, exhaustive = _costs(database, subject) if gliders.has_glider(subject.rule) else ({}, True)
     try:
         shape.check_few(_MOST_TRIED)
         lasting, all_listed = shape.all_lasting(), True
     except LimitError:
-        lasting, all_listed = from_keys(sorted(costs), len(shape.cells)), False
+        all_listed = False
+    costs, exhaustive = _costs(database, subject, all_listed) if gliders.has_glider(subject.rule) else ({}, True)
+    if not all_listed:
+        lasting = from_keys(sorted(costs), len(shape.cells))
     counts, row_costs = shape.colour_counts(lasting), np.array([costs.get(key, np.inf) for key in keys_of(lasting)])
     is_known = np.isfinite(row_costs)
     rows = np.lexsort((row_costs, counts))
@@ -89,8 +92,17 @@ def page(
     )
 
 
-def _costs(database: Database, subject: Subject) -> tuple[dict[bytes, int], bool]:
-    """Return the cost of each colouring that the stored steps make, and whether the search for them was exhaustive."""
-    routes = routes_to(database, subject, [subject.code])
-    routes.explore()
-    return routes.costs(subject.code), routes.complete
+def _costs(database: Database, subject: Subject, tries_two: bool) -> tuple[dict[bytes, int], bool]:
+    """Return the cost of each colouring that the stored steps make, and whether the search for them was exhaustive.
+
+    If it wasn't, `tries_two` adds the colourings that only a search in two colours reaches.
+    """
+    code, graph = subject.code, graph_to(database, subject.shapes.rule.digest, [subject.code])
+    routes = RouteSearch(graph, [code], subject.shapes, subject.palette)
+    routes.explore(routes.has_all)
+    costs, plain = routes.costs(code), Subject(arrays.plain(subject.cells), subject.rule)
+    if tries_two and not (routes.complete or routes.has_all(code)) and (simpler := in_two_colours(plain)):
+        further = RouteSearch(graph, [code], simpler.shapes, simpler.palette)
+        further.explore(further.has_all)
+        costs = further.costs(code) | costs
+    return costs, routes.complete

@@ -21,7 +21,7 @@ from quadrat.analysis.observer import Observer
 from quadrat.catalog import entries
 from quadrat.rules.symmetry import SQUARE
 from quadrat.store.records import Step, StoredRule
-from quadrat.synthesis.search.similarity import still_population
+from quadrat.synthesis.recipes.graph import still_population
 from quadrat.synthesis.steps import gliders as flight
 from quadrat.synthesis.steps import replay
 from quadrat.synthesis.steps.gliders import Glider

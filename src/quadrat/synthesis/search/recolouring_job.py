@@ -10,6 +10,7 @@ from quadrat.store import steps as stored_steps
 from quadrat.store.database import Database
 from quadrat.store.jobs import Specification
 from quadrat.synthesis.recipes.costs import graph_to, routes_to
+from quadrat.synthesis.recipes.graph import still_population
 from quadrat.synthesis.recipes.routes import RouteSearch
 from quadrat.synthesis.salvos.converters import Converters
 from quadrat.synthesis.salvos.salvo_filter import Candidate, filter_for
@@ -110,7 +111,7 @@ def _most_alike(code: str, costs: dict[str, int], observer: Observer) -> list[st
     """Return the few cheap still lifes that differ from an object in the fewest cells, however they are laid on it."""
     wanted = replay.cycle_of(code, observer).phases[0]
     still = [other for other in costs if other.startswith("xs") and other != code]
-    remoteness = {other: costs[other] + abs(similarity.still_population(other) - len(wanted)) for other in still}
+    remoteness = {other: costs[other] + abs(still_population(other) - len(wanted)) for other in still}
     near = sorted(still, key=lambda other: (remoteness[other], other))
     near = [other for other in near[:300] if similarity.can_be_input(other, observer)]
     scores = dict(zip(near, similarity.distances([code], near, observer)[0].tolist(), strict=True)) if near else {}

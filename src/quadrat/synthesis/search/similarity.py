@@ -8,16 +8,12 @@ from quadrat.analysis import cells as arrays
 from quadrat.analysis.observer import Observer
 from quadrat.hashlife.construction import Integers
 from quadrat.rules.symmetry import SQUARE
+from quadrat.synthesis.recipes.graph import still_population
 from quadrat.synthesis.steps import replay
 
 # Of so many still lifes, the most alike are taken, and so many of the cheapest objects of any kind besides.
 _CANDIDATES, _ALIKE, _CHEAP = 2000, 400, 100
 _INPUT_SIZE, _INPUT_PERIOD = 16, 30
-
-
-def still_population(code: str) -> int:
-    """Return a still life's population. Its apgcode states it, which spares decoding the cells."""
-    return int(code[2:].partition("_")[0])
 
 
 def can_be_input(code: str, observer: Observer) -> bool:
