@@ -17,9 +17,11 @@ from quadrat.store import steps as stored_steps
 from quadrat.store.records import Step
 from quadrat.synthesis.recipes import costs
 from quadrat.synthesis.recipes.graph import shortest_paths
+from quadrat.synthesis.search import similarity
 from quadrat.synthesis.search.recipe_job import RecipeJob
+from quadrat.synthesis.search.storing import store_steps
 from quadrat.synthesis.steps import gliders
-from tools import step_folder, still_lifes
+from tools import cleaning, sparks, step_folder, still_lifes
 from tools.collide import niemiec
 from tools.step_folder import LIFE
 
@@ -30,6 +32,8 @@ GOAL_CELLS, DEAREST_INTERMEDIATE = 14, 22
 COMPLETE_CELLS = 12
 # A larger still life that takes no more gliders than this is common in soups too, so its recipe is kept.
 CHEAP = 5
+# Bare sparks are tried on so many still lifes, for as many products. Their reactions have settled by this generation.
+_SPARKED, _SPARK_TRIALS, _SETTLED = 60, 1_000_000, 120
 
 
 def goals() -> list[str]:
@@ -71,31 +75,53 @@ def add(work: Catalog) -> None:
     step_folder.add(STEPS, (step for step in steps if step.source != starter.SOURCE))
 
 
-def search(
-    work: Catalog, goals: Sequence[str], intermediates: Sequence[str], tasks: int, workers: int
-) -> dict[str, int]:
-    """Run so many tasks of the search, and return the cost of each goal that has one."""
+def search(work: Catalog, goals: Sequence[str], intermediates: Sequence[str], tasks: int, workers: int) -> None:
+    """Run so many tasks of the search for recipes."""
+    if not goals:
+        return
     job = RecipeJob(database_of(work), LIFE, goals, intermediates, tasks)
     job.search.dearest_intermediate = DEAREST_INTERMEDIATE
-    report = runner.run(job, Workers(workers))
+    runner.run(job, Workers(workers))
     costs.update(job.database)
-    return report
+
+
+def by_sparks(work: Catalog, goal: str, intermediates: Sequence[str], seed: int) -> None:
+    """Try bare sparks on the still lifes most like a goal, to make it or something like it that lacks a recipe too."""
+    known = database_of(work).read(stored_steps.costs, LIFE.rule.digest)
+    order = similarity.distances([goal], intermediates, LIFE)[0].argsort(kind="stable")
+    alike = [intermediates[number] for number in order]
+    products = [code for code in alike if code not in known][:_SPARKED]
+    for code in [code for code in alike if code in known][:_SPARKED]:
+        for sighting in sparks.sightings(code, products, _SPARK_TRIALS, seed):
+            if sighting.product in products and (step := cleaning.step_of(sighting.candidate(0), _SETTLED)):
+                store_steps(database_of(work), LIFE, [step])
+                products.remove(sighting.product)
+                print(f"Sparks make {sighting.product} of {code}", flush=True)
+        if goal not in products:
+            return
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="the work catalog")
     parser.add_argument("--tasks", type=int, default=600, help="how far to search; a task takes about half a second")
+    parser.add_argument("--seed", type=int, default=0, help="another one tries other sparks")
     parser.add_argument("--workers", type=int, default=1, help="only with one does the search repeat exactly")
     arguments = parser.parse_args()
     intermediates = still_lifes.codes(1, still_lifes.MOST_CELLS, pseudo=True)
     with open_catalog(arguments.work) as work:
-        # Among so many goals a hard one gets few tasks, so the small ones that are left have a search of their own.
-        for some in (goals(), still_lifes.codes(1, COMPLETE_CELLS)):
+
+        def lacking(codes: Sequence[str]) -> list[str]:
             known = database_of(work).read(stored_steps.costs, LIFE.rule.digest)
-            if left := [code for code in some if code not in known]:
-                found = search(work, left, [*known, *intermediates], arguments.tasks, arguments.workers)
-                print(f"{len(found)} of the {len(left)} goals that had no recipe now have one", flush=True)
+            return [code for code in codes if code not in known]
+
+        search(work, lacking(goals()), intermediates, arguments.tasks, arguments.workers)
+        # Among so many goals a hard one gets few tasks, so the small ones that are left have searches of their own.
+        small = still_lifes.codes(1, COMPLETE_CELLS)
+        for goal in lacking(small):
+            by_sparks(work, goal, intermediates, arguments.seed)
+        search(work, lacking(small), intermediates, arguments.tasks // 4, arguments.workers)
+        print(f"{len(lacking(goals()))} of the {len(goals())} goals have no recipe")
         add(work)
 
 

@@ -18,20 +18,20 @@ import xxhash
 from quadrat.store.records import Step
 from quadrat.synthesis.salvos.circuits import Tracer
 from quadrat.synthesis.salvos.converters import Converter, Converters, converter_of
-from quadrat.synthesis.salvos.salvo_filter import Candidate, SalvoKind, WantedObjects, filter_for, replayed
+from quadrat.synthesis.salvos.salvo_filter import Candidate, SalvoKind, WantedObjects, filter_for
 from quadrat.synthesis.search import similarity
 from quadrat.synthesis.search.sightings import Sighting, Sightings
-from tools import step_folder, still_lifes
+from tools import cleaning, sparks, step_folder, still_lifes
 from tools.colour_maps import Closure, ColourMap, fewest, table_of
 from tools.step_folder import LIFE
 
 STEPS = "two_colours.sjk"
-SHARE = 0.82
+SHARE = 0.81
 # The search goes this much further, so that there are steps to choose from. This much may be lost in cleaning them.
 _SPARE_SHARE, _LOST_SHARE = 0.02, 0.01
 # Colours may pass through still lifes of so many cells, and converters are learnt from products of so many.
 _DETOUR_CELLS, _PRODUCT_CELLS = 14, 16
-_MOST_DEBRIS, _MOST_GLIDERS, _LEAST_VARIETY = 60, 7, 7
+_MOST_DEBRIS, _MOST_GLIDERS, _LEAST_VARIETY = 60, 9, 7
 _DRAWS_A_ROUND, _VARIED_A_ROUND = 200, 150
 _PARTS = {(3,): 3, (4,): 4, (2, 1): 2, (2, 2): 3, (3, 1): 2, (3, 2): 3, (3, 3): 2}
 # Of the salvos that lead from one object to another, so many are traced at a time, and so many become converters.
@@ -40,7 +40,7 @@ _TRACED, _CONVERTERS_A_PAIR = 8, 3
 _TABULATED = {True: 12, False: 2}
 # No more salvos are traced to an object that has this share of its colourings.
 _FULL = 0.95
-_CLEANUP_DRAWS = 6000
+_SPARKED_A_ROUND, _SPARK_TRIALS = 40, 1_000_000
 
 
 class TwoColourSearch:
@@ -75,7 +75,7 @@ class TwoColourSearch:
     def gather(self, chance: random.Random) -> None:
         """Try new salvos, and learn converters from those that change a still life."""
         products = WantedObjects(self._products, LIFE)
-        for sighting in [*self._drawn(chance, products), *self._varied(chance, products)]:
+        for sighting in [*self._drawn(chance, products), *self._varied(chance, products), *self._sparked(chance)]:
             if sighting.product in self.nodes:
                 self._untraced[sighting.product].append(sighting)
             pair = sighting.input, sighting.product
@@ -112,6 +112,14 @@ class TwoColourSearch:
         for goal in chance.choices(self.goals, self._lacks(), k=_VARIED_A_ROUND):
             if entering[goal]:
                 yield from sightings.varied(chance.choice(entering[goal]), chance.getrandbits(32))
+
+    def _sparked(self, chance: random.Random) -> Iterable[Sighting]:
+        """Try bare sparks for the goals that lack most, on objects that are like them and have many colourings."""
+        lacking = [goal for goal in self.goals if self.closure.known(goal).mean() < _FULL]
+        shares = np.array([self.closure.known(code).mean() for code in self.nodes])
+        for goal in chance.choices(range(len(self.goals)), self._lacks(), k=_SPARKED_A_ROUND):
+            (code,) = chance.choices(self.nodes, (np.exp(-0.8 * self._distances[goal]) * shares).tolist())
+            yield from sparks.sightings(code, lacking, _SPARK_TRIALS, chance.getrandbits(31))
 
     def _learn(self, candidate: Candidate) -> None:
         if len(candidate.gliders) <= _MOST_GLIDERS and (converter := converter_of(candidate, filter_for(LIFE))):
@@ -167,27 +175,15 @@ def _prove(colour_map: ColourMap) -> None:
     best = sorted(colour_map.candidates, key=lambda pair: len(pair[0].gliders) + pair[0].debris / 10)[:4]
     colour_map.candidates = []
     for candidate, settled in best:
-        for step in filter(None, (replayed(each, LIFE) for each in _cleaned(candidate, settled))):
+        if step := cleaning.step_of(candidate, settled):
             colour_map.step, colour_map.table = step, ColourMap.of(step).table
-            return
-
-
-def _cleaned(candidate: Candidate, settled: int) -> Iterable[Candidate]:
-    """Yield candidates without debris. Late gliders come first, since those can't change the product's colours."""
-    wanted = WantedObjects([candidate.output], LIFE)
-    yield from Sightings(wanted, LIFE).cleaned(candidate, settled)
-    for seed in range(3):
-        found = filter_for(LIFE).extended(candidate, candidate.gliders, wanted, candidate.debris, seed, _CLEANUP_DRAWS)
-        candidate = found[-1] if found else candidate
-        if found and not candidate.debris:
-            yield candidate
             return
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--share", type=float, default=SHARE, help="of the colourings, at which to stop")
-    parser.add_argument("--rounds", type=int, default=4, help="the most to run; each takes a minute or two")
+    parser.add_argument("--rounds", type=int, default=4, help="the most to run; each takes about three minutes")
     arguments = parser.parse_args()
     search = TwoColourSearch(still_lifes.codes(9, 10), step_folder.read())
     if search.closure.share(search.goals) >= arguments.share:

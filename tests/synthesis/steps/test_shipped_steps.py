@@ -104,13 +104,13 @@ def test_most_two_colourings_of_nine_and_ten_cells_have_a_recipe(catalog):
     routes = routes_to(database_of(catalog), subject_of(load("AB$AB!", rule="Immigration")), codes)
     routes.explore()
     lasting = sum(routes.shape(code).counts()[2] for code in codes)
-    assert routes.complete and sum(len(routes.costs(code)) - 1 for code in codes) >= 0.75 * lasting
+    assert routes.complete and sum(len(routes.costs(code)) - 1 for code in codes) >= 0.8 * lasting
 
 
 def test_most_small_still_lifes_have_a_recipe(catalog):
     """By OEIS A019473, there are 223 of up to 12 cells, and 859 of 13 and 14."""
     small, larger = ([bool(entry.cost) for entry in still_lifes(catalog, cells)] for cells in ("1..12", "13..14"))
-    assert sum(small) >= 220 and sum(larger) >= 0.8 * 859
+    assert sum(small) >= 222 and sum(larger) >= 0.8 * 859
 
 
 def test_the_commonest_still_lifes_have_a_recipe(catalog, shared):
