@@ -199,12 +199,14 @@ def test_other_peoples_files(empty, shared, tmp_path):
     sheets = [
         shared / f"public/lifewiki-syntheses/{name}_synth.rle" for name in ("mold", "fox", "tumbler", "caterer", "hwss")
     ]
+    # This one ends with a glider that only clears away a beehive.
+    sheets.append(shared / "public/lifewiki-syntheses/blocker_synth.rle")
     beehives = (shared / "public/glider-collisions/beehive-3G.txt").read_text().split()
     (tmp_path / "beehives.txt").write_text("\n".join(beehives[::100]))
     paths = [*sheets, shared / "public/shinjuku", tmp_path / "beehives.txt"]
     assert empty.import_steps(paths).added > 70
     assert empty.import_steps(paths[-2:], workers=1).added == 0
-    for code in ("xp4_37bkic", "xp2_g45h1sz03", "xp14_j9d0d9j", "xp3_4hh186z07", "xq4_27deee6"):
+    for code in ("xp4_37bkic", "xp2_g45h1sz03", "xp14_j9d0d9j", "xp3_4hh186z07", "xq4_27deee6", "xp8_g3jgz1ut"):
         stages = empty.recipe(wanted := load(code)).steps
         check_naively(stages, cells_of(wanted), "B3/S23")
         assert empty.query(apgcode=code)[0].cost == sum(stage.gliders for stage in stages)

@@ -255,4 +255,16 @@ def _groups(units: list[Cells], gliders: int, observer: Observer) -> tuple[list[
         if is_over or len(cells) > 20 * replay.MAX_CELLS:
             break
     near = (joined(arrays.cluster_labels(cells, gap).tolist(), owners.tolist(), dict(groups)) for gap in _GAPS)
-    return list(met), list(itertools.chain(*near))
+    vanished = set(groups.values()) - {groups[owner] for owner in set(owners.tolist())}
+    return list(met), [*itertools.chain(*near), *_cleanups(units, gliders, sorted(vanished, key=min))]
+
+
+def _cleanups(units: list[Cells], gliders: int, vanished: list[frozenset[int]]) -> Iterator[frozenset[int]]:
+    """Yield each set of units that only clears some objects away, with the nearest other object, if that is close."""
+    for group in vanished:
+        cleared = np.concatenate([NOTHING, *(units[unit] for unit in group if unit >= gliders)])
+        others = [unit for unit in range(gliders, len(units)) if unit not in group]
+        if len(cleared) and others:
+            gap, nearest = min((abs(units[u][:, None, :2] - cleared[:, :2]).max(axis=2).min(), u) for u in others)
+            if gap <= max(_GAPS):
+                yield group | {nearest}
