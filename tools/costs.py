@@ -19,7 +19,6 @@ miss: no recipe is shipped.
 | Object | Why the import gives it none |
 |---|---|
 | Tripole, Fox, Monogram | Each of their steps leaves one colour, whatever colours the gliders have. |
-| Blocker | Its file draws the later stages while they are under way, and not as gliders that come from far away. |
 | Turtle | It has no file, and Niemiec had no synthesis either. |
 
 His range is over a few colourings, and our dearest is over all that one search in QuadLife reaches. Those are counted

@@ -16,7 +16,8 @@ _COSINES, _SINES = (1, 0, -1, 0), (0, 1, 0, -1)
 
 
 @njit
-def _step(rows: Integers, following: Integers) -> None:
+def step(rows: Integers, following: Integers) -> None:
+    """Write the next generation of all the rows but the first and the last."""
     for y in range(ROWS - 2):
         above, row, below = rows[y], rows[y + 1], rows[y + 2]
         # These two bits count each column of three cells.
@@ -31,7 +32,7 @@ def _step(rows: Integers, following: Integers) -> None:
 @njit
 def _advance(rows: Integers, spare: Integers, generations: int) -> None:
     for _ in range(generations):
-        _step(rows, spare)
+        step(rows, spare)
         for y in range(ROWS):
             rows[y] = spare[y]
 
@@ -88,7 +89,7 @@ def _settles(rows: Integers, spare: Integers, still: Integers) -> bool:
     """Run a board, and say whether it soon stands still with some of the input left."""
     for _ in range(_LOOKS):
         _advance(rows, spare, _LOOK_EVERY)
-        _step(rows, spare)
+        step(rows, spare)
         kept, gained, changes = 0, 0, 0
         for y in range(ROWS):
             kept, gained = kept + _count(rows[y] & still[y]), gained + _count(rows[y] & ~still[y])

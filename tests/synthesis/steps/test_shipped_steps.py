@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from catalogs import empty_catalog, records
 from families import rule
+from naive_census import life
 from oracles import ROOT, bgolly, cells_of, decode_rle, normalised, sql
 from recipe_checks import check_in_golly
 
@@ -110,7 +111,7 @@ def test_most_two_colourings_of_nine_and_ten_cells_have_a_recipe(catalog):
 def test_most_small_still_lifes_have_a_recipe(catalog):
     """By OEIS A019473, there are 223 of up to 12 cells, and 859 of 13 and 14."""
     small, larger = ([bool(entry.cost) for entry in still_lifes(catalog, cells)] for cells in ("1..12", "13..14"))
-    assert sum(small) >= 222 and sum(larger) >= 0.8 * 859
+    assert sum(small) == 223 and sum(larger) >= 0.8 * 859
 
 
 def test_the_commonest_still_lifes_have_a_recipe(catalog, shared):
@@ -173,3 +174,15 @@ def test_an_older_catalog_gains_the_steps_and_their_costs(tmp_path):
     with quadrat.open_catalog(tmp_path / "old.db") as new:
         assert new.find(wanted).cost == new.recipe(wanted).cost > 4
         assert new.find(load("block")).cost == 2 and sql(new.path, "SELECT * FROM unpriced") == []
+
+
+def test_the_search_for_bare_sparks_runs_life():
+    from tools import spark_kernel
+
+    draw = random.Random(0)
+    cells = {(x, y): 1 for x in range(20, 36) for y in range(8, 24) if draw.random() < 0.4}
+    rows, following = np.zeros((2, spark_kernel.ROWS), np.int64)
+    for x, y in cells:
+        rows[y] |= 1 << x
+    spark_kernel.step.py_func(rows, following)
+    assert {(x, y): 1 for y, row in enumerate(following) for x in range(63) if row >> x & 1} == life(cells, 1)
