@@ -12,7 +12,7 @@ from quadrat.commands.run import run
 
 GLIDER = "x = 3, y = 3, rule = B3/S23\nbo$2bo$3o!\n"
 HEAVY = {
-    *("typer", "click", "rich", "psutil", "logging", "subprocess", "decimal", "random", "shutil", "zipfile", "gzip"),
+    *("typer", "click", "rich", "psutil", "logging", "subprocess", "decimal", "zipfile", "gzip"),
     *("llvmlite.binding", "llvmlite.ir", "numba", "sqlalchemy", "sqlite3", "chardet", "numpy.ma"),
     *("quadrat.rules.resolution", "quadrat.formats.guessing", "quadrat.properties", "quadrat.commands.app"),
 }
@@ -58,7 +58,7 @@ def test_the_shortcut_leaves_anything_else_to_typer(line):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems need LLVM and psutil")
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems need LLVM")
 def test_a_plain_run_loads_nothing_heavy(tmp_path, monkeypatch):
     monkeypatch.delenv("QUADRAT_MEMO", raising=False)
     (tmp_path / "glider.rle").write_text(GLIDER)

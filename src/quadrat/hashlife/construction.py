@@ -85,7 +85,7 @@ class Canvas:
         columns, ys, bits = np.concatenate(self._columns), np.concatenate(self._ys), np.concatenate(self._bits)
         columns, rows, leaf = distinct_places(columns, ys >> universe.leaf_level)
         size = len(columns) * universe.leaves.record_bytes
-        if 3 * size > universe.limit:
+        if not universe.fits(3 * size):
             raise LimitError(f"its scattered cells need {format_size(int(3 * size))}, which is over the memory limit")
         painted = np.zeros((len(columns), universe.planes, universe.side), universe.row_type)
         first_plane = leaf * universe.planes * universe.side + ys % universe.side

@@ -45,20 +45,20 @@ class Engine:
     def __init__(
         self, memory: int | str | None = None, threads: int | None = None, *, tuning: Tuning | None = None
     ) -> None:
-        self._memory = default_limit() if memory is None else parse_size(memory)
-        self._threads = cores() if threads is None else checked_threads(threads)
+        self._memory = None if memory is None else parse_size(memory)
+        self._threads = None if threads is None else checked_threads(threads)
         self._tuning = tuning or Tuning()
         self._universes: weakref.WeakValueDictionary[str, Universe] = weakref.WeakValueDictionary()
 
     @property
     def memory(self) -> int:
         """The limit on each rule's table, in bytes."""
-        return self._memory
+        return default_limit() if self._memory is None else self._memory
 
     @property
     def threads(self) -> int:
         """The most threads that one run uses."""
-        return self._threads
+        return self._threads or cores()
 
     def __enter__(self) -> Self:
         _entered.set((*_entered.get(), self))
@@ -68,7 +68,7 @@ class Engine:
         _entered.set(_entered.get()[:-1])
 
     def __repr__(self) -> str:
-        return f"Engine(memory={self._memory}, threads={self._threads})"
+        return f"Engine(memory={self.memory}, threads={self.threads})"
 
     def __getitem__(self, automaton: Automaton) -> Universe:
         """Return the universe that its patterns of this behaviour share. It goes when the last of them does."""

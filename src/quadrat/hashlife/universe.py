@@ -21,7 +21,7 @@ from quadrat.hashlife.native.structs import NODE_STRIDE, NODE_WIDTH, RESULT
 from quadrat.hashlife.node_table import MAX_CAPACITY, Pool, References, Root
 from quadrat.hashlife.tuning import Tuning
 from quadrat.jit.cpu_count import thread_count
-from quadrat.jit.memory import current_limit
+from quadrat.jit.memory import LEAST_DEFAULT_LIMIT, current_limit, default_limit
 from quadrat.rules.circuit import plane_count
 from quadrat.rules.rule import Automaton
 
@@ -43,7 +43,8 @@ _MOST_SPREADING, _ROOTS_FOR_A_THREAD = 32, 128
 class ReferenceHolder(Protocol):
     """A jump in progress, which keeps references between its rounds."""
 
-    limit: int
+    @property
+    def limit(self) -> int: ...
 
     def held(self) -> list[References]: ...
 
@@ -59,8 +60,8 @@ class Universe:
         self,
         automaton: Automaton,
         kernel: Kernel,
-        memory: int,
-        threads: int,
+        memory: int | None,
+        threads: int | None,
         tuning: Tuning,
         sibling: Callable[[Automaton], "Universe"],
     ) -> None:
@@ -105,8 +106,17 @@ class Universe:
 
     @property
     def own_limit(self) -> int:
-        """The memory limit that this thread has asked for."""
+        """The memory limit that applies to this thread."""
+        return default_limit() if self.asked_limit is None else self.asked_limit
+
+    @property
+    def asked_limit(self) -> int | None:
+        """The memory limit that this thread or its engine has asked for, if either has."""
         return current_limit(self._memory)
+
+    def fits(self, size: float) -> bool:
+        """Return whether so many bytes are within the limit. A small pattern never makes it ask the system."""
+        return (self.asked_limit is None and size <= LEAST_DEFAULT_LIMIT) or size <= self.limit
 
     @property
     def threads(self) -> int:
@@ -169,8 +179,7 @@ class Universe:
 
     def expect(self, size: int) -> None:
         """Find room for so many bytes of records, since only a step can collect as it goes."""
-        limit = self.limit
-        if self.size_of(self._needs()) + size > _CROWDED * limit or self.allotted > limit:
+        if not self.fits(max((self.size_of(self._needs()) + size) / _CROWDED, self.allotted)):
             self.make_room(coming=size)
 
     def root(self, reference: int) -> Root:

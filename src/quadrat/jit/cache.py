@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any
 
 import llvmlite
 import numpy as np
+import platformdirs
 import xxhash
 
 from quadrat import files
@@ -164,14 +165,7 @@ def vector_bits() -> int:
 
 
 def cache_folder() -> Path:
-    if folder := os.environ.get("QUADRAT_CACHE"):
-        return Path(folder)
-    if sys.platform == "linux" and "HOME" in os.environ and "XDG_CACHE_HOME" not in os.environ:
-        # This is what platformdirs would say, and importing that takes 3 ms.
-        return Path(os.environ["HOME"], ".cache", "quadrat")
-    import platformdirs
-
-    return Path(platformdirs.user_cache_dir("quadrat", appauthor=False))
+    return Path(os.environ.get("QUADRAT_CACHE") or platformdirs.user_cache_dir("quadrat", appauthor=False))
 
 
 def load_kernel(module: str, key: Iterable[str], build: Build) -> Library:

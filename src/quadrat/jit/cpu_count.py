@@ -1,7 +1,6 @@
 """How many threads to use: what was asked for, what the machine has, and what it can spare just now."""
 
 import math
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -40,21 +39,17 @@ def at_most(threads: int | None) -> Iterator[None]:
         _threads.reset(token)
 
 
-def thread_count(otherwise: int, most_for_a_core: int) -> int:
-    return min(_threads.get() or otherwise, most_for_a_core * cores(), MAX_THREADS)
+def thread_count(otherwise: int | None, most_for_a_core: int) -> int:
+    return min(_threads.get() or otherwise or cores(), most_for_a_core * cores(), MAX_THREADS)
 
 
 @cache
 def cores() -> int:
     """Return the number of cores that this process may use."""
-    if sys.platform == "linux":
-        count = len(os.sched_getaffinity(0))
-    else:
-        # Importing psutil takes a tenth of a short run, so Linux does without it.
-        import psutil
+    import psutil
 
-        # macOS doesn't tie processes to cores.
-        count = psutil.cpu_count() if psutil.MACOS else len(psutil.Process().cpu_affinity())
+    # macOS doesn't tie processes to cores.
+    count: int = psutil.cpu_count() if psutil.MACOS else len(psutil.Process().cpu_affinity())
     # A container may see every core, and yet be given the time of only a few.
     with suppress(OSError, ValueError):
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())

@@ -21,7 +21,7 @@ _BIT, _BYTE, _WORD, _LONG, _WIDE = (ir.IntType(bits) for bits in (1, 8, 32, 64, 
 _ADDRESS = _BYTE.as_pointer()
 
 
-def _instruction(emit: Callable[..., Any], returns: Any = types.int64) -> Callable[[Function], Function]:
+def instruction(emit: Callable[..., Any], returns: Any = types.int64) -> Callable[[Function], Function]:
     """Make calls to a function compile to `emit(builder, *arguments)`. `returns` is a Numba type,
     or a function from the first argument's type to one."""
 
@@ -103,52 +103,52 @@ def _emit_pause(builder: Any) -> None:
         builder.call(cgutils.get_or_insert_function(builder.module, signature, "llvm.x86.sse2.pause"), [])
 
 
-@_instruction(_emit_address, returns=lambda pointer: pointer.dtype)
+@instruction(_emit_address, returns=lambda pointer: pointer.dtype)
 def item(structures: Pointer, index: int) -> Any:
     """Return the structure at `structures[index]`, by reference."""
 
 
-@_instruction(_emit_address, returns=lambda pointer: pointer)
+@instruction(_emit_address, returns=lambda pointer: pointer)
 def at(pointer: Pointer, index: int) -> Pointer:
     """Return the address of `pointer[index]`."""
 
 
-@_instruction(_emit_prefetch, returns=types.void)
+@instruction(_emit_prefetch, returns=types.void)
 def prefetch(pointer: Pointer) -> None:
     """Start fetching a cache line."""
 
 
-@_instruction(_emit_long_at)
+@instruction(_emit_long_at)
 def long_at(words: Pointer, index: int) -> Any:
     """Return two 32-bit words as one integer."""
 
 
-@_instruction(_emit_mix)
+@instruction(_emit_mix)
 def mix(a: int, b: int) -> Any:
     """Return the two halves of the 128-bit product, exclusive-ored: the mixing step of Wang Yi's wyhash."""
 
 
-@_instruction(_emit_matching)
+@instruction(_emit_matching)
 def matching(bucket: Pointer, mask: int, wanted: int) -> Any:
     """Return a bit for each slot of a bucket where `slot & mask == wanted`."""
 
 
-@_instruction(lambda builder, bits: builder.cttz(bits, _BIT(0)))
+@instruction(lambda builder, bits: builder.cttz(bits, _BIT(0)))
 def trailing_zeros(bits: int) -> Any:
     """Return the position of the lowest set bit; 64 if there is none."""
 
 
-@_instruction(lambda builder, bits: builder.ctlz(bits, _BIT(0)))
+@instruction(lambda builder, bits: builder.ctlz(bits, _BIT(0)))
 def leading_zeros(bits: int) -> Any:
     """Return the number of clear bits above the highest set one, of 64."""
 
 
-@_instruction(lambda builder, bits: builder.ctpop(bits))
+@instruction(lambda builder, bits: builder.ctpop(bits))
 def bit_count(bits: int) -> Any:
     """Return the number of set bits."""
 
 
-@_instruction(_emit_call_kernel, returns=types.void)
+@instruction(_emit_call_kernel, returns=types.void)
 def call_kernel(
     code: int,
     nw: Pointer,
@@ -163,36 +163,36 @@ def call_kernel(
     """Call the kernel at an address."""
 
 
-@_instruction(_emit_call_export)
+@instruction(_emit_call_export)
 def call_export(code: int, structure: Any, first: int, second: int) -> Any:
     """Call an exported function at its address, which saves compiling a large one twice."""
 
 
-@_instruction(_emit_acquire)
+@instruction(_emit_acquire)
 def acquire(word: Pointer) -> Any:
     """Read a word that another thread may write, and from then on see all that it wrote before."""
 
 
-@_instruction(_emit_publish, returns=types.void)
+@instruction(_emit_publish, returns=types.void)
 def publish(word: Pointer, value: int) -> None:
     """Write a word for another thread to `acquire`."""
 
 
-@_instruction(_emit_exchange, returns=types.boolean)
+@instruction(_emit_exchange, returns=types.boolean)
 def exchange(place: Pointer, old: int, new: int) -> Any:
     """Atomically replace `old` by `new`. Return False if something else was there."""
 
 
-@_instruction(lambda builder, place, amount: builder.atomic_rmw("add", place, amount, "acq_rel"))
+@instruction(lambda builder, place, amount: builder.atomic_rmw("add", place, amount, "acq_rel"))
 def fetch_add(long: Pointer, amount: int) -> Any:
     """Add atomically, and return the value before."""
 
 
-@_instruction(lambda builder: builder.fence("acquire"), returns=types.void)
+@instruction(lambda builder: builder.fence("acquire"), returns=types.void)
 def fence() -> None:
     """Keep later reads after earlier ones."""
 
 
-@_instruction(_emit_pause, returns=types.void)
+@instruction(_emit_pause, returns=types.void)
 def pause() -> None:
     """Tell the processor that this loop only waits."""

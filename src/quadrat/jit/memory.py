@@ -2,14 +2,13 @@
 
 import ctypes
 import mmap
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -18,7 +17,10 @@ from quadrat.counts import format_size
 from quadrat.errors import LimitError
 
 WORDS_IN_A_CACHE_LINE = 16
+LEAST_DEFAULT_LIMIT = 16 << 20
 _HUGE_PAGE = 2 << 20
+
+Limit = TypeVar("Limit", bound=int | None)
 
 
 class Block:
@@ -93,7 +95,7 @@ def limited(limit: int | None) -> Iterator[None]:
         _limit.reset(token)
 
 
-def current_limit(otherwise: int) -> int:
+def current_limit(otherwise: Limit) -> int | Limit:
     limit = _limit.get()
     return otherwise if limit is None else limit
 
@@ -101,17 +103,14 @@ def current_limit(otherwise: int) -> int:
 @cache
 def default_limit() -> int:
     """Return half of the memory that this process may use."""
-    if sys.platform != "linux":
-        # Importing psutil takes a tenth of a short run, so Linux does without it.
-        import psutil
+    # Importing psutil takes a tenth of a short run, which needn't ask: see `Universe.fits`.
+    import psutil
 
-        return int(psutil.virtual_memory().total) // 2
-    import resource
-
-    # A process or a container may have only part of the machine's memory.
-    sizes = [os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE]
-    sizes += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
-    for container in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
-        with suppress(OSError, ValueError):
-            sizes.append(int(Path(container).read_bytes()))
-    return min(size for size in sizes if size > 0) // 2
+    sizes = [psutil.virtual_memory().total]
+    if sys.platform == "linux":
+        # psutil gives the whole machine's memory, even to a process or a container that may have only part of it.
+        sizes += [psutil.Process().rlimit(kind)[0] for kind in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA)]
+        for container in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+            with suppress(OSError, ValueError):
+                sizes.append(int(Path(container).read_text()))
+    return max(int(min(size for size in sizes if size > 0)) // 2, LEAST_DEFAULT_LIMIT)

@@ -10,7 +10,7 @@ from numba.core import cgutils
 from quadrat.hashlife.native.structs import BUCKET, NODE_WIDTH
 from quadrat.jit.cache import vector_bits
 from quadrat.jit.compiler import Pointer
-from quadrat.jit.intrinsics import _instruction as instruction
+from quadrat.jit.intrinsics import instruction
 
 _WORD, _LONG = ir.IntType(32), ir.IntType(64)
 

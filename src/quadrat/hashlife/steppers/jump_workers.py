@@ -19,7 +19,7 @@ from quadrat.hashlife.node_table import References
 from quadrat.hashlife.universe import Universe
 from quadrat.jit.cache import Program
 from quadrat.jit.cpu_count import MAX_THREADS
-from quadrat.jit.memory import WORDS_IN_A_CACHE_LINE, Block
+from quadrat.jit.memory import WORDS_IN_A_CACHE_LINE, Block, default_limit
 from quadrat.jit.thread_pool import ThreadPool
 
 
@@ -86,8 +86,8 @@ class _WorkerMemory:
 class JumpWorkers:
     """The workers on one jump.
 
-    The first is the calling thread, which starts with the `first_jobs` and deals the others theirs. Several first jobs
-    need a single worker, since the jump is over when that has finished.
+    The first is the calling thread, which starts with the `first_jobs` and deals the others theirs. With several first
+    jobs no other may be hired, since the jump is over when the first worker has finished.
     """
 
     def __init__(
@@ -97,23 +97,30 @@ class JumpWorkers:
         top: int,
         exponent: int,
         parity: int,
-        most: int,
         lanes: Lanes | None = None,
     ) -> None:
-        self._universe, self._first_jobs, self._most, self._lanes = universe, first_jobs, most, lanes
+        self._universe, self._first_jobs, self._lanes = universe, first_jobs, lanes
         self._top, self._exponent, self._parity = top, exponent, parity
         self._thread_pool = ThreadPool(universe.tuning.contention)
-        self._fields = (structs.Worker * most)()
+        self._fields = (structs.Worker * MAX_THREADS)()
         self._memories: list[_WorkerMemory] = []
         self._takers = 1
         # All workers read the flag at every stage, so it has a cache line to itself.
         signals = np.zeros(2 * WORDS_IN_A_CACHE_LINE + MAX_THREADS, np.int32)
         self._stop, self._offers = signals[WORDS_IN_A_CACHE_LINE:][:1], signals[2 * WORDS_IN_A_CACHE_LINE :]
-        self.limit = universe.own_limit
+        self._asked_limit = universe.asked_limit
 
-    @staticmethod
-    def most(universe: Universe, top: int) -> int:
+    @property
+    def limit(self) -> int:
+        return default_limit() if self._asked_limit is None else self._asked_limit
+
+    @property
+    def has_helpers(self) -> bool:
+        return len(self._memories) > 1
+
+    def _most(self) -> int:
         """Return as many workers as were asked for, if there is room for their memory and what their batches add."""
+        universe, top = self._universe, self._top
         each = 4 * sum(_WorkerMemory.words(top, universe.leaves.fields.width)) if top > structs.WIDE_LEVELS else 0
         each += universe.size_of([structs.NODE_RESERVE, structs.LEAF_RESERVE])
         return min(universe.threads, max(int(universe.tuning.share_for_workers * universe.limit) // each, 1))
@@ -162,7 +169,7 @@ class JumpWorkers:
 
     def hire(self) -> None:
         """Use as many workers as the machine can spare. Any others finish their jobs, and are dealt no more."""
-        self._takers = self._thread_pool.hire(self._most)
+        self._takers = self._thread_pool.hire(self._most())
         while len(self._memories) < self._takers:
             self._add_worker()
 

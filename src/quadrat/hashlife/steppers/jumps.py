@@ -80,7 +80,7 @@ def work_out(universe: Universe, nodes: References, level: int, report: Callable
         unknown = np.flatnonzero(universe.nodes.records[nodes, RESULT] == UNKNOWN)
     for start in range(0, len(unknown), QUEUE):
         jobs, status = partial(nodes.__getitem__, unknown[start : start + QUEUE]), PAUSED
-        with closing(JumpWorkers(universe, jobs, level, level - 2 - universe.radius_level, 0, 1)) as workers:
+        with closing(JumpWorkers(universe, jobs, level, level - 2 - universe.radius_level, 0)) as workers:
             while status != DONE:
                 universe.give_way()
                 with workers.at_work():
@@ -116,13 +116,13 @@ class Jump:
             self._task = universe.root(int(universe.join([task])[0]))
             self.result = self._known_result()
         if self.result is None:
-            self._start(JumpWorkers.most(universe, self._tree.level))
+            self._start(may_hire=True)
 
-    def _start(self, threads: int) -> None:
-        self._threads, self._effort = threads, self._universe.tuning.effort // 10
+    def _start(self, may_hire: bool) -> None:
+        self._may_hire, self._effort = may_hire, self._universe.tuning.effort // 10
         task, top = self._task, self._tree.level
         self._workers = JumpWorkers(
-            self._universe, lambda: [task.reference], top, self.exponent, self._parity, threads, self._lanes
+            self._universe, lambda: [task.reference], top, self.exponent, self._parity, self._lanes
         )
 
     def round(self) -> None:
@@ -139,14 +139,15 @@ class Jump:
                     universe.make_room(stepping=True)
                 else:
                     # Only now is the jump known to be long enough to repay starting threads.
-                    workers.hire()
+                    if self._may_hire:
+                        workers.hire()
                     self._effort = universe.tuning.effort
         except LimitError:
-            if self._threads == 1:
+            if not workers.has_helpers:
                 raise
             # More workers have more in hand, and that must not be the reason for a failure.
             workers.close()
-            self._start(1)
+            self._start(may_hire=False)
 
     def generations_done(self) -> int:
         """Return roughly how many generations' work has been done, which is at least 1."""

@@ -138,7 +138,7 @@ class SleepingTiles:
         self._fields = structs.RawSleepingBoard(
             jump=program().address("jump"), blocks=self._blocks.ctypes.data_as(Words)
         )
-        self._workers = JumpWorkers(universe, lambda: [0], level + 1, exponent, 0, 1)
+        self._workers = JumpWorkers(universe, lambda: [0], level + 1, exponent, 0)
 
     def load(self, tree: Quadtree) -> None:
         """Cut up a tree that is aligned for jumps, and at an even generation. This can be done only once."""
