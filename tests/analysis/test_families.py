@@ -135,3 +135,12 @@ def test_a_ship_may_move_along_a_tube():
 def test_what_spreads_along_a_tube_meets_a_limit():
     found = identify(load("2o$2o$2o$2o!", rule="B3/S23:T0,4"))
     assert found.kind == "unknown" and "spread along its grid" in found.limit
+
+
+@pytest.mark.parametrize("seed", ["x17", "x186", "x580"])
+def test_a_ship_that_drops_sparks_far_behind_is_part_of_the_ash(seed):
+    star_wars, soup = naive.generations_rule({2}, {3, 4, 5}, 4), quadrat.soup(seed, rule="345/2/4")
+    found = identify(soup, max_generation=3000)
+    assert found.kind == "settles" and all(code.startswith("xq") for code in found.census)
+    ash = naive.run(star_wars, cells_of(soup), found.lifespan)
+    assert found.final_population == len(ash) == len(naive.run(star_wars, ash, 4))

@@ -19,6 +19,9 @@ from quadrat.analysis.observer import Cycle, Observer
 from quadrat.analysis.periods import first_generation
 from quadrat.hashlife.pattern import Pattern
 
+# A spark is looked for so many cells beyond the reach of its ship.
+_SPARK_GAP = 4
+
 
 @dataclass(frozen=True)
 class Ash:
@@ -58,13 +61,27 @@ def apart(cells: Cells, observer: Observer, window: int, reach: int | None = Non
     return arrays.grouped(cells, labels[: len(cells)])
 
 
-def settled(cells: Cells, generation: int, observer: Observer, window: int) -> Ash | None:
-    """Return the ash, if `window` generations of watching prove that there is nothing else."""
-    clusters = []
-    for group in sorted(apart(cells, observer, window), key=len, reverse=True):
+def _cycles(groups: Batch, observer: Observer, window: int) -> list[Cycle] | None:
+    """Return each group's cycle, or None as soon as one is seen to have none."""
+    cycles = []
+    for group in sorted(groups, key=len, reverse=True):
         if (cycle := observer.unlikely_cycle(group, window)) is None:
             return None
-        clusters.append(cycle)
+        cycles.append(cycle)
+    return cycles
+
+
+def settled(cells: Cells, generation: int, observer: Observer, window: int, is_steady: bool = False) -> Ash | None:
+    """Return the ash, if `window` generations of watching prove that there is nothing else.
+
+    `is_steady` says that the population repeats, so that a second try is worth its cost.
+    """
+    clusters = _cycles(apart(cells, observer, window), observer, window)
+    if clusters is None and is_steady:
+        # A fast ship may drop a spark so far behind that it seems to be a cluster of its own, which doesn't repeat.
+        clusters = _cycles(apart(cells, observer, window, observer.reach + _SPARK_GAP), observer, window)
+    if clusters is None:
+        return None
     ash = Ash(generation, clusters, observer.by_triangles)
     # Ships of one velocity keep their distance, but only a common period shows all the ways that they meet.
     for velocity in ash.velocities - {(0, 0)}:

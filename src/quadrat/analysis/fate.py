@@ -200,7 +200,8 @@ def _watched(start: Pattern, now: Pattern, observer: Observer, has_grown: bool, 
     counts = observer.populations(cells, (6 if has_grown else 2) * window)
     if has_grown and (law := growth.regular_growth(now, counts, observer.stride)):
         return growing(now, law, observer)
-    if (thorough or _repeats(counts)) and (found := ash.settled(cells, generation, observer, window)):
+    is_steady = _repeats(counts)
+    if (thorough or is_steady) and (found := ash.settled(cells, generation, observer, window, is_steady)):
         return _from_ash(start, found, observer)
     return None
 
