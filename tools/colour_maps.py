@@ -60,7 +60,8 @@ def table_of(source: str, product: str, ancestry: Ancestry) -> Numbers:
     by_gliders = np.frombuffer(packed, np.uint8).reshape(len(circuit.outputs), -1, 1 << width - 3).swapaxes(0, 1)
     different = {each.tobytes(): each for each in by_gliders}
     bits = np.unpackbits([different[key] for key in sorted(different)], axis=2, count=starts, bitorder="little")
-    return numbering(product)[(bits << np.arange(bits.shape[1], dtype=np.uint16)[:, None]).sum(axis=1, dtype=np.uint16)]
+    colourings = (bits << np.arange(bits.shape[1], dtype=np.uint16)[:, None]).sum(axis=1, dtype=np.uint16)
+    return np.asarray(numbering(product)[colourings])
 
 
 @dataclass(eq=False)

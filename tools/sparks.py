@@ -1,9 +1,10 @@
-"""Finding rare conversions of a still life in two stages: first the sparks that would do it, and then their gliders.
+"""Finding rare conversions of an object in two stages: first the sparks that would do it, and then their gliders.
 
 Most random salvos of two sparks fail because the gliders of one are in the way. Bare sparks have no such trouble, so
 they find far more conversions. Only for those that are wanted are thousands of ways to make the sparks then tried.
 """
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -79,8 +80,8 @@ def _keys(products: Sequence[str]) -> dict[int, str]:
     """Return the product that each of the kernel's keys stands for, in the order of the keys."""
     keys = {}
     for code in products:
-        for symmetry in SQUARE:
-            xs, ys, _ = arrays.normalised(arrays.transformed(replay.cycle_of(code, LIFE).phases[0], symmetry)).T
+        for phase, symmetry in itertools.product(replay.cycle_of(code, LIFE).phases, SQUARE):
+            xs, ys, _ = arrays.normalised(arrays.transformed(phase, symmetry)).T
             rows = np.zeros(ROWS, np.int64)
             np.bitwise_or.at(rows, ys, 1 << xs)
             keys[spark_kernel.key_of(rows)] = code
@@ -88,14 +89,14 @@ def _keys(products: Sequence[str]) -> dict[int, str]:
 
 
 def sightings(code: str, products: Sequence[str], trials: int, seed: int, sparks: int = 2) -> Iterator[Sighting]:
-    """Yield salvos that turn a still life into some others, from so many trials of so many sparks each."""
+    """Yield salvos that turn an object into some others, from so many trials of so many sparks each."""
     salvo_filter, draw = filter_for(LIFE), np.random.default_rng(seed)
     keys = _keys([product for product in products if product != code])
     # The smallest sparks are the gentlest, and those with many makers are the easiest to bring in.
     shares = [len(own) // _LEAST_MAKERS * (4 if len(spark) <= 3 else 1) for spark, own in _makers().items()]
     choices, hits = np.repeat(np.arange(len(shares)), shares), np.zeros((_MOST_HITS, sparks, 6), np.int64)
-    still = salvo_filter.target(code).rows(LARGE)[0, _TOP : _TOP + ROWS]
-    count = spark_kernel.search(still, _boards(), choices, np.array(list(keys)), trials, seed, hits)
+    phases = salvo_filter.target(code).rows(LARGE)[:, _TOP : _TOP + ROWS].copy()
+    count = spark_kernel.search(phases, _boards(), choices, np.array(list(keys)), trials, seed, hits)
     by_product, names = defaultdict(list), list(keys.values())
     for hit in draw.permutation(np.unique(hits[:count], axis=0)):
         by_product[names[hit[0, 5]]].append(hit)

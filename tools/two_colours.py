@@ -106,7 +106,7 @@ class TwoColourSearch:
 
     def _varied(self, chance: random.Random, products: WantedObjects) -> Iterable[Sighting]:
         """Vary salvos that make the goals which lack most. A further glider often gives a new cell other parents."""
-        sightings, entering = Sightings(products, LIFE, _MOST_DEBRIS), defaultdict(list)
+        sightings, entering = Sightings(products, LIFE, _MOST_DEBRIS), defaultdict[str, list[Candidate]](list)
         for each in self.maps.values():
             entering[each.product] += [one for one, _ in each.candidates[:1] if len(one.gliders) < _MOST_GLIDERS]
         for goal in chance.choices(self.goals, self._lacks(), k=_VARIED_A_ROUND):
