@@ -191,7 +191,7 @@ def test_contains_agrees_with_a_naive_scan(hosts, text, period, monkeypatch):
         if any(_naively_holds(cells, image, bool(period)) for cells in own for image in images)
     }
     assert {
-        entry.id for entry in catalog.query(contains=load(text).rotated().shifted(10**20, 3), limit=999)
+        entry.id for entry in catalog.query(contains=load(text).rotated().shifted(10**20, 3), limit=len(phases))
     } == expected
 
 

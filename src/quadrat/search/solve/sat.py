@@ -47,7 +47,7 @@ def share_left(request: Request, tasks: list[Task]) -> float:
     return float(sum(0.5 ** len(values) for _, values in tasks) / len(request.headings))
 
 
-class _LoadedBox:
+class LoadedBox:
     """This is a box's formula, with a solver that has its clauses."""
 
     def __init__(self, request: Request, heading: Offset, window: Window) -> None:
@@ -90,8 +90,8 @@ class _LoadedBox:
 class BoxSolver:
     def __init__(self, request: Request) -> None:
         self._request, self._verifier = request, Verifier(request)
-        self._headings: dict[int, _LoadedBox] = {}
-        self._growing: tuple[int, _LoadedBox] | None = None
+        self._headings: dict[int, LoadedBox] = {}
+        self._growing: tuple[int, LoadedBox] | None = None
 
     def take(self, turn: Turn) -> TurnResult:
         assert turn.task is not None
@@ -99,7 +99,7 @@ class BoxSolver:
             return self._grow(turn, *turn.task[1:])
         number, values = turn.task
         if number not in self._headings:
-            self._headings[number] = _LoadedBox(self._request, self._request.headings[number], whole_box(self._request))
+            self._headings[number] = LoadedBox(self._request, self._request.headings[number], whole_box(self._request))
         heading, outcome = self._headings[number], TurnResult()
         cube = [each if value == "1" else -each for each, value in zip(heading.order, values, strict=False)]
         deadline = time.monotonic() + TURN_SECONDS
@@ -125,7 +125,7 @@ class BoxSolver:
         deadline = time.monotonic() + TURN_SECONDS * (1 if number or path else growth.head_start(request))
         while number < len(parts):
             if self._growing is None or self._growing[0] != number:
-                self._growing = number, _LoadedBox(request, parts[number][1], parts[number][0])
+                self._growing = number, LoadedBox(request, parts[number][1], parts[number][0])
             loaded = self._growing[1]
             if is_backtracking:
                 candidate, following = loaded.backtracker.go_on(path)
@@ -141,7 +141,7 @@ class BoxSolver:
                 break
         return outcome
 
-    def _note_solution(self, heading: _LoadedBox, turn: Turn, outcome: TurnResult) -> None:
+    def _note_solution(self, heading: LoadedBox, turn: Turn, outcome: TurnResult) -> None:
         solution = heading.thinnest()
         find = self._verifier.verified(heading.box.cells(solution))
         if find.key not in turn.known:
