@@ -41,8 +41,8 @@ class Tuning(NamedTuple):
     """A stepper that is certain of itself, but gives up sooner than this, leaves the leader to go on as it was."""
 
     # What the steppers' offers go by.
-    chaos: float = 0.3
-    """New leaves for each new node. Soups make 0.4 to 0.8, and engineered patterns under 0.2."""
+    chaos: float = 0.45
+    """New leaves for each new node. Soups make 0.55 to 0.85. Machines make up to 0.4 while they meet their parts."""
     least_leaves: int = 4000
     """So few new leaves say nothing about whether a pattern is chaotic."""
     least_generations: int = 256
