@@ -29,8 +29,7 @@ from quadrat.search.census.native.structs import (
     Soups,
 )
 from quadrat.search.field.buffers import EFFORT, MAX_SHAPES, Buffers
-from quadrat.search.field.native.settling import STRIDE
-from quadrat.search.field.native.structs import DONE, FULL, UNSETTLED
+from quadrat.search.field.native.structs import DONE, FULL, STRIDE, UNSETTLED
 from quadrat.store.records import Record, StoredRule
 
 

@@ -3,8 +3,7 @@
 from quadrat.jit.compiler import inlined, native
 from quadrat.search.census.native.structs import KEPT_POPULATIONS, Populations
 from quadrat.search.field.native import patch
-from quadrat.search.field.native.settling import STRIDE
-from quadrat.search.field.native.structs import Workspace
+from quadrat.search.field.native.structs import STRIDE, Workspace
 
 # Whatever comes within reach in this many generations is one cluster. apgsearch watches for as long.
 _WINDOW = 1280

@@ -8,7 +8,7 @@ from quadrat.jit.intrinsics import at, bit_count, item, trailing_zeros
 from quadrat.search.census.native import clusters, escapes, linear, looks
 from quadrat.search.census.native.structs import Escapes, Populations
 from quadrat.search.field.native import patch, settling, shapes, strips
-from quadrat.search.field.native.structs import GROWING, SETTLED, UNSETTLED, Workspace
+from quadrat.search.field.native.structs import GROWING, SETTLED, STRIDE, UNSETTLED, Workspace
 
 # Ships and steadiness are looked for this often. A quiet soup's population is counted at one look in so many.
 _LOOK, _LOOKS_BETWEEN_COUNTS = 48, 8
@@ -98,14 +98,14 @@ def _is_count_exact(space: Workspace, away: Escapes) -> bool:
     """Return whether the ships that are off are, at each sample, in the phase that they were taken off in."""
     is_exact = True
     for index in range(away.count):
-        is_exact &= settling.STRIDE % item(space.shapes, item(away.ships, index).shape).period == 0
+        is_exact &= STRIDE % item(space.shapes, item(away.ships, index).shape).period == 0
     return is_exact
 
 
 @inlined
 def _is_chaos(populations: Populations, now: int) -> bool:
     """Return whether a sample has just been taken, and shows no linear growth."""
-    return now % settling.STRIDE == 0 and not linear.is_linear(populations, populations.count)
+    return now % STRIDE == 0 and not linear.is_linear(populations, populations.count)
 
 
 @inlined
@@ -146,11 +146,11 @@ def settle(space: Workspace, away: Escapes, populations: Populations, max_genera
         if field.overflowed or space.full or field.work > space.max_work // 4:
             return UNSETTLED
         is_due = changes > most // 16 or now % (_LOOK * _LOOKS_BETWEEN_COUNTS) == 0
-        if is_due or is_quiet or (population > most // 4 and now % settling.STRIDE == 0):
+        if is_due or is_quiet or (population > most // 4 and now % STRIDE == 0):
             population = _population(space, away)
             if population <= most // 2:
                 is_sampled, populations.count = population > most // 4, 0
-            elif now % settling.STRIDE == 0:
+            elif now % STRIDE == 0:
                 linear.note(populations, population)
                 is_sampled &= _is_count_exact(space, away)
             if population > most and not (is_sampled and _is_chaos(populations, now)):

@@ -6,10 +6,10 @@ A periodic population only suggests when to try the proof.
 from quadrat.jit.compiler import Pointer, inlined, native
 from quadrat.jit.intrinsics import at, item
 from quadrat.search.field.native import patch, shapes
-from quadrat.search.field.native.structs import GROWING, SETTLED, UNSETTLED, KnownShape, Workspace
+from quadrat.search.field.native.structs import GROWING, SETTLED, STRIDE, UNSETTLED, KnownShape, Workspace
 
-# The population is sampled this often, and compared with each of so many samples before.
-STRIDE, LAGS = 24, 8
+# Each sample of the population is compared with so many before it.
+LAGS = 8
 # Longer periods are looked for at this generation, and at each doubling of it.
 FIRST_LONG_LOOK, LONG_WINDOW, LAST_WINDOW = 3072, 256, 1024
 # Cells further apart than this share no neighbour.

@@ -7,6 +7,8 @@ from quadrat.jit.structures import integers
 
 # What became of a pattern, or why a loop returned.
 SETTLED, GROWING, UNSETTLED, FULL, PAUSED, DONE, CANDIDATE = range(7)
+# The population is sampled once in so many generations.
+STRIDE = 24
 # The field of strips. Those at its edge, and the first and last segment of each, stay empty.
 STRIP_COUNT, SEGMENTS, SEGMENT_ROWS = 191, 19, 256
 # Words in one plane of a strip. The few to spare keep its neighbours' rows in other sets of the processor's cache.
