@@ -18,7 +18,7 @@ miss: no recipe is shipped.
 
 | Object | Why the import gives it none |
 |---|---|
-| Tripole, Fox, Monogram | Each of their steps leaves one colour, whatever colours the gliders have. |
+| Tripole, Fox | Each of their steps leaves one colour, whatever colours the gliders have. |
 | Turtle | It has no file, and Niemiec had no synthesis either. |
 
 His range is over a few colourings, and our dearest is over all that one search in QuadLife reaches. Those are counted

@@ -39,12 +39,12 @@ def ship() -> None:
     print(f"{count:,} steps and {len(priced):,} costs, in {starter.STEPS_PATH.stat().st_size:,} bytes")
 
 
+def run(tool: str, *arguments: Path) -> None:
+    subprocess.run([sys.executable, "-m", f"tools.{tool}", *arguments], check=True)
+
+
 def search() -> None:
     """Run the searches. The first two run side by side, and each later one builds on those before it."""
-
-    def run(tool: str, *arguments: Path) -> None:
-        subprocess.run([sys.executable, "-m", f"tools.{tool}", *arguments], check=True)
-
     with TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
         for running in [pool.submit(run, tool, Path(folder, f"{tool}.db")) for tool in ("collide", "plain_recipes")]:
             running.result()
@@ -52,6 +52,7 @@ def search() -> None:
     run("two_colours")
     ship()
     run("from_soups")
+    run("rare_objects")
 
 
 if __name__ == "__main__":
@@ -60,3 +61,5 @@ if __name__ == "__main__":
     if parser.parse_args().search:
         search()
     ship()
+    # The steps bring objects of their own, and a new catalog must not have to index those.
+    run("starter_index")

@@ -113,4 +113,3 @@ if __name__ == "__main__":
     rebuild_enumerated()
     # The package has the old export in memory, so the steps are added to the new one by another process.
     subprocess.run([sys.executable, "-m", "tools.shipping"], check=True)
-    subprocess.run([sys.executable, "-m", "tools.starter_index"], check=True)

@@ -1,4 +1,4 @@
-"""Rebuild the index of parts that ships with the starter catalog. `tools.starter` does this last."""
+"""Rebuild the index of parts that ships with the starter catalog. `tools.shipping` does this last."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

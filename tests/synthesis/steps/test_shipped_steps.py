@@ -133,7 +133,7 @@ def test_golly_runs_a_recipe_with_a_detour(catalog, golly, tmp_path):
     """The table, the recipe and the entry agree on a colouring that only a search in two colours reaches."""
     with pytest.warns(quadrat.QuadratWarning, match="too many colourings"):
         rows = catalog.recipe_table(load("xs10_358gkc"), colours=2, known=True)
-    row = sorted(rows, key=lambda row: row.cost)[len(rows) // 2]
+    row = max(rows, key=lambda row: row.cost)
     recipe = catalog.recipe(wanted := load(row.rle))
     assert recipe.cost == row.cost == catalog.add(wanted).cost and not (recipe.exhaustive or row.exhaustive)
     assert max(step.pattern.population - 5 * step.gliders for step in recipe.steps) > 10
@@ -147,7 +147,7 @@ def test_the_costs_beside_niemiecs(catalog):
     routes.explore(lambda code: costs.multicolour_cost(routes, code) is not None)
     ours, page = [costs.multicolour_cost(routes, code) for code in codes], (ROOT / "docs/results/costs.md").read_text()
     assert [line.split(" | ")[2] for line in page.splitlines()[-len(codes) :]] == [str(cost or "-") for cost in ours]
-    assert len(list(filter(None, ours))) >= 66
+    assert len(list(filter(None, ours))) >= 69
     for row, cost in zip(collide.niemiec(), ours, strict=True):
         assert row["least"] not in ("2", "3", "4") or cost <= int(row["least"]), row["name"]
 

@@ -22,7 +22,7 @@ from quadrat.store.database import Database
 from quadrat.store.jobs import Specification
 from quadrat.store.records import Step
 from quadrat.synthesis.recipes import answers, costs
-from quadrat.synthesis.search import backwards, components, recipe_job, recolouring_job
+from quadrat.synthesis.search import components, predecessors, recipe_job, recolouring_job
 from quadrat.synthesis.search.components import Application
 from quadrat.synthesis.search.storing import Sitting, StepJob, store_steps
 from quadrat.synthesis.steps.gliders import observer_for
@@ -78,10 +78,10 @@ class ComponentJob(StepJob[list[Step], ComponentResult]):
 def checked_predecessor(pattern: Pattern, subject: Subject) -> Cells:
     """Return a pattern's cells without their colours. Raises QuadratError unless it becomes the subject's shape."""
     cells = arrays.plain(subject_of(pattern, coloured=False).cells)
-    if not backwards.becomes(cells, subject.code, observer_for(subject.rule)):
+    if not predecessors.becomes(cells, subject.code, observer_for(subject.rule)):
         raise QuadratError(
-            f"a predecessor doesn't become {subject.code}, standing apart, within {backwards.MAX_GENERATIONS:,} "
-            f"generations and {backwards.MAX_CELLS:,} cells"
+            f"a predecessor doesn't become {subject.code}, standing apart, within {predecessors.MAX_GENERATIONS:,} "
+            f"generations and {predecessors.MAX_CELLS:,} cells"
         )
     return cells
 
@@ -90,14 +90,14 @@ def work_towards(
     database: Database,
     subject: Subject,
     colours: int | None,
-    predecessors: Sequence[Cells],
+    patterns: Sequence[Cells],
     seconds: float,
     workers: Workers,
     progress: Progress | None,
 ) -> None:
     """Search until the time is up, or until there is a recipe, or a cheaper one than before.
 
-    The goal is the subject in so many `colours`, or else in its own. The `predecessors` become its shape.
+    The goal is the subject in so many `colours`, or else in its own. The `patterns` become its shape.
     """
     observer, began = observer_for(subject.rule), time.monotonic()
     code, deadline = subject.code, began + seconds
@@ -117,10 +117,10 @@ def work_towards(
 
     # The shape comes first. Gliders of one colour make it in that colour.
     if (before := plain_cost()) is None or count == 1:
-        if not predecessors and code.startswith("xs") and len(subject.cells) <= components.MAX_CELLS:
+        if not patterns and code.startswith("xs") and len(subject.cells) <= components.MAX_CELLS:
             _by_components(database, code, observer, began + seconds / 3 if is_searchable else deadline)
         if is_searchable and plain_cost() == before:
-            recipe_job.work_towards(database, observer, code, sitting, predecessors)
+            recipe_job.work_towards(database, observer, code, sitting, patterns)
     if is_searchable and count > 1 and (before or (plain_cost() and cost_now() is None)):
         shape = subject if colours is None else Subject(arrays.plain(subject.cells), subject.rule)
         simpler = in_two_colours(shape) if count == 2 else None

@@ -10,7 +10,7 @@ from quadrat.catalog import entries
 from quadrat.store import steps as stored_steps
 from quadrat.store.database import Database
 from quadrat.store.jobs import Specification
-from quadrat.synthesis.search import backwards, similarity
+from quadrat.synthesis.search import predecessors, similarity
 from quadrat.synthesis.search.recipe_search import DRAWS, RecipeSearch
 from quadrat.synthesis.search.storing import Sitting, StepJob
 from quadrat.synthesis.search.worker import RecipeTask, TaskResult
@@ -49,7 +49,7 @@ class RecipeJob(StepJob[TaskResult, dict[str, int]]):
         converting = sorted((link for link in links if link.input), key=lambda link: link.cost)[:_MOST_LEARNED]
         self.search.learn(database.read(stored_steps.numbered, [link.id for link in converting]).values())
         for goal in goals:
-            self.search.predecessors += [(soup, goal) for soup in backwards.sample_soups(database, goal, observer)]
+            self.search.predecessors += [(soup, goal) for soup in predecessors.sample_soups(database, goal, observer)]
         self.stops_when_cheaper = False
         """Whether it ends as soon as a goal gets a recipe, or a cheaper one."""
         self._first_costs = self.report()
@@ -74,14 +74,14 @@ def work_towards(
     observer: Observer,
     code: str,
     sitting: Sitting,
-    predecessors: Sequence[Cells] = (),
+    patterns: Sequence[Cells] = (),
     draws: int = DRAWS,
 ) -> None:
-    """Search until the sitting's deadline, or until an object has a recipe or a cheaper one."""
+    """Search until the deadline, or until an object has a recipe or a cheaper one. The `patterns` become it."""
     digest, largest = observer.rule.digest, len(replay.cycle_of(code, observer).phases[0]) + _SPARE_CELLS
     costs, still = database.read(stored_steps.costs, digest), database.read(stored_steps.still_lifes, digest, largest)
     intermediates = similarity.intermediates_for(code, still, costs, observer)
     job = RecipeJob(database, observer, [code], intermediates, ENDLESS, draws)
-    job.search.predecessors.extendleft((pattern, code) for pattern in reversed(predecessors))
+    job.search.predecessors.extendleft((pattern, code) for pattern in reversed(patterns))
     job.stops_when_cheaper = True
     sitting.run(job)

@@ -16,7 +16,7 @@ from quadrat.store.records import Step
 from quadrat.synthesis.salvos.converters import Converter, Converters
 from quadrat.synthesis.salvos.salvo_filter import Candidate, SalvoKind, filter_for, replayed
 from quadrat.synthesis.salvos.seeds import seeds_of
-from quadrat.synthesis.search import similarity, worker
+from quadrat.synthesis.search import predecessors, similarity, worker
 from quadrat.synthesis.search.candidates import MOST_DEBRIS, UNKNOWN, CandidateGraph, Costs, debris_limits, estimate
 from quadrat.synthesis.search.worker import Cleanups, ConverterTrials, RandomSalvos, RecipeTask, SeedTrials, Variations
 
@@ -77,6 +77,8 @@ _CARRY_EVERY = 80
 _COMMON = 3
 _MOST_GLIDERS, _VARIED_DEBRIS = 24, 30
 _CLEANUPS_A_TASK, _OBJECTS_A_TASK = 20, 200
+# One draw in so many is given to some of the solver's predecessors instead, while they last.
+_SOLVE_EVERY, _PREDECESSORS_A_TASK = 8, 40
 
 
 class RecipeSearch:
@@ -108,6 +110,7 @@ class RecipeSearch:
         self._waiting: deque[Cleanups | ConverterTrials | worker.PredecessorTrials] = deque()
         self.predecessors: deque[tuple[Cells, str]] = deque()
         """Patterns to work backwards from, each with the goal that it becomes."""
+        self._solved = [predecessors.from_solver(goal, observer) for goal in goals]
         self._draws, self._next_carry = 0, 4
         # These are filled in for each object when there is first a candidate for it.
         self._distances = np.full((len(self.goals), len(self.codes)), UNKNOWN)
@@ -183,7 +186,7 @@ class RecipeSearch:
         starts = range(0, len(objects), _OBJECTS_A_TASK)
         return [ConverterTrials(converters, objects[start : start + _OBJECTS_A_TASK], estimates) for start in starts]
 
-    def _search(self, number: int) -> RandomSalvos | Variations | SeedTrials:
+    def _search(self, number: int) -> RandomSalvos | Variations | SeedTrials | worker.PartTrials:
         """Choose a goal at random, and then a way of drawing salvos for it."""
         self._draws += 1
         self._measure()
@@ -194,6 +197,9 @@ class RecipeSearch:
         if trials := self._first_seed_trials():
             return trials
         goal = chance.choices(range(len(self.goals)), self._needs(estimates).tolist())[0]
+        is_solvers_turn = self._draws % _SOLVE_EVERY == 0
+        if is_solvers_turn and (solved := list(itertools.islice(self._solved[goal], _PREDECESSORS_A_TASK))):
+            return worker.PartTrials(solved, estimates)
         shares = _STILL_SHARES if self.goals[goal].startswith("xs") else _MOVING_SHARES
         method = _choice(chance, shares)
         if chance.random() < _SEED_SHARE and (trials := self._seed_trials(chance, goal, number)):

@@ -12,7 +12,7 @@ from quadrat.store.records import StoredRule
 from quadrat.synthesis.salvos.converters import Converter, Converters, converter_of
 from quadrat.synthesis.salvos.salvo_filter import Candidate, SalvoFilter, SalvoKind, WantedObjects, filter_for
 from quadrat.synthesis.salvos.seeds import Seed, from_seed
-from quadrat.synthesis.search import backwards
+from quadrat.synthesis.search import backwards, predecessors
 from quadrat.synthesis.search.candidates import Costs, debris_limits, estimate
 from quadrat.synthesis.steps.gliders import observer_for
 
@@ -117,8 +117,20 @@ class PredecessorTrials:
     spare: Costs
 
     def __call__(self, salvo_filter: SalvoFilter, wanted: WantedObjects, seed: int) -> TaskResult:
+        found = predecessors.from_run(self.pattern, self.code, salvo_filter.observer)
+        return PartTrials(list(found), self.spare)(salvo_filter, wanted, seed)
+
+
+@dataclass(frozen=True)
+class PartTrials:
+    """This task tries to make some predecessors, each of which is a list of parts."""
+
+    predecessors: Sequence[list[Cells]]
+    spare: Costs
+
+    def __call__(self, salvo_filter: SalvoFilter, wanted: WantedObjects, seed: int) -> TaskResult:
         found: list[Candidate] = []
-        for parts in backwards.predecessors(self.pattern, self.code, salvo_filter.observer):
+        for parts in self.predecessors:
             found += backwards.from_parts(parts, salvo_filter, wanted, self.spare, seed)
         return TaskResult(found)
 
@@ -143,7 +155,7 @@ class RecipeTask:
 
     rule: StoredRule
     codes: tuple[str, ...]
-    work: RandomSalvos | Cleanups | Variations | SeedTrials | ConverterTrials | PredecessorTrials
+    work: RandomSalvos | Cleanups | Variations | SeedTrials | ConverterTrials | PredecessorTrials | PartTrials
 
     def __call__(self, start: int, stop: int, seconds: float) -> tuple[int, TaskResult]:
         salvo_filter = filter_for(observer_for(entries.rule_of(self.rule)))
