@@ -1,6 +1,7 @@
 """Time what results on disk gain and cost on the large machines, and check that kills and damage change no population.
 
 Each time is the `step_seconds` of a process of its own, and each gain is over the run from nothing with the memo off.
+The ratios are of the median times of a few rounds.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import os
 import random
 import shutil
 import signal
+import statistics
 import sys
 import tempfile
 import time
@@ -25,6 +27,8 @@ from quadrat.hashlife.memo import costs
 DISTANCES = {"10^4": 10**4, "10^6": 10**6, "10^10": 10**10}
 # A time grows with the generations if twice as many take at least so many times as long.
 _GROWING = 1.5
+# Short runs vary most. So a workload has up to so many rounds, for as long as it has taken under so many seconds.
+_ROUNDS, _PATIENCE = 5, 15
 # Gliders leave the acorn's ash, whose population then stays the same. LifeWiki gives it.
 _ACORN_GENERATIONS, _ACORN_POPULATION = 2**40 - 2, 633
 _FAR = 2**42
@@ -48,8 +52,9 @@ def with_block(path: Path, distance: int, scratch: Path) -> tuple[Path, int]:
     return scratch / "edited.mc", block.population
 
 
-def compare(workload: Workload, scratch: Path) -> dict[str, float]:
-    """Print a workload's row, and return its ratios."""
+def one_round(workload: Workload, scratch: Path) -> dict[str, float]:
+    """Return the seconds of each kind of run, with nothing kept from an earlier round."""
+    shutil.rmtree(scratch / workload["name"], ignore_errors=True)
     path, generations, population = SHARED / workload["file"], int(workload["generations"]), int(workload["population"])
     half, kept, copy = (scratch / workload["name"] / name for name in ("half", "kept", "copy"))
 
@@ -64,11 +69,8 @@ def compare(workload: Workload, scratch: Path) -> dict[str, float]:
     first = timed(path, generations, kept, population)
     plain = timed(path, generations, "off", population)["step_seconds"]
     own = sum(use["seconds"] for use in first["steppers"] if use["name"] == "memo")
-    ratios = {
-        "first run": first["step_seconds"] / plain,
-        "its files": first["step_seconds"] / (first["step_seconds"] - own),
-        "again": plain / after_first(path, generations, population)["step_seconds"],
-    }
+    seconds = {"halfway": halfway, "first": first["step_seconds"], "plain": plain, "own": own}
+    seconds["again"] = after_first(path, generations, population)["step_seconds"]
     for label, distance in DISTANCES.items():
         edited, added = with_block(path, distance, scratch)
         answer = after_first(edited, generations)
@@ -76,9 +78,21 @@ def compare(workload: Workload, scratch: Path) -> dict[str, float]:
         is_recalled = any(use["name"] == "memo" and use["generations"] for use in answer["steppers"])
         if is_recalled and answer["population"] != population + added:
             sys.exit(f"{workload['name']} with a block at {label} gave population {answer['population']}")
-        ratios[f"block at {label}"] = plain / answer["step_seconds"]
-    twice = timed(path, generations, half, population)["step_seconds"] / plain
-    is_growing = plain >= _GROWING * halfway
+        seconds[f"block at {label}"] = answer["step_seconds"]
+    return seconds | {"twice": timed(path, generations, half, population)["step_seconds"]}
+
+
+def compare(workload: Workload, scratch: Path) -> dict[str, float]:
+    """Print a workload's row, and return its ratios."""
+    began, rounds = time.monotonic(), []
+    while len(rounds) < _ROUNDS and time.monotonic() - began < _PATIENCE:
+        rounds.append(one_round(workload, scratch))
+    seconds = {kind: statistics.median(each[kind] for each in rounds) for kind in rounds[0]}
+    first, plain = seconds["first"], seconds["plain"]
+    ratios = {"first run": first / plain, "its files": first / (first - seconds["own"])}
+    for kind in ("again", *(f"block at {label}" for label in DISTANCES)):
+        ratios[kind] = plain / seconds[kind]
+    twice, is_growing = seconds["twice"] / plain, plain >= _GROWING * seconds["halfway"]
     figures = [f"{ratio:.2f}" for ratio in ratios.values()]
     print_row(workload["name"], f"{plain:.2f}", *figures, f"{twice:.2f}" if is_growing else f"({twice:.2f})")
     return ratios | ({"twice as far": twice} if is_growing else {})

@@ -4,6 +4,7 @@ import numpy as np
 
 from quadrat.jit.compiler import Pointer, inlined, native
 from quadrat.jit.intrinsics import at, bit_count, call_kernel, leading_zeros, trailing_zeros
+from quadrat.search.catalyst.native.bands import differing, xor_moved
 from quadrat.search.catalyst.native.structs import (
     BAND,
     CELLS,
@@ -51,10 +52,16 @@ def _frame_columns(form: CatalystForm, x: int) -> range:
 
 
 @inlined
+def _moves(x: int, column: int) -> tuple[int, int]:
+    """Return how far east and west a shape's rows are moved to lie in a column, if its frame begins at x."""
+    return max(x - 64 * column, 0), max(64 * column - x, 0)
+
+
+@inlined
 def _moved(word: int, x: int, column: int) -> int:
     """Return the part of a shape's row that lies in a column, if its frame begins at x."""
-    offset = x - 64 * column
-    return word << max(offset, 0) >> max(-offset, 0)
+    east, west = _moves(x, column)
+    return word << east >> west
 
 
 @inlined
@@ -85,8 +92,9 @@ def toggle(space: Space, board: Arena, form: CatalystForm, generation: int, x: i
     for column in _frame_columns(form, x):
         for plane in range(space.planes):
             rows, cells = at(rows_of(space, board, column, plane), y), layer_of(space, form, generation, CELLS + plane)
-            for row in range(form.height):
-                rows[row] ^= _moved(cells[row], x, column)
+            east, west = _moves(x, column)
+            for band in range(form.bands):
+                xor_moved(at(rows, BAND * band), at(cells, BAND * band), east, west)
     _include(board, x, y, x + form.width, y + form.height)
 
 
@@ -96,13 +104,13 @@ def condition(space: Space, board: Arena, resting: Arena, form: CatalystForm, ge
     zone, fixed = layer_of(space, form, generation, ZONE), layer_of(space, form, generation, FIXED)
     disturbed = ruined = 0
     for column in _frame_columns(form, x):
+        east, west = _moves(x, column)
         for plane in range(space.planes):
             seen, usual = at(rows_of(space, board, column, plane), y), at(rows_of(space, resting, column, plane), y)
             for band in range(form.bands):
-                for lane in range(BAND):
-                    row = BAND * band + lane
-                    disturbed |= (seen[row] ^ usual[row]) & _moved(zone[row], x, column)
-                    ruined |= (seen[row] ^ usual[row]) & _moved(fixed[row], x, column)
+                row = BAND * band
+                disturbed |= differing(at(seen, row), at(usual, row), at(zone, row), east, west)
+                ruined |= differing(at(seen, row), at(usual, row), at(fixed, row), east, west)
     return RUINED if ruined else DISTURBED if disturbed else WHOLE
 
 

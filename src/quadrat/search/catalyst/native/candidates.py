@@ -5,7 +5,9 @@ from typing import Any
 from quadrat.jit.compiler import Pointer, inlined, native
 from quadrat.jit.intrinsics import at, item, mix, trailing_zeros
 from quadrat.search.catalyst.native import boards
+from quadrat.search.catalyst.native.bands import list_corners
 from quadrat.search.catalyst.native.structs import (
+    BAND,
     EMPTY,
     FAR,
     LIVE,
@@ -25,14 +27,14 @@ _GOLDEN_RATIO = 0x61C8864680B583EB
 
 
 @inlined
-def _tried(tree: PlacementTree, space: Space, form: int, column: int, y: int) -> Pointer:
-    """Return a word for each depth, with a bit for each corner that the node there has tried."""
-    return at(tree.tried, ((column * space.height + y) * tree.form_count + form) * tree.count)
+def _tried(tree: PlacementTree, space: Space, form: int, column: int, depth: int) -> Pointer:
+    """Return a word for each row, with a bit for each corner that the node at a depth has tried."""
+    return at(tree.tried, ((column * tree.count + depth) * tree.form_count + form) * space.height)
 
 
 @inlined
 def mark_tried(tree: PlacementTree, space: Space, node: TreeNode, form: int, x: int, y: int) -> None:
-    _tried(tree, space, form, x >> 6, y)[tree.depth] |= 1 << (x & 63)
+    _tried(tree, space, form, x >> 6, tree.depth)[y] |= 1 << (x & 63)
     node.first_column, node.last_column = min(node.first_column, x >> 6), max(node.last_column, x >> 6)
     node.first_row, node.last_row = min(node.first_row, y), max(node.last_row, y)
 
@@ -40,9 +42,10 @@ def mark_tried(tree: PlacementTree, space: Space, node: TreeNode, form: int, x: 
 @inlined
 def forget_tried(tree: PlacementTree, space: Space, node: TreeNode) -> None:
     for column in range(node.first_column, node.last_column + 1):
-        for y in range(node.first_row, node.last_row + 1):
-            for form in range(tree.form_count):
-                _tried(tree, space, form, column, y)[tree.depth] = 0
+        for form in range(tree.form_count):
+            rows = _tried(tree, space, form, column, tree.depth)
+            for y in range(node.first_row, node.last_row + 1):
+                rows[y] = 0
     node.first_column, node.last_column, node.first_row, node.last_row = FAR, -FAR, FAR, -FAR
 
 
@@ -73,20 +76,15 @@ def _corners(tree: PlacementTree, node: TreeNode, form: CatalystForm) -> Any:
 
 @inlined
 def _list_column(tree: PlacementTree, space: Space, node: TreeNode, form: CatalystForm, top: int, bottom: int) -> None:
-    """Give each of some rows a bit for each corner that puts a cell of the form near a change."""
+    """Give each of some rows a bit for each untried corner that puts a cell of the form near a change."""
     near, live = item(tree.boards, node.near), boards.layer_of(space, form, node.generation, LIVE)
-    places, row_count = at(node.corners, top), bottom - top
-    for y in range(row_count):
-        places[y] = 0
-    for row in range(form.height):
-        west = at(boards.rows_of(space, near, node.column, 0), top + row)
-        east = at(boards.rows_of(space, near, node.column + 1, 0), top + row)
-        cells = live[row]
-        while cells:
-            x = trailing_zeros(cells)
-            cells &= cells - 1
-            for y in range(row_count):
-                places[y] |= boards.joined(west[y], east[y], x)
+    west, east = boards.rows_of(space, near, node.column, 0), boards.rows_of(space, near, node.column + 1, 0)
+    tried, stride = _tried(tree, space, node.next_form, node.column, 0), tree.form_count * space.height
+    for band in range((bottom - top + BAND - 1) // BAND):
+        y = top + BAND * band
+        list_corners(
+            at(node.corners, y), at(west, y), at(east, y), live, form.height, at(tried, y), stride, tree.depth + 1
+        )
 
 
 @inlined
@@ -98,7 +96,7 @@ def _next_column(tree: PlacementTree, space: Space, node: TreeNode) -> bool:
             node.column = max(node.column + 1, left >> 6)
             first, stop = max(left - 64 * node.column, 0), min(right - 64 * node.column, 64)
             if first < stop and top < bottom:
-                node.row, node.row_stop, node.allowed = top, bottom, -1 << first & ~(-2 << stop - 1)
+                node.row, node.row_stop, node.allowed = top - 1, bottom, -1 << first & ~(-2 << stop - 1)
                 _list_column(tree, space, node, form, top, bottom)
                 return True
         node.next_form, node.column = node.next_form + 1, -1
@@ -109,12 +107,13 @@ def _next_column(tree: PlacementTree, space: Space, node: TreeNode) -> bool:
 def next_candidate(tree: PlacementTree, space: Space, node: TreeNode, child: TreeNode) -> bool:
     """Give the child the next untried placement of the list, if there is one. It goes by form, column, row and x."""
     while not node.places:
-        node.row += 1
-        if node.row >= node.row_stop and not _next_column(tree, space, node):
+        row, stop, corners, allowed = node.row + 1, node.row_stop, node.corners, node.allowed
+        while row < stop and not corners[row] & allowed:
+            row += 1
+        if row < stop:
+            node.row, node.places = row, corners[row] & allowed
+        elif not _next_column(tree, space, node):
             return False
-        node.places = node.corners[node.row] & node.allowed
-        for depth in range(tree.depth + 1):
-            node.places &= ~_tried(tree, space, node.next_form, node.column, node.row)[depth]
     child.form, child.x, child.y = node.next_form, 64 * node.column + trailing_zeros(node.places), node.row
     node.places &= node.places - 1
     return True
@@ -154,8 +153,9 @@ def fits(tree: PlacementTree, space: Space, child: TreeNode, generation: int) ->
         other, dx, dy = item(tree.forms, placed.form), placed.x - child.x, placed.y - child.y
         if -other.width < dx < form.width and -other.height < dy < form.height:
             # A slot has a pair's key, and then a bit for the answer.
-            key = (placed.form * tree.form_count + child.form) << 14 | dx + 64 << 7 | dy + 64
-            slot = mix(key, _GOLDEN_RATIO) & PAIR_SLOTS - 1
+            line = (placed.form * tree.form_count + child.form) << 7 | dy + 64
+            # Candidates come a row at a time, so the slots of a row lie together.
+            key, slot = line << 7 | dx + 64, mix(line, _GOLDEN_RATIO) + dx & PAIR_SLOTS - 1
             if tree.pairs[slot] >> 1 != key:
                 tree.pairs[slot] = key << 1 | _stand_together(tree, space, placed, child)
             if not tree.pairs[slot] & 1:

@@ -96,7 +96,7 @@ class PlacementTree(Structure):
         ("path", POINTER(TreeNode)),  # the nodes from the root to `depth`
         ("damage", POINTER(Damage)),  # at 0, what dooms the node that has foreseen; then for each depth's catalyst
         ("pairs", Longs),  # a cache of whether two catalysts can stand together
-        ("tried", Longs),  # for each column, row, form and depth, a bit for each corner that needs no further try
+        ("tried", Longs),  # for each column, depth, form and row, a bit for each corner that needs no further try
         ("demands", Longs),  # the generation, x, y and state of each cell that must appear
         *integers("form_count demand_count oscillates depth"),
         *integers("count generations stable temporary earliest max_population spread_x spread_y"),
