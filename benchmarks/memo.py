@@ -28,7 +28,7 @@ DISTANCES = {"10^4": 10**4, "10^6": 10**6, "10^10": 10**10}
 # A time grows with the generations if twice as many take at least so many times as long.
 _GROWING = 1.5
 # Short runs vary most. So a workload has up to so many rounds, for as long as it has taken under so many seconds.
-_ROUNDS, _PATIENCE = 5, 15
+_ROUNDS, _PATIENCE = 4, 12
 # Gliders leave the acorn's ash, whose population then stays the same. LifeWiki gives it.
 _ACORN_GENERATIONS, _ACORN_POPULATION = 2**40 - 2, 633
 _FAR = 2**42
@@ -52,7 +52,7 @@ def with_block(path: Path, distance: int, scratch: Path) -> tuple[Path, int]:
     return scratch / "edited.mc", block.population
 
 
-def one_round(workload: Workload, scratch: Path) -> dict[str, float]:
+def one_round(workload: Workload, scratch: Path, is_plain_first: bool) -> dict[str, float]:
     """Return the seconds of each kind of run, with nothing kept from an earlier round."""
     shutil.rmtree(scratch / workload["name"], ignore_errors=True)
     path, generations, population = SHARED / workload["file"], int(workload["generations"]), int(workload["population"])
@@ -66,8 +66,12 @@ def one_round(workload: Workload, scratch: Path) -> dict[str, float]:
     # The first of these two runs also compiles whatever the others need.
     timed(path, generations // 2, half)
     halfway = timed(path, generations // 2, "off")["step_seconds"]
-    first = timed(path, generations, kept, population)
-    plain = timed(path, generations, "off", population)["step_seconds"]
+    # A run is faster in memory that another has just used, so these two take turns to go first.
+    order = ["off", kept] if is_plain_first else [kept, "off"]
+    runs = {memo: timed(path, generations, memo, population) for memo in order}
+    first, plain = runs[kept], runs["off"]["step_seconds"]
+    # There is no folder if the result was too large to be worth keeping.
+    kept.mkdir(parents=True, exist_ok=True)
     own = sum(use["seconds"] for use in first["steppers"] if use["name"] == "memo")
     seconds = {"halfway": halfway, "first": first["step_seconds"], "plain": plain, "own": own}
     seconds["again"] = after_first(path, generations, population)["step_seconds"]
@@ -86,7 +90,7 @@ def compare(workload: Workload, scratch: Path) -> dict[str, float]:
     """Print a workload's row, and return its ratios."""
     began, rounds = time.monotonic(), []
     while len(rounds) < _ROUNDS and time.monotonic() - began < _PATIENCE:
-        rounds.append(one_round(workload, scratch))
+        rounds.append(one_round(workload, scratch, is_plain_first=len(rounds) % 2 == 1))
     seconds = {kind: statistics.median(each[kind] for each in rounds) for kind in rounds[0]}
     first, plain = seconds["first"], seconds["plain"]
     ratios = {"first run": first / plain, "its files": first / (first - seconds["own"])}

@@ -11,9 +11,9 @@ BYTES_FOR_A_SECOND, BYTES_FOR_A_BUSY_SECOND = 30_000_000, 1_000_000
 WRITING_SPEED = 50_000_000
 # The part that was edited is run for at most this share of the time that the whole pattern took, and these seconds.
 EDIT_SHARE, EDIT_SECONDS = 1 / 4, 0.02
-# A jump is cut into pieces after so long, by when other steppers have had their chance. Pieces that are quicker
+# A jump is cut into pieces after so long, since cutting slows a shorter run by a tenth. Pieces that are quicker
 # than the second are doubled.
-CUTTING_SECONDS, PIECE_SECONDS = 0.15, 0.05
+CUTTING_SECONDS, PIECE_SECONDS = 1.0, 0.05
 # Each point along a run is kept once the run has lasted so many times as long as at the last one, and has gone on for
 # so many times as long as keeping that one took.
 _SPACING, _PATIENCE = 1.5, 50

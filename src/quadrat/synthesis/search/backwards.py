@@ -16,7 +16,7 @@ from quadrat.analysis.cells import Cells
 from quadrat.analysis.observer import Observer
 from quadrat.colour.subject import Subject
 from quadrat.hashlife.construction import Integers
-from quadrat.rules.symmetry import SQUARE
+from quadrat.rules.symmetry import SQUARE, Symmetry
 from quadrat.synthesis.recipes.single_collisions import SingleCollisions
 from quadrat.synthesis.salvos.native.structs import MAX_GLIDERS
 from quadrat.synthesis.salvos.salvo_filter import Candidate, SalvoFilter, WantedObjects
@@ -64,19 +64,20 @@ def _orbits(parts: list[Cells]) -> list[tuple[Cells, list[Integers]]]:
 
     If one part's gliders keep out of the way, so do their images. So all of a set are made in the same way.
     """
-    whole, motions = arrays.ordered(np.concatenate(parts)), []
+    whole, motions = arrays.ordered(np.concatenate(parts)), list[tuple[Symmetry, int, int]]()
     for number, symmetry in enumerate(SQUARE):
         # A glider that crosses a mirror hits its own image, so mirrors are used only if no turn serves.
         if number >= _TURNS and len(motions) > 1:
             break
         if arrays.form(image := arrays.transformed(whole, symmetry)) == arrays.form(whole):
-            motions.append((symmetry, *np.subtract(arrays.corner(whole), arrays.corner(image)).tolist()))
+            dx, dy = np.subtract(arrays.corner(whole), arrays.corner(image)).tolist()
+            motions.append((symmetry, dx, dy))
     orbits, seen = [], set()
     for part in parts:
         images = []
         for symmetry, dx, dy in motions:
-            if (image := arrays.shifted(arrays.transformed(part, symmetry), dx, dy).tobytes()) not in seen:
-                seen.add(image)
+            if (key := arrays.shifted(arrays.transformed(part, symmetry), dx, dy).tobytes()) not in seen:
+                seen.add(key)
                 images.append(flight.image_table(symmetry.matrix, dx, dy))
         if images:
             orbits.append((part, images))
