@@ -102,7 +102,7 @@ def test_switching_at_random_matches_golly(name, generations, seed, golly, tmp_p
 
 def test_a_board_that_outgrows_the_memory_hands_back_to_hashlife(eager, tuned):
     expected = swept(soup("/2/3", 30), *[24] * 50)
-    tuned(**EAGER, most_board_bytes=3_000_000)
+    tuned(**EAGER, chaos=0.3, most_board_bytes=3_000_000)
     later, generations = explained(soup("/2/3", 30), 1200)
     assert np.array_equal(later.to_numpy(), expected.to_numpy()) and 48 < generations["board"] < 1000
 

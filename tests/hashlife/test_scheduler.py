@@ -115,6 +115,13 @@ def test_a_costly_refusal_takes_a_small_share_and_a_free_one_is_asked_after_ever
     assert 0 < uses["costly"].seconds < 0.5 and 49 < uses["first"].seconds < 50.1
 
 
+def test_a_stepper_that_refused_early_is_asked_again_before_a_certain_one_takes_over(world):
+    early = world.fake("early", 1e-6, LIKELY, applies=lambda description: description.seconds > 0.05, looking=0.01)
+    certain = world.fake("certain", 1e-5, CERTAIN, applies=lambda run: run.seconds >= 0.1 and run.speed < 1e4)
+    uses = world.run(10**6, world.fake("first", 1e-3), early, certain)
+    assert uses["early"].generations > 999_000
+
+
 def test_a_stepper_whose_code_is_not_compiled_is_asked_again_each_time_that_the_run_has_doubled(world):
     asked = []
     uncompiled = world.fake("new", 1e-9, LIKELY, is_uncompiled=True, applies=lambda run: not asked.append(run.seconds))

@@ -302,6 +302,9 @@ class Scheduler:
         else:
             self._charged[kind] += seconds
             self._due[kind] = self._seconds() + _PATIENCE * self._charged[kind]
+        # A stepper that refused early is asked again before those for machines, which take over without being timed.
+        if not tried and self._seconds() < self._tuning.machine_seconds:
+            self._due[kind] = min(self._due[kind], self._tuning.machine_seconds)
 
     def _close_all_but(self, kept: Stepper | None) -> None:
         for stepper in self._steppers:
