@@ -1,6 +1,6 @@
 """Add to steps/rare.sjk: wait for chance to make those of Niemiec's objects that have no recipe in colour.
 
-No small change to another object makes these. So cheap objects are smashed by random salvos, with and without
+Our other searches have not made these. So cheap objects are smashed by random salvos, with and without
 symmetry, and about one salvo in a billion leaves one. Draw n is always the same, so runs can share out the numbers.
 """
 
